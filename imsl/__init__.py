@@ -1,0 +1,1 @@
+"""Abductive reasoning on ART, and the core that both studies share."""

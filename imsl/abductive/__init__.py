@@ -1,0 +1,1 @@
+"""Which hypothesis best explains two observations? IMSL and its rivals on ART."""

@@ -1,0 +1,1 @@
+"""What both studies share: files, records, batching, backbones and the training loop."""

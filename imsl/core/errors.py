@@ -1,0 +1,21 @@
+"""The one exception that is shown to users without a traceback."""
+
+from collections.abc import Collection
+
+
+class InputError(ValueError):
+    """Something the user can fix. The message names the file, row or key, and the remedy."""
+
+
+def require_choice(key: str, value: object, choices: Collection[object]) -> None:
+    if value not in choices:
+        raise InputError(f"{key}={value} is not known. Choose one of: {', '.join(map(str, choices))}.")
+
+
+def require_number(key: str, value: object, minimum: float, maximum: float = 1e18, *, whole: bool = False) -> None:
+    """Refuse anything but a number from `minimum` to `maximum`, both included."""
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if is_number and minimum <= value <= maximum and (not whole or isinstance(value, int)):  # type: ignore[operator]
+        return
+    bounds = f"of at least {minimum:g}" if maximum >= 1e18 else f"from {minimum:g} to {maximum:g}"
+    raise InputError(f"{key}={value} is out of range. Give a {'whole ' if whole else ''}number {bounds}.")

@@ -1,0 +1,111 @@
+"""The run folder: the one format that training writes and reports read. See docs/runs.md."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+
+from imsl.core.errors import InputError
+from imsl.core.files import write_text
+
+FORMAT_VERSION = 1
+
+Status = Literal["finished", "failed", "unfinished"]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One example's result. `prediction` is None when the best scores tie: a tie is not a win."""
+
+    id: str
+    scores: tuple[float, ...]
+    prediction: int | None
+    label: int | None
+    details: Mapping[str, Any] = field(default_factory=dict)  # a study's own fields, stored beside the others
+
+    @property
+    def correct(self) -> bool:
+        return self.label is not None and self.prediction == self.label
+
+
+def winner(scores: Iterable[float]) -> int | None:
+    """The index of the one highest score."""
+    values = list(scores)
+    best = max(values)
+    return values.index(best) if values.count(best) == 1 else None
+
+
+def write_predictions(folder: Path, name: str, predictions: Iterable[Prediction]) -> None:
+    rows = (
+        {"id": p.id, "scores": p.scores, "prediction": p.prediction, "label": p.label, **p.details} for p in predictions
+    )
+    lines = (json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n" for row in rows)
+    write_text(folder / "predictions" / f"{name}.jsonl", "".join(lines))
+
+
+def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`{"loss": {"gamma": 2}}` as `{"loss.gamma": 2}`."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return flat
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    config: Mapping[str, Any]
+    record: Mapping[str, Any]  # run.json; empty while the run is unfinished
+    metrics: Mapping[str, float]
+
+    @classmethod
+    def open(cls, path: Path) -> "Run":
+        if not (path / "config.yaml").is_file():
+            raise InputError(f"{path} is not a run folder: it has no config.yaml.")
+        record = _read_json(path / "run.json")
+        if record.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {record['format_version']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade imsl to open it."
+            )
+        config = yaml.load((path / "config.yaml").read_text(encoding="utf-8"), yaml.CSafeLoader)
+        metrics = _read_json(path / "metrics.json") if record.get("status") == "finished" else {}
+        return cls(path, config, record, metrics)
+
+    @property
+    def status(self) -> Status:
+        return self.record.get("status", "unfinished")
+
+    def prediction_names(self) -> list[str]:
+        """Such as `dev` and `test.remove`."""
+        return sorted(file.stem for file in (self.path / "predictions").glob("[!.]*.jsonl"))
+
+    def predictions(self, name: str) -> list[Prediction]:
+        with (self.path / "predictions" / f"{name}.jsonl").open(encoding="utf-8") as lines:
+            rows = [json.loads(line) for line in lines]
+        return [
+            Prediction(row.pop("id"), tuple(row.pop("scores")), row.pop("prediction"), row.pop("label"), row)
+            for row in rows
+        ]
+
+
+def find_runs(root: Path) -> list[Run]:
+    """Every run folder at or below `root`."""
+    if not root.is_dir():
+        raise InputError(f"runs: {root} is not a folder.")
+    if (root / "config.yaml").is_file() and (root / "predictions").is_dir():
+        return [Run.open(root)]
+    folders = (child for child in sorted(root.iterdir()) if child.is_dir() and not child.name.startswith("."))
+    return [run for folder in folders for run in find_runs(folder)]
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is damaged ({error.msg}, line {error.lineno}). Delete its run folder.") from error

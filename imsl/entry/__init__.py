@@ -1,0 +1,1 @@
+"""The command line: verbs, sweeps, and the processes of a job."""
