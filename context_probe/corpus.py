@@ -1,0 +1,64 @@
+"""A corpus, split and ready for a model, and what its evaluation examples share with its training examples."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from context_probe.records import IdiomPair, Kind, text_key
+from imsl.core.files import fingerprint
+
+TRAINING_SPLITS = ("train", "validation")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus:
+    name: str
+    protocol: str  # "paper" or "corrected"
+    source: str  # "demo" or "real"
+    label_names: tuple[str, str]  # of label 0 and of label 1
+    splits: Mapping[str, tuple[IdiomPair, ...]]  # "train", "validation" (for choosing checkpoints) and the rest
+    headline: str  # the split that tables report
+    notes: tuple[str, ...] = ()  # faults of the data and rows dropped, for the user to read
+
+    @property
+    def kind(self) -> Kind:
+        return self.splits[self.headline][0].kind
+
+    @property
+    def evaluation_splits(self) -> tuple[str, ...]:
+        return tuple(name for name in self.splits if name not in TRAINING_SPLITS)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: len(examples) for name, examples in self.splits.items()}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of every split's texts, spans and labels, whatever their order."""
+        return fingerprint(
+            {
+                name: sorted(repr((example.texts, example.spans, example.label)) for example in examples)
+                for name, examples in self.splits.items()
+            }
+        )
+
+
+class Seen(NamedTuple):
+    sentence: bool
+    idiom: bool | None  # None where the example's idiom is not known
+
+
+def seen_in_training(examples: Iterable[IdiomPair], training: Iterable[IdiomPair]) -> dict[str, Seen]:
+    """By id, whether each example's sentence (or narrative) and its idiom occur in `training`. Pass intact examples."""
+    sentences, idioms = set(), set()
+    for example in training:
+        sentences.add(text_key(example.idiom_text))
+        idioms.add(example.idiom_key)
+    return {
+        example.id: Seen(
+            text_key(example.idiom_text) in sentences,
+            None if example.idiom_key is None else example.idiom_key in idioms,
+        )
+        for example in examples
+    }

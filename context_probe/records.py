@@ -1,0 +1,89 @@
+"""The example that every reader builds and every perturbation changes."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import regex
+
+Kind = Literal["pair", "narrative"]
+Span = tuple[int, int]
+Spans = tuple[Span, ...]
+
+PROTOCOLS = ("paper", "corrected")
+FIELD_NAMES: dict[Kind, tuple[str, str]] = {
+    "pair": ("premise", "hypothesis"),
+    "narrative": ("narrative", "continuation"),
+}
+NOT_FOUND = "not_found"
+
+_NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class IdiomPair:
+    """Two texts, one of which holds an idiom: a premise and a hypothesis, or a narrative and a continuation.
+
+    `spans` holds each text's (start, end) character offsets, in order. On `idiom_side` they mark the idiom. On the
+    other side of a pair they mark the words that replace it. A continuation has none.
+    """
+
+    id: str
+    kind: Kind
+    texts: tuple[str, str]
+    spans: tuple[Spans, Spans] = ((), ())
+    idiom_side: int = 0
+    idiom: str | None = None  # the citation form, such as "bear in mind"
+    span_method: str = NOT_FOUND
+    label: int | None = None  # 1: entailment or acceptable; 0: not; None: unknown or withheld
+    subset: str = ""
+    cluster: str = ""  # shared by examples that are not independent: the `text_key` of the text with the idiom
+    meaning: str | None = None
+    origin: str = field(default="", compare=False)  # such as "manual_e.tsv, line 13"
+
+    def __post_init__(self) -> None:
+        for text, spans in zip(self.texts, self.spans, strict=True):
+            edges = [0, *(edge for span in spans for edge in span), len(text)]
+            if edges != sorted(edges):
+                raise ValueError(f"{self.id}: the spans {spans} overlap, are out of order or lie outside the text.")
+
+    @property
+    def idiom_text(self) -> str:
+        """The whole text that holds the idiom."""
+        return self.texts[self.idiom_side]
+
+    @property
+    def has_span(self) -> bool:
+        return bool(self.spans[self.idiom_side])
+
+    def marked(self, side: int) -> tuple[str, ...]:
+        """The words under each span of one text."""
+        return tuple(self.texts[side][start:end] for start, end in self.spans[side])
+
+    @property
+    def idiom_key(self) -> str | None:
+        """What tells idioms apart: the citation form or, failing that, the marked words."""
+        name = self.idiom or next(iter(self.marked(self.idiom_side)), "")
+        return text_key(name) or None
+
+    def with_text(self, side: int, text: str, spans: Spans) -> "IdiomPair":
+        if side == 0:
+            return replace(self, texts=(text, self.texts[1]), spans=(spans, self.spans[1]))
+        return replace(self, texts=(self.texts[0], text), spans=(self.spans[0], spans))
+
+
+def text_key(text: str) -> str:
+    """A text without case, spacing and punctuation, so that two copies of a sentence compare equal."""
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+def with_unique_ids(examples: Iterable[IdiomPair]) -> list[IdiomPair]:
+    """Number the repeats of an id: `a`, `a.2`, `a.3`."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for example in examples:
+        seen[example.id] += 1
+        numbered.append(example if seen[example.id] == 1 else replace(example, id=f"{example.id}.{seen[example.id]}"))
+    return numbered
