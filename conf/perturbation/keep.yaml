@@ -1,0 +1,3 @@
+_target_: context_probe.perturbations.Keep
+protocol: ${data.protocol}
+percent: 50

@@ -1,0 +1,2 @@
+_target_: context_probe.perturbations.Shuffle
+protocol: ${data.protocol}

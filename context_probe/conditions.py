@@ -1,0 +1,74 @@
+"""A condition is a perturbation of the context, crossed with keeping or replacing the idiom."""
+
+import re
+from dataclasses import dataclass
+
+from context_probe.perturbations import (
+    Intact,
+    Keep,
+    MissingSpanError,
+    Perturbation,
+    RandomIdiom,
+    Remove,
+    Sentence,
+    Shuffle,
+)
+from context_probe.records import IdiomPair, Kind
+from imsl.core.errors import InputError, require_choice
+
+_FOR_PAIRS = ("none", "remove", "shuffle", "random", "remove_random")
+_STUDY: dict[Kind, tuple[str, ...]] = {
+    "pair": _FOR_PAIRS,
+    "narrative": (*_FOR_PAIRS, "sentence", "sentence_random", *(f"keep_{percent}" for percent in range(10, 100, 10))),
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Random strings follow the perturbation's `protocol`, or `corrected` if it has none."""
+
+    perturbation: Perturbation
+    idiom: str = "kept"
+
+    def __post_init__(self) -> None:
+        require_choice("idiom", self.idiom, ("kept", "random"))
+
+    @property
+    def name(self) -> str:
+        if self.idiom == "kept":
+            return self.perturbation.name
+        return "random" if self.perturbation.name == Intact.name else f"{self.perturbation.name}_random"
+
+    def apply(self, example: IdiomPair, seed: int) -> IdiomPair | None:
+        """The perturbed example, or None if it lacks a span that this needs."""
+        if self.idiom == "random" and not example.has_span:
+            return None
+        try:
+            perturbed = self.perturbation(example, seed)
+        except MissingSpanError:
+            return None
+        # The paper's `keep` can cut the whole idiom away, which leaves nothing to replace.
+        if self.idiom == "random" and perturbed.has_span:
+            return RandomIdiom(protocol=getattr(self.perturbation, "protocol", "corrected"))(perturbed, seed)
+        return perturbed
+
+    @classmethod
+    def parse(cls, name: str, protocol: str = "paper") -> "Condition":
+        """The condition whose `name` is given."""
+        context = Intact.name if name == "random" else name.removesuffix("_random")
+        idiom = "kept" if context == name else "random"
+        if share := re.fullmatch(r"keep_([0-9]{1,3})", context):
+            return cls(Keep(int(share[1]), protocol=protocol), idiom)
+        for perturbation in (Intact, Remove, Shuffle, Sentence):
+            if perturbation.name == context:
+                return cls(perturbation(protocol=protocol), idiom)
+        raise InputError(
+            f"{name} is not a condition. Choose none, random, remove, shuffle, sentence or keep_PERCENT; "
+            "the last four may end in _random."
+        )
+
+
+def study_conditions(kind: Kind, protocol: str = "paper") -> tuple[Condition, ...]:
+    """The conditions behind the paper's tables, the intact one first."""
+    require_choice("kind", kind, _STUDY)
+    return tuple(Condition.parse(name, protocol) for name in _STUDY[kind])

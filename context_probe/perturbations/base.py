@@ -1,0 +1,65 @@
+"""What perturbations have in common."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from context_probe.records import PROTOCOLS, IdiomPair, Span, Spans
+from imsl.core.errors import InputError, require_choice
+
+
+class Perturbation(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def __call__(self, example: IdiomPair, seed: int) -> IdiomPair: ...
+
+
+class MissingSpanError(InputError):
+    """The example lacks a span that the perturbation needs. A `Condition` turns this into None."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnderProtocol:
+    protocol: str = "paper"
+
+    def __post_init__(self) -> None:
+        require_choice("data.protocol", self.protocol, PROTOCOLS)
+
+
+def context_sides(example: IdiomPair) -> tuple[int, ...]:
+    """The texts that hold context: both of a pair, but never a continuation."""
+    return (0, 1) if example.kind == "pair" else (example.idiom_side,)
+
+
+def require_spans(example: IdiomPair, side: int) -> Spans:
+    if not example.spans[side]:
+        raise MissingSpanError(f"{example.id} has no span to keep. Give it one in data.span_overrides.")
+    return example.spans[side]
+
+
+def require_narrative(example: IdiomPair, name: str) -> None:
+    if example.kind != "narrative":
+        raise InputError(f"perturbation={name} applies to narratives, not to pairs. Choose none, remove or shuffle.")
+
+
+def draw(example: IdiomPair, seed: int, *purpose: object) -> bytes:
+    """32 random bytes that depend on the arguments alone.
+
+    Examples of one cluster share them, so that the two continuations of a narrative follow the same perturbed text.
+    """
+    return hashlib.sha256(repr((seed, example.cluster or example.id, purpose)).encode()).digest()
+
+
+def keep_only(example: IdiomPair, side: int, parts: Iterable[Span]) -> IdiomPair:
+    """Cut one text down to `parts`, joined by spaces, and its spans to what is left of them."""
+    source, text = example.texts[side], ""
+    spans = []
+    for first, stop in parts:
+        text += " " if text else ""
+        shift = len(text) - first
+        clipped = ((max(start, first), min(end, stop)) for start, end in example.spans[side])
+        spans += [(start + shift, end + shift) for start, end in clipped if start < end]
+        text += source[first:stop]
+    return example.with_text(side, text, tuple(spans))

@@ -1,0 +1,19 @@
+from context_probe.perturbations.base import UnderProtocol, keep_only, require_narrative, require_spans
+from context_probe.records import IdiomPair, Span
+from context_probe.spans.words import overlap, sentences
+
+
+class Sentence(UnderProtocol):
+    """Only the sentences of a narrative that hold the idiom remain."""
+
+    name = "sentence"
+
+    def __call__(self, example: IdiomPair, seed: int) -> IdiomPair:
+        require_narrative(example, self.name)
+        text, spans = example.idiom_text, require_spans(example, example.idiom_side)
+        parts: list[Span] = []
+        for start, end in sentences(text):
+            if any(overlap((start, end), span) for span in spans):
+                parts.append((parts.pop()[0] if parts and parts[-1][1] == start else start, end))
+        trimmed = [(start, start + len(text[start:end].rstrip())) for start, end in parts]
+        return keep_only(example, example.idiom_side, trimmed)

@@ -1,0 +1,55 @@
+from collections import Counter, defaultdict
+
+from context_probe.perturbations.base import UnderProtocol, context_sides, draw, require_spans
+from context_probe.records import IdiomPair, text_key
+from context_probe.spans.words import chunks, needs_spaces, overlap
+
+
+class Shuffle(UnderProtocol):
+    """The context words are permuted, and the idiom keeps its place among them.
+
+    `paper` shuffles only the text with the idiom, each side of the idiom by itself. `corrected` shuffles all context
+    words, in both texts of a pair, where the words that the two share get the same order.
+    """
+
+    name = "shuffle"
+
+    def __call__(self, example: IdiomPair, seed: int) -> IdiomPair:
+        for side in (example.idiom_side,) if self.protocol == "paper" else context_sides(example):
+            example = self._shuffled(example, side, seed)
+        return example
+
+    def _shuffled(self, example: IdiomPair, side: int, seed: int) -> IdiomPair:
+        source, spans = example.texts[side], require_spans(example, side)
+        places = chunks(source)
+        words = [source[start:end] for start, end in places]
+
+        pools: dict[int, list[int]] = defaultdict(list)
+        ranks: dict[int, bytes] = {}
+        repeats: Counter[str] = Counter()
+        for index, place in enumerate(places):
+            if not any(overlap(place, span) for span in spans):
+                pools[sum(end <= place[0] for _, end in spans) if self.protocol == "paper" else 0].append(index)
+                key = text_key(words[index]) or words[index]
+                repeats[key] += 1
+                ranks[index] = draw(example, seed, "shuffle", key, repeats[key])
+        moved = {
+            index: words[drawn]
+            for pool in pools.values()
+            for index, drawn in zip(pool, sorted(pool, key=ranks.__getitem__), strict=True)
+        }
+
+        text, previous, position = "", "", 0
+        shifts = []
+        for index, (start, end) in enumerate(places):
+            word, gap = moved.get(index, words[index]), source[position:start]
+            # Where scripts mix, two words that need a space can land on places that had none between them.
+            text += " " if not gap and previous and needs_spaces(previous) and needs_spaces(word) else gap
+            shifts.append(len(text) - start)
+            text, previous, position = text + word, word, end
+
+        def shift_of(span: tuple[int, int]) -> int:
+            return next((shift for shift, place in zip(shifts, places, strict=True) if overlap(place, span)), 0)
+
+        shifted = tuple((span[0] + shift_of(span), span[1] + shift_of(span)) for span in spans)
+        return example.with_text(side, text + source[position:], shifted)

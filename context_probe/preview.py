@@ -1,0 +1,96 @@
+"""Showing examples before and after a perturbation, with no model."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import regex
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from context_probe.conditions import Condition
+from context_probe.corpus import Corpus
+from context_probe.records import FIELD_NAMES, IdiomPair
+from imsl.core.errors import require_choice, require_number
+
+_DEFAULT_LIMIT = 8
+_CONTROL = regex.compile(r"[\p{Cc}--[\n\t]]", regex.V1)
+
+
+def preview(corpus: Corpus, condition: Condition, seed: int, format: str = "text", limit: int | None = None) -> None:
+    """Print evaluation examples: as `text` a few from all over the headline split, as `jsonl` all of every split."""
+    require_choice("format", format, ("text", "jsonl"))
+    if limit is not None:
+        require_number("limit", limit, 1, whole=True)
+    if format == "jsonl":
+        for record in islice(_records(corpus, condition, seed), limit):
+            print(json.dumps(record))
+    else:
+        _print_text(corpus, condition, seed, limit or _DEFAULT_LIMIT)
+
+
+def _records(corpus: Corpus, condition: Condition, seed: int) -> Iterator[dict[str, Any]]:
+    for split in corpus.evaluation_splits:
+        for example in corpus.splits[split]:
+            after, names = condition.apply(example, seed), FIELD_NAMES[example.kind]
+            shown = after or example
+            yield {
+                "id": example.id,
+                "split": split,
+                "condition": condition.name,
+                **dict(zip(names, shown.texts, strict=True)),
+                "label": example.label,
+                "subset": example.subset,
+                "idiom": example.idiom,
+                "spans": dict(zip(names, shown.spans, strict=True)),
+                "span_method": example.span_method,
+                "skipped": after is None,
+                "origin": example.origin,
+            }
+
+
+def _print_text(corpus: Corpus, condition: Condition, seed: int, limit: int) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    examples = corpus.splits[corpus.headline]
+    perturbed = [(example, condition.apply(example, seed)) for example in examples]
+    count = min(limit, len(examples))
+    console.print(
+        f"{corpus.name} ({corpus.source} data, {corpus.protocol} protocol) under {condition.name}: "
+        f"{count} of {len(examples):,} {corpus.headline} examples",
+        style="bold",
+    )
+    for number in range(count):
+        console.print(_comparison(*perturbed[number * len(examples) // count]))
+    if skipped := [before.id for before, after in perturbed if after is None]:
+        console.print(f"{len(skipped):,} examples have no span and cannot be perturbed: {', '.join(skipped[:20])}")
+    for note in corpus.notes:
+        console.print(f"Note: {note}")
+
+
+def _comparison(before: IdiomPair, after: IdiomPair | None) -> Table:
+    facts = (before.id, before.origin, before.subset, before.idiom, f"span: {before.span_method}")
+    table = Table(
+        "", "before", "after", title=_plain(" | ".join(filter(None, facts))), title_justify="left", expand=True
+    )
+    for column in table.columns[1:]:
+        column.ratio, column.overflow = 1, "fold"
+    for side, name in enumerate(FIELD_NAMES[before.kind]):
+        table.add_row(name, _marked(before, side), _marked(after, side) if after else "not perturbed: no span")
+    return table
+
+
+def _marked(example: IdiomPair, side: int) -> Text:
+    """Brackets as well as colour, so that the marks survive a pipe."""
+    source, marked, position = example.texts[side], Text(), 0
+    for start, end in example.spans[side]:
+        marked.append(_plain(source[position:start]))
+        marked.append(_plain(f"[[{source[start:end]}]]", "bold yellow" if side == example.idiom_side else "bold cyan"))
+        position = end
+    return marked.append(_plain(source[position:]))
+
+
+def _plain(text: str, style: str = "") -> Text:
+    """A text that can give the terminal no commands."""
+    return Text(_CONTROL.sub("\N{REPLACEMENT CHARACTER}", text), style)

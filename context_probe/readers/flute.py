@@ -1,0 +1,113 @@
+"""FLUTE's idiom part (Chakrabarty et al. 2022): does a plain sentence entail or contradict one with an idiom?"""
+
+from pathlib import Path
+
+from context_probe.corpus import Corpus
+from context_probe.readers import splitting
+from context_probe.readers.sources import find_copy, github_files
+from context_probe.records import IdiomPair, text_key, with_unique_ids
+from context_probe.spans.overrides import apply_overrides
+from context_probe.spans.pairs import locate_named, locate_unnamed
+from context_probe.spans.phrases import Lexicon
+from imsl.core.errors import InputError
+from imsl.core.files import fingerprint
+from imsl.core.rows import Row, read_json_lines
+
+FILES = github_files(
+    "tuhinjubcse/model-in-the-loop-fig-lang",
+    "43a0616f9a6d92575182db17325608339b9ead51",
+    "idiomNLI",
+    {
+        "idiom_train.jsonl": "ea814b37eb3832abe67ac8262172742fdca187337aa064dbcf6f506e928a2188",
+    },
+)
+LABEL_NAMES = ("contradiction", "entailment")
+
+_PUBLISHED_ROWS, _PUBLISHED_TEST_ROWS = 1_768, 250
+_DEMO_TEST_ROWS = 36
+
+
+def read_flute(
+    path: str | None = None,
+    protocol: str = "paper",
+    source: str = "real",
+    span_overrides: str | None = None,
+    validation_share: float = 0.05,
+    split_seed: int = 0,
+    test_path: str | None = None,
+) -> Corpus:
+    """Test on the rows of `test_path` or, without it, on as many rows as the paper's test set, held out by idiom."""
+    splitting.check_options(protocol, validation_share, split_seed)
+    copy = find_copy("flute", FILES, path, source, FILES[0].name, inner="idiomNLI")
+    notes = copy.notes
+    training = _read_file(copy.folder / FILES[0].name, notes, needs_labels=True)
+    copy.check_count("FLUTE rows", len(training), _PUBLISHED_ROWS)
+    test = [] if test_path is None else _read_file(Path(str(test_path)).expanduser(), notes, needs_labels=False)
+
+    examples = with_unique_ids([*training, *test])
+    lexicon = Lexicon(example.idiom for example in examples if example.idiom)
+    unnamed = iter(locate_unnamed([example for example in examples if not example.idiom], lexicon))
+    examples = apply_overrides([locate_named(e) if e.idiom else next(unnamed) for e in examples], span_overrides)
+    training, test = examples[: len(training)], examples[len(training) :]
+
+    cleaned = splitting.clean(training)
+    notes += cleaned.note(FILES[0].name, protocol)
+    if protocol == "corrected":
+        training = cleaned.kept
+    if test_path is None:
+        size = _DEMO_TEST_ROWS if copy.source == "demo" else min(_PUBLISHED_TEST_ROWS, len(training) // 5 + 1)
+        training, test = splitting.hold_out(training, size, split_seed)
+        test.sort(key=lambda example: example.id)
+        notes.append(f"The test labels are hidden, so {len(test):,} training rows are held out by idiom for testing.")
+    apart = splitting.without_sentences_of(test, training)
+    if shared := len(training) - len(apart):
+        fate = "kept" if protocol == "paper" else "dropped"
+        notes.append(f"{shared:,} training rows share a sentence with a test row. They are {fate}.")
+    if protocol == "corrected":
+        training = apart
+    return Corpus(
+        name="flute",
+        protocol=protocol,
+        source=copy.source,
+        label_names=LABEL_NAMES,
+        splits={**splitting.training_splits(training, validation_share, split_seed), "test": tuple(test)},
+        headline="test",
+        notes=(*notes, *splitting.span_notes("training", training), *splitting.span_notes("test", test)),
+    )
+
+
+def _read_file(file: Path, notes: list[str], *, needs_labels: bool) -> list[IdiomPair]:
+    rows = list(read_json_lines(file))
+    # The full FLUTE files also hold sarcasm, similes and metaphors.
+    idiom_rows = [row for row in rows if str(row.get("type") or "idiom").strip().casefold() == "idiom"]
+    if not idiom_rows:
+        raise InputError(f"{file} has no rows with idioms.")
+    if len(idiom_rows) < len(rows):
+        notes.append(
+            f"{len(rows) - len(idiom_rows):,} rows of {file.name} have a type other than idiom and are dropped."
+        )
+    examples = [_example(row, needs_labels) for row in idiom_rows]
+    if not needs_labels and len(examples) > 1 and {example.label for example in examples} in ({0}, {1}):
+        raise InputError(
+            f"data.test_path: every row of {file} has the same label. Placeholders are never scored: "
+            "give the real labels, or delete the field."
+        )
+    return examples
+
+
+def _example(row: Row, needs_label: bool) -> IdiomPair:
+    texts = row.text("premise"), row.text("hypothesis")
+    name = row.text("label").casefold() if needs_label or row.get("label") not in (None, "") else None
+    if name is not None and name not in LABEL_NAMES:
+        raise InputError(f"{row.where}: the label {name!r} is not known. Write Entailment or Contradiction.")
+    return IdiomPair(
+        id=fingerprint(texts),
+        kind="pair",
+        texts=texts,
+        idiom_side=1,
+        idiom=str(row.get("idiom") or "").strip() or None,
+        label=None if name is None else LABEL_NAMES.index(name),
+        subset=name or "unlabelled",
+        cluster=text_key(texts[1]),
+        origin=Path(row.where).name,
+    )

@@ -1,0 +1,144 @@
+"""FigurativeNarrativeBenchmark (Chakrabarty et al. 2022): can a sentence follow a narrative with an idiom?"""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from context_probe.corpus import Corpus
+from context_probe.readers import splitting
+from context_probe.readers.sources import find_copy, github_files
+from context_probe.records import IdiomPair, text_key, with_unique_ids
+from context_probe.spans.overrides import apply_overrides
+from context_probe.spans.tags import read_tags
+from imsl.core.errors import InputError
+from imsl.core.files import fingerprint
+from imsl.core.rows import Row, column_key, read_json_lines, read_lines
+
+FILES = github_files(
+    "tuhinjubcse/FigurativeNarrativeBenchmark",
+    "9640095ed599d70d5a2e612d4731c2c27ef59015",
+    "data/idiom",
+    {
+        "dev.jsonl": "b62e93ea8cc27cf19e131b0db8d227278be70c1582b72da5d7ed64c3e75395fa",
+        "test.jsonl": "985833229fa36ee8cc2c46218de76b632604ae5b185dc0f9fa11b3054512be70",
+        "train.jsonl": "8eb66b4868e87c80a804410ae6dd8fbb8307620c6580d15c6b616396cb10ebb2",
+    },
+)
+LABEL_NAMES = ("incorrect", "correct")
+
+_OPTIONS = ("option1", "option2")
+_ANSWERS = {"1": 1, "2": 2, "option1": 1, "option2": 2}
+
+
+def read_fnb(
+    path: str | None = None,
+    protocol: str = "paper",
+    source: str = "real",
+    span_overrides: str | None = None,
+    validation_share: float = 0.05,
+    split_seed: int = 0,
+    test_labels: str | None = None,
+) -> Corpus:
+    """Each row gives two examples, `ROW-1` and `ROW-2`. The test split has labels only from `test_labels`."""
+    splitting.check_options(protocol, validation_share, split_seed)
+    copy = find_copy("fnb", FILES, path, source, "train.jsonl", inner="idiom")
+    rows = {name: _rows(copy.folder / f"{name}.jsonl") for name in ("train", "dev")}
+    answers: dict[str, Sequence[int | None]] = {
+        name: [_answer(row.where, row.text("correctanswer")) for row in part] for name, part in rows.items()
+    }
+    if test_labels is not None or (copy.folder / "test.jsonl").exists():
+        rows["test"] = _rows(copy.folder / "test.jsonl")
+        answers["test"] = _test_answers(test_labels, len(rows["test"]))
+
+    examples = with_unique_ids(e for name in rows for e in _examples(rows[name], answers[name]))
+    remaining = iter(apply_overrides(examples, span_overrides))
+    parts = {name: [next(remaining) for _ in range(2 * len(part))] for name, part in rows.items()}
+    training, dev, test = parts["train"], parts["dev"], parts.get("test", [])
+
+    notes = copy.notes
+    reused = (len(dev) - len(splitting.without_sentences_of(training, dev))) // 2
+    reuse = f"{reused:,} of the {len(rows['dev']):,} dev rows reuse a training narrative"
+    cleaned = splitting.clean([*training, *dev])
+    notes += cleaned.note("Train and dev", protocol)
+    if protocol == "paper":
+        copy.check_count("FNB training examples", len(training), 6_408)
+        notes += [f"{reuse}, so dev accuracy is not accuracy on new text."] if reused else []
+    else:
+        rest, dev = splitting.hold_out(cleaned.kept, len(dev), split_seed)
+        training = splitting.without_sentences_of(test, rest)
+        notes.append(f"{reuse}. Train and dev are pooled and split anew, so that they share no narrative or idiom.")
+        if len(training) < len(rest):
+            notes.append(f"{len(rest) - len(training):,} training examples with a test narrative are dropped.")
+    if test and test_labels is None:
+        notes.append("The test labels are withheld, so test is predicted but not scored. Results are on dev.")
+
+    evaluation = {"dev": tuple(dev), **({"test": tuple(test)} if test else {})}
+    for name, part in {"training": training, **evaluation}.items():
+        notes += splitting.span_notes(name, part)
+    return Corpus(
+        name="fnb",
+        protocol=protocol,
+        source=copy.source,
+        label_names=LABEL_NAMES,
+        splits={**splitting.training_splits(training, validation_share, split_seed), **evaluation},
+        headline="dev" if test_labels is None else "test",
+        notes=tuple(notes),
+    )
+
+
+def _rows(file: Path) -> list[Row]:
+    if rows := list(read_json_lines(file)):
+        return rows
+    raise InputError(f"{file} has no rows.")
+
+
+def _examples(rows: Sequence[Row], answers: Sequence[int | None]) -> list[IdiomPair]:
+    untag = cache(read_tags)  # a narrative has several rows
+    examples = []
+    for row, answer in zip(rows, answers, strict=True):
+        idiom = row.text("idiom")
+        narrative, found = untag(row.text("narrative"), idiom)
+        options = [untag(row.text(name))[0] if ">" in row.text(name) else row.text(name) for name in _OPTIONS]
+        name, cluster = fingerprint([narrative, *options]), text_key(narrative)
+        for number, continuation in enumerate(options, 1):
+            label = None if answer is None else int(number == answer)
+            examples.append(
+                IdiomPair(
+                    id=f"{name}-{number}",
+                    kind="narrative",
+                    texts=(narrative, continuation),
+                    spans=(found.spans, ()),
+                    idiom=idiom,
+                    span_method=found.method,
+                    label=label,
+                    subset="unlabelled" if label is None else LABEL_NAMES[label],
+                    cluster=cluster,
+                    meaning=str(row.get("meaning") or "").strip() or None,
+                    origin=Path(row.where).name,
+                )
+            )
+    return examples
+
+
+def _answer(where: str, value: str) -> int:
+    if (key := column_key(value)) not in _ANSWERS or value.strip().startswith("-"):
+        raise InputError(f"{where}: {value!r} is not an answer. Write option1 or option2, or 1 or 2.")
+    return _ANSWERS[key]
+
+
+def _test_answers(path: str | None, count: int) -> Sequence[int | None]:
+    if path is None:
+        return [None] * count
+    file = Path(str(path)).expanduser()
+    if file.suffix.lower() == ".jsonl":
+        answers = [_answer(row.where, row.text("correctanswer")) for row in read_json_lines(file)]
+    else:
+        answers = [_answer(where, line) for where, line in read_lines(file)]
+    if len(answers) != count:
+        raise InputError(f"data.test_labels: {file} has {len(answers):,} answers for {count:,} test rows.")
+    if count > 1 and len(set(answers)) == 1:
+        raise InputError(
+            f"data.test_labels: every answer in {file} is option{answers[0]}. "
+            "These are placeholders, which are never scored. Give the real labels, or none."
+        )
+    return answers

@@ -1,0 +1,109 @@
+"""Cleaning and dividing examples, in ways that do not depend on the order of the rows."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from context_probe.records import PROTOCOLS, IdiomPair, text_key
+from context_probe.spans.overrides import OVERRIDE
+from context_probe.spans.phrases import APPROXIMATE
+from imsl.core.errors import InputError, require_choice, require_number
+
+
+def check_options(protocol: str, validation_share: float, split_seed: int) -> None:
+    require_choice("data.protocol", protocol, PROTOCOLS)
+    require_number("data.validation_share", validation_share, 0, 0.5)
+    require_number("data.split_seed", split_seed, 0, whole=True)
+
+
+def _lot(seed: int, key: str) -> bytes:
+    return hashlib.sha256(f"{seed} {key}".encode()).digest()
+
+
+class Cleaned(NamedTuple):
+    kept: list[IdiomPair]
+    duplicates: int  # examples that repeat another's texts and label
+    conflicts: int  # examples whose texts also occur with the other label
+
+    def note(self, what: str, protocol: str) -> list[str]:
+        if not self.duplicates and not self.conflicts:
+            return []
+        return [
+            f"{what}: {self.duplicates:,} examples are duplicates, and {self.conflicts:,} have texts that occur with "
+            f"both labels. They are {'kept' if protocol == 'paper' else 'dropped'}."
+        ]
+
+
+def clean(examples: Sequence[IdiomPair]) -> Cleaned:
+    """Keep one of each set of duplicates, and none of those whose labels conflict."""
+    copies = defaultdict(list)
+    for example in examples:
+        copies[example.cluster, text_key(example.texts[1 - example.idiom_side])].append(example)
+    agreed = [group for group in copies.values() if len({example.label for example in group}) == 1]
+    kept = [min(group, key=lambda example: (example.span_method != OVERRIDE, example.id)) for group in agreed]
+    consistent = sum(map(len, agreed))
+    return Cleaned(kept, consistent - len(kept), len(examples) - consistent)
+
+
+def balance(examples: Sequence[IdiomPair], seed: int) -> list[IdiomPair]:
+    """Sample the larger class down to the size of the smaller."""
+    classes = [[example.id for example in examples if example.label == label] for label in (0, 1)]
+    size = min(map(len, classes))
+    drawn = {name for names in classes for name in sorted(names, key=lambda name: _lot(seed, name))[:size]}
+    return [example for example in examples if example.id in drawn]
+
+
+def hold_out(examples: Sequence[IdiomPair], size: int, seed: int) -> tuple[list[IdiomPair], list[IdiomPair]]:
+    """The rest, and about `size` examples that share neither an idiom nor a sentence with the rest."""
+    if size == 0:
+        return list(examples), []
+    links = DisjointSet(example.cluster for example in examples)
+    for example in examples:
+        if example.idiom_key:
+            links.add(idiom := f"idiom {example.idiom_key}")
+            links.merge(example.cluster, idiom)
+    sizes = Counter(example.cluster for example in examples)
+    groups = sorted(links.subsets(), key=lambda group: _lot(seed, min(group)))
+    if len(groups) < 2:
+        raise InputError(
+            f"The {len(examples)} training examples hold too few idioms to set some aside. Give more rows."
+        )
+    counts = [sum(sizes[key] for key in group) for group in groups]
+    held: set[str] = set()
+    room = max(size, min(counts))
+    for group, count in zip(groups, counts, strict=True):
+        if count <= room:
+            held |= group
+            room -= count
+    return [e for e in examples if e.cluster not in held], [e for e in examples if e.cluster in held]
+
+
+def training_splits(examples: Sequence[IdiomPair], share: float, seed: int) -> dict[str, tuple[IdiomPair, ...]]:
+    """The splits `train` and `validation`, sorted by id so that the files' order, which gives labels away, is gone."""
+    size = max(1, round(share * len(examples))) if share else 0
+    train, validation = hold_out(sorted(examples, key=lambda example: example.id), size, seed)
+    return {"train": tuple(train), "validation": tuple(validation)}
+
+
+def without_sentences_of(evaluation: Iterable[IdiomPair], training: Iterable[IdiomPair]) -> list[IdiomPair]:
+    """The training examples that share no text with the evaluation examples. Continuations do not count."""
+
+    def keys(example: IdiomPair) -> tuple[str, ...]:
+        other = example.texts[1 - example.idiom_side]
+        return (example.cluster, text_key(other)) if example.kind == "pair" else (example.cluster,)
+
+    taken = {key for example in evaluation for key in keys(example)}
+    return [example for example in training if taken.isdisjoint(keys(example))]
+
+
+def span_notes(split: str, examples: Sequence[IdiomPair]) -> list[str]:
+    methods = Counter(example.span_method for example in examples)
+    kinds = {
+        "have no span, so conditions that need one leave them out": sum(not e.has_span for e in examples),
+        "match their idiom only approximately, such as at the start of a longer word": methods[APPROXIMATE],
+        "take their span from the overrides file": methods[OVERRIDE],
+    }
+    return [f"{count:,} of {len(examples):,} {split} examples {what}." for what, count in kinds.items() if count]
