@@ -28,9 +28,9 @@ class Keep(UnderProtocol):
         require_narrative(example, "keep")
         starts = [start for start, _ in chunks(example.idiom_text)]
         kept = math.ceil(len(starts) * self.percent / 100)
-        if kept == len(starts):
+        if self.percent == 100:
             return example
-        cut = starts[-kept]
+        cut = starts[-kept] if kept < len(starts) else 0
         if self.protocol == "corrected":
             spans = require_spans(example, example.idiom_side)
             for start, end in reversed(spans):

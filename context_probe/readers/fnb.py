@@ -65,10 +65,13 @@ def read_fnb(
         notes += [f"{reuse}, so dev accuracy is not accuracy on new text."] if reused else []
     else:
         rest, dev = splitting.hold_out(cleaned.kept, len(dev), split_seed)
-        training = splitting.without_sentences_of(test, rest)
+        tested = {example.idiom_key for example in test}
+        training = [e for e in splitting.without_sentences_of(test, rest) if e.idiom_key not in tested]
         notes.append(f"{reuse}. Train and dev are pooled and split anew, so that they share no narrative or idiom.")
         if len(training) < len(rest):
-            notes.append(f"{len(rest) - len(training):,} training examples with a test narrative are dropped.")
+            notes.append(
+                f"{len(rest) - len(training):,} training examples with a narrative or idiom of test are dropped."
+            )
     if test and test_labels is None:
         notes.append("The test labels are withheld, so test is predicted but not scored. Results are on dev.")
 

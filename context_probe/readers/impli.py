@@ -133,7 +133,8 @@ def _read_file(file: Path) -> Iterator[IdiomPair]:
 def _located(pairs: Sequence[IdiomPair], idioms: set[str]) -> list[IdiomPair]:
     """The pairs with their spans and idioms, which are cached by the texts, the idiom list and the rules."""
     rules = [file_digest(file) for file in sorted(Path(spans.__file__).parent.glob("*.py"))]
-    key = fingerprint([sorted(pair.id for pair in pairs), sorted(idioms), rules, version("simplemma")])
+    libraries = [version(name) for name in ("lemminflect", "rapidfuzz", "simplemma")]
+    key = fingerprint([sorted(pair.id for pair in pairs), sorted(idioms), rules, libraries])
     cached = cache_folder("spans") / f"{key}.json"
     if not cached.exists():
         located = locate_unnamed(pairs, Lexicon(idioms))

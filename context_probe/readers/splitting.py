@@ -12,6 +12,8 @@ from context_probe.spans.overrides import OVERRIDE
 from context_probe.spans.phrases import APPROXIMATE
 from imsl.core.errors import InputError, require_choice, require_number
 
+_SHORTEST_QUOTED = 25  # letters; a shorter sentence is inside another by chance
+
 
 def check_options(protocol: str, validation_share: float, split_seed: int) -> None:
     require_choice("data.protocol", protocol, PROTOCOLS)
@@ -29,11 +31,11 @@ class Cleaned(NamedTuple):
     conflicts: int  # examples whose texts also occur with the other label
 
     def note(self, what: str, protocol: str) -> list[str]:
-        if not self.duplicates and not self.conflicts:
-            return []
+        faults = {"are duplicates": self.duplicates, "have texts that occur with both labels": self.conflicts}
         return [
-            f"{what}: {self.duplicates:,} examples are duplicates, and {self.conflicts:,} have texts that occur with "
-            f"both labels. They are {'kept' if protocol == 'paper' else 'dropped'}."
+            f"{what}: {count:,} examples {fault}. They are {'kept' if protocol == 'paper' else 'dropped'}."
+            for fault, count in faults.items()
+            if count
         ]
 
 
@@ -96,7 +98,14 @@ def without_sentences_of(evaluation: Iterable[IdiomPair], training: Iterable[Idi
         return (example.cluster, text_key(other)) if example.kind == "pair" else (example.cluster,)
 
     taken = {key for example in evaluation for key in keys(example)}
-    return [example for example in training if taken.isdisjoint(keys(example))]
+    apart = [example for example in training if taken.isdisjoint(keys(example))]
+    # A training text can also hold an evaluation sentence among others.
+    clusters = {example.cluster for example in apart}
+    joined = "|".join(clusters)
+    for key in taken:
+        if len(key) >= _SHORTEST_QUOTED and key in joined:
+            clusters -= {cluster for cluster in clusters if key in cluster}
+    return [example for example in apart if example.cluster in clusters]
 
 
 def span_notes(split: str, examples: Sequence[IdiomPair]) -> list[str]:

@@ -10,6 +10,7 @@ from context_probe.spans.words import overlap, words
 
 # A word or two that both sides share within a rewrite, such as "the" or "of the", is chance and not context.
 _LONGEST_CHANCE_RUN = 2
+_SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}")
 _SPACE_SEPARATED = regex.compile(r"\S+")
 
 
@@ -49,10 +50,17 @@ class Alignment:
             if step.tag == "equal":
                 continue
             edit = Edit(step.src_start, step.src_end, step.dest_start, step.dest_end)
-            if self.edits and edit.first - self.edits[-1].stop <= _LONGEST_CHANCE_RUN:
+            if self.edits and self._are_one(self.edits[-1], edit, other):
                 before = self.edits.pop()
                 edit = Edit(before.first, edit.stop, before.other_first, edit.other_stop)
             self.edits.append(edit)
+
+    def _are_one(self, before: Edit, after: Edit, other: str) -> bool:
+        if after.first - before.stop > _LONGEST_CHANCE_RUN:
+            return False
+        # A sentence added in front is no part of a rewrite near the start of the next one.
+        around = self.other_words.spans[max(0, before.other_stop - 1) : before.other_stop + 1]
+        return len(around) < 2 or not _SENTENCE_END.search(other, around[0][1], around[1][0])
 
     def counterpart(self, first: int, stop: int) -> Span | None:
         """What the other text has in place of words `first` up to `stop`: at least one word, if it has any."""

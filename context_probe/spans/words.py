@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+import lemminflect
 import regex
 import simplemma
 
@@ -52,8 +53,11 @@ def _key(word: str) -> str:
 @lru_cache(maxsize=65536)
 def forms(key: str, language: str) -> frozenset[str]:
     """A word and its lemmas. Two words are forms of one another if their sets meet."""
-    lemma = simplemma.lemmatize(key, language).casefold()
-    return frozenset({key, lemma, simplemma.lemmatize(lemma, language).casefold()})
+    found = {key, simplemma.lemmatize(key, language).casefold()}
+    if language == "en":
+        # simplemma gives one reading, and so misses the verbs in "broke", "ground" and "sitting".
+        found.update(*lemminflect.getAllLemmas(key).values())
+    return frozenset(found)
 
 
 def chunks(text: str) -> list[Span]:

@@ -1,0 +1,54 @@
+import json
+
+import pytest
+
+from context_probe.conditions import Condition
+from context_probe.corpus import Corpus
+from context_probe.preview import preview
+from context_probe.readers.fnb import read_fnb
+from imsl.core.errors import InputError
+from tests.context_probe.marked import pair
+
+REMOVE = Condition.parse("remove")
+
+
+def corpus_of(*examples):
+    splits = {"train": (), "validation": (), "test": examples}
+    return Corpus(
+        name="own", protocol="paper", source="real", label_names=("no", "yes"), splits=splits, headline="test"
+    )
+
+
+def test_jsonl_holds_every_evaluation_example_and_nothing_else(capsys):
+    corpus = read_fnb(source="demo")
+    preview(corpus, REMOVE, 0, "jsonl")
+    rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    examples = corpus.splits["dev"] + corpus.splits["test"]
+    expected = [(e.id, e.marked(0)[0], e.texts[1], e.label) for e in examples]
+    assert [(row["id"], row["narrative"], row["continuation"], row["label"]) for row in rows] == expected
+
+
+def test_an_example_without_a_span_is_flagged(capsys):
+    corpus = corpus_of(pair("a [b]", "a [c]"), pair("d e", "d f", id="lost"))
+    preview(corpus, REMOVE, 0, "jsonl")
+    rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [(row["premise"], row["skipped"]) for row in rows] == [("b", False), ("d e", True)]
+    preview(corpus, REMOVE, 0, limit=1)
+    assert "cannot be perturbed: lost" in capsys.readouterr().out
+
+
+def test_text_marks_the_idiom_and_stays_text(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    example = pair("It is [on ice]", "It is [paused]", span_method="exact", idiom="[/bold]")
+    example = example.with_text(0, "It is on ice [/red] :smile: \x1b[2J", example.spans[0])
+    preview(corpus_of(example), REMOVE, 0)
+    printed = capsys.readouterr().out
+    assert "It is [[on ice]] [/red] :smile:" in printed
+    assert "[/bold] | span: exact" in printed
+    assert "\x1b[2J" not in printed
+
+
+@pytest.mark.parametrize("option", [{"format": "xml"}, {"limit": 0}])
+def test_a_bad_option_is_refused(option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        preview(corpus_of(pair("a", "b")), REMOVE, 0, **option)
