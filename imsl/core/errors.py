@@ -1,4 +1,4 @@
-"""The one exception that is shown to users without a traceback."""
+"""The exceptions that are shown to users without a traceback."""
 
 from collections.abc import Collection
 
@@ -19,3 +19,7 @@ def require_number(key: str, value: object, minimum: float, maximum: float = 1e1
         return
     bounds = f"of at least {minimum:g}" if maximum >= 1e18 else f"from {minimum:g} to {maximum:g}"
     raise InputError(f"{key}={value} is out of range. Give a {'whole ' if whole else ''}number {bounds}.")
+
+
+class Stopped(Exception):
+    """The job was asked to stop, and what it needs to resume is on disk."""

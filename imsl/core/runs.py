@@ -65,12 +65,7 @@ class Run:
     def open(cls, path: Path) -> "Run":
         if not (path / "config.yaml").is_file():
             raise InputError(f"{path} is not a run folder: it has no config.yaml.")
-        record = _read_json(path / "run.json")
-        if record.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {record['format_version']}, and this release reads up to "
-                f"{FORMAT_VERSION}. Upgrade imsl to open it."
-            )
+        record = read_versioned(path / "run.json")
         config = yaml.load((path / "config.yaml").read_text(encoding="utf-8"), yaml.CSafeLoader)
         metrics = _read_json(path / "metrics.json") if record.get("status") == "finished" else {}
         return cls(path, config, record, metrics)
@@ -100,6 +95,16 @@ def find_runs(root: Path) -> list[Run]:
         return [Run.open(root)]
     folders = (child for child in sorted(root.iterdir()) if child.is_dir() and not child.name.startswith("."))
     return [run for folder in folders for run in find_runs(folder)]
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    content = _read_json(path)
+    if content.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {content['format_version']}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade imsl to open it."
+        )
+    return content
 
 
 def _read_json(path: Path) -> dict[str, Any]:

@@ -1,0 +1,3 @@
+_target_: imsl.abductive.heads.bilstm.BiLSTMHead
+size: null
+dropout: 0.1

@@ -1,0 +1,2 @@
+_target_: imsl.abductive.heads.linear.LinearHead
+dropout: 0.1

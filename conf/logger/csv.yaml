@@ -1,0 +1,2 @@
+# Only the CSV log, which every job writes.
+group: null

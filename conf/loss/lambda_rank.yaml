@@ -1,0 +1,1 @@
+_target_: imsl.abductive.losses.lambda_rank.LambdaRankLoss

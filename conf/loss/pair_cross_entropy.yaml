@@ -1,0 +1,1 @@
+_target_: imsl.abductive.losses.pair_cross_entropy.PairCrossEntropyLoss

@@ -1,0 +1,1 @@
+_target_: imsl.abductive.losses.rank_net.RankNetLoss

@@ -1,0 +1,10 @@
+# @package _global_
+# The multiple-choice baselines train on the file's pairs. The paper only quotes their results,
+# so they get the fast recipe's settings.
+defaults:
+  - fast
+  - _self_
+
+recipe: pairwise
+stories:
+  unit: row

@@ -1,0 +1,11 @@
+# @package _global_
+# The papers' models, data and recipes. `preset` is only looked up by other files, and is not stored.
+scale: paper
+preset:
+  source: real
+  tokens: 2048
+  evaluation_tokens: 16384
+  roberta: FacebookAI/roberta-large
+  bert: google-bert/bert-large-uncased
+  gpt: openai-community/openai-gpt
+  generator: google/flan-t5-base

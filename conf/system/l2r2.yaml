@@ -1,0 +1,8 @@
+# @package _global_
+# Zhu et al. 2020: graded hypotheses and a ranking loss.
+defaults:
+  - override /head: linear
+  - override /loss: list_net
+  - override /recipe: l2r2
+
+system: l2r2

@@ -1,0 +1,8 @@
+# @package _global_
+# Each hypothesis scored alone, with cross-entropy over the pair.
+defaults:
+  - override /head: linear
+  - override /loss: pair_cross_entropy
+  - override /recipe: pairwise
+
+system: roberta

@@ -1,0 +1,60 @@
+# docs/configuration.md explains every key.
+defaults:
+  - _self_
+  - scale: auto
+  - logger: wandb
+  - study: abductive
+  - data: art
+  - head: bilstm
+  - loss: joint_softmax_focal
+  - recipe: fast
+  - system: imsl
+
+seed: 0
+output: runs
+execution: auto
+evaluate: null
+rerun: false
+dry_run: false
+
+backbone:
+  name: ???
+  published: null
+  pooling: auto
+  max_length: 128
+  gradient_checkpointing: false
+  compile: true
+  cuda_graph: true
+
+batch:
+  tokens: ${preset.tokens}
+  size: null
+  evaluation_tokens: ${preset.evaluation_tokens}
+
+optimizer:
+  lr: ???
+  head_lr: ${oc.select:preset.head_lr,null}
+  weight_decay: 0.01
+  warmup: 0.06
+  schedule: linear
+
+checkpoint:
+  select: last
+  keep: true
+  every_minutes: 10
+  every_steps: null
+
+trainer:
+  accelerator: auto
+  devices: auto
+  num_nodes: 1
+  strategy: auto
+  precision: auto
+  max_epochs: ???
+  max_steps: -1
+  accumulate_grad_batches: 1
+  gradient_clip_val: 1.0
+  log_every_n_steps: 10
+  num_sanity_val_steps: 0
+  enable_progress_bar: true
+  enable_model_summary: false

@@ -1,0 +1,92 @@
+"""The LightningDataModule for ART and any other corpus of stories."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from imsl.abductive.encoding import Triple
+from imsl.abductive.stories import Story, StoryCorpus, draw_fraction, group_rows, merge
+from imsl.core.batch import Item
+from imsl.core.datamodule import DataSummary, EncodedData, TaskDataModule, choose_splits
+from imsl.core.errors import InputError, require_choice, require_number
+from imsl.core.plan import Batching
+from imsl.core.tokens import TokenTable
+
+
+@dataclass(frozen=True)
+class Sampling:
+    fraction: float = 1.0
+    unit: str = "story"  # or "row": train on the file's pairs as they are
+    max_hypotheses: int = 22
+
+    def __post_init__(self) -> None:
+        require_number("data.fraction", self.fraction, 1e-6, 1)
+        require_choice("stories.unit", self.unit, ("story", "row"))
+        require_number("stories.max_hypotheses", self.max_hypotheses, 2, whole=True)
+
+
+class StoryDataModule(TaskDataModule):
+    validation_split = "dev"
+
+    def __init__(
+        self,
+        corpus: StoryCorpus,
+        tokenize: Callable[[Sequence[Triple]], Mapping[str, TokenTable]],
+        sampling: Sampling,
+        batching: Batching,
+        seed: int = 0,
+        splits: Sequence[str] | None = None,
+    ) -> None:
+        super().__init__(batching, seed)
+        self.corpus, self.tokenize, self.sampling = corpus, tokenize, sampling
+        self.evaluation = choose_splits(corpus.evaluation, splits)
+        self.usable_rows = [row for row in corpus.train if len(set(row.hypotheses)) > 1]
+        if not self.usable_rows:
+            raise InputError(f"{corpus.label} has no training row with two different hypotheses.")
+        self.available = group_rows(self.usable_rows)
+        self.drawn = draw_fraction(self.available, sampling.fraction, seed)
+        self.rows = [row for group in self.drawn for row in group]
+
+    @cached_property
+    def training(self) -> list[Story]:
+        return self.rows if self.sampling.unit == "row" else [merge(group) for group in self.drawn]
+
+    @cached_property
+    def summary(self) -> DataSummary:
+        dropped = len(self.corpus.train) - len(self.usable_rows)
+        counts = {
+            "train_stories": len(self.drawn),
+            "train_rows": len(self.rows),
+            "available_train_stories": len(self.available),
+            "available_train_rows": len(self.usable_rows),
+            "dropped_train_rows": dropped,
+            **{split: len(rows) for split, rows in self.evaluation.items()},
+        }
+        notes = [f"Dropped {dropped:,} training rows whose hypotheses are equal."] if dropped else []
+        return DataSummary(self.corpus.label, self.corpus.source, self.corpus.fingerprint, counts, notes)
+
+    @cached_property
+    def triples(self) -> list[Triple]:
+        """The distinct inputs, in an order that depends on neither the seed nor the file's."""
+        stories = [*self.rows, *(row for rows in self.evaluation.values() for row in rows)]
+        return sorted({(story.obs1, hypothesis, story.obs2) for story in stories for hypothesis in story.hypotheses})
+
+    def encode(self) -> EncodedData:
+        row_of = {triple: row for row, triple in enumerate(self.triples)}
+
+        def item(story: Story) -> Item:
+            rows = tuple(row_of[story.obs1, hypothesis, story.obs2] for hypothesis in story.hypotheses)
+            return Item(rows, story.grades or (0.0,) * len(rows))
+
+        evaluation = {split: [item(row) for row in rows] for split, rows in self.evaluation.items()}
+        return EncodedData(self.tokenize(self.triples), [item(story) for story in self.training], evaluation)
+
+    def draw(self, item: Item, generator: random.Random) -> Item:
+        """Shuffled, or the BiLSTM learns where the correct hypotheses stand. A cut story keeps a best and a worst."""
+        order = generator.sample(range(len(item.rows)), len(item.rows))
+        if len(order) > self.sampling.max_hypotheses:
+            extremes = [max(order, key=item.targets.__getitem__), min(order, key=item.targets.__getitem__)]
+            order = list(dict.fromkeys(extremes + order))[: self.sampling.max_hypotheses]
+            generator.shuffle(order)
+        return Item(tuple(item.rows[place] for place in order), tuple(item.targets[place] for place in order))

@@ -1,0 +1,1 @@
+"""Heads: `(vectors [stories, hypotheses, hidden], mask) -> scores [stories, hypotheses]`. Padding comes last."""

@@ -1,0 +1,28 @@
+import torch
+from torch import Tensor, nn
+
+from imsl.abductive.heads.order import reverse
+from imsl.core.errors import require_number
+
+
+class BiLSTMHead(nn.Module):
+    """IMSL's interaction layer (Li et al. 2021): a BiLSTM across a story's hypotheses, then a linear score.
+
+    Two one-way LSTMs and a reversing gather equal a packed BiLSTM, and need no lengths on the host.
+    `size` is each direction's width, half of the backbone's by default.
+    """
+
+    def __init__(self, hidden_size: int, size: int | None = None, dropout: float = 0.1) -> None:
+        super().__init__()
+        size = hidden_size // 2 if size is None else size
+        require_number("head.size", size, 1, whole=True)
+        require_number("head.dropout", dropout, 0, 1)
+        self.dropout = nn.Dropout(dropout)
+        self.onward = nn.LSTM(hidden_size, size, batch_first=True)
+        self.backward = nn.LSTM(hidden_size, size, batch_first=True)
+        self.output = nn.Linear(2 * size, 1)
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        vectors = self.dropout(vectors)
+        onward, backward = self.onward(vectors)[0], reverse(self.backward(reverse(vectors, mask))[0], mask)
+        return self.output(torch.cat([onward, backward], -1))[..., 0]

@@ -1,0 +1,17 @@
+from torch import Tensor, nn
+
+from imsl.core.errors import require_number
+
+
+class LinearHead(nn.Module):
+    """Scores each hypothesis alone."""
+
+    def __init__(self, hidden_size: int, dropout: float = 0.1, bias: bool = True) -> None:
+        super().__init__()
+        require_number("head.dropout", dropout, 0, 1)
+        self.dropout, self.output = nn.Dropout(dropout), nn.Linear(hidden_size, 1, bias=bias)
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        # A product and a sum, since a matrix kernel may round two equal hypotheses apart and break their tie.
+        scores = (self.dropout(vectors) * self.output.weight[0]).sum(-1)
+        return scores if self.output.bias is None else scores + self.output.bias

@@ -1,0 +1,21 @@
+from torch import Tensor, nn
+
+from imsl.abductive.heads.linear import LinearHead
+from imsl.core.errors import InputError, require_number
+
+
+class SetAttentionHead(nn.Module):
+    """One transformer layer across a story's hypotheses. It has no positions, so their order cannot matter."""
+
+    def __init__(self, hidden_size: int, heads: int = 4, dropout: float = 0.1) -> None:
+        super().__init__()
+        require_number("head.heads", heads, 1, whole=True)
+        if hidden_size % heads:
+            raise InputError(f"head.heads={heads} must divide the backbone's width, {hidden_size}.")
+        self.output = LinearHead(hidden_size, dropout)
+        self.layer = nn.TransformerEncoderLayer(
+            hidden_size, heads, 2 * hidden_size, dropout, "gelu", batch_first=True, norm_first=True
+        )
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        return self.output(self.layer(vectors, src_key_padding_mask=~mask), mask)

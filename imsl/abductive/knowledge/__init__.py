@@ -1,0 +1,1 @@
+"""Commonsense inferences for MHKA: their file, their generation, and the system that reads them."""

@@ -1,0 +1,10 @@
+from torch import Tensor
+
+from imsl.abductive.losses.base import PairLoss, differences
+
+
+class HingeLoss(PairLoss):
+    """Ranking SVM (Herbrich et al. 2000): `max(0, 1 − (s_i − s_j))` for each pair with `y_i > y_j`."""
+
+    def values(self, scores: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
+        return (1 - differences(scores)).relu()

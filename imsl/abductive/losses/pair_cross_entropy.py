@@ -1,0 +1,18 @@
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from imsl.abductive.losses.base import StoryLoss, correct_and_wrong, differences
+
+
+class PairCrossEntropyLoss(StoryLoss):
+    """Cross-entropy of a softmax over two hypotheses, `ln(1 + exp(s_wrong − s_correct))`.
+
+    The mean is over all (correct, wrong) pairs, so on ART's rows it is the usual multiple-choice loss.
+    """
+
+    def terms(self, targets: Tensor, mask: Tensor) -> Tensor:
+        correct, wrong = correct_and_wrong(targets, mask)
+        return correct[:, :, None] & wrong[:, None, :]
+
+    def values(self, scores: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
+        return softplus(-differences(scores))

@@ -1,0 +1,11 @@
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from imsl.abductive.losses.base import PairLoss, differences
+
+
+class RankNetLoss(PairLoss):
+    """RankNet (Burges et al. 2005): `ln(1 + exp(−(s_i − s_j)))` for each pair with `y_i > y_j`."""
+
+    def values(self, scores: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
+        return softplus(-differences(scores))

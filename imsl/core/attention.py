@@ -1,0 +1,98 @@
+"""Attention over packed sequences: one interface, two kernels, and never a mask over the whole pack."""
+
+from itertools import groupby
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface
+
+from imsl.core.batch import Pack
+
+PACKED_ATTENTION = "imsl_packed"
+
+
+def attend(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    queries: Pack,
+    keys: Pack,
+    *,
+    causal: bool = False,
+    dropout: float = 0.0,
+    scale: float | None = None,
+    reach: int | None = None,
+) -> Tensor:
+    """Sequence `i` of `queries` attends to sequence `i` of `keys`. All tensors are [tokens, heads, width].
+
+    `reach` limits a token to those at most that many places away.
+    """
+    if reach is not None and reach >= keys.longest - 1:
+        reach = None
+    kernel = _flash if query.is_cuda and value.dtype != torch.float32 and has_flash_attention() else _by_length
+    return kernel(query.to(value.dtype), key.to(value.dtype), value, queries, keys, causal, dropout, scale, reach)
+
+
+@torch.compiler.assume_constant_result
+def has_flash_attention() -> bool:
+    return torch.cuda.is_available() and torch.cuda.get_device_capability()[0] >= 8
+
+
+def _flash(
+    query: Tensor, key: Tensor, value: Tensor, queries: Pack, keys: Pack,
+    causal: bool, dropout: float, scale: float | None, reach: int | None,
+) -> Tensor:  # fmt: skip
+    window = {} if reach is None else {"window_size_left": reach, "window_size_right": 0 if causal else reach}
+    bounds = queries.offsets, keys.offsets, queries.longest, keys.longest
+    flash = torch.ops.aten._flash_attention_forward
+    return flash(query, key, value, *bounds, dropout, causal, False, scale=scale, **window)[0]
+
+
+def _by_length(
+    query: Tensor, key: Tensor, value: Tensor, queries: Pack, keys: Pack,
+    causal: bool, dropout: float, scale: float | None, reach: int | None,
+) -> Tensor:  # fmt: skip
+    """Neighbouring sequences of equal length are a plain batch, which needs neither padding nor a mask."""
+    shapes = zip(queries.lengths, keys.lengths, strict=True)
+    runs = [(len(list(run)), rows, columns) for (rows, columns), run in groupby(shapes) if rows]
+    query_sizes = [count * rows for count, rows, _ in runs]
+    key_sizes = [count * columns for count, _, columns in runs]
+    pieces = zip(query.split(query_sizes), key.split(key_sizes), value.split(key_sizes), strict=True)
+    outputs = []
+    for (count, rows, _), piece in zip(runs, pieces, strict=True):
+        q, k, v = (part.unflatten(0, (count, -1)).transpose(1, 2) for part in piece)
+        band = None
+        if reach is not None:
+            band = q.new_ones(rows, rows, dtype=torch.bool).triu(-reach).tril(0 if causal else reach)
+        output = scaled_dot_product_attention(
+            q, k, v, band, dropout, causal and band is None, scale=scale, enable_gqa=q.shape[1] != k.shape[1]
+        )
+        outputs.append(output.transpose(1, 2).flatten(0, 1))
+    return torch.cat(outputs)
+
+
+def _for_transformers(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: None,
+    *,
+    pack: Pack,
+    memory: Pack | None = None,
+    dropout: float = 0.0,
+    scaling: float | None = None,
+    sliding_window: int | None = None,
+    **_: Any,
+) -> tuple[Tensor, None]:
+    causal = bool(module.is_causal)
+    # A decoder layer hands `memory` to both its attentions; only the one that is not causal reads it.
+    keys = pack if memory is None or causal else memory
+    q, k, v = (states[0].transpose(0, 1) for states in (query, key, value))
+    reach = None if sliding_window is None else sliding_window - 1
+    return attend(q, k, v, pack, keys, causal=causal, dropout=dropout, scale=scaling, reach=reach)[None], None
+
+
+AttentionInterface.register(PACKED_ATTENTION, _for_transformers)

@@ -1,0 +1,85 @@
+"""A pretrained model behind one interface: a pack in, a state for each token out."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, AutoModelForTextEncoding, PreTrainedModel
+
+from imsl.core.attention import PACKED_ATTENTION
+from imsl.core.batch import Pack
+from imsl.core.errors import InputError, require_choice
+from imsl.core.execution import PACKED, padded
+from imsl.core.pretrained import is_decoder, load_config, loading
+
+POOLINGS = ("auto", "mean", "sum", "first", "last")
+
+
+def choose_execution(requested: str, model_type: str, packed_is_slow: bool = False) -> str:
+    require_choice("execution", requested, ("auto", "packed", "padded"))
+    if requested == "auto":
+        return "packed" if model_type in PACKED and not packed_is_slow else "padded"
+    if requested == "packed" and model_type not in PACKED:
+        raise InputError(
+            f"execution=packed does not serve {model_type} models, only {', '.join(PACKED)}. Use execution=auto."
+        )
+    return requested
+
+
+def load_model(name: str, *, weights: bool = True, auto_class: Any = None) -> PreTrainedModel:
+    """In float32, whatever it was saved in. Without `weights`, only the architecture."""
+    config = load_config(name)
+    # A T5 is used as the text encoder it contains; BART, as in its own classifier, with its decoder.
+    auto_class = auto_class or (AutoModelForTextEncoding if config.model_type in {"t5", "mt5"} else AutoModel)
+    with loading(name) as options:
+        if weights:
+            return auto_class.from_pretrained(name, dtype=torch.float32, **options)
+        return auto_class.from_config(config, dtype=torch.float32, **options)
+
+
+class Backbone(nn.Module):
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        execution: str = "auto",
+        pooling: str = "auto",
+        gradient_checkpointing: bool = False,
+    ) -> None:
+        super().__init__()
+        require_choice("backbone.pooling", pooling, POOLINGS)
+        self.execution = choose_execution(execution, model.config.model_type)
+        self.pooling = ("last" if is_decoder(model.config) else "mean") if pooling == "auto" else pooling
+        self.hidden_size: int = model.config.hidden_size
+        if getattr(model, "pooler", None) is not None:
+            model.pooler = None  # never read, and DDP refuses weights that get no gradient
+        if hasattr(model.config, "use_cache"):
+            model.config.use_cache = False
+        if self.execution == "packed":
+            model.set_attn_implementation(PACKED_ATTENTION)
+        if gradient_checkpointing:
+            model.gradient_checkpointing_enable({"use_reentrant": False})
+        self.model = model.train()  # from_pretrained leaves dropout off
+        self.replay: Callable[..., Tensor] | None = None  # the captured training pass; see graphs.py
+        self.compiled = False
+
+    def forward(self, pack: Pack, target: Pack | None = None) -> Tensor:
+        if self.replay is not None and self.training:
+            return self.replay(*pack.tensors)
+        # Layers are compiled for the one training shape; any other would compile them again.
+        with torch.compiler.set_stance("force_eager") if self.compiled else nullcontext():
+            return self.run(pack, target)
+
+    def run(self, pack: Pack, target: Pack | None = None) -> Tensor:
+        forward = PACKED[self.model.config.model_type] if self.execution == "packed" else padded
+        return forward(self.model, pack, target)
+
+    def pool(self, states: Tensor, pack: Pack) -> Tensor:
+        """One float32 vector for each sequence."""
+        starts, ends = pack.offsets[:-1].long(), pack.offsets[1:].long()
+        if self.pooling in {"first", "last"}:
+            return states[starts.clamp(max=len(states) - 1) if self.pooling == "first" else ends - 1].float()
+        total = states.new_zeros(len(starts), states.shape[1], dtype=torch.float32)
+        total = total.index_add(0, pack.owners, states.float())
+        return total if self.pooling == "sum" else total / (ends - starts).clamp(min=1)[:, None]

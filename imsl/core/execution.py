@@ -1,0 +1,80 @@
+"""Running a Hugging Face model on a pack: padded, as any model allows, or packed, for the families we know.
+
+Each function returns the last hidden states, [tokens, hidden]. An encoder-decoder returns its decoder's states,
+where the decoder reads `target`, or else the input itself, shifted right.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn.functional import dropout
+from transformers import PreTrainedModel
+
+from imsl.core.batch import Pack
+
+Forward = Callable[[PreTrainedModel, Pack, Pack | None], Tensor]
+
+
+def padded(model: PreTrainedModel, pack: Pack, target: Pack | None = None) -> Tensor:
+    config = model.config
+    filler = getattr(config, "pad_token_id", None) or 0
+    inputs = {"input_ids": pack.pad(pack.ids, filler), "attention_mask": pack.padding_mask}
+    if _has_token_types(model):
+        inputs["token_type_ids"] = pack.pad(pack.marks)
+    if config.is_encoder_decoder:
+        pack = target or pack
+        inputs["decoder_input_ids"] = pack.pad(_shifted(model, pack), filler)
+    return pack.unpad(model(**inputs).last_hidden_state)
+
+
+def _bert(model: PreTrainedModel, pack: Pack, target: Pack | None = None) -> Tensor:
+    types = pack.marks if _has_token_types(model) else torch.zeros_like(pack.ids)
+    positions = pack.positions + first_position(model.config)
+    states = model.embeddings(input_ids=pack.ids[None], position_ids=positions[None], token_type_ids=types[None])
+    if hasattr(model, "embeddings_project"):
+        states = model.embeddings_project(states)
+    for layer in model.encoder.layer:
+        states = layer(states, pack=pack)
+    return states[0]
+
+
+def _positioned(model: PreTrainedModel, pack: Pack, target: Pack | None = None) -> Tensor:
+    """For models whose own forward pass takes positions and hands other arguments on to the attention."""
+    return model(input_ids=pack.ids[None], position_ids=pack.positions[None], pack=pack).last_hidden_state[0]
+
+
+def _bart(model: PreTrainedModel, pack: Pack, target: Pack | None = None) -> Tensor:
+    def embed(stack: PreTrainedModel, ids: Tensor, positions: Tensor) -> Tensor:
+        states = stack.embed_tokens(ids[None]) + stack.embed_positions(ids[None], position_ids=positions)
+        return dropout(stack.layernorm_embedding(states), stack.dropout, stack.training)
+
+    memory = embed(model.encoder, pack.ids, pack.positions)
+    for layer in model.encoder.layers:
+        memory = layer(memory, None, pack=pack)
+    target = target or pack
+    states = embed(model.decoder, _shifted(model, target), target.positions)
+    for layer in model.decoder.layers:
+        states = layer(states, None, memory, pack=target, memory=pack)
+    return states[0]
+
+
+PACKED: dict[str, Forward] = {
+    **dict.fromkeys(["bert", "roberta", "xlm-roberta", "camembert", "electra"], _bert),
+    **dict.fromkeys(["modernbert", "gpt2", "llama", "mistral", "qwen2"], _positioned),
+    "bart": _bart,
+}
+
+
+def first_position(config: object) -> int:
+    """RoBERTa's positions start after its padding index."""
+    counts_from_padding = getattr(config, "model_type", "") in {"roberta", "xlm-roberta", "camembert", "mpnet"}
+    return getattr(config, "pad_token_id", 1) + 1 if counts_from_padding else 0
+
+
+def _has_token_types(model: PreTrainedModel) -> bool:
+    return getattr(model.config, "type_vocab_size", 0) > 1
+
+
+def _shifted(model: PreTrainedModel, pack: Pack) -> Tensor:
+    return torch.where(pack.positions == 0, model.config.decoder_start_token_id, pack.ids.roll(1))

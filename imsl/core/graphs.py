@@ -1,0 +1,38 @@
+"""Compiling a backbone's layers and capturing its training pass as a CUDA graph.
+
+At the papers' batch sizes the GPU waits for Python, and replaying a graph of fixed shape ends the wait.
+The head, the loss and the optimiser stay ordinary, so Lightning's loop and DDP work unchanged.
+"""
+
+import torch
+from torch import Tensor, nn
+from transformers.modeling_layers import GradientCheckpointingLayer
+
+from imsl.core.backbone import Backbone
+from imsl.core.batch import Pack
+
+
+class FixedShapePass(nn.Module):
+    """The backbone as a function of tensors alone, which is what a graph can capture."""
+
+    def __init__(self, backbone: Backbone, sample: Pack, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.backbone, self.longest, self.dtype = backbone, sample.longest, dtype
+
+    def forward(self, ids: Tensor, positions: Tensor, marks: Tensor, owners: Tensor, offsets: Tensor) -> Tensor:
+        # Host-side lengths would be frozen into the graph; the flash kernel reads only the offsets.
+        pack = Pack(ids, positions, marks, owners, offsets, (), self.longest)
+        with torch.autocast(ids.device.type, self.dtype, cache_enabled=False):
+            return self.backbone.run(pack)
+
+
+def capture(backbone: Backbone, sample: Pack, dtype: torch.dtype, compile_layers: bool = True) -> None:
+    """Call it with the backbone and `sample` on the GPU, before DDP wraps the module."""
+    if compile_layers:
+        for layer in backbone.modules():
+            if isinstance(layer, GradientCheckpointingLayer):  # the base class of every transformer block
+                layer.compile(dynamic=False)
+        backbone.compiled = True
+    fixed = FixedShapePass(backbone, sample, dtype).train()
+    graphed = torch.cuda.make_graphed_callables(fixed, sample.tensors, allow_unused_input=True)
+    backbone.replay = graphed.forward  # type: ignore[union-attr]

@@ -1,0 +1,132 @@
+"""What a job needs from a study. `task._target_` in the config names a subclass."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from typing import Any, TypeVar
+
+from transformers import PretrainedConfig, PreTrainedTokenizerBase
+
+from imsl.core import pretrained
+from imsl.core.backbone import POOLINGS, Backbone, choose_execution, load_model
+from imsl.core.build import Config, build
+from imsl.core.datamodule import TaskDataModule
+from imsl.core.errors import InputError, require_choice, require_number
+from imsl.core.module import Optimization, Outputs, TaskModule
+from imsl.core.plan import Batching
+from imsl.core.runs import Prediction
+from imsl.core.tokens import Encoded, TokenTable
+
+Corpus = TypeVar("Corpus")
+
+
+@cache
+def _read_once(settings: str) -> object:
+    """All the jobs of a sweep are checked in one process, and most of them read the same files."""
+    return build(json.loads(settings))
+
+
+class Task(ABC):
+    def __init__(self, config: Config, saved_backbone: str | None = None) -> None:
+        """With `saved_backbone`, a folder of config and tokenizer files, the weights are left for the caller to load."""
+        self.config, self.saved_backbone = config, saved_backbone
+
+    @property
+    @abstractmethod
+    def data(self) -> TaskDataModule:
+        """Read and checked, but not yet tokenised."""
+
+    @abstractmethod
+    def build_module(self) -> TaskModule | None:
+        """None for a system that has no weights."""
+
+    @abstractmethod
+    def predictions(self, name: str, outputs: Outputs) -> list[Prediction]: ...
+
+    @abstractmethod
+    def metrics(self, predictions: Sequence[Prediction]) -> dict[str, float]: ...
+
+    def prediction_names(self) -> list[str]:
+        return list(self.data.encoded.evaluation)
+
+    def extra_files(self) -> Mapping[str, Any]:
+        """JSON files that the study's exhibits need in the run folder, by name."""
+        return {}
+
+    def other_inputs(self) -> Mapping[str, Any]:
+        """Digests of what else decides the result, besides the config, the data and the backbone."""
+        return {}
+
+    def prepare(self) -> None:
+        """Fill the caches before the ranks start to wait for each other."""
+        _ = self.data.encoded
+
+    def check(self) -> None:
+        """Raise InputError for whatever can be seen to be wrong without loading weights."""
+        settings = self.config["backbone"]
+        choose_execution(self.config["execution"], self.backbone_config.model_type)
+        require_choice("backbone.pooling", settings["pooling"], POOLINGS)
+        limit = pretrained.position_limit(self.backbone_config)
+        require_number("backbone.max_length", settings["max_length"], 8, limit, whole=True)
+        Optimization(**self.config["optimizer"])
+        pretrained.check_tokenizer(self.backbone_source)
+
+    def notes(self) -> list[str]:
+        """What a user should know about the data, printed before training and kept in the run."""
+        return list(self.data.summary.notes)
+
+    def stand_ins(self) -> list[str]:
+        """How this run falls short of the paper's setting, a sentence each."""
+        used, published = self.config["backbone"]["name"], self.config["backbone"]["published"]
+        sentences = []
+        if used and published and used.split("/")[-1] != published.split("/")[-1]:
+            sentences.append(f"{used} stands in for {published}.")
+        if self.data.summary.source == "demo":
+            sentences.append("The data is the embedded, model-labelled sample.")
+        return sentences
+
+    def metrics_of(self, name: str, predictions: Sequence[Prediction]) -> dict[str, float]:
+        labelled = [prediction for prediction in predictions if prediction.label is not None]
+        return {f"{name}/{key}": value for key, value in self.metrics(labelled).items()} if labelled else {}
+
+    def validation_metrics(self, outputs: Outputs) -> dict[str, float]:
+        name = self.data.validation_split
+        if any(item.rows not in outputs for item in self.data.encoded.evaluation[name]):
+            return {}  # trainer.limit_val_batches: a figure for part of the split would pass for the whole
+        return self.metrics_of(name, self.predictions(name, outputs))
+
+    @property
+    def backbone_source(self) -> str:
+        return self.saved_backbone or self.config["backbone"]["name"]
+
+    @cached_property
+    def backbone_config(self) -> PretrainedConfig:
+        return pretrained.load_config(self.backbone_source)
+
+    @property
+    def batching(self) -> Batching:
+        settings = self.config["batch"]
+        return Batching(settings["tokens"], settings["size"], settings["evaluation_tokens"])
+
+    @cached_property
+    def tokenizer(self) -> PreTrainedTokenizerBase:
+        return pretrained.load_tokenizer(self.backbone_source)
+
+    def table(self, content: Any, encode: Callable[[], Iterable[Encoded]]) -> TokenTable:
+        """Training data is tokenised once for all jobs. What a saved model is asked to score is not kept."""
+        return TokenTable.of(encode()) if self.saved_backbone else TokenTable.cached(content, self.tokenizer, encode)
+
+    def read_corpus(self, kind: type[Corpus], wanted: str) -> Corpus:
+        settings = self.config["data"]
+        corpus = _read_once(json.dumps({key: value for key, value in settings.items() if key != "fraction"}))
+        if not isinstance(corpus, kind):
+            raise InputError(f"system={self.config['system']} cannot use data={settings['name']}: it needs {wanted}.")
+        return corpus
+
+    def load_model(self, auto_class: Any = None) -> Any:
+        return load_model(self.backbone_source, weights=self.saved_backbone is None, auto_class=auto_class)
+
+    def wrap(self, model: Any) -> Backbone:
+        settings = self.config["backbone"]
+        return Backbone(model, self.config["execution"], settings["pooling"], settings["gradient_checkpointing"])

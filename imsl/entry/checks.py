@@ -1,0 +1,73 @@
+"""Checking every job of a sweep before any trains, and giving each the identity of its result."""
+
+import inspect
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from imsl.core import hardware, pretrained
+from imsl.core.backbone import choose_execution
+from imsl.core.build import Config, foreign_targets, target_of
+from imsl.core.errors import InputError
+from imsl.core.files import file_digest, fingerprint
+from imsl.core.runs import flatten
+from imsl.core.task import Task
+from imsl.core.training import check_trainer
+from imsl.core.wandb_mode import resolve_mode
+from imsl.entry.jobs import CheckedJob, Job, Refusal
+
+# Keys that cannot change a result. Files and models count by their content, not by where they lie.
+NO_EFFECT = (
+    "output", "rerun", "dry_run", "recipe", "logger.", "checkpoint.every_", "checkpoint.keep",
+    "trainer.enable_", "trainer.log_every_n_steps", "trainer.strategy", "trainer.devices", "trainer.num_nodes",
+    "backbone.name", "data.source", "data.encoding", "knowledge.batch_size",
+)  # fmt: skip
+
+
+def check_all(jobs: Sequence[Job]) -> list[CheckedJob | Refusal]:
+    results: list[CheckedJob | Refusal] = []
+    for job in jobs:
+        try:
+            results.append(check(job))
+        except InputError as error:
+            results.append(Refusal(job.name, str(error)))
+    return results
+
+
+def check(job: Job) -> CheckedJob:
+    config = {**job.config, "trainer": hardware.resolve_trainer(job.config["trainer"])}
+    check_trainer(config)
+    if config["logger"]["name"] == "wandb":
+        config["logger"] = {**config["logger"], "mode": resolve_mode(config["logger"]["mode"])}
+    task: Task = target_of(config["task"])(config)
+    summary = task.data.summary
+    task.check()
+    model, trainer = config["backbone"]["name"], config["trainer"]
+    if model is not None:
+        without_flash = trainer["accelerator"] == "cuda" and not hardware.uses_flash(trainer)
+        config["execution"] = choose_execution(config["execution"], task.backbone_config.model_type, without_flash)
+    processes = 1 if model is None else hardware.device_count(trainer)
+    facts: dict[str, Any] = {
+        "scale": config["scale"],
+        "execution": model and config["execution"],
+        "data": {**vars(summary), "notes": task.notes()},
+        "model": {"name": model, "revision": model and pretrained.revision(model)},
+        "stand_ins": task.stand_ins(),
+    }
+    content = [summary.fingerprint, facts["model"]["revision"], task.other_inputs(), _foreign_code(config)]
+    variant = fingerprint([_deciding_keys(config), processes * trainer["num_nodes"], content])[:10]
+    return CheckedJob(job.name, config, fingerprint([variant, config["seed"]])[:10], variant, processes, facts)
+
+
+def _deciding_keys(config: Config) -> dict[str, Any]:
+    return {
+        key: float(value) if type(value) is int else value  # gamma=2 and gamma=2.0 are one job
+        for key, value in flatten(config).items()
+        if key != "seed" and not key.startswith(NO_EFFECT) and not key.endswith(("path", "_overrides", "_labels"))
+    }
+
+
+def _foreign_code(config: Config) -> list[str]:
+    """A user who edits their own loss or head must not be handed its old result."""
+    modules = (inspect.getmodule(target_of({"_target_": target})) for target in foreign_targets(config))
+    return [file_digest(Path(file)) for module in modules if (file := getattr(module, "__file__", None))]

@@ -1,0 +1,91 @@
+"""`imsl VERB key=value …`. Nothing slow is imported here, so help and mistakes are answered at once."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from typing import NoReturn
+
+from imsl.core.errors import InputError, Stopped
+
+# Each verb's summary and examples.
+VERBS = {
+    "train": (
+        "train a system, evaluate it, and write a run folder",
+        ["scale=small data.path=art/", "-m loss.gamma=1,2,3 loss.alpha=0.45,0.5,0.55", "trainer.devices=4"],
+    ),
+}
+
+
+def parser_for(verb: str) -> argparse.ArgumentParser:
+    summary, examples = VERBS[verb]
+    parser = argparse.ArgumentParser(
+        f"imsl {verb}",
+        description=summary,
+        epilog="examples:\n" + "\n".join(f"  imsl {verb} {example}" for example in examples),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("overrides", nargs="*", metavar="key=value", help="Hydra overrides")
+    parser.add_argument("-m", "--multirun", action="store_true", help="run every combination of key=a,b,c")
+    parser.add_argument("-c", "--cfg", choices=["job"], help="print the config, with every key, and stop")
+    parser.add_argument("-cd", "--config-dir", action="append", default=[], help="a folder with your own config groups")
+    parser.add_argument("-cp", "--config-path", help="the folder of another primary config, such as a run folder")
+    parser.add_argument("-cn", "--config-name", help="that config's name")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    overview = argparse.ArgumentParser("imsl", epilog="`imsl VERB --help` gives examples.")
+    overview.add_argument("--version", action="version", version=version("imsl"))
+    verbs = overview.add_subparsers(dest="verb", metavar="VERB", required=True)
+    for name, (summary, _) in VERBS.items():
+        verbs.add_parser(name, help=summary)
+    verb = overview.parse_args(arguments[:1] or ["--help"]).verb
+    options = parser_for(verb).parse_intermixed_args(arguments[1:])
+
+    previous = signal.signal(signal.SIGTERM, _stop)
+    try:
+        return _run(verb, options)
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except (KeyboardInterrupt, Stopped) as reason:
+        print("\nStopped. Type the same command again to go on from here.", file=sys.stderr)
+        return 128 + (signal.SIGTERM if isinstance(reason, Stopped) else signal.SIGINT)
+    except OSError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _run(verb: str, options: argparse.Namespace) -> int:
+    from functools import cache
+
+    import yaml
+
+    from imsl.entry.compose import Composer, Invocation
+    from imsl.entry.launch import JobError
+    from imsl.entry.sweep import has_gpu
+
+    module = import_module(f"imsl.entry.verbs.{verb}")
+    invocation = Invocation(
+        options.overrides, options.multirun, options.config_dir, options.config_path, options.config_name
+    )
+    composer = Composer(invocation, module.CONFIG, cache(has_gpu))
+    try:
+        if options.cfg:
+            jobs = composer.jobs(invocation.overrides, invocation.multirun)
+            print(yaml.safe_dump_all((job.config for job in jobs), sort_keys=False), end="")
+            return 0
+        return module.run(composer)
+    except JobError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+
+
+def _stop(*_: object) -> NoReturn:
+    raise Stopped

@@ -1,0 +1,151 @@
+"""From a command line to resolved configs. Hydra only composes: its launchers would start DDP's ranks wrongly."""
+
+import difflib
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import OmegaConf, open_dict
+from omegaconf.errors import OmegaConfBaseException
+
+from imsl.core.errors import InputError
+from imsl.core.files import shipped
+from imsl.core.runs import flatten
+from imsl.entry.jobs import Job
+
+# Values that are paths, which users type with spaces, brackets and letters that Hydra's grammar lacks.
+PATH_KEY = re.compile(r"\+*(output|runs|model|input|backbone\.name|[\w.]*(path|_labels|_overrides))")
+UNNAMED_KEYS = ("output", "logger", "rerun", "dry_run", "checkpoint.keep", "trainer.enable_progress_bar")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    overrides: Sequence[str] = ()
+    multirun: bool = False
+    config_dirs: Sequence[str] = ()
+    config_path: str | None = None
+    config_name: str | None = None
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def merged(*layers: Sequence[str]) -> list[str]:
+    """One override for each key, from the last layer that has it."""
+    return list({key_of(override): override for layer in layers for override in layer}.values())
+
+
+def quoted(value: object) -> str:
+    """A value that reaches the config exactly as it is."""
+    text = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value))
+    return "'" + re.sub(r"(\\*)('|$)", lambda found: found[1] * 2 + ("\\'" if found[2] else ""), text) + "'"
+
+
+class Composer:
+    def __init__(self, invocation: Invocation, config_name: str, has_gpu: Callable[[], bool]) -> None:
+        self.invocation, self.has_gpu = invocation, has_gpu
+        self.config_name = invocation.config_name or config_name
+        for folder in filter(None, [*invocation.config_dirs, invocation.config_path]):
+            if not Path(folder).is_dir():
+                raise InputError(f"The config folder {folder} does not exist.")
+
+    def expand(self, overrides: Sequence[str], multirun: bool) -> list[list[str]]:
+        """Every combination of the swept values, the last key varying fastest."""
+        choices = []
+        with self._hydra():
+            parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+            for line in overrides:
+                override = parser.parse_overrides([_with_path_quoted(line)])[0]
+                if not override.is_sweep_override():
+                    choices.append([override.input_line])
+                elif not multirun:
+                    raise InputError(f"{line} has several values. Add -m to sweep over them, or quote the value.")
+                elif not override.is_discrete_sweep():
+                    raise InputError(f"{line} is not a list of values. Sweep with a,b,c or range(start,stop).")
+                else:
+                    choices.append([f"{override.get_key_element()}={v}" for v in override.sweep_string_iterator()])
+        return [list(combination) for combination in itertools.product(*choices)]
+
+    def jobs(self, overrides: Sequence[str], multirun: bool) -> list[Job]:
+        return [self.job(combination) for combination in self.expand(overrides, multirun)]
+
+    def job(self, overrides: Sequence[str]) -> Job:
+        config = self.config(overrides)
+        named = [o.lstrip("+") for o in overrides if not key_of(o).startswith(UNNAMED_KEYS)]
+        short = [f"{key_of(o)}={Path(o.partition('=')[2].strip(chr(39))).name}" if "/" in o else o for o in named]
+        return Job(",".join(short) or str(config.get("system", self.config_name)), config)
+
+    def config(self, overrides: Sequence[str]) -> dict[str, Any]:
+        # Any of Lightning's arguments may be typed without Hydra's plus; they are checked against the Trainer.
+        overrides = [f"++{line}" if line.startswith("trainer.") else line for line in overrides]
+        config = self._compose(overrides)
+        if config.get("scale") == "auto":
+            on_gpu = config["trainer"]["accelerator"] != "cpu" and self.has_gpu()
+            config = self._compose(merged(overrides, ["scale=paper"])) if on_gpu else {**config, "scale": "demo"}
+        return config
+
+    def _compose(self, overrides: Sequence[str]) -> dict[str, Any]:
+        folders = [*self.invocation.config_dirs, *([shipped("conf")] if self.invocation.config_path else [])]
+        search = ",".join(quoted(f"file://{Path(folder).resolve()}") for folder in folders)
+        with self._hydra(overrides):
+            extra = [f"hydra.searchpath=[{search}]"] if search else []
+            composed = hydra.compose(self.config_name, [*overrides, *extra], return_hydra_config=True)
+            chosen = dict(composed.hydra.runtime.choices)
+            with open_dict(composed):
+                del composed["hydra"]
+            config: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+        config.pop("preset", None)
+        for group, choice in chosen.items():
+            if isinstance(config.get(group), dict):
+                config[group] = {"name": choice, **config[group]}
+        return config
+
+    @contextmanager
+    def _hydra(self, overrides: Sequence[str] = ()) -> Iterator[None]:
+        primary = Path(self.invocation.config_path or shipped("conf")).resolve()
+        try:
+            with hydra.initialize_config_dir(str(primary), version_base="1.3"):
+                yield
+        except (HydraException, OmegaConfBaseException) as error:
+            raise InputError(self._explain(error, overrides)) from error
+
+    def _explain(self, error: Exception, overrides: Sequence[str]) -> str:
+        message = str(error).strip().splitlines()[0]
+        if isinstance(error, OverrideParseException):
+            return f"{error.override} cannot be read. Write key=value, and put quotes inside: key='\"odd value\"'."
+        if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
+            group, _, choice = error.missing_cfg_file.rpartition("/")
+            return f"{group}={choice} is not known. Choose one of: {', '.join(error.options)}."
+        if missing := re.match(r"Missing mandatory value: (\S+)", message):
+            return f"{missing[1]}=… is required."
+        if unknown := re.match(r"Could not override '(.+?)'", message):
+            try:
+                keys = flatten(self._compose([line for line in overrides if key_of(line) != unknown[1]]))
+            except InputError:
+                keys = {}
+            close = difflib.get_close_matches(unknown[1], keys, n=1)
+            hint = f"Did you mean {close[0]}?" if close else "--cfg job lists the keys."
+            return f"{unknown[1]} is not a key of this config. {hint}"
+        return message
+
+
+def _with_path_quoted(line: str) -> str:
+    key, equals, value = line.partition("=")
+    if not equals and not line.startswith("~"):
+        raise InputError(f"{line} cannot be read. Settings are written key=value.")
+    if key.lstrip("+").startswith(("hydra.", "hydra/")):
+        raise InputError(f"{key} has no effect here, since imsl starts its own jobs. `output` sets the runs' folder.")
+    if not PATH_KEY.fullmatch(key) or value.startswith(("'", '"')) or value == "null":
+        return line
+    if Path(value).exists():
+        return f"{key}={quoted(value)}"
+    return line if "${" in value else f"{key}={','.join(map(quoted, value.split(',')))}"

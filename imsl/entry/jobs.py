@@ -1,0 +1,40 @@
+"""The records that pass between the sweep and its processes."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from imsl.core.build import Config
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str  # its overrides
+    config: Config
+
+    @property
+    def output(self) -> Path:
+        return Path(str(self.config["output"])).expanduser()
+
+
+@dataclass(frozen=True)
+class CheckedJob(Job):
+    """A job whose input is sound, with every `auto` in its config resolved."""
+
+    id: str
+    variant: str  # the same for jobs that differ in their seed alone
+    processes: int
+    facts: Mapping[str, Any] = field(default_factory=dict)  # for run.json
+
+    def find_folder(self) -> Path:
+        """Where this job has run before, under whatever name, or else where it will."""
+        slug = re.sub(r"[^\w.]+", "-", self.name.replace(",", "_")).strip("-.")[:100]
+        return next(self.output.glob(f"[!.]*-{self.id}"), self.output / f"{slug}-{self.id}")
+
+
+@dataclass(frozen=True)
+class Refusal:
+    name: str
+    reason: str

@@ -1,0 +1,146 @@
+"""Fresh processes for each job, which end together and never outlive the command.
+
+Importing Lightning takes longer than a small job. So it is imported once, in a fork server, and this
+process stays light. Where there may be a GPU, each process imports it itself: CUDA does not survive a fork.
+"""
+
+import errno
+import multiprocessing
+import os
+import shutil
+import signal
+import socket
+import threading
+import time
+import traceback
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib import import_module
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from imsl.core.errors import InputError, Stopped
+
+SECONDS_TO_FAIL = 5  # for a failed rank's siblings to end by themselves and close their W&B run
+SECONDS_TO_STOP = 120  # to finish a step and write a checkpoint
+QUIET = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_VERBOSITY": "error", "HF_DATASETS_DISABLE_PROGRESS_BARS": "1"}
+
+
+class JobError(Exception):
+    """A process failed. The message says why; for a fault in code, it holds the traceback."""
+
+
+def call(function: str, *arguments: Any) -> Any:
+    """The result of `module:function` in a process of its own."""
+    return _run(function, arguments, [{}])
+
+
+def call_on_ranks(function: str, count: int, *arguments: Any) -> Any:
+    """Rank 0's result of `module:function`, run by `count` ranks that meet on a fresh port."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": str(count), "NODE_RANK": "0"}
+    return _run(function, arguments, [{**shared, "RANK": str(rank), "LOCAL_RANK": str(rank)} for rank in range(count)])
+
+
+@cache
+def _context() -> Any:
+    for key, value in QUIET.items():
+        os.environ.setdefault(key, value)
+    if shutil.which("nvidia-smi") or shutil.which("rocm-smi") or os.path.exists("/dev/nvidiactl"):  # noqa: PTH110
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["imsl.entry.preload"])
+    return context
+
+
+def _run(function: str, arguments: Sequence[Any], environments: Sequence[Mapping[str, str]]) -> Any:
+    context, processes, readers = _context(), [], []
+    grace = SECONDS_TO_FAIL
+    try:
+        for environment in environments:
+            reader, writer = context.Pipe(duplex=False)
+            process = context.Process(target=_child, args=(writer, function, arguments, {**os.environ, **environment}))
+            process.start()
+            writer.close()
+            processes.append(process)
+            readers.append(reader)
+        results: dict[int, Any] = {}
+        while len(results) < len(readers):
+            for reader in wait([reader for rank, reader in enumerate(readers) if rank not in results]):
+                rank = readers.index(reader)
+                results[rank] = _receive(readers[rank], processes[rank], rank)
+        return results[0]
+    except (KeyboardInterrupt, Stopped):
+        grace = SECONDS_TO_STOP
+        for process in processes:
+            process.terminate()
+        raise
+    finally:
+        _end(processes, grace)
+
+
+def _receive(reader: Connection, process: BaseProcess, rank: int) -> Any:
+    try:
+        result = reader.recv()
+    except EOFError:
+        process.join()
+        code = process.exitcode or 0
+        if code == -signal.SIGTERM:
+            raise Stopped from None
+        cause = f"signal {signal.Signals(-code).name}" if code < 0 else f"status {code}"
+        hint = " If memory ran out, lower batch.tokens." if code == -signal.SIGKILL else ""
+        raise JobError(f"Rank {rank} ended with {cause}.{hint}") from None
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+def _end(processes: Sequence[BaseProcess], grace: float) -> None:
+    """A second Ctrl-C cuts the wait short."""
+    deadline = time.monotonic() + grace
+    try:
+        for process in processes:
+            process.join(max(0, deadline - time.monotonic()))
+    finally:
+        for process in processes:
+            process.kill()
+            process.join()
+
+
+def _child(writer: Connection, function: str, arguments: Sequence[Any], environment: Mapping[str, str]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    os.environ.clear()
+    os.environ.update(environment)
+    try:
+        import_module("imsl.entry.preload")
+        module, _, name = function.partition(":")
+        result = getattr(import_module(module), name)(*arguments)
+    except Exception as error:
+        result = _for_the_user(error)
+    writer.send(result)
+
+
+def _for_the_user(error: Exception) -> Exception:
+    if isinstance(error, InputError | Stopped):
+        return type(error)(*error.args)
+    if "out of memory" in str(error).lower():
+        return JobError(
+            "The device ran out of memory. Lower batch.tokens (or batch.evaluation_tokens), raise "
+            "trainer.accumulate_grad_batches, or set backbone.gradient_checkpointing=true."
+        )
+    causes = (error, error.__cause__, error.__context__)
+    if any(os.strerror(errno.ENOSPC) in str(cause) for cause in causes):
+        return JobError("The disk is full. Free some space and type the command again; finished jobs are kept.")
+    return JobError(traceback.format_exc().strip())
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

@@ -1,0 +1,25 @@
+"""The slow imports of a job, and the settings that keep those libraries' chatter off the screen."""
+
+import logging
+import warnings
+
+import transformers
+
+import imsl.entry.checks
+import imsl.entry.worker  # noqa: F401
+
+transformers.utils.logging.disable_progress_bar()
+for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
+    logging.getLogger(name).setLevel(logging.WARNING)
+for advice in (
+    ".*isinstance.treespec, LeafSpec",
+    ".*smaller than the logging interval",
+    ".*module.s. in eval mode",  # frozen parts are meant to be
+    ".*sync_dist=True",  # metrics are computed from outputs that are gathered already
+    ".*predict returned None",
+    ".*resuming from a checkpoint that ended before the epoch ended",  # the loader finds its place from the step
+    ".*Total length of .* is zero",
+    ".*`srun` command is available",
+    ".*GPU available but not used",
+):
+    warnings.filterwarnings("ignore", advice)

@@ -1,0 +1,134 @@
+"""Running jobs one after another. A finished job is not run again, and a failed one does not stop the rest."""
+
+import shutil
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from imsl.core.errors import InputError
+from imsl.core.files import remove, write_json, write_text
+from imsl.core.runs import FORMAT_VERSION, Run, read_versioned
+from imsl.entry import launch
+from imsl.entry.jobs import CheckedJob, Job, Refusal
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    status: str  # finished, reused, failed, refused; in a dry run, to do or done
+    folder: Path | None = None
+    error: str | None = None
+
+    @property
+    def run(self) -> Run | None:
+        return Run.open(self.folder) if self.folder and self.folder.exists() else None
+
+
+def has_gpu() -> bool:
+    return launch.call("imsl.core.hardware:gpu_count") > 0
+
+
+def sweep_name(jobs: Sequence[Job], label: str = "sweep") -> str:
+    return jobs[0].config["logger"].get("group") or f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
+
+
+def run_sweep(jobs: Sequence[Job], group: str) -> list[Outcome]:
+    if len(jobs) > 1:
+        say(f"{len(jobs)} jobs. Checking their input first.")
+    checked: list[CheckedJob | Refusal] = launch.call("imsl.entry.checks:check_all", jobs)
+    reasons = dict.fromkeys(job.reason for job in checked if isinstance(job, Refusal))
+    sound = {(job.output, job.id): job for job in reversed(checked) if isinstance(job, CheckedJob)}
+    if not sound:
+        raise InputError("\n".join(reasons))
+    for reason in reasons:
+        print(f"Error: {reason}", file=sys.stderr)
+    distinct = [job for job in checked if isinstance(job, Refusal) or sound[job.output, job.id] is job]
+    to_do = {job.id for job in sound.values() if job.config["rerun"] or not _is_finished(job.find_folder())}
+    if len(jobs) > 1:
+        say(f"{len(sound)} distinct jobs: {len(sound) - len(to_do)} done before, {len(to_do)} to run.")
+
+    outcomes, durations, said = [], [], set[str]()
+    for number, job in enumerate(distinct, 1):
+        if isinstance(job, Refusal):
+            outcomes.append(Outcome(job.name, "refused", error=job.reason))
+        elif job.config["dry_run"]:
+            outcomes.append(Outcome(job.name, "to do" if job.id in to_do else "done", job.find_folder()))
+        elif job.id not in to_do:
+            outcomes.append(Outcome(job.name, "reused", job.find_folder()))
+        else:
+            left = (len(to_do) - len(durations)) * sum(durations) / max(1, len(durations))
+            remaining = f" (about {timedelta(seconds=round(left))} left in the sweep)" if durations else ""
+            say(f"\n[{number}/{len(distinct)}] {job.name}{remaining}")
+            _introduce(job, said)
+            started = time.monotonic()
+            outcomes.append(run_job(job, group))
+            durations.append(time.monotonic() - started)
+    return outcomes
+
+
+def run_job(job: CheckedJob, group: str) -> Outcome:
+    try:
+        job.output.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"output: the folder {job.output} cannot be made ({error.strerror}).") from error
+    with _lock(job):
+        folder = job.find_folder()
+        if job.config["rerun"] and folder.exists():
+            shutil.rmtree(folder)
+        if _is_finished(folder):
+            return Outcome(job.name, "reused", folder)
+        _open_folder(job, folder)
+        record: dict[str, Any] = {"format_version": FORMAT_VERSION, "status": "finished"}
+        record |= {"id": job.id, "variant": job.variant, "name": job.name, "sweep": group, **job.facts}
+        try:
+            record |= launch.call_on_ranks("imsl.entry.worker:work", job.processes, job, folder, group)
+        except (InputError, launch.JobError) as error:
+            print(f"Error in {job.name}: {error}", file=sys.stderr)
+            record |= {"status": "failed", "error": str(error)}
+        write_json(folder / "run.json", record)
+        return Outcome(job.name, record["status"], folder, record.get("error"))
+
+
+def say(text: str) -> None:
+    print(text, flush=True)
+
+
+def _lock(job: CheckedJob) -> Any:
+    lock = FileLock(job.output / f".{job.id}.lock")
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        say("Another command is running this job. Waiting for it.")
+        return lock.acquire()
+
+
+def _is_finished(folder: Path) -> bool:
+    return read_versioned(folder / "run.json").get("status") == "finished"
+
+
+def _open_folder(job: CheckedJob, folder: Path) -> None:
+    for leftover in [folder / "run.json", *folder.rglob(".draft-*")]:
+        remove(leftover)
+    config = {**job.config, "rerun": False}
+    write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+    (folder / "predictions").mkdir(exist_ok=True)
+
+
+def _introduce(job: CheckedJob, said: set[str]) -> None:
+    facts, trainer = job.facts, job.config["trainer"]
+    parts = [f"scale={facts['scale']}", f"data: {facts['data']['label']}"]
+    if facts["model"]["name"]:
+        parts += [facts["model"]["name"], f"execution={facts['execution']}"]
+        parts.append(f"{job.processes} × {trainer['accelerator']}, {trainer['precision']}")
+    say(" | ".join(parts))
+    for note in [*facts["data"]["notes"], *facts["stand_ins"]]:
+        if note not in said:
+            said.add(note)
+            say(f"Note: {note}")

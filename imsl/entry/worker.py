@@ -1,0 +1,74 @@
+"""What each rank of a job does. Rank 0 also logs, and writes the predictions and metrics."""
+
+import os
+import platform
+import time
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import lightning as L
+import torch
+import torch.distributed as dist
+from lightning.pytorch.loggers import Logger
+from lightning.pytorch.utilities import rank_zero_only
+
+from imsl.core import hardware
+from imsl.core.batch import TEXT
+from imsl.core.build import target_of
+from imsl.core.files import write_json
+from imsl.core.module import Outputs
+from imsl.core.runs import write_predictions
+from imsl.core.task import Task
+from imsl.core.tracking import loggers_for
+from imsl.core.training import build_trainer, fit_and_score
+from imsl.entry.jobs import CheckedJob
+
+PACKAGES = ("imsl", "torch", "lightning", "transformers", "hydra-core", "datasets", "torchmetrics", "wandb")
+
+
+def work(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
+    """Returns what run.json says of the finished job."""
+    started, clock = datetime.now(UTC), time.perf_counter()
+    rank_zero_only.rank = int(os.environ.get("RANK", 0))
+    is_first = rank_zero_only.rank == 0
+    if job.processes > 1 and "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(max(1, hardware.cores() // job.processes))
+    task: Task = target_of(job.config["task"])(job.config)
+    task.prepare()
+    L.seed_everything(job.config["seed"], verbose=False)
+    module = task.build_module()
+    record: dict[str, Any] = {"time": {"started": started.isoformat(timespec="seconds")}}
+    with loggers_for(job.config, folder, job.name, group, job.variant) if is_first else nullcontext([]) as loggers:
+        if module is not None:
+            record["truncated_inputs"] = truncated = int(task.data.encoded.tables[TEXT].truncated.sum())
+            if truncated and is_first:
+                print(f"Cut {truncated:,} inputs to backbone.max_length={job.config['backbone']['max_length']} tokens.")
+            trainer = build_trainer(task, folder, loggers)
+            fit_and_score(task, module, trainer, folder)
+            if module.train_seconds:
+                rate = module.trained_tokens * trainer.world_size / module.train_seconds
+                record["time"] |= {"train_seconds": round(module.train_seconds, 2), "tokens_per_second": round(rate)}
+            if dist.is_initialized():
+                dist.destroy_process_group()
+        if is_first:
+            _write_results(task, module.outputs if module else {}, folder, loggers)
+    record["time"]["seconds"] = round(time.perf_counter() - clock, 2)
+    record["versions"] = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
+    return {**record, "hardware": hardware.describe(job.config)}
+
+
+def _write_results(task: Task, outputs: Outputs, folder: Path, loggers: list[Logger]) -> None:
+    metrics: dict[str, float] = {}
+    for name in task.prediction_names():
+        predictions = task.predictions(name, outputs)
+        write_predictions(folder, name, predictions)
+        metrics |= task.metrics_of(name, predictions)
+    for name, content in task.extra_files().items():
+        write_json(folder / name, content)
+    write_json(folder / "metrics.json", metrics)
+    for logger in loggers:
+        logger.log_metrics(metrics)
+        logger.save()

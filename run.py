@@ -1,0 +1,8 @@
+"""`python run.py …` is `imsl train …`."""
+
+import sys
+
+from imsl.entry.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main(["train", *sys.argv[1:]]))
