@@ -1,0 +1,99 @@
+"""Figure 5: accuracy by the share of the training stories."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import cycle
+
+from matplotlib.figure import Figure as Canvas
+
+from imsl.abductive.exhibits import systems
+from imsl.abductive.exhibits.measures import DEV_ACCURACY, SPREAD, TEST_ACCURACY, count, describe, percent
+from imsl.abductive.exhibits.systems import IMSL, L2R2, MHKA, ROBERTA, fraction
+from imsl.report.claims import Verdict
+from imsl.report.exhibit import Column, Exhibit, Figure, Table
+from imsl.report.figures import COLOURS, MARKERS
+from imsl.report.variants import Setting, Variant, caveats, distinguish
+
+EXPECTED = (IMSL, ROBERTA, L2R2, MHKA)
+SHARE = "data.fraction"
+
+Curves = Mapping[str, Mapping[float, Variant]]
+
+
+def select(setting: Setting) -> list[Variant]:
+    """The paper's four systems, and any other that was run on several shares."""
+    return [
+        variant
+        for system in systems.present(setting.variants)
+        if len(set(map(fraction, found := systems.matching(system, setting.variants)))) > 1 or system in EXPECTED
+        for variant in found
+    ]
+
+
+def informative(variants: Sequence[Variant]) -> bool:
+    return len(set(map(fraction, variants))) > 1
+
+
+def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+    curves = _curves(variants)
+    shares = sorted({*systems.LOW_FRACTIONS, 1.0, *map(fraction, variants)})
+    body = []
+    for share in shares:
+        for label, curve in curves.items():
+            variant = curve.get(share)
+            stories, seeds = (count(variant, "train_stories"), variant.seeds_text) if variant else (None, "missing")
+            figures = DEV_ACCURACY.spread(variant), TEST_ACCURACY.spread(variant)
+            body.append((f"{percent(share)}: {label}", stories, seeds, *figures, variant.backbone if variant else None))
+    titles = ("Share and system", "Stories", "Seeds", DEV_ACCURACY.title, TEST_ACCURACY.title, "Backbone")
+    caption = "Accuracy by the share of the training stories. Bars are one standard deviation over seeds."
+    return Exhibit(
+        "figure5",
+        "Figure 5: little training data",
+        describe(setting, variants),
+        (Table(SPREAD, tuple(map(Column, titles)), tuple(body)),),
+        (Figure(caption, partial(_draw, curves, shares), (6.5, 3.1)),) if any(v.finished for v in variants) else (),
+        (verdicts["one_percent"], verdicts["low_resource"]),
+        tuple(caveats(variants)),
+    )
+
+
+def _curves(variants: Sequence[Variant]) -> Curves:
+    """A curve joins variants that differ in the share alone."""
+    curves: dict[str, Mapping[float, Variant]] = {}
+    for system in dict.fromkeys([*EXPECTED, *systems.present(variants)]):
+        grouped: dict[Variant, dict[float, Variant]] = {}  # by each curve's first variant
+        for variant in systems.matching(system, variants):
+            with_room = (first for first, curve in grouped.items() if fraction(variant) not in curve)
+            first = next((first for first in with_room if first.matches(variant, (SHARE,))), variant)
+            grouped.setdefault(first, {})[fraction(variant)] = variant
+        details = distinguish(list(grouped), ignored=[SHARE])
+        named = {systems.Row(system, None, d).label: curve for d, curve in zip(details, grouped.values(), strict=True)}
+        curves |= dict(sorted(named.items())) or {system.label: {}}
+    return curves
+
+
+def _draw(curves: Curves, shares: Sequence[float], canvas: Canvas) -> None:
+    variants = [variant for curve in curves.values() for variant in curve.values()]
+    measures = [DEV_ACCURACY, TEST_ACCURACY] if any(map(TEST_ACCURACY.sample, variants)) else [DEV_ACCURACY]
+    panels = canvas.subplots(1, len(measures), sharey=True, squeeze=False)[0]
+    for axes, measure in zip(panels, measures, strict=True):
+        for index, (label, colour, marker) in enumerate(zip(curves, cycle(COLOURS), cycle(MARKERS))):
+            spreads = [measure.spread(curves[label].get(share)) for share in shares]
+            offset = 1.045 ** (index - (len(curves) - 1) / 2)  # keeps the bars apart
+            axes.errorbar(
+                [share * offset for share in shares],
+                [spread.mean if spread else float("nan") for spread in spreads],
+                [(spread and spread.deviation) or 0.0 for spread in spreads],
+                color=colour,
+                marker=marker,
+                elinewidth=0.8,
+                label=label if any(spreads) else f"{label} (no results)",
+            )
+        axes.set(xscale="log", xlabel="Training stories used", title=measure.title)
+        axes.set_xticks(shares, map(percent, shares))
+        axes.minorticks_off()
+        axes.grid()
+    panels[0].set_ylabel("Accuracy (%)")
+    handles, labels = panels[0].get_legend_handles_labels()
+    per_row = max(1, min(4, 90 // (max(map(len, labels)) + 7)))
+    canvas.legend(handles, labels, loc="outside upper center", ncols=per_row)

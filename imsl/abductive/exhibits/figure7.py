@@ -1,0 +1,86 @@
+"""Figure 7: accuracy over the focal loss's γ and α."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure as Canvas
+from matplotlib.patches import Rectangle
+
+from imsl.abductive.exhibits import systems
+from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, SPREAD, TEST_ACCURACY, describe
+from imsl.abductive.exhibits.systems import GRID, IMSL, Row, System
+from imsl.report.claims import Verdict
+from imsl.report.exhibit import Column, Exhibit, Figure, Table
+from imsl.report.figures import COLOURS, GREY
+from imsl.report.variants import Setting, Variant, caveats
+
+MEASURES = (DEV_ACCURACY, DEV_AUC, TEST_ACCURACY)
+
+
+def select(setting: Setting) -> list[Variant]:
+    """IMSL with any γ and α."""
+    return [v for v in systems.at_main_fraction(setting.variants) if (s := System.of(v)).with_loss(s.loss) == IMSL]
+
+
+def informative(variants: Sequence[Variant]) -> bool:
+    return len(systems.present(variants)) > 1
+
+
+def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+    cells = sorted({*GRID, *systems.present(variants)}, key=lambda system: (system.gamma, system.alpha))
+    rows = systems.rows(cells, variants)
+    # One picture holds one recipe and backbone: those with the most cells.
+    grids = [[v for v in variants if systems.comparable(variant, v)] for variant in variants]
+    grid = max(grids, key=lambda members: (sum(bool(v.finished) for v in members), len(members)))
+    drawn = [row for row in rows if row.variant in grid]
+    best = max(grid, key=systems.dev_accuracy)
+    chosen = next((row for row in drawn if row.variant is best and DEV_ACCURACY.sample(best)), None)
+
+    body = tuple((_label(row), row.seeds, *(measure.spread(row.variant) for measure in MEASURES)) for row in rows)
+    table = Table(SPREAD, (Column("Setting of the loss"), Column("Seeds"), *(Column(m.title) for m in MEASURES)), body)
+    figures, notes = [], caveats(variants)
+    if chosen:
+        caption = "Accuracy in percent: mean ± standard deviation over seeds. The frame marks the best cell on dev."
+        figures.append(Figure(caption, partial(_draw, drawn, cells, chosen.system), (6.5, 2.9)))
+        notes.insert(0, f"Best on dev: {_label(chosen)}. Being the best of many, its dev figure is biased upward.")
+        if len(drawn) < len(variants):
+            notes.insert(1, "Runs that differ from it in more than γ and α are in the table only.")
+    title = "Figure 7: γ and α"
+    return Exhibit(
+        "figure7", title, describe(setting, variants), (table,), tuple(figures), (verdicts["focal"],), tuple(notes)
+    )
+
+
+def _label(row: Row) -> str:
+    return row.named(f"γ={row.system.gamma:g}, α={row.system.alpha:g}")
+
+
+def _draw(rows: Sequence[Row], cells: Sequence[System], best: System, canvas: Canvas) -> None:
+    gammas, alphas = sorted({cell.gamma or 0 for cell in cells}), sorted({cell.alpha or 0 for cell in cells})
+    variants = {row.system: row.variant for row in rows}
+    grid = [[variants.get(replace(IMSL, gamma=gamma, alpha=alpha)) for alpha in alphas] for gamma in gammas]
+    measures = [m for m in (DEV_ACCURACY, TEST_ACCURACY) if any(map(m.sample, variants.values()))]
+    for axes, measure in zip(canvas.subplots(1, len(measures), squeeze=False)[0], measures, strict=True):
+        spreads = [[measure.spread(variant) for variant in line] for line in grid]
+        means = np.array([[spread.mean if spread else np.nan for spread in line] for line in spreads])
+        # The colours span at least four points, or noise would look like a pattern.
+        middle, reach = (np.nanmax(means) + np.nanmin(means)) / 2, max(2, (np.nanmax(means) - np.nanmin(means)) / 2)
+        image = axes.imshow(means, cmap="Blues", vmin=middle - reach, vmax=middle + reach, aspect="auto")
+        for y, x in np.ndindex(means.shape):
+            spread, variant = spreads[y][x], grid[y][x]
+            if spread:
+                text = f"{spread.mean:.2f}" + ("" if spread.deviation is None else f"\n± {spread.deviation:.2f}")
+                colour = "white" if spread.mean > middle + 0.3 * reach else "black"
+            else:
+                text, colour = variant.seeds_text if variant and not variant.finished else "missing", GREY
+            axes.text(x, y, text, color=colour, ha="center", va="center")
+        corner = alphas.index(best.alpha or 0) - 0.5, gammas.index(best.gamma or 0) - 0.5
+        axes.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor=COLOURS[1], linewidth=2, clip_on=False))
+        axes.set_xticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas])
+        axes.set_yticks(range(len(gammas)), [f"{gamma:g}" for gamma in gammas])
+        axes.set(xlabel="Balance α", ylabel="Focus γ", title=f"{measure.title} (%)")
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+        canvas.colorbar(image, ax=axes).outline.set_linewidth(0)

@@ -1,0 +1,84 @@
+"""The study's metrics, and the cells and sentences that its exhibits share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from imsl.abductive.exhibits.systems import MAJORITY, System, fraction
+from imsl.core.runs import Prediction, winner
+from imsl.report.exhibit import Interval, Spread
+from imsl.report.samples import Metric, accuracy, auc, centred_auc
+from imsl.report.statistics import Estimate, Floats, Sample, compare
+from imsl.report.variants import Setting, Variant
+
+SPREAD = "Percent: mean ± standard deviation over seeds."
+
+
+def flips(predictions: Sequence[Prediction]) -> Floats:
+    """Whether the answer changes when the hypotheses are given in reverse. `swapped_scores` keep the file's order."""
+    return np.array([winner(p.details["swapped_scores"]) != p.prediction for p in predictions], dtype=float)
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    split: str
+    metric: Metric
+
+    def sample(self, variant: Variant | None) -> Sample | None:
+        if variant is None:
+            return None
+        if self.metric in (auc, centred_auc) and System.of(variant) == MAJORITY:
+            return None  # its scores are positions, and say nothing of a hypothesis
+        if self.metric is flips:
+            seeds = variant.predictions(self.split).values()
+            if not all(p.details.get("swapped_scores") for predictions in seeds for p in predictions):
+                return None
+        return variant.sample(self.split, self.metric)
+
+    def spread(self, variant: Variant | None) -> Spread | None:
+        return Spread.of(self.sample(variant))
+
+    def difference(self, first: Variant | None, second: Variant | None) -> Estimate | None:
+        ours, theirs = self.sample(first), self.sample(second)
+        return compare(ours, theirs) if ours and theirs else None
+
+    def interval(self, first: Variant | None, second: Variant | None) -> Interval | None:
+        difference = self.difference(first, second)
+        return Interval.of(difference) if difference else None
+
+
+DEV_ACCURACY = Measure("Dev accuracy", "dev", accuracy)
+DEV_AUC = Measure("Dev AUC", "dev", auc)
+DEV_CENTRED_AUC = Measure("Dev centred AUC", "dev", centred_auc)
+DEV_FLIPS = Measure("Dev flips", "dev", flips)
+TEST_ACCURACY = Measure("Test accuracy", "test", accuracy)
+
+
+def held_out(variants: Sequence[Variant]) -> Measure:
+    """Test accuracy if every finished variant has it, else dev accuracy."""
+    return TEST_ACCURACY if all(TEST_ACCURACY.sample(v) for v in variants if v.finished) else DEV_ACCURACY
+
+
+def count(variant: Variant, key: str) -> int | None:
+    return variant.record.get("data", {}).get("counts", {}).get(key)
+
+
+def describe(setting: Setting, variants: Sequence[Variant]) -> str:
+    """The scale, the backbones and the amount of data of `variants`."""
+    backbones = sorted({variant.backbone for variant in variants if variant.backbone})
+    amounts = []
+    for key, noun in (("train_stories", "training stories"), ("dev", "dev examples"), ("test", "test examples")):
+        if counts := sorted({number for variant in variants if (number := count(variant, key))}):
+            amounts.append(f"{counts[0]:,}{f' to {counts[-1]:,}' if len(counts) > 1 else ''} {noun}")
+    shares = {fraction(variant) for variant in variants}
+    data = setting.data_label + (f" at {percent(min(shares))}" if len(shares) == 1 and shares != {1.0} else "")
+    return (
+        f"Scale: {setting.scale}. Backbone{'s' * (len(backbones) > 1)}: {', '.join(backbones) or 'none'}. "
+        f"Data: {', '.join([data, *amounts])}."
+    )
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:g}%"

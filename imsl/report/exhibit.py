@@ -1,0 +1,113 @@
+"""What a study hands to the report: tables, figures and verdicts, in no particular file format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from matplotlib.figure import Figure as Canvas
+
+from imsl.report.claims import Verdict
+from imsl.report.statistics import Estimate, Sample
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A mean and its standard deviation over seeds, in percent."""
+
+    mean: float
+    deviation: float | None
+
+    @classmethod
+    def of(cls, sample: Sample | None) -> "Spread | None":
+        if sample is None:
+            return None
+        return cls(100 * sample.mean, None if sample.deviation is None else 100 * sample.deviation)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A difference and its 95% interval, in points."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, difference: Estimate) -> "Interval":
+        low, high = difference.interval()
+        return cls(100 * difference.value, 100 * low, 100 * high)
+
+
+@dataclass(frozen=True)
+class PValue:
+    value: float
+
+
+Cell = str | int | float | Spread | Interval | PValue | None
+
+
+@dataclass(frozen=True)
+class Column:
+    """Neighbouring columns of one `group` share a heading."""
+
+    title: str
+    group: str = ""
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.group}, {self.title}" if self.group else self.title
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column names the rows. Files are named after the exhibit, then `name` if there is one."""
+
+    caption: str
+    columns: tuple[Column, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`draw` fills an empty canvas of `size` inches. Files are named as for tables."""
+
+    caption: str
+    draw: Callable[[Canvas], None]
+    size: tuple[float, float] = (6.5, 3.6)
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """`setting` gives the scale, backbone and data. It goes into every file, as a file may be passed on alone."""
+
+    name: str
+    title: str
+    setting: str
+    tables: tuple[Table, ...] = ()
+    figures: tuple[Figure, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def stem(self, part: Table | Figure) -> str:
+        return f"{self.name}-{part.name}" if part.name else self.name
+
+    @property
+    def verdict_table(self) -> Table:
+        columns = ("Claim", "Verdict", "Comparison", "Difference", "Holm p", "Detectable", "Covers seeds")
+        rows = tuple(map(_verdict_row, self.verdicts))
+        return Table("Verdicts. Differences are in points.", tuple(map(Column, columns)), rows, "verdicts")
+
+    @property
+    def all_tables(self) -> tuple[Table, ...]:
+        """The tables, with the verdicts as one more."""
+        return (*self.tables, self.verdict_table) if self.verdicts else self.tables
+
+
+def _verdict_row(verdict: Verdict) -> tuple[Cell, ...]:
+    start = (verdict.claim.statement, verdict.headline)
+    if verdict.deciding is None or verdict.p_value is None or verdict.detectable is None:
+        return (*start, verdict.evidence, None, None, None, None)
+    difference = verdict.deciding.difference
+    figures = (Interval.of(difference), PValue(verdict.p_value), 100 * verdict.detectable)
+    return (*start, verdict.deciding.description, *figures, "yes" if difference.covers_seeds else "no")

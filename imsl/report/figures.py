@@ -1,0 +1,59 @@
+"""One look for all figures, and files that are the same each time they are drawn."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure as Canvas
+
+from imsl.core.files import atomic
+from imsl.report.exhibit import Figure
+from imsl.report.tables import printable
+
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+GREY = "#555555"
+
+STYLE: dict[Any, Any] = {
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.linewidth": 0.7,
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
+    "grid.color": "#e6e6e6",
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4.5,
+    "pdf.fonttype": 42,  # TrueType; publishers refuse Type 3
+    "svg.hashsalt": "imsl",
+    "text.parse_math": False,  # a $ in a name stays a $
+}
+WITHOUT_DATES = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+def wrapped(text: str, columns: int = 42) -> str:
+    """A label in lines, so that a long name cannot crowd out the plot."""
+    return textwrap.fill(printable(text), columns)
+
+
+def save(figure: Figure, setting: str, folder: Path, stem: str) -> None:
+    """Write `stem`.svg, .pdf and .png, with `setting` in small print at the foot."""
+    width, height = figure.size
+    small_print = wrapped(setting, int(width * 19.5))
+    foot = 0.11 * len(small_print.splitlines()) + 0.14  # inches
+    share = foot / (height + foot)
+    with matplotlib.rc_context(STYLE):
+        canvas = Canvas(figsize=(width, height + foot))
+        canvas.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+        figure.draw(canvas)
+        canvas.text(0.01, 0.04 / (height + foot), small_print, fontsize=6.2, color=GREY, va="bottom")
+        canvas.draw_without_rendering()
+        canvas.set_layout_engine("none")  # lay out once for all three formats
+        for suffix, metadata in WITHOUT_DATES.items():
+            with atomic(folder / f"{stem}.{suffix}") as draft:
+                canvas.savefig(draft, format=suffix, dpi=250, metadata=metadata)

@@ -1,0 +1,70 @@
+"""Print exhibits and write them out as files and one page."""
+
+import base64
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+from rich.console import Console
+
+from imsl.core.errors import InputError
+from imsl.core.files import write_text
+from imsl.report import figures, tables, terminal
+from imsl.report.exhibit import Exhibit
+
+PIPED_WIDTH = 120
+
+
+def publish(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
+    """Print `exhibits`, write them under `output`, and return the page. Other files in `output` are left alone."""
+    console = Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns)
+    for exhibit in exhibits:
+        terminal.show(exhibit, console)
+    try:
+        for exhibit in exhibits:
+            _write_files(exhibit, output)
+        sections = [f"# {tables.markdown_text(title)}\n", *map(_markdown, exhibits)]
+        write_text(output / "report.md", "\n".join(sections))
+        write_text(output / "index.html", _page(exhibits, output, title))
+    except OSError as error:
+        raise InputError(f"output: cannot write to {output} ({error.strerror}). Choose another folder.") from error
+    return output / "index.html"
+
+
+def _write_files(exhibit: Exhibit, output: Path) -> None:
+    for table in exhibit.all_tables:
+        stem = exhibit.stem(table)
+        write_text(output / "tables" / f"{stem}.md", tables.to_markdown(table, exhibit.setting))
+        write_text(output / "tables" / f"{stem}.tex", tables.to_latex(table, exhibit.setting, stem))
+        write_text(output / "tables" / f"{stem}.csv", tables.to_csv(table, exhibit.setting))
+    for figure in exhibit.figures:
+        figures.save(figure, exhibit.setting, output / "figures", exhibit.stem(figure))
+
+
+def _markdown(exhibit: Exhibit) -> str:
+    text = tables.markdown_text
+    blocks = [f"## {text(exhibit.title)}\n", f"{text(exhibit.setting)}\n"]
+    blocks += map(tables.to_markdown, exhibit.tables)
+    blocks += [f"![](figures/{exhibit.stem(figure)}.svg)\n\n{text(figure.caption)}\n" for figure in exhibit.figures]
+    blocks += [f"Note: {text(note)}\n" for note in exhibit.notes]
+    blocks += [
+        f"- **{verdict.headline.capitalize()}:** {text(verdict.claim.statement)} {text(verdict.evidence)}\n"
+        for verdict in exhibit.verdicts
+    ]
+    return "\n".join(blocks)
+
+
+def _page(exhibits: Sequence[Exhibit], output: Path, title: str) -> str:
+    def embedded(name: str, media_type: str) -> str:
+        return f"data:{media_type};base64,{base64.b64encode((output / name).read_bytes()).decode()}"
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("imsl.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("page.html")
+    return page.render(title=title, exhibits=exhibits, embedded=embedded, tables=tables)

@@ -1,0 +1,164 @@
+"""Sorts runs into what may be averaged (a variant's seeds) and what may be compared (a setting's variants)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from imsl.core.errors import InputError
+from imsl.core.files import fingerprint
+from imsl.core.runs import Prediction, Run, flatten
+from imsl.report.samples import Metric, sample
+from imsl.report.statistics import Sample
+
+# The starts of keys that say where a run is kept or which repeat it is, and nothing of what was trained.
+BOOKKEEPING = (
+    "seed", "output", "rerun", "dry_run", "logger.", "checkpoint.every_", "checkpoint.keep",
+    "trainer.enable_", "trainer.log_every_n_steps",
+)  # fmt: skip
+# These make a variant of their own, but change only where the data lies or how the same arithmetic is done.
+MECHANICS = (
+    "execution", "data.path", "data.encoding", "backbone.compile", "backbone.cuda_graph",
+    "backbone.gradient_checkpointing", "batch.evaluation_tokens", "trainer.accelerator", "trainer.strategy",
+)  # fmt: skip
+TELLING_KEYS = ("backbone.name", "system", "recipe", "head.name", "loss.name")
+
+
+def describing_config(run: Run) -> dict[str, Any]:
+    return {
+        key: int(value) if isinstance(value, float) and value.is_integer() else value  # gamma=2.0 is gamma=2
+        for key, value in flatten(run.config).items()
+        if not key.startswith(BOOKKEEPING)
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """Runs that differ in seed alone, one for each seed, whatever became of them."""
+
+    id: str
+    runs: tuple[Run, ...]
+    _predictions: dict[str, dict[int, list[Prediction]]] = field(default_factory=dict, repr=False)
+    _samples: dict[tuple[str, Metric, str | None], Sample | None] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def config(self) -> Mapping[str, Any]:
+        """Flat, with dotted keys."""
+        return describing_config(self.runs[0])
+
+    @cached_property
+    def finished(self) -> tuple[Run, ...]:
+        return tuple(run for run in self.runs if run.status == "finished")
+
+    @property
+    def record(self) -> Mapping[str, Any]:
+        return (self.finished or self.runs)[0].record
+
+    @property
+    def backbone(self) -> str | None:
+        return self.config.get("backbone.name")
+
+    def matches(self, other: "Variant", apart_from: tuple[str, ...]) -> bool:
+        """Whether the two were trained alike, but for the keys that start with one of `apart_from`."""
+        keys = (key for key in {*self.config, *other.config} if not key.startswith((*apart_from, *MECHANICS)))
+        return all(self.config.get(key) == other.config.get(key) for key in keys)
+
+    @property
+    def seeds_text(self) -> str:
+        """Such as `5`, `3 (2 failed)` or `1 unfinished`."""
+        lost = Counter(run.status for run in self.runs if run.status != "finished")
+        losses = ", ".join(f"{count} {status}" for status, count in sorted(lost.items()))
+        if not self.finished:
+            return losses
+        return f"{len(self.finished)} ({losses})" if losses else str(len(self.finished))
+
+    def predictions(self, name: str) -> Mapping[int, Sequence[Prediction]]:
+        """By seed. Empty unless every finished run has them, so that all figures of a row share their seeds."""
+        if name not in self._predictions:
+            complete = all(name in run.prediction_names() for run in self.finished)
+            self._predictions[name] = {run.config["seed"]: _read(run, name) for run in self.finished if complete}
+        return self._predictions[name]
+
+    def sample(self, name: str, metric: Metric, cluster: str | None = None) -> Sample | None:
+        key = name, metric, cluster
+        if key not in self._samples:
+            by_seed = self.predictions(name)
+            try:
+                self._samples[key] = sample(by_seed, metric, cluster)
+            except InputError as error:
+                raise InputError(f"{self.runs[0].path}, {name}: {error} Delete the damaged run folder.") from error
+        return self._samples[key]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Variants of one scale on the same data. Those of different settings never meet in a table."""
+
+    scale: str
+    fingerprint: str
+    variants: tuple[Variant, ...]
+
+    @property
+    def data_label(self) -> str:
+        labels = (variant.record.get("data", {}).get("label") for variant in self.variants)
+        return next(filter(None, labels), None) or str(self.variants[0].config.get("data.name"))
+
+
+def settings(runs: Iterable[Run]) -> list[Setting]:
+    """The same runs give the same settings, in whatever order they come."""
+    ordered = sorted(runs, key=lambda run: (run.status != "finished", run.status != "failed", str(run.path)))
+    known: dict[str, str] = {}  # from configs to what the runs that got far enough recorded
+    grouped: dict[tuple[str, str], dict[str, dict[int, Run]]] = defaultdict(lambda: defaultdict(dict))
+    for run in ordered:
+        config, scale = describing_config(run), str(run.config.get("scale"))
+        source = {key: value for key, value in config.items() if key.startswith("data.") and key != "data.fraction"}
+        config_key, source_key = fingerprint(config), fingerprint([scale, source])
+        variant = run.record.get("variant") or known.get(config_key, config_key)
+        data = run.record.get("data", {}).get("fingerprint") or known.get(source_key, source_key)
+        known.setdefault(config_key, variant)
+        known.setdefault(source_key, data)
+        # A copied run folder is not another seed.
+        grouped[scale, data][variant].setdefault(run.config["seed"], run)
+    return [
+        Setting(scale, data, tuple(Variant(id, tuple(by[s] for s in sorted(by))) for id, by in sorted(found.items())))
+        for (scale, data), found in sorted(grouped.items())
+    ]
+
+
+def distinguish(variants: Sequence[Variant], ignored: Sequence[str] = ()) -> list[str]:
+    """For each variant, the few `key=value` pairs that tell it from the others."""
+
+    def kinds(keys: Sequence[str]) -> int:
+        return len({tuple(str(variant.config.get(key)) for key in keys) for variant in variants})
+
+    others = sorted({key for variant in variants for key in variant.config}, key=lambda key: ("._" in key, key))
+    keys: list[str] = []
+    for key in (*TELLING_KEYS, *others):
+        if key not in ignored and kinds([*keys, key]) > kinds(keys):
+            keys.append(key)
+    names = [[f"{key}={v.config[key]}" for key in keys if key in v.config] for v in variants]
+    if kinds(keys) < len(variants):  # equal configs, but another revision of the model, say
+        names = [[*name, f"variant={variant.id}"] for name, variant in zip(names, variants, strict=True)]
+    return [", ".join(name) for name in names]
+
+
+def caveats(variants: Sequence[Variant]) -> list[str]:
+    """What a reader must know about these runs: stand-ins, notes on the data, single seeds and failures."""
+    records = [run.record for variant in variants for run in variant.finished]
+    notes = [f"Stand-in: {sentence}" for record in records for sentence in record.get("stand_ins", ())]
+    notes += [sentence for record in records for sentence in record["data"].get("notes", ())]
+    if any(len(variant.finished) == 1 for variant in variants):
+        notes.append("Where there is one seed, seed variance is not covered: intervals cover the examples only.")
+    for run in (run for variant in variants for run in variant.runs if run.status != "finished"):
+        reason = f" ({run.record['error']})" if run.record.get("error") else ""
+        notes.append(f"Left out: {run.path.name}, {run.status}{reason}.")
+    return list(dict.fromkeys(notes))
+
+
+def _read(run: Run, name: str) -> list[Prediction]:
+    try:
+        return run.predictions(name)
+    except (ValueError, KeyError) as error:
+        file = run.path / "predictions" / f"{name}.jsonl"
+        raise InputError(f"{file} is damaged ({error}). Delete its run folder.") from error

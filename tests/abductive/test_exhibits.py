@@ -1,0 +1,178 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from imsl.abductive.exhibits import NAMES, build, dashboard
+from imsl.core.errors import InputError
+from imsl.core.runs import find_runs
+from imsl.report.dashboard import build_workspace, write_spec
+from imsl.report.publish import publish
+from tests.report.synthetic import write_every_sweep, write_run
+
+SEEDS = range(5)
+
+
+@pytest.fixture(scope="module")
+def every_sweep(tmp_path_factory):
+    return write_every_sweep(tmp_path_factory.mktemp("runs"), seeds=(0, 1), dev=60, test=60)
+
+
+def by_row(table):
+    return {row[0]: dict(zip((c.full_title for c in table.columns), row, strict=True)) for row in table.rows}
+
+
+def verdict(runs, exhibit, name):
+    return next(found for found in build(runs, [exhibit])[0].verdicts if found.claim.name == name)
+
+
+def test_table3_rebuilds_each_figure_from_the_predictions(tmp_path):
+    runs = [write_run(tmp_path, seed=seed) for seed in (0, 1, 2)]
+    others = [write_run(tmp_path, "majority"), write_run(tmp_path, "gpt", status="failed")]
+    [exhibit] = build([*runs, *others], ["table3"])
+    rows, dev = by_row(exhibit.tables[0]), [run.predictions("dev") for run in runs]
+
+    accuracies = [100 * np.mean([np.argmax(p.scores) == p.label for p in seed]) for seed in dev]
+    measured = rows["IMSL"]["Dev accuracy, measured"]
+    assert (measured.mean, measured.deviation) == pytest.approx((np.mean(accuracies), np.std(accuracies, ddof=1)))
+    areas = [roc_auc_score(np.eye(2)[[p.label for p in s]].ravel(), np.ravel([p.scores for p in s])) for s in dev]
+    assert rows["IMSL"]["Dev AUC, measured"].mean == pytest.approx(100 * np.mean(areas))
+    assert (rows["IMSL"]["Dev AUC, paper"], rows["IMSL"]["Backbone"]) == (92.5, "tiny-encoder")
+    assert [rows[name]["Seeds"] for name in ("Human", "IMSL", "GPT", "BERT")] == ["quoted", "3", "1 failed", "missing"]
+    assert [rows[name]["Test accuracy, paper"] for name in ("L2R2, ListNet", "L2R2, hinge")] == [86.81, None]
+    assert rows["Majority"]["Dev AUC, measured"] is None
+    assert exhibit.setting == (
+        "Scale: small. Backbone: tiny-encoder. "
+        "Data: made-up, 900 training stories, 200 dev examples, 200 test examples."
+    )
+
+
+def test_every_exhibit_is_drawn_and_needs_no_checkpoint_or_order(every_sweep, tmp_path):
+    exhibits = build(every_sweep)
+    assert [exhibit.name for exhibit in exhibits] == [*NAMES, "runs"]
+    assert all(found.outcome != "not tested" for exhibit in exhibits for found in exhibit.verdicts)
+    assert [e.all_tables for e in build(every_sweep[::-1])] == [e.all_tables for e in exhibits]
+    assert not any((run.path / "checkpoints").exists() for run in every_sweep)
+    publish(exhibits, tmp_path, "IMSL")
+    assert sorted(file.stem for file in tmp_path.glob("figures/*.svg")) == sorted(NAMES)
+
+
+def test_a_verdict_does_not_depend_on_the_exhibits_asked_for(every_sweep):
+    assert build(every_sweep, ["figure6"])[0].verdicts == build(every_sweep)[NAMES.index("figure6")].verdicts
+
+
+def test_other_heads_losses_and_settings_get_their_own_rows(tmp_path):
+    runs = [write_run(tmp_path, **job) for job in ({"lr": 0.1}, {"lr": 0.2}, {"head": "mine", "loss": "my_loss"})]
+    labels = {"IMSL (optimizer.lr=0.1)", "IMSL (optimizer.lr=0.2)", "IMSL, mine, my_loss"}
+    assert labels <= set(by_row(build(runs, ["table3"])[0].tables[0]))
+    assert set(by_row(build(runs)[-1].tables[0])) == labels
+
+
+def test_runs_on_other_data_get_their_own_exhibit_and_no_shared_claim(tmp_path):
+    exhibits = build([write_run(tmp_path, data="aaaaaaaa"), write_run(tmp_path, "l2r2", data="bbbbbbbb")], ["table3"])
+    assert [exhibit.name for exhibit in exhibits] == ["table3-small-aaaaaa", "table3-small-bbbbbb"]
+    assert {found.outcome for exhibit in exhibits for found in exhibit.verdicts} == {"not tested"}
+
+
+@pytest.mark.parametrize(("skill", "outcome"), [(0.2, "supported"), (1.0, "undecided"), (2.0, "contradicted")])
+def test_the_verdict_follows_the_runs(tmp_path, skill, outcome):
+    runs = [write_run(tmp_path, seed=s) for s in SEEDS] + [
+        write_run(tmp_path, "l2r2", seed=s, skill=skill) for s in SEEDS
+    ]
+    assert verdict(runs, "table3", "l2r2").headline == f"{outcome}, for the stand-in"
+
+
+def test_a_true_reproduction_is_not_called_a_stand_in(tmp_path):
+    runs = [write_run(tmp_path, head=head, scale="paper", stand_ins=(), dev=800) for head in ("bilstm", "linear")]
+    found = verdict(runs, "figure6", "bilstm")
+    assert found.headline == "contradicted"
+    assert "seed variance is not covered" in found.evidence
+
+
+@pytest.mark.parametrize(
+    ("rival", "exhibit", "claim"),
+    [
+        ({"system": "l2r2", "backbone": "another"}, "table3", "l2r2"),
+        ({"system": "l2r2", "fraction": 0.5}, "table3", "l2r2"),
+        ({"system": "l2r2", "status": "failed"}, "table3", "l2r2"),
+        ({"head": "linear", "lr": 0.5}, "figure6", "bilstm"),
+        ({"gamma": 1}, "figure7", "focal"),
+    ],
+)
+def test_a_claim_needs_comparable_runs(tmp_path, rival, exhibit, claim):
+    assert verdict([write_run(tmp_path), write_run(tmp_path, **rival)], exhibit, claim).outcome == "not tested"
+
+
+def test_the_best_is_chosen_on_dev(tmp_path):
+    on_dev, on_test = {"skill": 2, "test_skill": 0}, {"skill": 0, "test_skill": 2}
+    rivals = [write_run(tmp_path, "l2r2", lr=0.1, **on_dev), write_run(tmp_path, "l2r2", lr=0.2, **on_test)]
+    found = verdict([write_run(tmp_path), *rivals], "table3", "l2r2")
+    assert found.deciding.description == "Test accuracy of IMSL minus that of L2R2, ListNet (optimizer.lr=0.1)"
+    [exhibit] = build([write_run(tmp_path, gamma=1, **on_test), write_run(tmp_path, gamma=3, **on_dev)], ["figure7"])
+    assert exhibit.notes[0].startswith("Best on dev: γ=3, α=0.55.")
+
+
+@pytest.mark.parametrize("no_test", [{"test": 0}, {"test_labels": False}])
+def test_without_test_labels_dev_is_used(tmp_path, no_test):
+    runs = [write_run(tmp_path / "runs", system, **no_test) for system in ("imsl", "l2r2")]
+    assert verdict(runs, "table3", "l2r2").deciding.description.startswith("Dev accuracy")
+    publish(build(runs, NAMES), tmp_path, "IMSL")
+    assert len(list(tmp_path.glob("figures/*.png"))) == len(NAMES)
+
+
+def test_a_curve_joins_only_runs_that_differ_in_the_share(tmp_path):
+    runs = [write_run(tmp_path, fraction=0.01, lr=0.1), write_run(tmp_path, fraction=0.1, lr=0.2)]
+    rows = by_row(build(runs, ["figure5"])[0].tables[0])
+    assert [rows[f"{share}: IMSL (optimizer.lr=0.1)"]["Seeds"] for share in ("1%", "10%")] == ["1", "missing"]
+
+
+def test_keys_that_change_no_result_split_no_curve_and_stop_no_claim(tmp_path):
+    whole = write_run(tmp_path, gamma=2.0)
+    whole = replace(whole, config={**whole.config, "checkpoint": {"keep": False}, "execution": "padded"})
+    runs = [whole, write_run(tmp_path, gamma=2, fraction=0.1), write_run(tmp_path, head="linear")]
+    rows = by_row(build(runs, ["figure5"])[0].tables[0])
+    assert [rows[f"{share}: IMSL"]["Seeds"] for share in ("10%", "100%")] == ["1", "1"]
+    assert verdict(runs, "figure6", "bilstm").outcome != "not tested"
+
+
+def test_flips_are_counted(every_sweep):
+    rows = by_row(build(every_sweep, ["figure6"])[0].tables[0])
+    assert rows["set attention"]["Dev flips"].mean == 0 < rows["BiLSTM"]["Dev flips"].mean
+
+
+@pytest.mark.parametrize("status", ["failed", "unfinished"])
+def test_a_sweep_with_no_finished_run_still_has_a_report(tmp_path, capsys, status):
+    write_every_sweep(tmp_path / "runs", seeds=(0,), status=status)
+    publish(build(find_runs(tmp_path / "runs")), tmp_path, "IMSL")
+    assert f"1 {status}" in capsys.readouterr().out
+
+
+def test_unknown_and_empty_exhibits_are_refused(tmp_path):
+    with pytest.raises(InputError, match="Choose one of: table3"):
+        build([], ["table4"])
+    with pytest.raises(InputError, match="experiment=figure7"):
+        build([write_run(tmp_path, "gpt")], ["figure7"])
+
+
+def test_the_dashboard_groups_seeds_and_names_what_the_summary_run_logs(every_sweep, tmp_path):
+    text = write_spec(build_workspace(dashboard.sections(), project="imsl"), tmp_path / "view.json").read_text("utf-8")
+    view = json.loads(text)["section"]
+    assert view["runSets"][0]["grouping"] == [{"section": "config", "name": "variant.value"}]
+    panels = [panel["config"] for section in view["panelBankConfig"]["sections"] for panel in section["panels"]]
+    axes = [column["accessor"] for panel in panels for column in panel.get("columns", ())]
+    assert axes[:2] == ["config:loss.value.gamma", "config:loss.value.alpha"]
+    logged = {f"figures/{exhibit.stem(figure)}" for exhibit in build(every_sweep) for figure in exhibit.figures}
+    shown = {key for panel in panels for key in panel.get("mediaKeys", ())}
+    assert "figures/figure5" in shown <= logged
+
+
+def test_a_report_loads_no_model_code():
+    code = (
+        "import sys, imsl.abductive.exhibits, imsl.report.publish;"
+        "print([name for name in ('torch', 'lightning', 'transformers', 'wandb') if name in sys.modules])"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

@@ -1,0 +1,48 @@
+import shutil
+
+import pytest
+
+from imsl.core.errors import InputError
+from imsl.core.runs import find_runs
+from imsl.report.samples import accuracy
+from imsl.report.variants import caveats, distinguish, settings
+from tests.report.synthetic import write_run
+
+
+def test_other_data_and_other_scales_are_kept_apart(tmp_path):
+    runs = [write_run(tmp_path), write_run(tmp_path, seed=1, data="other"), write_run(tmp_path, seed=2, scale="demo")]
+    assert [[len(variant.runs) for variant in setting.variants] for setting in settings(runs)] == [[1], [1], [1]]
+
+
+def test_failed_and_unfinished_runs_join_their_variant_but_not_its_mean(tmp_path):
+    for seed, status in enumerate(["unfinished", "finished", "failed", "finished"]):
+        write_run(tmp_path, seed=seed, status=status)
+    [setting] = settings(find_runs(tmp_path))
+    [variant] = setting.variants
+    assert variant.seeds_text == "2 (1 failed, 1 unfinished)"
+    assert variant.sample("dev", accuracy).seeds == (1, 3)
+    assert any("seed2, failed (out of memory)" in note for note in caveats([variant]))
+
+
+def test_a_copied_folder_is_not_another_seed(tmp_path):
+    shutil.copytree(write_run(tmp_path).path, tmp_path / "copy")
+    [setting] = settings(find_runs(tmp_path))
+    assert setting.variants[0].seeds_text == "1"
+
+
+def test_variants_are_named_by_as_few_keys_as_tell_them_apart(tmp_path):
+    [setting] = settings([write_run(tmp_path, backbone="a", lr=0.1), write_run(tmp_path, backbone="b", lr=0.2)])
+    assert sorted(distinguish(setting.variants)) == ["backbone.name=a", "backbone.name=b"]
+    assert sorted(distinguish(setting.variants, ignored=["backbone.name"])) == ["optimizer.lr=0.1", "optimizer.lr=0.2"]
+
+
+@pytest.mark.parametrize(
+    ("keep", "message"),
+    [(lambda text: text[:-20], "dev.jsonl is damaged"), (lambda text: text.split("\n", 1)[1], "different examples")],
+)
+def test_damaged_predictions_are_named(tmp_path, keep, message):
+    runs = [write_run(tmp_path, seed=seed) for seed in (0, 1)]
+    file = runs[1].path / "predictions" / "dev.jsonl"
+    file.write_text(keep(file.read_text()))
+    with pytest.raises(InputError, match=message):
+        settings(runs)[0].variants[0].sample("dev", accuracy)

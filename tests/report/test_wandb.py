@@ -1,0 +1,72 @@
+import json
+
+import pytest
+import wandb
+from wandb_workspaces import workspaces
+from wandb_workspaces.workspaces import _api
+
+from imsl.core.errors import InputError
+from imsl.report.dashboard import build_workspace, save_workspace
+from imsl.report.publish import publish
+from imsl.report.summary_run import log_summary
+from tests.report.examples import EXHIBIT
+
+
+@pytest.fixture(autouse=True)
+def private_wandb(tmp_path, monkeypatch):
+    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
+    monkeypatch.setenv("WANDB_SILENT", "true")
+    monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
+    monkeypatch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")
+    for name in ("CACHE", "CONFIG", "DATA"):
+        monkeypatch.setenv(f"WANDB_{name}_DIR", str(tmp_path / name))
+    wandb.teardown()
+    yield
+    wandb.teardown()
+
+
+def test_one_offline_run_holds_the_tables_the_figures_and_the_page(tmp_path, monkeypatch):
+    monkeypatch.delenv("WANDB_API_KEY")
+    output = publish([EXHIBIT], tmp_path / "report", "A report").parent
+    log_summary([EXHIBIT], output, project="imsl", entity=None, group="a-sweep", name="its-summary", mode="offline")
+    [run] = output.glob("wandb/offline-run-*")
+    [log] = run.glob("*.wandb")
+    assert all(word in log.read_bytes() for word in (b"a-sweep", b"its-summary", b"tables/sample-verdicts"))
+    [file] = run.glob("files/media/table/tables/sample_*.json")
+    table = json.loads(file.read_text())
+    assert dict(zip(table["columns"], table["data"][0], strict=True))["Accuracy, measured"] == 81.234
+    [image] = run.glob("files/media/images/figures/sample_*.png")
+    assert image.read_bytes() == (output / "figures/sample.png").read_bytes()
+    assert len(list(run.glob("files/media/html/page_*.html"))) == 1
+
+
+def test_saving_sends_the_view_and_returns_its_address(monkeypatch):
+    sent = []
+
+    def server(view):
+        sent.append(view)
+        return {"upsertView": {"view": {"name": "nw-abc-v", "id": "1"}}}
+
+    monkeypatch.setattr(_api, "upsert_view2", server)
+    monkeypatch.setattr(_api, "app_url", lambda: "http://127.0.0.1:9")
+    workspace = build_workspace([workspaces.Section(name="One")], project="imsl", entity="team")
+    assert save_workspace(workspace) == "http://127.0.0.1:9/team/imsl?nw=abc"
+    assert [section.name for section in sent[0].spec.section.panel_bank_config.sections] == ["One"]
+
+
+def test_without_a_key_nothing_is_asked_or_sent(tmp_path, monkeypatch):
+    monkeypatch.delenv("WANDB_API_KEY")
+    monkeypatch.setenv("NETRC", str(tmp_path / "none"))
+    with pytest.raises(InputError, match="needs a W&B key"):
+        save_workspace(build_workspace([], project="imsl"))
+    with pytest.raises(InputError, match="needs a W&B key"):
+        log_summary([], tmp_path, project="imsl", entity=None, group=None, name="summary", mode="online")
+
+
+def test_a_refusal_says_what_to_do(monkeypatch):
+    def server(view):
+        raise wandb.errors.AuthenticationError("no key")
+
+    monkeypatch.setattr(_api, "upsert_view2", server)
+    with pytest.raises(InputError, match="wandb login"):
+        save_workspace(build_workspace([], project="imsl", entity="team"))
