@@ -86,7 +86,8 @@ def _read_file(file: Path, notes: list[str], *, needs_labels: bool) -> list[Idio
         notes.append(
             f"{len(rows) - len(idiom_rows):,} rows of {file.name} have a type other than idiom and are dropped."
         )
-    examples = [_example(row, needs_labels) for row in idiom_rows]
+    labelled = needs_labels or any(row.get("label") not in (None, "") for row in idiom_rows)
+    examples = [_example(row, labelled) for row in idiom_rows]
     if not needs_labels and len(examples) > 1 and {example.label for example in examples} in ({0}, {1}):
         raise InputError(
             f"data.test_path: every row of {file} has the same label. Placeholders are never scored: "
@@ -95,9 +96,9 @@ def _read_file(file: Path, notes: list[str], *, needs_labels: bool) -> list[Idio
     return examples
 
 
-def _example(row: Row, needs_label: bool) -> IdiomPair:
+def _example(row: Row, labelled: bool) -> IdiomPair:
     texts = row.text("premise"), row.text("hypothesis")
-    name = row.text("label").casefold() if needs_label or row.get("label") not in (None, "") else None
+    name = row.text("label").casefold() if labelled else None
     if name is not None and name not in LABEL_NAMES:
         raise InputError(f"{row.where}: the label {name!r} is not known. Write Entailment or Contradiction.")
     return IdiomPair(

@@ -66,6 +66,8 @@ def read_impli(
         notes.append(f"Idioms have no names and are told apart by their spans. {str(error).splitlines()[0]}")
 
     files = {file.name: list(_read_file(file)) for file in sorted(copy.folder.glob("*.tsv"))}
+    if empty := [name for name, pairs in files.items() if not pairs]:
+        raise InputError(f"{copy.folder / empty[0]} has no pairs. Copy it again, or delete it.")
     examples = _located(with_unique_ids(pair for pairs in files.values() for pair in pairs), idioms)
     if protocol == "paper":
         examples = [replace(e, spans=trim_shared_words(*e.texts), span_method="shared_ends") for e in examples]

@@ -128,6 +128,21 @@ def test_a_bad_option_is_named(name, option):
         READERS[name](**{"source": "demo", **option})
 
 
+def test_an_empty_impli_file_is_refused(data):
+    (data / "impli" / "manual_ne.tsv").write_text("")
+    with pytest.raises(InputError, match=r"manual_ne\.tsv has no pairs"):
+        read_impli(str(data / "impli"))
+
+
+def test_a_flute_test_file_has_all_its_labels_or_none(tmp_path):
+    row = {"premise": "They were glad.", "hypothesis": "They were over the moon."}
+    (file := tmp_path / "test.jsonl").write_text(json.dumps(row) + "\n")
+    assert flute.read_flute(source="demo", test_path=str(file)).splits["test"][0].label is None
+    append(file, json.dumps({**row, "label": "Entailment"}))
+    with pytest.raises(InputError, match="line 1: no column label"):
+        flute.read_flute(source="demo", test_path=str(file))
+
+
 def test_fnb_test_is_scored_only_with_real_labels(tmp_path):
     withheld = read_fnb(source="demo")
     assert (withheld.headline, {example.label for example in withheld.splits["test"]}) == ("dev", {None})
