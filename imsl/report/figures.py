@@ -44,7 +44,7 @@ def wrapped(text: str, columns: int = 42) -> str:
 def save(figure: Figure, setting: str, folder: Path, stem: str) -> None:
     """Write `stem`.svg, .pdf and .png, with `setting` in small print at the foot."""
     width, height = figure.size
-    small_print = wrapped(setting, int(width * 19.5))
+    small_print = wrapped(setting, int(width * 21))
     foot = 0.11 * len(small_print.splitlines()) + 0.14  # inches
     share = foot / (height + foot)
     with matplotlib.rc_context(STYLE):

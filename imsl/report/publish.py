@@ -17,10 +17,7 @@ PIPED_WIDTH = 120
 
 
 def publish(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
-    """Print `exhibits`, write them under `output`, and return the page. Other files in `output` are left alone."""
-    console = Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns)
-    for exhibit in exhibits:
-        terminal.show(exhibit, console)
+    """Write `exhibits` under `output`, print them, and return the page. Other files in `output` are left alone."""
     try:
         for exhibit in exhibits:
             _write_files(exhibit, output)
@@ -29,6 +26,10 @@ def publish(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
         write_text(output / "index.html", _page(exhibits, output, title))
     except OSError as error:
         raise InputError(f"output: cannot write to {output} ({error.strerror}). Choose another folder.") from error
+    # Printing comes last: a closed pipe, as after `| head`, ends the process.
+    console = Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns)
+    for exhibit in exhibits:
+        terminal.show(exhibit, console)
     return output / "index.html"
 
 

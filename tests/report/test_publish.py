@@ -1,6 +1,7 @@
 import csv
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -86,6 +87,13 @@ def test_the_terminal_keeps_every_number_whole(tmp_path, capsys, monkeypatch, co
     assert all(f"{10 + index}.00 ± 0.25" in printed for index in range(12))
     assert "[bold]50%_a|b" in printed
     assert "\x1b[2J" not in printed
+
+
+def test_the_files_are_written_even_if_printing_ends_the_process(tmp_path, monkeypatch):
+    monkeypatch.setattr("imsl.report.terminal.show", lambda *_: sys.exit(1))  # as rich does on a closed pipe
+    with pytest.raises(SystemExit):
+        publish([replace(EXHIBIT, figures=())], tmp_path, "A report")
+    assert (tmp_path / "index.html").is_file()
 
 
 def test_an_output_that_is_a_file_is_refused(tmp_path):

@@ -62,7 +62,7 @@ def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, 
     drawn = [row for row in rows if DEV_ACCURACY.sample(row.variant)]
     caption = "Each head with each loss. The large mark is the mean, and the ticks are single seeds."
     lines = sum(len(wrapped(_label(row)).splitlines()) for row in drawn)
-    figure = Figure(caption, partial(_draw, drawn, measures), (6.5, 0.7 + 0.24 * lines))
+    figure = Figure(caption, partial(_draw, drawn, measures), (6.5, 0.85 + 0.24 * lines))
     return Exhibit(
         "ablation",
         "Ablation: head × loss",
@@ -90,7 +90,7 @@ def _draw(rows: Sequence[Row], measures: Sequence[Measure], canvas: Canvas) -> N
                 by_seed = 100 * sample.values.mean(axis=1)
                 axes.plot(by_seed, [position] * len(by_seed), "|", color=GREY, markersize=7, markeredgewidth=0.7)
                 axes.plot(100 * sample.mean, position, marker, color=colour, markersize=5.5)
-        axes.set_xlabel(f"{measure.title} (%)")
+        axes.set_xlabel(f"{measure.title} (%)".replace(" ", "\n", 1))
         axes.margins(x=0.12)
         axes.locator_params(axis="x", nbins=4)
         axes.grid()

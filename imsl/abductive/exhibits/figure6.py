@@ -20,6 +20,7 @@ from imsl.report.variants import Setting, Variant, caveats
 
 MEASURES = (DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC)
 PANELS_PER_ROW = 3
+TITLE_COLUMNS = 22
 
 
 def select(setting: Setting) -> list[Variant]:
@@ -53,7 +54,9 @@ def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, 
         tables.append(Table(caption, (Column("Head"), *(Column(m.title) for m in MEASURES)), gains, "gains"))
 
     drawn = {_head(row): row.variant for row in rows if row.variant and DEV_AUC.sample(row.variant)}
-    height = (3.25 if len(drawn) < PANELS_PER_ROW else 2.4) * math.ceil(len(drawn) / PANELS_PER_ROW) + 0.4
+    title_lines = max((len(wrapped(label, TITLE_COLUMNS).splitlines()) for label in drawn), default=0)
+    row_height = (3.15 if len(drawn) < PANELS_PER_ROW else 2.25) + 0.16 * title_lines
+    height = row_height * math.ceil(len(drawn) / PANELS_PER_ROW) + 0.4
     caption = (
         "The two scores of each dev example, for the lowest seed. An answer is right when its point lies "
         "on its colour's side of the diagonal: blue below, orange above."
@@ -91,8 +94,8 @@ def _draw(variants: Mapping[str, Variant], canvas: Canvas) -> None:
         if (position - 1) % columns == 0:
             axes.set_ylabel("Score of hypothesis 2")
         pooled, centred = (100 * metric(labelled).mean() for metric in (auc, centred_auc))
-        axes.set_title(wrapped(f"{label}, seed {seed}", 78 // columns), pad=14)
-        areas = f"AUC {pooled:.1f}, centred {centred:.1f}"
-        axes.text(0.5, 1.02, areas, transform=axes.transAxes, ha="center", va="bottom", color=GREY, fontsize=7.5)
+        axes.set_title(wrapped(label, TITLE_COLUMNS), pad=14)
+        areas = f"Seed {seed}: AUC {pooled:.1f}, centred {centred:.1f}"
+        axes.text(0.5, 1.02, areas, transform=axes.transAxes, ha="center", va="bottom", color=GREY, fontsize=7)
     handles = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in COLOURS[:2]]
     canvas.legend(handles, ["Hypothesis 1 is right", "Hypothesis 2 is right"], loc="outside upper center", ncols=2)

@@ -1,5 +1,6 @@
 """Figure 7: accuracy over the focal loss's γ and α."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -44,7 +45,9 @@ def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, 
     if chosen:
         caption = "Accuracy in percent: mean ± standard deviation over seeds. The frame marks the best cell on dev."
         figures.append(Figure(caption, partial(_draw, drawn, cells, chosen.system), (6.5, 2.9)))
-        notes.insert(0, f"Best on dev: {_label(chosen)}. Being the best of many, its dev figure is biased upward.")
+        ties = sum(math.isclose(systems.dev_accuracy(v), systems.dev_accuracy(best)) for v in grid) - 1
+        name = _label(chosen) + (f", tied with {ties} more" if ties else "")
+        notes.insert(0, f"Best on dev: {name}. Being the best of many, its dev figure is biased upward.")
         if len(drawn) < len(variants):
             notes.insert(1, "Runs that differ from it in more than γ and α are in the table only.")
     title = "Figure 7: γ and α"
