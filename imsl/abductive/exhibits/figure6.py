@@ -55,7 +55,7 @@ def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, 
 
     drawn = {_head(row): row.variant for row in rows if row.variant and DEV_AUC.sample(row.variant)}
     title_lines = max((len(wrapped(label, TITLE_COLUMNS).splitlines()) for label in drawn), default=0)
-    row_height = (3.15 if len(drawn) < PANELS_PER_ROW else 2.25) + 0.16 * title_lines
+    row_height = (3.4 if len(drawn) < PANELS_PER_ROW else 2.25) + 0.16 * title_lines
     height = row_height * math.ceil(len(drawn) / PANELS_PER_ROW) + 0.4
     caption = (
         "The two scores of each dev example, for the lowest seed. An answer is right when its point lies "
