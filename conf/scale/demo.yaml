@@ -7,8 +7,9 @@ preset:
   evaluation_tokens: 2048
   lr: 1.0e-4
   head_lr: 1.0e-3
-  epochs: 2
+  epochs: 1
   roberta: sentence-transformers/all-MiniLM-L6-v2
   bert: google/bert_uncased_L-2_H-128_A-2
   gpt: distilbert/distilgpt2
   generator: google/flan-t5-small
+  inference_tokens: 8

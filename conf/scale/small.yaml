@@ -13,3 +13,4 @@ preset:
   bert: google/bert_uncased_L-2_H-128_A-2
   gpt: distilbert/distilgpt2
   generator: google/flan-t5-small
+  inference_tokens: 8

@@ -13,6 +13,6 @@ knowledge:
   generator: ${preset.generator}
   prompt: question
   relations: [xIntent, xNeed, xAttr, xReact, xWant, xEffect, oReact, oWant, oEffect]
-  max_new_tokens: 12
+  max_new_tokens: ${oc.select:preset.inference_tokens,16}
   batch_size: 256
   max_tokens: 1024

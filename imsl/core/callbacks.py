@@ -9,6 +9,7 @@ from typing import Any
 import lightning as L
 import torch
 from lightning.pytorch.callbacks import TQDMProgressBar
+from lightning.pytorch.callbacks.progress.tqdm_progress import Tqdm
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from imsl.core.errors import InputError, Stopped
@@ -97,6 +98,10 @@ class Progress(TQDMProgressBar):
 
     def __init__(self) -> None:
         super().__init__(refresh_rate=1 if sys.stdout.isatty() else 20)
+
+    def init_validation_tqdm(self) -> Any:
+        # A second bar moves the cursor up, which only a terminal understands.
+        return super().init_validation_tqdm() if sys.stdout.isatty() else Tqdm(disable=True)
 
     def get_metrics(self, trainer: L.Trainer, module: L.LightningModule) -> dict[str, Any]:
         return {key: value for key, value in super().get_metrics(trainer, module).items() if key != "v_num"}

@@ -47,7 +47,8 @@ def check_trainer(config: Config) -> None:
     require_number("checkpoint.every_steps", checkpoint["every_steps"] or 1, 1, whole=True)
     require_number("seed", config["seed"], 0, 2**32 - 1, whole=True)
     try:
-        L.Trainer(**{**settings, "accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto", "precision": 32})
+        on_one_cpu = {"accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto", "precision": 32}
+        L.Trainer(**settings | on_one_cpu, logger=False)
     except (MisconfigurationException, TypeError, ValueError) as error:
         raise InputError(f"trainer: {error}") from error
 

@@ -16,6 +16,16 @@ VERBS = {
         "train a system, evaluate it, and write a run folder",
         ["scale=small data.path=art/", "-m loss.gamma=1,2,3 loss.alpha=0.45,0.5,0.55", "trainer.devices=4"],
     ),
+    "reproduce": (
+        "run the sweep behind a table or figure of a paper, then its report",
+        ["experiment=table3", "experiment=figure7 scale=small seed=0,1,2", "experiment=table3 dry_run=true"],
+    ),
+    "report": ("build tables, figures and a page from run folders", ["runs=runs output=reports/all"]),
+    "dashboard": ("build a saved W&B workspace for comparing sweeps", ["", "logger.entity=my-team logger.mode=online"]),
+    "knowledge": (
+        "generate a knowledge file for MHKA with a sequence-to-sequence model",
+        ["scale=small data.path=art/ output=knowledge.jsonl"],
+    ),
 }
 
 

@@ -22,8 +22,14 @@ from imsl.core.runs import flatten
 from imsl.entry.jobs import Job
 
 # Values that are paths, which users type with spaces, brackets and letters that Hydra's grammar lacks.
-PATH_KEY = re.compile(r"\+*(output|runs|model|input|backbone\.name|[\w.]*(path|_labels|_overrides))")
+PATH_KEY = re.compile(r"\+*(output|report|runs|model|input|backbone\.name|[\w.]*(path|_labels|_overrides))")
 UNNAMED_KEYS = ("output", "logger", "rerun", "dry_run", "checkpoint.keep", "trainer.enable_progress_bar")
+
+
+class UnknownKeyError(InputError):
+    def __init__(self, message: str, key: str) -> None:
+        super().__init__(message)
+        self.key = key
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,15 @@ class Composer:
             if not Path(folder).is_dir():
                 raise InputError(f"The config folder {folder} does not exist.")
 
+    def for_config(self, config_name: str) -> "Composer":
+        return Composer(self.invocation, config_name, self.has_gpu)
+
+    def single(self, overrides: Sequence[str] | None = None) -> dict[str, Any]:
+        """The config of a verb that does not sweep."""
+        if self.invocation.multirun and overrides is None:
+            raise InputError("-m has no meaning here: this verb does one thing.")
+        return self.config(self.expand(self.invocation.overrides if overrides is None else overrides, False)[0])
+
     def expand(self, overrides: Sequence[str], multirun: bool) -> list[list[str]]:
         """Every combination of the swept values, the last key varying fastest."""
         choices = []
@@ -76,7 +91,26 @@ class Composer:
         return [list(combination) for combination in itertools.product(*choices)]
 
     def jobs(self, overrides: Sequence[str], multirun: bool) -> list[Job]:
-        return [self.job(combination) for combination in self.expand(overrides, multirun)]
+        return self.jobs_of(self.expand(overrides, multirun))
+
+    def jobs_of(self, combinations: Sequence[Sequence[str]]) -> list[Job]:
+        """A key that only some jobs have, such as loss.gamma in a sweep over losses, applies to those."""
+        jobs, used, unknown = [], set[str](), dict[str, UnknownKeyError]()
+        for overrides in combinations:
+            while True:
+                try:
+                    jobs.append(self.job(overrides))
+                    break
+                except UnknownKeyError as error:
+                    unknown.setdefault(error.key, error)
+                    rest = [line for line in overrides if key_of(line) != error.key]
+                    if len(combinations) == 1 or len(rest) == len(overrides):
+                        raise
+                    overrides = rest
+            used.update(map(key_of, overrides))
+        for key in sorted(unknown.keys() - used):
+            raise unknown[key]
+        return jobs
 
     def job(self, overrides: Sequence[str]) -> Job:
         config = self.config(overrides)
@@ -116,17 +150,17 @@ class Composer:
             with hydra.initialize_config_dir(str(primary), version_base="1.3"):
                 yield
         except (HydraException, OmegaConfBaseException) as error:
-            raise InputError(self._explain(error, overrides)) from error
+            raise self._explain(error, overrides) from error
 
-    def _explain(self, error: Exception, overrides: Sequence[str]) -> str:
+    def _explain(self, error: Exception, overrides: Sequence[str]) -> InputError:
         message = str(error).strip().splitlines()[0]
         if isinstance(error, OverrideParseException):
-            return f"{error.override} cannot be read. Write key=value, and put quotes inside: key='\"odd value\"'."
+            return InputError(f"{error.override} cannot be read. Quote an odd value twice: key='\"odd value\"'.")
         if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
             group, _, choice = error.missing_cfg_file.rpartition("/")
-            return f"{group}={choice} is not known. Choose one of: {', '.join(error.options)}."
+            return InputError(f"{group}={choice} is not known. Choose one of: {', '.join(error.options)}.")
         if missing := re.match(r"Missing mandatory value: (\S+)", message):
-            return f"{missing[1]}=… is required."
+            return InputError(f"{missing[1]}=… is required.")
         if unknown := re.match(r"Could not override '(.+?)'", message):
             try:
                 keys = flatten(self._compose([line for line in overrides if key_of(line) != unknown[1]]))
@@ -134,8 +168,8 @@ class Composer:
                 keys = {}
             close = difflib.get_close_matches(unknown[1], keys, n=1)
             hint = f"Did you mean {close[0]}?" if close else "--cfg job lists the keys."
-            return f"{unknown[1]} is not a key of this config. {hint}"
-        return message
+            return UnknownKeyError(f"{unknown[1]} is not a key of this config. {hint}", unknown[1])
+        return InputError(message)
 
 
 def _with_path_quoted(line: str) -> str:

@@ -24,7 +24,13 @@ from imsl.core.errors import InputError, Stopped
 
 SECONDS_TO_FAIL = 5  # for a failed rank's siblings to end by themselves and close their W&B run
 SECONDS_TO_STOP = 120  # to finish a step and write a checkpoint
-QUIET = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_VERBOSITY": "error", "HF_DATASETS_DISABLE_PROGRESS_BARS": "1"}
+DEFAULT_ENVIRONMENT = {
+    "TRANSFORMERS_VERBOSITY": "error",
+    "HF_HUB_VERBOSITY": "error",
+    "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
+    # OpenMP's idle threads spin by default, which on a busy machine slows a job many times over.
+    "GOMP_SPINCOUNT": "3000",
+}
 
 
 class JobError(Exception):
@@ -47,7 +53,7 @@ def call_on_ranks(function: str, count: int, *arguments: Any) -> Any:
 
 @cache
 def _context() -> Any:
-    for key, value in QUIET.items():
+    for key, value in DEFAULT_ENVIRONMENT.items():
         os.environ.setdefault(key, value)
     if shutil.which("nvidia-smi") or shutil.which("rocm-smi") or os.path.exists("/dev/nvidiactl"):  # noqa: PTH110
         return multiprocessing.get_context("spawn")

@@ -10,14 +10,14 @@ from torch import Tensor, nn
 from imsl.abductive.encoding import Triple
 from imsl.abductive.heads.knowledge_attention import KnowledgeAttentionHead
 from imsl.abductive.knowledge.generator import KnowledgeGenerator
-from imsl.abductive.knowledge.relations import RELATIONS, Inference, as_text, read_knowledge
+from imsl.abductive.knowledge.relations import RELATIONS, Inference, as_text, read_knowledge, write_knowledge
 from imsl.abductive.module import HypothesisScorer
 from imsl.abductive.task import RankingTask
 from imsl.core.batch import Batch
-from imsl.core.build import build, target_of
+from imsl.core.build import Config, build, target_of
 from imsl.core.errors import InputError, require_number
 from imsl.core.files import fingerprint
-from imsl.core.hardware import own_device
+from imsl.core.hardware import own_device, resolve_trainer
 from imsl.core.tokens import Encoded, TokenTable, share_budget, token_ids
 
 KNOWLEDGE = "knowledge"
@@ -109,3 +109,11 @@ class MhkaTask(RankingTask):
 
 def sentences_of(triples: Sequence[Triple]) -> list[str]:
     return sorted({sentence for triple in triples for sentence in triple})
+
+
+def write_knowledge_file(config: Config) -> int:
+    """Generate inferences for every sentence of the config's data into the file `output`."""
+    task = MhkaTask({**config, "trainer": resolve_trainer(config["trainer"])})
+    inferences = task.inferences(sentences_of(task.data.triples))
+    write_knowledge(Path(str(config["output"])).expanduser(), inferences)
+    return len(inferences)

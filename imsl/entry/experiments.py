@@ -1,0 +1,64 @@
+"""A sweep file: the jobs behind one table or figure, and the exhibits to draw from them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from imsl.core.errors import InputError, require_choice
+from imsl.core.files import shipped
+from imsl.entry.compose import Composer, key_of, merged
+from imsl.entry.jobs import Job
+
+NARROWING_KEYS = ("system", "data")  # other overrides replace the sweep's own values
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    title: str
+    grids: Sequence[Mapping[str, Any]]  # each has `overrides`, and may be limited to some `scales`
+    seeds: Mapping[str, str]  # by scale, in Hydra's sweep syntax
+    exhibits: Sequence[str] | None = None
+
+    @classmethod
+    def load(cls, name: str) -> "Experiment":
+        """By the name of a shipped sweep, or the path of a file like them."""
+        path = Path(name)
+        if path.suffix not in {".yaml", ".yml"}:
+            files = {file.stem: file for file in sorted(shipped("experiments").glob("*.yaml"))}
+            require_choice("experiment", name, files)
+            path = files[name]
+        try:
+            return cls(path.stem, **yaml.safe_load(path.read_text(encoding="utf-8")))
+        except (OSError, TypeError, yaml.YAMLError) as error:
+            raise InputError(f"experiment: {path} is not a sweep file with title, grids and seeds ({error}).") from error
+
+    def jobs(self, composer: Composer, overrides: Sequence[str]) -> list[Job]:
+        placing = [line for line in overrides if key_of(line) in {"scale", "trainer.accelerator"}]
+        scale = composer.single(placing)["scale"]
+        seeds = [f"seed={self.seeds[scale]}"] if scale in self.seeds else []
+        combinations = []
+        for grid in self.grids:
+            if scale in grid.get("scales", [scale]):
+                for own in composer.expand(grid["overrides"], multirun=True):
+                    if (theirs := _narrowed(own, overrides)) is not None:
+                        combinations += composer.expand(merged(own, seeds, theirs), multirun=True)
+        if not combinations:
+            raise InputError(f"No job of experiment={self.name} fits {' '.join(overrides)}.")
+        return composer.jobs_of(combinations)
+
+
+def _narrowed(own: Sequence[str], overrides: Sequence[str]) -> list[str] | None:
+    """The user's overrides for one of the sweep's jobs, or None if their `system=` or `data=` leaves it out."""
+    values = {key_of(line): line.partition("=")[2] for line in own}
+    remaining = []
+    for line in overrides:
+        key = key_of(line)
+        if key not in NARROWING_KEYS or key not in values:
+            remaining.append(line)
+        elif values[key] not in line.partition("=")[2].split(","):
+            return None
+    return remaining
