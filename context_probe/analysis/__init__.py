@@ -1,0 +1,37 @@
+"""Facts about a corpus that need no model. A run stores them as `corpus.json`, so that reports need no corpus."""
+
+from typing import Any
+
+from context_probe.analysis import labels, usage
+from context_probe.corpus import Corpus
+from imsl.core.runs import FORMAT_VERSION
+
+__all__ = ["describe"]
+
+
+def describe(
+    corpus: Corpus,
+    *,
+    source: str,
+    corpus_path: str | None = None,
+    magpie_path: str | None = None,
+    frequency_path: str | None = None,
+) -> dict[str, Any]:
+    """The content of `corpus.json`, about the labelled examples of the headline split.
+
+    `source`, `corpus_path` and `magpie_path` say where MAGPIE is, as for the corpus's reader. `frequency_path` names
+    a table with the columns `idiom` and `count`; without it, frequencies are counts in MAGPIE.
+    """
+    examples = [example for example in corpus.splits[corpus.headline] if example.label is not None]
+    return {
+        "format_version": FORMAT_VERSION,
+        "name": corpus.name,
+        "protocol": corpus.protocol,
+        "kind": corpus.kind,
+        "label_names": list(corpus.label_names),
+        "headline": corpus.headline,
+        "labelled": len(examples),
+        "indicative_words": labels.indicative_words(examples, corpus.label_names),
+        **labels.distributions(examples),
+        **usage.of_idioms(corpus.name, examples, source, corpus_path, magpie_path, frequency_path),
+    }

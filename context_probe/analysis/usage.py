@@ -1,0 +1,94 @@
+"""How common and how figurative the idioms of a corpus are, by MAGPIE or by the user's own counts."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from context_probe.analysis.frequencies import read_frequencies
+from context_probe.readers.magpie import read_magpie
+from context_probe.records import IdiomPair, text_key
+from context_probe.spans import phrases
+from context_probe.spans.words import words
+from imsl.core.downloads import local_corpus
+from imsl.core.errors import InputError
+from imsl.core.files import cache_folder, file_digest, fingerprint, write_text
+
+PUBLIC_CORPORA = ("impli", "fnb", "flute")
+# Dictionaries differ on whether an idiom's name includes these.
+_DISPENSABLE = frozenset(
+    {"a", "an", "the", "to", "be", "one", "'s", "someone", "somebody", "something", "oneself", "your", "their"}
+)
+
+
+def of_idioms(
+    corpus: str,
+    examples: Sequence[IdiomPair],
+    source: str,
+    corpus_path: str | None,
+    magpie_path: str | None,
+    frequency_path: str | None,
+) -> dict[str, dict[str, Any]]:
+    """`frequency` and `idiomaticity`. One that cannot be had holds only `missing`, the reason."""
+    names = {e.id: e.idiom or e.marked(e.idiom_side)[0] for e in examples if e.idiom_key}
+    found: dict[str, dict[str, Any]] = {}
+    try:
+        if corpus not in PUBLIC_CORPORA and local_corpus("magpie", magpie_path, "data.magpie_path") is None:
+            raise InputError("MAGPIE is not downloaded for your own data. Name its folder in data.magpie_path.")
+        sentences = read_magpie(magpie_path, source, beside=corpus_path)
+    except InputError as error:
+        if magpie_path is not None:
+            raise
+        found["frequency"] = found["idiomaticity"] = {"missing": str(error).splitlines()[0]}
+    else:
+        uses = Counter(sentence.idiom for sentence in sentences)
+        figurative = Counter(sentence.idiom for sentence in sentences if sentence.usage == "figurative")
+        is_sample = source == "demo" and magpie_path is None and corpus_path is None
+        title = "the embedded stand-in for MAGPIE" if is_sample else "MAGPIE"
+        entries = _entries(names, uses)
+        shares = {entry: figurative[entry] / uses[entry] for entry in entries.values()}
+        matched = {text_key(names[id]): shares[entry] for id, entry in entries.items()}
+        found["frequency"] = _frequency(title, entries, uses)
+        found["idiomaticity"] = {
+            "source": title,
+            "idioms": len(set(map(text_key, names.values()))),
+            "matched_idioms": len(matched),
+            "matched_examples": len(entries),
+            "mean_over_idioms": fmean(matched.values()) if matched else None,
+            "mean_over_examples": fmean(shares[entry] for entry in entries.values()) if matched else None,
+        }
+    if frequency_path is not None:
+        path = Path(str(frequency_path)).expanduser()
+        counts = read_frequencies(path)
+        found["frequency"] = _frequency(path.name, _entries(names, counts), counts)
+    return found
+
+
+def _frequency(title: str, entries: Mapping[str, str], counts: Mapping[str, float]) -> dict[str, Any]:
+    return {"source": title, "idiom_of": entries, "counts": {entry: counts[entry] for entry in entries.values()}}
+
+
+def _entries(names: Mapping[str, str], listed: Collection[str]) -> dict[str, str]:
+    """By example, the entry of `listed` that is its idiom, where there is one."""
+    by_key = {text_key(entry): entry for entry in sorted(listed)}
+    respelled = _respelled(sorted({name for name in names.values() if text_key(name) not in by_key}), listed)
+    return {id: entry for id, name in names.items() if (entry := by_key.get(text_key(name)) or respelled.get(name))}
+
+
+def _respelled(names: Sequence[str], listed: Collection[str]) -> dict[str, str]:
+    """Entries that differ from a name in inflection or dispensable words alone. Cached, as lemmas load slowly."""
+    if not names:
+        return {}
+    rules = [file_digest(Path(file)) for file in (__file__, phrases.__file__)]
+    cached = cache_folder("idioms") / f"{fingerprint([names, sorted(listed), rules])}.json"
+    if not cached.exists():
+        lexicon, found = phrases.Lexicon(listed), {}
+        for name in names:
+            keys = words(name).keys
+            whole = [m for m in lexicon.matches(keys) if {*keys[: m.first], *keys[m.stop :]} <= _DISPENSABLE]
+            if whole:
+                found[name] = min(whole, key=lambda match: (match.cost, -match.size, match.phrase)).phrase
+        write_text(cached, json.dumps(found))
+    return json.loads(cached.read_text(encoding="utf-8"))
