@@ -1,0 +1,92 @@
+import itertools
+import os
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from imsl.core.runs import find_runs
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """No test reads the user's cache or W&B login, or goes online with them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("IMSL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("NETRC", str(tmp_path_factory.mktemp("home") / "netrc"))
+        patch.setenv("WANDB_ERROR_REPORTING", "false")
+        for name in ("WANDB_API_KEY", "WANDB_MODE", "WANDB_PROJECT", "WANDB_ENTITY", "WANDB_IDENTITY_TOKEN_FILE"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    if not os.environ.get("IMSL_DATA"):
+        pytest.skip("IMSL_DATA does not name a folder of the public corpora")
+    return Path(os.environ["IMSL_DATA"])
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """`tiny_model("roberta")` is a model folder; see tests/tiny.py for the kinds."""
+
+    @cache
+    def folder(kind="bert", dropout=0.0):
+        from tests.tiny import save_tiny_model
+
+        return save_tiny_model(kind, tmp_path_factory.mktemp(kind), dropout)
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def imsl():
+    """`imsl("train", "seed=1")` is the command's exit status. One-rank jobs run in this process, which is quick."""
+    from imsl.entry import cli, launch
+
+    on_ranks = launch.call_on_ranks
+
+    def call(function, *arguments):
+        import_module("imsl.entry.preload")
+        module, _, name = function.partition(":")
+        return getattr(import_module(module), name)(*arguments)
+
+    def call_on_ranks(function, count, *arguments):
+        return call(function, *arguments) if count == 1 else on_ranks(function, count, *arguments)
+
+    def run(*arguments):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(launch, "call", call)
+            patch.setattr(launch, "call_on_ranks", call_on_ranks)
+            return cli.main([str(argument) for argument in arguments])
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def quick(tiny_model):
+    """`quick(*overrides)`: those overrides on top of a tiny BERT on the CPU, at demo scale, without W&B."""
+    from imsl.entry.compose import merged
+
+    def overrides(*given):
+        defaults = ["scale=demo", "logger=csv", "trainer.accelerator=cpu", "trainer.enable_progress_bar=false"]
+        model = [] if "system=majority" in given else [f"backbone.name={tiny_model()}"]
+        return merged(defaults, model, [str(line) for line in given])
+
+    return overrides
+
+
+@pytest.fixture(scope="session")
+def train(imsl, quick, tmp_path_factory):
+    """`train(*overrides)` is the finished Run of one quick job."""
+    root, numbers = tmp_path_factory.mktemp("runs"), itertools.count()
+
+    def run(*overrides):
+        output = root / str(next(numbers))
+        assert imsl("train", *quick(f"output={output}", *overrides)) == 0
+        (found,) = (run for run in find_runs(output) if run.config["study"] != "stage")
+        return found
+
+    return run
