@@ -2,20 +2,16 @@
 
 import itertools
 import zipfile
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any
-
-import datasets
-import pyarrow
-import pyarrow.parquet
 
 from imsl.abductive.stories import Story, StoryCorpus, one_hot
+from imsl.abductive.user_stories import STORIES, stories_from, with_distinct_ids
 from imsl.core.downloads import RemoteFile, fetch, local_corpus
 from imsl.core.errors import InputError, require_choice
 from imsl.core.files import atomic, cache_folder, file_digest
-from imsl.core.rows import DEFAULT_ENCODING, Row, read_json_lines, read_lines, rows_of
+from imsl.core.rows import DEFAULT_ENCODING, read_json_lines
+from imsl.core.tabular.sources import SPLIT_NAMES, Reader
 
 ARCHIVE = RemoteFile(
     "anli.zip",
@@ -23,79 +19,35 @@ ARCHIVE = RemoteFile(
     "4e00551fd9ee04c92e823a8fe078e017c78b35739b36e8f9f122b4bf8a84b16b",
 )
 SAMPLE = Path(__file__).parent / "sample"
-SPLIT_NAMES = {"train": ("train",), "dev": ("dev", "validation"), "test": ("test",)}
 OFFICIAL_FILES = {f"{split}{ending}" for split in SPLIT_NAMES for ending in (".jsonl", "-labels.lst")}
 
 
 def read_art(path: str | None = None, source: str = "real", encoding: str = DEFAULT_ENCODING) -> StoryCorpus:
     """`path` is a folder or a zip archive. Without it: the sample for `source="demo"`, else the official archive."""
     require_choice("data.source", source, ("real", "demo"))
+    reader = Reader(STORIES, encoding)
     if path is None and source == "demo":
-        evaluation = {split: _evaluation_rows(_read_split(SAMPLE, split, encoding)) for split in ("dev", "test")}
-        return StoryCorpus("embedded sample", "demo", tuple(_sample_rows()), evaluation)
+        tables = {split: table for split, table in reader.folder(SAMPLE).items() if split != "train"}
+        splits, _ = stories_from(reader.load(tables), first_label=1)
+        return StoryCorpus("embedded sample", "demo", tuple(_sample_rows()), _evaluation(splits))
     given = local_corpus("art", path) or fetch("art", ARCHIVE)
-    folder = given if given.is_dir() else _unpack(given)
-    splits = {split: _read_split(folder, split, encoding) for split in SPLIT_NAMES}
-    for split in ("train", "dev"):
-        if not splits[split]:
+    tables = reader.folder(given if given.is_dir() else _unpack(given))
+    for split, hub_name in (("train", "train"), ("dev", "validation")):
+        if split not in tables:
             raise InputError(
                 f"{given} has no {split} rows. Expected {split}.jsonl with {split}-labels.lst, "
-                f"or the hub's {SPLIT_NAMES[split][-1]}-*.parquet."
+                f"or the hub's {hub_name}-*.parquet."
             )
-        if splits[split][0].grades is None:
+    records = reader.load(tables)
+    for split in ("train", "dev"):
+        if "label" not in records[split][0].columns:
             raise InputError(f"{given} has no labels for {split}: {split}-labels.lst is missing.")
-    evaluation = {split: _evaluation_rows(splits[split]) for split in ("dev", "test") if splits[split]}
-    return StoryCorpus(given.resolve().name if path else "ART", "real", tuple(splits["train"]), evaluation)
+    splits, _ = stories_from(records, first_label=1, training=("train", "dev"))
+    return StoryCorpus(given.resolve().name if path else "ART", "real", tuple(splits["train"]), _evaluation(splits))
 
 
-def _read_split(folder: Path, split: str, encoding: str) -> list[Story]:
-    files = {file.name.casefold(): file for file in folder.iterdir()}
-    rows = next(filter(None, (list(_rows(folder, files, name, encoding)) for name in SPLIT_NAMES[split])), [])
-    labels: list[tuple[str, Any]] = [(row.where, row.get("label")) for row in rows]
-    if label_file := files.get(f"{split}-labels.lst"):
-        labels = list(read_lines(label_file, encoding))
-        if rows and len(labels) != len(rows):
-            raise InputError(
-                f"{label_file} has {len(labels):,} labels, but {split} has {len(rows):,} rows. "
-                "It needs one label for each row, in the same order."
-            )
-    if not rows or all(label is None for _, label in labels):
-        return [_story(row, None) for row in rows]
-    return [_story(row, _grades(*label)) for row, label in zip(rows, labels, strict=True)]
-
-
-def _rows(folder: Path, files: dict[str, Path], name: str, encoding: str) -> Iterator[Row]:
-    if lines := files.get(f"{name}.jsonl"):
-        yield from read_json_lines(lines, encoding)
-    elif (folder / name / "state.json").is_file():
-        yield from rows_of(str(folder / name), datasets.load_from_disk(str(folder / name)))
-    else:
-        for shard in sorted([*folder.glob(f"{name}*.parquet"), *folder.glob(f"*/{name}*.parquet")]):
-            try:
-                yield from rows_of(str(shard), pyarrow.parquet.read_table(shard).to_pylist())
-            except pyarrow.ArrowInvalid as error:
-                raise InputError(f"{shard} is not a whole Parquet file. Download it again.") from error
-
-
-def _story(row: Row, grades: tuple[float, ...] | None) -> Story:
-    hypotheses = row.text("hyp1", "hypothesis_1"), row.text("hyp2", "hypothesis_2")
-    story_id = row.get("story_id")
-    obs1, obs2 = row.text("obs1", "observation_1"), row.text("obs2", "observation_2")
-    return Story("" if story_id is None else str(story_id), obs1, obs2, hypotheses, grades)
-
-
-def _grades(where: str, label: Any) -> tuple[float, ...]:
-    text = str(label).strip().removesuffix(".0")
-    if text not in {"1", "2"}:
-        raise InputError(f"{where}: the label is {label!r}, but ART's labels are 1 (hyp1) or 2 (hyp2).")
-    return one_hot(int(text) - 1, 2)
-
-
-def _evaluation_rows(rows: list[Story]) -> tuple[Story, ...]:
-    """A prediction is named by its `story_id` if those tell the rows apart, else by its row number."""
-    if len({row.id for row in rows} - {""}) == len(rows):
-        return tuple(rows)
-    return tuple(replace(row, id=str(number)) for number, row in enumerate(rows, 1))
+def _evaluation(splits: Mapping[str, Sequence[Story]]) -> dict[str, tuple[Story, ...]]:
+    return {split: with_distinct_ids(splits[split]) for split in ("dev", "test") if split in splits}
 
 
 def _sample_rows() -> Iterable[Story]:

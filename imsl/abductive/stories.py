@@ -1,12 +1,13 @@
 """Stories: two observations and the hypotheses that might explain them."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from imsl.core.files import fingerprint
+from imsl.core.runs import Prediction, winner
 
 CORRECT_ABOVE = 0.5  # a hypothesis that wins more than half of its rows counts as correct
 
@@ -26,6 +27,18 @@ class Story:
         """The place of the best hypothesis."""
         return None if self.grades is None else self.grades.index(max(self.grades))
 
+    @property
+    def answers(self) -> tuple[int, ...]:
+        """The places of the correct hypotheses. Empty if all are correct, as such a story cannot be got wrong."""
+        places = tuple(place for place, grade in enumerate(self.grades or ()) if grade > CORRECT_ABOVE)
+        return places if len(places) < len(self.hypotheses) else ()
+
+    def prediction(self, scores: tuple[float, ...], **details: Any) -> Prediction:
+        """With several correct hypotheses, the label is the one that scored best, and `answers` lists them all."""
+        label = max(self.answers, key=scores.__getitem__, default=None)
+        several = {"answers": self.answers} if len(self.answers) > 1 else {}
+        return Prediction(self.id, scores, winner(scores), label, details | several)
+
 
 @dataclass(frozen=True)
 class StoryCorpus:
@@ -35,6 +48,7 @@ class StoryCorpus:
     source: str
     train: tuple[Story, ...]
     evaluation: Mapping[str, tuple[Story, ...]]
+    notes: tuple[str, ...] = ()  # how the files were read, for the user
 
     @cached_property
     def fingerprint(self) -> str:
@@ -62,12 +76,3 @@ def merge(rows: Sequence[Story]) -> Story:
             results[hypothesis].append(grade)
     grades = tuple(sum(wins) / len(wins) for wins in results.values())
     return Story(rows[0].id, rows[0].obs1, rows[0].obs2, tuple(results), grades)
-
-
-def draw_fraction(groups: Sequence[list[Story]], fraction: float, seed: int) -> list[list[Story]]:
-    """Whole stories. For one seed, a smaller fraction lies inside a larger one, whatever the order of the file."""
-
-    def place(group: list[Story]) -> bytes:
-        return hashlib.sha256(f"{seed}\n{group[0].obs1}\n{group[0].obs2}".encode()).digest()
-
-    return sorted(groups, key=place)[: max(1, round(fraction * len(groups)))]

@@ -17,7 +17,7 @@ from imsl.core.batch import TEXT
 from imsl.core.build import build
 from imsl.core.module import Optimization, Outputs
 from imsl.core.pretrained import is_decoder
-from imsl.core.runs import Prediction, winner
+from imsl.core.runs import Prediction
 from imsl.core.task import Task
 from imsl.core.tokens import TokenTable
 
@@ -60,9 +60,7 @@ class RankingTask(Task):
     def predictions(self, name: str, outputs: Outputs) -> list[Prediction]:
         results = (outputs[item.rows] for item in self.data.encoded.evaluation[name])
         return [
-            Prediction(
-                row.id, result["scores"], winner(result["scores"]), row.label, {"swapped_scores": result["swapped_scores"]}
-            )
+            row.prediction(result["scores"], swapped_scores=result["swapped_scores"])
             for row, result in zip(self.data.evaluation[name], results, strict=True)
         ]
 
@@ -96,7 +94,7 @@ class MajorityTask(RankingTask):
         predictions = []
         for row in self.data.evaluation[name]:
             answer = max(range(len(row.hypotheses)), key=counts.__getitem__)
-            predictions.append(Prediction(row.id, one_hot(answer, len(row.hypotheses)), answer, row.label))
+            predictions.append(row.prediction(one_hot(answer, len(row.hypotheses))))
         return predictions
 
     def metrics(self, predictions: Sequence[Prediction]) -> dict[str, float]:

@@ -22,7 +22,10 @@ from imsl.core.runs import flatten
 from imsl.entry.jobs import Job
 
 # Values that are paths, which users type with spaces, brackets and letters that Hydra's grammar lacks.
-PATH_KEY = re.compile(r"\+*(output|report|runs|model|input|backbone\.name|[\w.]*(path|_labels|_overrides))")
+PATH_KEY = re.compile(
+    r"\+*(output|report|runs|model|input|backbone\.name|[\w.]*(path|_labels|_overrides)"
+    r"|data\.(columns\.\w+|sheet|positive_label))"
+)
 UNNAMED_KEYS = ("output", "logger", "rerun", "dry_run", "checkpoint.keep", "trainer.enable_progress_bar")
 
 

@@ -1,4 +1,4 @@
-"""ATOMIC's nine relations (Sap et al. 2019), and the knowledge file: a line for each sentence, relation and inference."""
+"""ATOMIC's nine relations (Sap et al. 2019), and the knowledge file: rows of sentence, relation and inference."""
 
 import json
 from collections.abc import Collection, Iterable, Mapping
@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from imsl.core.errors import InputError
 from imsl.core.files import write_text
-from imsl.core.rows import DEFAULT_ENCODING, column_key, read_json_lines
+from imsl.core.rows import DEFAULT_ENCODING, column_key
+from imsl.core.tabular.columns import Layout
+from imsl.core.tabular.sources import Reader
 
 
 class Relation(NamedTuple):
@@ -37,7 +39,8 @@ class Inference(NamedTuple):
 def read_knowledge(path: Path, encoding: str = DEFAULT_ENCODING) -> list[Inference]:
     known = {column_key(relation): relation for relation in RELATIONS}
     inferences = []
-    for row in read_json_lines(path, encoding):
+    layout = Layout(dict.fromkeys(Inference._fields, ()), tuple((role,) for role in Inference._fields))
+    for row in Reader(layout, encoding).file(path):
         relation = known.get(column_key(row.text("relation")))
         if relation is None:
             raise InputError(f"{row.where}: the relation {row.text('relation')} is not one of {', '.join(RELATIONS)}.")

@@ -1,0 +1,198 @@
+"""A user's own pairs or narratives as a corpus."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from context_probe.corpus import Corpus
+from context_probe.readers import splitting
+from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples
+from context_probe.records import IdiomPair, Kind
+from context_probe.spans.overrides import apply_overrides
+from imsl.core.errors import InputError, require_number
+from imsl.core.rows import DEFAULT_ENCODING
+from imsl.core.tabular.columns import ColumnMap
+from imsl.core.tabular.labels import labels_of, require_labels
+from imsl.core.tabular.sources import WHOLE, Reader, Source, column_note
+
+FEWEST_IDIOMS_TO_HOLD_OUT = 10
+
+
+def examples_from(
+    records: Source,
+    columns: ColumnMap | None = None,
+    *,
+    language: str = "en",
+    first_label: int | None = None,
+    positive_label: Any = None,
+) -> list[IdiomPair]:
+    """Examples, in order, from mappings, a `Dataset`, a frame or a file. The columns tell pairs from narratives."""
+    if isinstance(records, Iterator | list | tuple):
+        records = list(records)
+        if records and all(isinstance(record, IdiomPair) for record in records):
+            return records
+    refusals = []
+    for kind, layout in LAYOUTS.items():
+        try:
+            reader = Reader(layout.mapped(columns), key="examples")
+            tables = reader.tables(records)
+            next(reader.records(next(iter(tables.values()))))
+        except InputError as error:
+            refusals.append(str(error))
+            continue
+        parts, _ = Examples(kind, language, first_label, positive_label).read(reader.load(tables))
+        return [example for part in parts.values() for example in part]
+    if len(set(refusals)) == 1:
+        raise InputError(refusals[0])
+    raise InputError(f"As pairs: {refusals[0]}\nAs narratives: {refusals[1]}")
+
+
+def read_pairs(
+    path: Source | None = None,
+    columns: ColumnMap | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    sheet: str | None = None,
+    positive_label: Any = None,
+    language: str = "en",
+    span_overrides: str | None = None,
+    protocol: str = "corrected",
+    split: bool = True,
+    validation_share: float = 0.1,
+    test_share: float = 0.1,
+    split_seed: int = 0,
+) -> Corpus:
+    """Premises and hypotheses. One table is divided by idiom and sentence. Without `split`, every row is in `test`."""
+    reader, examples = (
+        Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet),
+        Examples("pair", language, None, positive_label),
+    )
+    return _read(path, reader, examples, span_overrides, protocol, split, validation_share, test_share, split_seed)
+
+
+def read_narratives(
+    path: Source | None = None,
+    columns: ColumnMap | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    sheet: str | None = None,
+    positive_label: Any = None,
+    first_label: int | None = None,
+    language: str = "en",
+    span_overrides: str | None = None,
+    protocol: str = "corrected",
+    split: bool = True,
+    validation_share: float = 0.1,
+    test_share: float = 0.1,
+    split_seed: int = 0,
+) -> Corpus:
+    """Narratives, each with one continuation or with several options. They are divided as pairs are."""
+    reader = Reader(LAYOUTS["narrative"].mapped(columns), encoding, sheet)
+    examples = Examples("narrative", language, first_label, positive_label)
+    return _read(path, reader, examples, span_overrides, protocol, split, validation_share, test_share, split_seed)
+
+
+def _read(
+    path: Source | None,
+    reader: Reader,
+    examples: Examples,
+    span_overrides: str | None,
+    protocol: str,
+    split: bool,
+    validation_share: float,
+    test_share: float,
+    seed: int,
+) -> Corpus:
+    splitting.check_options(protocol, validation_share, seed)
+    require_number("data.test_share", test_share, 0.001, 0.5)
+    records = reader.load(reader.tables(path))
+    if split:
+        training = records.get(WHOLE) or records.get("train")
+        if training is None:
+            raise InputError(f"{path} has no train split. Add one, or give a single file, which is then divided.")
+        require_labels(training, (label or None for label in labels_of(training)))
+    parts, notes = examples.read(records)
+    notes += column_note(record for rows in records.values() for record in rows)
+    every = apply_overrides([example for part in parts.values() for example in part], span_overrides)
+    if split:
+        remaining = iter(every)
+        parts = {name: [next(remaining) for _ in part] for name, part in parts.items()}
+        parts, headline = _splits(parts, examples.kind, protocol, validation_share, test_share, seed, notes)
+    else:
+        parts, headline = {"train": [], "validation": [], "test": every}, "test"
+    for name, part in parts.items():
+        notes += splitting.span_notes(name, part)
+        if unlabelled := sum(example.label is None for example in part):
+            notes.append(f"{unlabelled:,} of {len(part):,} {name} examples have no label, and are not scored.")
+    return Corpus(
+        name=(Path(path).name or str(path)) if isinstance(path, str | Path) else f"{examples.kind}s",
+        protocol=protocol,
+        source="real",
+        label_names=LABEL_NAMES[examples.kind],
+        splits={name: tuple(part) for name, part in parts.items()},
+        headline=headline,
+        notes=tuple(notes),
+    )
+
+
+def _splits(
+    given: Mapping[str, list[IdiomPair]],
+    kind: Kind,
+    protocol: str,
+    validation_share: float,
+    test_share: float,
+    seed: int,
+    notes: list[str],
+) -> tuple[dict[str, list[IdiomPair]], str]:
+    """The splits and the headline's name. Checkpoints are never chosen on the split that tables report."""
+    training = given.get(WHOLE) or given["train"]
+    cleaned = splitting.clean(training)
+    notes += cleaned.note("The training data", protocol)
+    training = sorted(cleaned.kept if protocol == "corrected" else training, key=lambda example: example.id)
+    total, evaluation = len(training), {name: given[name] for name in ("dev", "test") if name in given}
+    scored = [name for name, part in evaluation.items() if _is_labelled(part)]
+    headline = scored[-1] if scored else "dev" if "test" in evaluation else "test"
+    if not scored:
+        if headline in evaluation:
+            raise InputError("Neither dev nor test has labels. Label one of them, or take dev out of the folder.")
+        training, evaluation[headline] = _hold_out(training, test_share * total, seed, headline, notes)
+    apart = splitting.without_sentences_of([e for part in evaluation.values() for e in part], training)
+    if shared := len(training) - len(apart):
+        fate = "kept" if protocol == "paper" else "dropped (data.protocol=paper keeps them)"
+        notes.append(f"{shared:,} training examples share a text with an evaluation example. They are {fate}.")
+    training = training if protocol == "paper" else apart
+    if len(scored) == 2:
+        validation = [example for example in evaluation.pop("dev") if example.label is not None]
+    else:
+        training, validation = _hold_out(training, validation_share * total, seed, "validation", notes)
+    if len({example.label for example in training}) < 2:
+        raise InputError(
+            f"Of {len(given.get(WHOLE) or given['train']):,} {kind}s, {len(training):,} are left to train on, and "
+            f"they do not have both labels. Give more rows of each label.\n{' '.join(notes)}"
+        )
+    return {"train": training, "validation": validation, **evaluation}, headline
+
+
+def _is_labelled(examples: Iterable[IdiomPair]) -> bool:
+    return any(example.label is not None for example in examples)
+
+
+def _hold_out(
+    examples: Sequence[IdiomPair], size: float, seed: int, name: str, notes: list[str]
+) -> tuple[list[IdiomPair], list[IdiomPair]]:
+    """By idiom and text. With few idioms, that would leave each split to one of them, so then by text alone."""
+    if not size:
+        return list(examples), []
+    if len({example.cluster for example in examples}) < 2:
+        raise InputError(f"There are too few different texts to set some aside for {name}. Give more rows.")
+    wanted, held = max(1, round(size)), list[IdiomPair]()
+    if len({example.idiom_key for example in examples}) >= FEWEST_IDIOMS_TO_HOLD_OUT:
+        try:
+            held = splitting.hold_out(examples, wanted, seed)[1]
+        except InputError:  # shared sentences link all the idioms
+            held = []
+    by_idiom = wanted / 2 <= len(held) <= max(2 * wanted, len(examples) / 4)
+    if not by_idiom:
+        held = splitting.hold_out([replace(e, idiom=None, spans=((), ())) for e in examples], wanted, seed)[1]
+    notes.append(f"{len(held):,} examples are held out for {name}, by {'idiom and text' if by_idiom else 'text'}.")
+    ids = {example.id for example in held}
+    return [e for e in examples if e.id not in ids], [e for e in examples if e.id in ids]

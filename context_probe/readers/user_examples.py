@@ -1,0 +1,164 @@
+"""A user's rows as examples: pairs or narratives, with any phrase marked or named."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import regex
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+from context_probe.records import FIELD_NAMES, NOT_FOUND, IdiomPair, Kind, Spans, text_key
+from context_probe.spans.pairs import locate_unnamed, with_idiom_spans
+from context_probe.spans.phrases import APPROXIMATE, Found, Lexicon, find_phrase
+from context_probe.spans.tags import read_tags
+from imsl.core.errors import InputError, require_choice
+from imsl.core.files import fingerprint
+from imsl.core.tabular.candidates import candidates_of
+from imsl.core.tabular.columns import Layout, Record
+from imsl.core.tabular.labels import LABEL_COLUMNS, Question, Verdicts, chosen_place, first_number, labels_of
+
+_SHARED = {"id": (), "idiom": ("phrase", "span", "expression"), "meaning": ("definition",), "label": LABEL_COLUMNS}
+LAYOUTS: dict[Kind, Layout] = {
+    "pair": Layout(
+        usual={"premise": ("sentence1", "text1", "text_a"), "hypothesis": ("sentence2", "text2", "text_b"), **_SHARED},
+        required=(("premise",), ("hypothesis",)),
+    ),
+    "narrative": Layout(
+        usual={
+            "narrative": ("story", "context", "passage"),
+            "continuation": ("ending", "next_sentence"),
+            "continuations": ("endings", "options", "choices"),
+            **_SHARED,
+        },
+        required=(("narrative",), ("continuation", "option1", "option2", "continuations")),
+        series=("option", "continuation", "ending", "choice"),
+    ),
+}
+LABEL_NAMES: dict[Kind, tuple[str, str]] = {
+    "pair": ("non_entailment", "entailment"),
+    "narrative": ("incorrect", "correct"),
+}
+
+_TAGGED = regex.compile(r"<\s*b\s*>|<\s*/\s*b\s*>", regex.IGNORECASE)
+_BRACKETED = regex.compile(r"\[\[([^\[\]]+)\]\]")
+
+
+def has_options(record: Record) -> bool:
+    """Does the row hold several continuations, each of which is an example?"""
+    return bool(record.candidate_roles) or ("continuations" in record.columns and "continuation" not in record.columns)
+
+
+def texts_of(record: Record, kind: Kind) -> list[tuple[str, str]]:
+    """The two texts of each example in a row, with their marks."""
+    first, second = FIELD_NAMES[kind]
+    seconds = candidates_of(record, "continuations") if has_options(record) else (record.text(second),)
+    return [(record.text(first), text) for text in seconds]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """How rows become examples."""
+
+    kind: Kind
+    language: str = "en"
+    first_label: int | None = None
+    positive_label: Any = None
+
+    def __post_init__(self) -> None:
+        require_choice("data.language", self.language, sorted({*SUPPORTED_LANGUAGES}))
+
+    def read(self, records: Mapping[str, Sequence[Record]]) -> tuple[dict[str, list[IdiomPair]], list[str]]:
+        """Each split's examples in the order of the rows, and notes on how the labels were read."""
+        labels = {part: labels_of(rows) for part, rows in records.items()}
+        questions = {
+            part: [
+                Question(record, [second for _, second in texts_of(record, self.kind)], label)
+                for record, label in zip(rows, labels[part], strict=True)
+            ]
+            for part, rows in records.items()
+        }
+        every = [question for part in questions.values() for question in part]
+        first, notes = first_number((q for q in every if has_options(q.record)), self.first_label)
+        verdicts = Verdicts(self.positive_label)
+        notes += verdicts.notes((q.label for q in every if not has_options(q.record)), LABEL_NAMES[self.kind][1])
+
+        def answers(question: Question) -> list[int | None]:
+            if not has_options(question.record):
+                verdict = verdicts(question.record, question.label)
+                return [None if verdict is None else int(verdict)]
+            place = chosen_place(question, first)
+            return [None if place is None else int(place == n) for n in range(len(question.candidates))]
+
+        examples = iter(_numbered(self.located(e for q in every for e in self.of(q.record, answers(q)))))
+        sizes = {part: sum(len(question.candidates) for question in rows) for part, rows in questions.items()}
+        return {part: [next(examples) for _ in range(size)] for part, size in sizes.items()}, notes
+
+    def of(self, record: Record, labels: Sequence[int | None] | None = None) -> Iterator[IdiomPair]:
+        """A row's examples, with the spans that the row marks or names."""
+        pairs, idiom = texts_of(record, self.kind), record.optional("idiom") or None
+        name = record.optional("id") or fingerprint(pairs)
+        for number, (marked, label) in enumerate(zip(pairs, labels or [None] * len(pairs), strict=True), 1):
+            (first, in_first), (second, in_second) = map(_without_marks, marked)
+            if not first.strip() or not second.strip():
+                raise InputError(f"{record.where}: a text holds nothing but tags. Fill it in or delete the row.")
+            texts, found = (first, second), [in_first, in_second][: 2 if self.kind == "pair" else 1]
+            both_marked = sum(bool(place.spans) for place in found) == 2
+            if idiom and (both_marked or not any(place.spans for place in found)):
+                named = [find_phrase(text, idiom, self.language) for text in texts[: len(found)]]
+            else:
+                named = found
+            side = min(range(len(named)), key=lambda side: _doubt(named[side]))
+            example = IdiomPair(
+                id=f"{name}-{number}" if has_options(record) else name,
+                kind=self.kind,
+                texts=texts,
+                idiom_side=side,
+                idiom=idiom,
+                label=label,
+                subset="unlabelled" if label is None else LABEL_NAMES[self.kind][label],
+                cluster=text_key(texts[side]) or texts[side],
+                meaning=record.optional("meaning") or None,
+                origin=Path(record.where).name,
+            )
+            if both_marked:
+                yield replace(example, spans=(in_first.spans, in_second.spans), span_method=found[side].method)
+            else:
+                yield with_idiom_spans(example, *named[side]) if named[side].spans else example
+
+    def located(self, examples: Iterable[IdiomPair]) -> list[IdiomPair]:
+        """In a pair that neither marks nor names a phrase, the span is what the hypothesis rewrites."""
+        examples = list(examples)
+        bare = [i for i, e in enumerate(examples) if e.kind == "pair" and not e.idiom and not e.has_span]
+        for index, example in zip(bare, locate_unnamed([examples[i] for i in bare], Lexicon(())), strict=True):
+            examples[index] = example
+        return examples
+
+
+def _doubt(found: Found) -> tuple[bool, bool, bool]:
+    return not found.spans, found.method == APPROXIMATE, found.method != "exact"
+
+
+def _without_marks(text: str) -> tuple[str, Found]:
+    """`<b>…</b>` or `[[…]]` marks a phrase. In a text with neither, whatever looks like a tag stays text."""
+    if _TAGGED.search(text):
+        return read_tags(text)
+    spans: Spans = tuple(
+        (mark.start() - 4 * before, mark.end() - 4 * (before + 1))
+        for before, mark in enumerate(_BRACKETED.finditer(text))
+    )
+    return _BRACKETED.sub(r"\1", text), Found(spans, "tags" if spans else NOT_FOUND)
+
+
+def _numbered(examples: Iterable[IdiomPair]) -> list[IdiomPair]:
+    """Number the repeats of an id, passing over numbers that are ids of the user's own."""
+    examples = list(examples)
+    taken, counts = {example.id for example in examples}, Counter[str]()
+    for index, example in enumerate(examples):
+        counts[example.id] += 1
+        if counts[example.id] > 1:
+            while f"{example.id}.{counts[example.id]}" in taken:
+                counts[example.id] += 1
+            examples[index] = replace(example, id=f"{example.id}.{counts[example.id]}")
+    return examples

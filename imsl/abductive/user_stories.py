@@ -1,0 +1,163 @@
+"""A user's stories: a row for each story, or a row for each hypothesis."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from imsl.abductive.stories import Story, StoryCorpus, one_hot
+from imsl.core.errors import InputError, require_number
+from imsl.core.rows import DEFAULT_ENCODING, column_key
+from imsl.core.tabular.candidates import candidates_of, check_count
+from imsl.core.tabular.columns import ColumnMap, Layout, Record
+from imsl.core.tabular.labels import (
+    LABEL_COLUMNS,
+    Question,
+    Verdicts,
+    chosen_place,
+    first_number,
+    labels_of,
+    require_labels,
+)
+from imsl.core.tabular.sources import WHOLE, Reader, Source, column_note
+
+STORIES = Layout(
+    usual={
+        "story_id": ("id",),
+        "obs1": ("observation_1", "o1", "first_observation"),
+        "obs2": ("observation_2", "o2", "second_observation"),
+        "hypothesis": ("hyp", "candidate"),
+        "hypotheses": ("hyps", "candidates", "choices", "options"),
+        "label": LABEL_COLUMNS,
+    },
+    required=(("obs1",), ("obs2",), ("hyp1", "hyp2", "hypothesis", "hypotheses")),
+    series=("hyp", "hypothesis", "h", "candidate", "choice", "option"),
+)
+
+
+def read_stories(
+    path: Source | None = None,
+    columns: ColumnMap | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    sheet: str | None = None,
+    first_label: int | None = None,
+    positive_label: Any = None,
+    split: bool = True,
+    dev_share: float = 0.1,
+    test_share: float = 0.1,
+    split_seed: int = 0,
+) -> StoryCorpus:
+    """One table is divided by story; a folder keeps its splits. Without `split`, every row is in `dev`."""
+    require_number("data.dev_share", dev_share, 0.001, 0.45)
+    require_number("data.test_share", test_share, 0, 0.45)
+    require_number("data.split_seed", split_seed, 0, whole=True)
+    reader = Reader(STORIES.mapped(columns), encoding, sheet)
+    records = reader.load(reader.tables(path))
+    name = (Path(str(path)).name or str(path)) if isinstance(path, str | Path) else "stories"
+    parts, notes = stories_from(records, first_label, positive_label, training=(WHOLE, "train") if split else ())
+    if not split:
+        parts = {"dev": [story for stories in parts.values() for story in stories]}
+    elif WHOLE not in parts and "train" not in parts:
+        raise InputError(f"{path} has no train split. Add one, or give a single file, which is then divided.")
+    elif "dev" not in parts:
+        shares = {"dev": dev_share, **({} if "test" in parts or not test_share else {"test": test_share})}
+        parts |= _divide(name, parts.pop(WHOLE, None) or parts["train"], shares, split_seed)
+        held = " and ".join(f"{len(parts[part]):,} for {part}" for part in shares)
+        notes.append(f"Rows are held out by story: {held}.")
+    evaluation = {part: with_distinct_ids(parts[part]) for part in ("dev", "test") if part in parts}
+    for part, stories in evaluation.items():
+        if unscored := sum(not story.answers for story in stories):
+            notes.append(
+                f"{unscored:,} of {len(stories):,} {part} stories are predicted but not scored: "
+                "they have no label, or lack a correct or a wrong hypothesis."
+            )
+    return StoryCorpus(name, "real", tuple(parts.get("train", ())), evaluation, tuple(notes))
+
+
+def is_long(record: Record) -> bool:
+    """Does the row hold only one of its story's hypotheses?"""
+    return not record.candidate_roles and "hypotheses" not in record.columns
+
+
+def story_key(record: Record) -> tuple[str, str, str]:
+    """What the rows of one story share. A column named just `id` numbers the rows, as likely as not."""
+    numbers_rows = (
+        is_long(record)
+        and column_key(record.columns.get("story_id", "")) == "id"
+        and "story_id" not in record.layout.chosen
+    )
+    return "" if numbers_rows else record.optional("story_id"), record.text("obs1"), record.text("obs2")
+
+
+def stories_from(
+    records: Mapping[str, Sequence[Record]],
+    first_label: int | None = None,
+    positive_label: Any = None,
+    training: Sequence[str] = (),
+) -> tuple[dict[str, list[Story]], list[str]]:
+    """Each split's stories in the order of their first rows, and notes. The `training` splits must have labels."""
+    labels = {part: labels_of(rows) for part, rows in records.items()}
+    for part in records.keys() & training:
+        require_labels(records[part], (label or None for label in labels[part]))
+    every = [record for rows in records.values() for record in rows]
+    if other := next((record for record in every if is_long(record) != is_long(every[0])), None):
+        raise InputError(f"{other.where}: the hypotheses stand in other columns than in {every[0].where}.")
+    if is_long(every[0]):
+        verdicts = Verdicts(positive_label, graded=True)
+        stories = {part: _long_stories(rows, labels[part], verdicts) for part, rows in records.items()}
+        notes = verdicts.notes((label for part in labels.values() for label in part), "correct")
+    else:
+        questions = {
+            part: [
+                Question(r, candidates_of(r, "hypotheses"), label) for r, label in zip(rows, labels[part], strict=True)
+            ]
+            for part, rows in records.items()
+        }
+        first, notes = first_number((question for part in questions.values() for question in part), first_label)
+        stories = {part: [_wide_story(question, first) for question in rows] for part, rows in questions.items()}
+    return stories, notes + column_note(every)
+
+
+def with_distinct_ids(rows: Sequence[Story]) -> tuple[Story, ...]:
+    """A prediction is named by its story's id if those tell the rows apart, else by its place."""
+    if len({row.id for row in rows} - {""}) == len(rows):
+        return tuple(rows)
+    return tuple(replace(row, id=str(number)) for number, row in enumerate(rows, 1))
+
+
+def _wide_story(question: Question, first: int) -> Story:
+    place = chosen_place(question, first)
+    grades = None if place is None else one_hot(place, len(question.candidates))
+    return Story(*story_key(question.record), tuple(question.candidates), grades)
+
+
+def _long_stories(records: Sequence[Record], labels: Sequence[str], verdicts: Verdicts) -> list[Story]:
+    groups: dict[tuple[str, str, str], list[tuple[Record, float | None]]] = defaultdict(list)
+    for record, label in zip(records, labels, strict=True):
+        group = groups[story_key(record)]
+        group.append((record, verdicts(record, label)))
+        check_count(record.where, len(group))
+    stories = []
+    for key, group in groups.items():
+        grades = tuple(grade for _, grade in group if grade is not None)
+        if 0 < len(grades) < len(group):
+            blank = next(record for record, grade in group if grade is None)
+            raise InputError(f"{blank.where}: no label, though other rows of this story have one. Fill it in.")
+        stories.append(Story(*key, tuple(record.text("hypothesis") for record, _ in group), grades or None))
+    return stories
+
+
+def _divide(name: str, stories: Sequence[Story], shares: Mapping[str, float], seed: int) -> dict[str, list[Story]]:
+    """Rows with the same observations stay together. The order of the file has no say."""
+    lots = [hashlib.sha256(f"{seed} {column_key(s.obs1)} {column_key(s.obs2)}".encode()).digest() for s in stories]
+    order = sorted(set(lots))
+    homes = [part for part, share in shares.items() for _ in range(max(1, round(share * len(order))))]
+    if len(order) <= len(homes):
+        raise InputError(f"{name} has {len(order)} different stories: too few to set some aside. Give more rows.")
+    home_of = dict(zip(order, homes, strict=False))
+    parts: dict[str, list[Story]] = {part: [] for part in ("train", *shares)}
+    for story, lot in zip(stories, lots, strict=True):
+        parts[home_of.get(lot, "train")].append(story)
+    return parts
