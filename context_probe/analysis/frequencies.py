@@ -1,28 +1,39 @@
 """The user's table of how often each idiom occurs, in COCA or any other corpus."""
 
-import csv
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from context_probe.records import text_key
 from imsl.core.errors import InputError
-from imsl.core.rows import Row, read_lines
+from imsl.core.tabular.columns import Layout
+from imsl.core.tabular.sources import WHOLE, Reader
 
-_COUNT = re.compile(r"[0-9]+(\.0)?|[0-9]{1,3}([,\s][0-9]{3})+")
+# A point before three digits may be either a decimal point or a thousands separator, so it is refused.
+_COUNT = re.compile(r"(?P<whole>[0-9]{1,15}|[1-9][0-9]{0,2}([,'’\s][0-9]{3}){1,4})([.,]0{1,2})?")
+
+
+class _Columns(Layout):
+    def refusal(self, where: str, names: Sequence[str]) -> InputError:
+        return InputError(f"{where}: name two columns idiom and count. Its columns: {', '.join(names[:20])[:300]}.")
+
+
+_LAYOUT = _Columns(
+    {"idiom": ("phrase", "expression"), "count": ("frequency", "freq", "occurrences")}, (("idiom",), ("count",))
+)
 
 
 def read_frequencies(path: Path) -> dict[str, int]:
+    if not path.is_file():
+        raise InputError(f"frequency_path: {path} is not a file.")
+    reader = Reader(_LAYOUT, key="frequency_path")
     counts: dict[str, int] = {}
     spelling: dict[str, str] = {}
-    lines = [line for _, line in read_lines(path)]
-    for number, values in enumerate(csv.DictReader(lines, delimiter="\t" if path.suffix == ".tsv" else ","), 2):
-        row = Row(f"{path}, row {number}", values)
-        idiom, text = row.text("idiom", "phrase"), row.text("count", "frequency")
-        if not _COUNT.fullmatch(text):
-            raise InputError(f"{row.where}: the count {text} is not a whole number. Give counts, not rates.")
-        count = int(re.sub(r"\.0$|\D", "", text))
+    for record in reader.load(reader.tables(path))[WHOLE]:
+        idiom, text = record.text("idiom"), record.text("count")
+        if not (number := _COUNT.fullmatch(text)):
+            raise InputError(f"{record.where}: the count {text} is not plainly a whole number. Write it like 1234.")
+        count = int(re.sub(r"\D", "", number["whole"]))
         if counts.setdefault(spelling.setdefault(text_key(idiom), idiom), count) != count:
-            raise InputError(f"{row.where}: {idiom} has another count further up. Keep one of the two rows.")
-    if not counts:
-        raise InputError(f"{path} has no rows. It needs the columns idiom and count.")
+            raise InputError(f"{record.where}: {idiom} has another count further up. Keep one of the two rows.")
     return counts

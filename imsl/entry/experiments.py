@@ -1,7 +1,7 @@
 """A sweep file: the jobs behind one table or figure, and the exhibits to draw from them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,16 +25,26 @@ class Experiment:
 
     @classmethod
     def load(cls, name: str) -> "Experiment":
-        """By the name of a shipped sweep, or the path of a file like them."""
-        path = Path(name)
-        if path.suffix not in {".yaml", ".yml"}:
-            files = {file.stem: file for file in sorted(shipped("experiments").glob("*.yaml"))}
-            require_choice("experiment", name, files)
-            path = files[name]
+        """By the name of a shipped sweep or of one of its parts, or the path of a file like them."""
+        if Path(name).suffix in {".yaml", ".yml"}:
+            return cls._read(Path(name))[0]
+        files = sorted(shipped("experiments").glob("*.yaml"))
+        known = {experiment.name: experiment for file in files for experiment in cls._read(file)}
+        require_choice("experiment", name, known)
+        return known[name]
+
+    @classmethod
+    def _read(cls, path: Path) -> list["Experiment"]:
+        """The whole sweep, then its `parts`. A part is named FILE-PART, and draws the exhibit of that name."""
         try:
-            return cls(path.stem, **yaml.safe_load(path.read_text(encoding="utf-8")))
+            content = {**yaml.safe_load(path.read_text(encoding="utf-8"))}
+            parts = {f"{path.stem}-{key}": part for key, part in {**content.pop("parts", {})}.items()}
+            whole = cls(path.stem, **{"exhibits": list(parts) or None, **content})
+            return [whole, *(replace(whole, name=name, exhibits=[name], **part) for name, part in parts.items())]
         except (OSError, TypeError, yaml.YAMLError) as error:
-            raise InputError(f"experiment: {path} is not a sweep file with title, grids and seeds ({error}).") from error
+            raise InputError(
+                f"experiment: {path} is not a sweep file with title, grids and seeds ({error})."
+            ) from error
 
     def jobs(self, composer: Composer, overrides: Sequence[str]) -> list[Job]:
         placing = [line for line in overrides if key_of(line) in {"scale", "trainer.accelerator"}]

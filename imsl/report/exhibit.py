@@ -88,6 +88,7 @@ class Exhibit:
     figures: tuple[Figure, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     notes: tuple[str, ...] = ()
+    explorer: str | None = None  # from `imsl.report.explorer.explore`; only the page shows it
 
     def stem(self, part: Table | Figure) -> str:
         return f"{self.name}-{part.name}" if part.name else self.name

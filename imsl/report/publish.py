@@ -1,8 +1,10 @@
 """Print exhibits and write them out as files and one page."""
 
 import base64
+import hashlib
 import shutil
 from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
 
 import jinja2
@@ -18,6 +20,16 @@ PIPED_WIDTH = 120
 
 def publish(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
     """Write `exhibits` under `output`, print them, and return the page. Other files in `output` are left alone."""
+    page = write_report(exhibits, output, title)
+    # Printing comes last: a closed pipe, as after `| head`, ends the process.
+    console = Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns)
+    for exhibit in exhibits:
+        terminal.show(exhibit, console)
+    return page
+
+
+def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
+    """`publish`, without the printing."""
     try:
         for exhibit in exhibits:
             _write_files(exhibit, output)
@@ -26,10 +38,6 @@ def publish(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
         write_text(output / "index.html", _page(exhibits, output, title))
     except OSError as error:
         raise InputError(f"output: cannot write to {output} ({error.strerror}). Choose another folder.") from error
-    # Printing comes last: a closed pipe, as after `| head`, ends the process.
-    console = Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns)
-    for exhibit in exhibits:
-        terminal.show(exhibit, console)
     return output / "index.html"
 
 
@@ -68,4 +76,7 @@ def _page(exhibits: Sequence[Exhibit], output: Path, title: str) -> str:
         lstrip_blocks=True,
     )
     page = environment.get_template("page.html")
-    return page.render(title=title, exhibits=exhibits, embedded=embedded, tables=tables)
+    # The page's policy lets this one script run, by its digest, and nothing else.
+    script = (files("imsl.report") / "templates" / "explorer.js").read_text(encoding="utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return page.render(title=title, exhibits=exhibits, embedded=embedded, tables=tables, script=script, digest=digest)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 from statsmodels.stats.contingency_tables import mcnemar
-from statsmodels.stats.multitest import multipletests
 
 from imsl.core.errors import InputError
 
@@ -96,7 +95,10 @@ def mcnemar_by_seed(first: Sample, second: Sample) -> dict[int, float]:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's adjusted p-values, in the order given."""
-    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
+    # Not statsmodels' version, whose full garbage collection at each call took most of a report's time.
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)[np.argsort(order)].tolist()
 
 
 def _combine(arrays: Sequence[Floats], clusters: tuple[str, ...] | None) -> Estimate:

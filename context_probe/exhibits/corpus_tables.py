@@ -1,0 +1,107 @@
+"""Tables 3 to 7 and the idiomaticity figures: what the data and the configs say, with no predictions."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from context_probe.exhibits import published
+from context_probe.exhibits.study import READY_MADE, SYSTEM_NAMES, Study, count
+from imsl.report.exhibit import Cell, Column, Exhibit, Table
+
+NO_FACTS = "No run on this corpus has finished, so nothing is measured."
+PAPER_CORPUS = "The paper's figures (Cheng and Bhat 2024) are for the whole public corpus."
+_UNITS = {
+    "sample_length": "Words in the premise",
+    "idiom_length": "Characters in the idiom",
+    "idiom_multiplicity": "Examples with the idiom",
+}
+_REMARKS = {
+    "sample_length": "The paper calls its lengths characters, but its counts fit words.",
+    "idiom_length": "An idiom is its dictionary form where that is known, and otherwise its span.",
+    "idiom_multiplicity": "Idioms are told apart by their dictionary form where that is known, and otherwise by span.",
+}
+_SETTINGS = {"optimizer.lr": "Learning rate", "batch.size": "Batch size", "optimizer.weight_decay": "Weight decay"}
+
+
+def indicative_words(study: Study) -> Exhibit:
+    body: list[tuple[Cell, ...]] = []
+    for name, quoted in published.facts()["indicative_words"].items():
+        found = study.facts.get("indicative_words", {}).get(name, ())
+        ours = [(word["word"], float(word["probability"]), word["count"]) for word in found]
+        rows = zip_longest(ours, quoted, fillvalue=(None,) * 3)
+        body += [(name, rank, *measured, *theirs) for rank, (measured, theirs) in enumerate(rows, 1)]
+    figures = (Column(title, group) for group in ("Measured", "Paper") for title in ("word", "P(class|word)", "count"))
+    caption = (
+        "For each class, the idiom words that point to it most, among those seen at least 4 times in it. "
+        f"Articles and the commonest function words are set aside. {PAPER_CORPUS}"
+    )
+    return _exhibit(study, Table(caption, (Column("Class"), Column("Rank"), *figures), tuple(body)))
+
+
+def distribution(key: str, study: Study) -> Exhibit:
+    quoted = published.facts()[key]
+    measured = study.facts.get(key, {"counts": [(), ()]})["counts"]
+    edges = quoted["edges"]
+    bins = [f"{low + 1} to {high}" for low, high in zip([0, *edges], edges, strict=False)] + [f"over {edges[-1]}"]
+    body = tuple(zip_longest(bins, measured[1], quoted["entailment"], measured[0], quoted["non_entailment"]))
+    figures = (Column(title, group) for group in ("entailment", "non-entailment") for title in ("measured", "paper"))
+    caption = f"Evaluation examples of each label. Non-entailment includes antonyms. {PAPER_CORPUS}"
+    notes = [_REMARKS[key]]
+    for name, size in (("entailment", 528), ("non_entailment", 629)):
+        if sum(quoted[name]) != size:
+            notes.append(f"The paper's {name.replace('_', '-')} counts add up to {sum(quoted[name])}, not its {size}.")
+    return _exhibit(study, Table(caption, (Column(_UNITS[key]), *figures), body), notes)
+
+
+def idiomaticity(study: Study) -> Exhibit:
+    found: Mapping[str, Any] = study.facts.get("idiomaticity", {})
+    means = [None if found.get(key) is None else 100 * found[key] for key in ("mean_over_idioms", "mean_over_examples")]
+    row = (
+        study.corpus_name,
+        *(found.get("idioms"), found.get("matched_idioms"), study.facts.get("labelled"), found.get("matched_examples")),
+        *means,
+        published.facts()["idiomaticity"].get(study.corpus),
+    )
+    columns = (
+        Column("Corpus"),
+        *(Column(title, group) for group in ("Idioms", "Examples") for title in ("all", "matched")),
+        *(Column(title, "Figurative uses (%)") for title in ("over idioms", "over examples", "paper")),
+    )
+    caption = (
+        f"The mean share of an idiom's uses that are figurative in {found.get('source', 'MAGPIE')}, for the "
+        f"evaluation examples whose idiom is listed there. {PAPER_CORPUS} It does not say what it averages over."
+    )
+    return _exhibit(study, Table(caption, columns, (row,)), [found["missing"]] if "missing" in found else [])
+
+
+def hyperparameters(study: Study) -> Exhibit:
+    models = [model for model in study.models if model.system != READY_MADE]
+    quoted = published.facts()["hyperparameters"][study.corpus]
+    body: list[tuple[Cell, ...]] = []
+    for model in models:
+        config = dict(model.variant.config) if model.variant else {}
+        if model.variant and (config.get("trainer.max_epochs") == 0 or not count(model.variant, "train")):
+            config = {key: config.get(key) for key in ("batch.size", "backbone.name")}  # nothing was trained
+        theirs = quoted.get(SYSTEM_NAMES.get(model.system), [None] * len(_SETTINGS))
+        figures = [
+            _number(value) for key, paper in zip(_SETTINGS, theirs, strict=True) for value in (config.get(key), paper)
+        ]
+        body.append((model.label, model.seeds, *figures, config.get("trainer.max_epochs"), config.get("backbone.name")))
+    pairs = (Column(title, group) for group in _SETTINGS.values() for title in ("used", "paper"))
+    columns = (Column("System"), Column("Seeds"), *pairs, Column("Epochs"), Column("Backbone"))
+    notes = ["For this corpus, the paper gives its settings in Appendix D and not in Table 7."]
+    if study.corpus == "fnb":
+        notes = [
+            "The paper searched rates from 1e-5 to 5e-5 and batch sizes from 4 to 64. Its rate of 1.31 for BART-IEKG "
+            "lies outside that range, and is taken to mean 1.31e-5."
+        ]
+    caption = "The settings of the runs, beside those of Cheng and Bhat (2024)."
+    return study.exhibit(models, [Table(caption, columns, tuple(body))], notes=notes)
+
+
+def _number(value: object) -> Cell:
+    return f"{value:g}" if isinstance(value, float) else value if isinstance(value, int | str) else None
+
+
+def _exhibit(study: Study, table: Table, notes: Sequence[str] = ()) -> Exhibit:
+    return study.exhibit([], [table], notes=notes if study.facts else [NO_FACTS, *notes])

@@ -1,0 +1,120 @@
+"""Figures 6 and 7: how common the idioms are, and accuracy by that."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import MaxNLocator
+
+from context_probe.exhibits.corpus_tables import NO_FACTS
+from context_probe.exhibits.study import Model, Study
+from imsl.core.runs import Prediction
+from imsl.report.conditions import Change
+from imsl.report.exhibit import Column, Exhibit, Figure, Spread, Table
+from imsl.report.figures import COLOURS, MARKERS, wrapped
+from imsl.report.probes import GAIN_CAPTION, GAIN_COLUMNS, gain_cells
+
+BANDS = 4
+PANELS_ACROSS = 3
+
+
+def accuracy_by_frequency(study: Study) -> Exhibit:
+    if reason := _obstacle(study):
+        return study.exhibit([], [], notes=[reason])
+    frequency = study.facts["frequency"]
+    bands = _bands({id: frequency["counts"][idiom] for id, idiom in frequency["idiom_of"].items()})
+    changes = {
+        model: {name: model.outcomes.change("remove", where=partial(_is_among, ids)) for name, ids in bands.items()}
+        for model in study.models
+    }
+    drawn = {model: by_band for model, by_band in changes.items() if any(by_band.values())}
+    rows = [(m, name, change) for m in changes for name, change in (drawn.get(m) or {"": None}).items()]
+    body = tuple(
+        (model.label, name, model.seeds, *_accuracies(change), *gain, "; ".join(model.outcomes.flags("remove")))
+        for (model, name, change), gain in zip(rows, gain_cells([change for _, _, change in rows]), strict=True)
+    )
+    accuracies = Column("none", "Accuracy"), Column("remove", "Accuracy")
+    columns = (*map(Column, ("System", "Occurrences", "Seeds")), *accuracies, *GAIN_COLUMNS, Column("Flags"))
+    table = Table(f"Accuracy in percent with and without context, by idiom frequency. {GAIN_CAPTION}", columns, body)
+    caption = "Accuracy with and without context, by quartile of idiom frequency. The table has the intervals."
+    size = 6.5, 0.7 + 1.55 * math.ceil(len(drawn) / PANELS_ACROSS)
+    figures = [Figure(caption, partial(_draw_accuracy, drawn, frequency["source"]), size)] if drawn else []
+    return study.exhibit(study.models, [table], figures, [_source_note(study)])
+
+
+def histogram(study: Study) -> Exhibit:
+    if reason := _obstacle(study):
+        return study.exhibit([], [], notes=[reason])
+    counts = list(study.facts["frequency"]["counts"].values())
+    width = max(1, int(MaxNLocator(12, integer=True).tick_values(0, max(counts) + 1)[1]))
+    heights = np.bincount(np.array(counts) // width).tolist()
+    body = tuple((_span(index * width, (index + 1) * width - 1), height) for index, height in enumerate(heights))
+    table = Table("Idioms of the evaluation set by frequency.", (Column("Occurrences"), Column("Idioms")), body)
+
+    def draw(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        axes.bar(np.arange(len(heights)) * width, heights, width, align="edge", edgecolor="white")
+        axes.set(xlabel=wrapped(f"Occurrences in {study.facts['frequency']['source']}", 80), ylabel="Idioms")
+        axes.locator_params(integer=True)
+        axes.grid(axis="y")
+
+    return study.exhibit([], [table], [Figure(table.caption, draw, (5.0, 2.6))], [_source_note(study)])
+
+
+def _obstacle(study: Study) -> str | None:
+    if not study.facts:
+        return NO_FACTS
+    frequency, remedy = study.facts["frequency"], "Give a table of idiom counts in frequency_path."
+    if "missing" in frequency:
+        return f"Not drawn. {frequency['missing']} {remedy}"
+    return None if frequency["counts"] else f"Not drawn. No idiom is listed in {frequency['source']}. {remedy}"
+
+
+def _source_note(study: Study) -> str:
+    frequency = study.facts["frequency"]
+    return (
+        f"Frequencies are counts in {frequency['source']}, which lists the idioms of {len(frequency['idiom_of']):,} of "
+        f"the {study.facts['labelled']:,} examples. The paper used COCA, for about 200 examples, and prints no values."
+        + (" MAGPIE samples at most 200 uses of an idiom." if frequency["source"] == "MAGPIE" else "")
+    )
+
+
+def _bands(counts: Mapping[str, int]) -> dict[str, set[str]]:
+    """The ids in each quartile, under the name of its range. Equal counts stay together."""
+    edges = np.quantile(list(counts.values()), np.arange(1, BANDS) / BANDS)
+    positions = dict(zip(counts, np.searchsorted(edges, list(counts.values())).tolist(), strict=True))
+    groups = [{id for id in counts if positions[id] == band} for band in sorted({*positions.values()})]
+    return {_span(min(counts[id] for id in ids), max(counts[id] for id in ids)): ids for ids in groups}
+
+
+def _span(low: int, high: int) -> str:
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+
+def _is_among(ids: set[str], prediction: Prediction) -> bool:
+    return prediction.id in ids
+
+
+def _accuracies(change: Change | None) -> Sequence[Spread | None]:
+    return (Spread.of(change.before), Spread.of(change.after)) if change else (None, None)
+
+
+def _draw_accuracy(changes: Mapping[Model, Mapping[str, Change | None]], source: str, canvas: Canvas) -> None:
+    across = min(PANELS_ACROSS, len(changes))
+    panels = canvas.subplots(math.ceil(len(changes) / across), across, sharey=True, squeeze=False).ravel()
+    for axes, (model, by_band) in zip(panels, changes.items(), strict=False):
+        for side, spreads in enumerate(zip(*map(_accuracies, by_band.values()), strict=True)):
+            axes.plot(
+                [spread.mean if spread else np.nan for spread in spreads], marker=MARKERS[side], color=COLOURS[side]
+            )
+        axes.set_xticks(range(len(by_band)), [name.replace(" to ", "–\n") for name in by_band], fontsize=7)
+        axes.set(title=wrapped(model.label, 26), xlim=(-0.4, len(by_band) - 0.6))
+        axes.grid(axis="y")
+    for axes in panels[len(changes) :]:
+        axes.remove()
+    for axes in panels[: len(changes) : across]:
+        axes.set_ylabel("Accuracy (%)")
+    panels[len(changes) - 1 - (len(changes) - 1) % across].set_xlabel(wrapped(f"Occurrences in {source}", 30))
+    canvas.legend(panels[0].lines, ["With context", "Without context"], loc="outside upper right", ncols=2)

@@ -1,0 +1,66 @@
+"""What Cheng and Bhat (2024) print."""
+
+import csv
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import yaml
+
+from context_probe.exhibits.study import SYSTEM_NAMES
+from imsl.core.files import shipped
+
+# The paper's evaluation sets, by class, in the order of the published file's columns.
+CLASS_SIZES = {
+    "impli": {"entailment": 528, "non_entailment": 254, "antonym": 375},
+    "fnb": {"correct": 1542, "incorrect": 1542},
+    "flute": {"entailment": 125, "contradiction": 125},
+}
+TOLERANCE = 0.25  # points; many totals are off by a few examples, which changes no conclusion
+
+CAPTION = "The paper's figures (Cheng and Bhat 2024) are for full-size models, all of the data and the paper protocol."
+OTHER_EXAMPLES = {
+    "fnb": "The paper scored 3,084 test examples whose labels are withheld, so its figures are for other examples "
+    "unless you supplied those labels.",
+    "flute": "The paper scored 250 test examples whose labels are withheld, so its figures are for other examples "
+    "unless you supplied that file.",
+}
+_COLUMNS = ("positive_accuracy", "negative_accuracy", "antonym_accuracy")
+
+
+@dataclass(frozen=True)
+class Result:
+    """In percent. `implied` is the total that the class accuracies add up to."""
+
+    accuracy: float
+    by_class: Mapping[str, float]
+    implied: float
+
+    @property
+    def flags(self) -> list[str]:
+        differs = abs(self.accuracy - self.implied) > TOLERANCE
+        return [f"the paper's classes give {self.implied:.2f}, not its {self.accuracy:.2f}"] if differs else []
+
+
+def result(corpus: str, system: str, condition: str) -> Result | None:
+    return _results().get((corpus, SYSTEM_NAMES.get(system, ""), condition))
+
+
+@cache
+def facts() -> Mapping[str, Any]:
+    """Tables 3 to 7 and the idiomaticity figures."""
+    return yaml.safe_load((shipped("experiments") / "published" / "context_facts.yaml").read_text(encoding="utf-8"))
+
+
+@cache
+def _results() -> dict[tuple[str, str, str], Result]:
+    results = {}
+    with (shipped("experiments") / "published" / "context_probe.csv").open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            sizes = CLASS_SIZES[row["dataset"]]
+            by_class = {name: float(row[column]) for name, column in zip(sizes, _COLUMNS, strict=False)}
+            implied = sum(by_class[name] * size for name, size in sizes.items()) / sum(sizes.values())
+            condition = row["context"] if row["idiom"] == "kept" else f"{row['context']}_random".removeprefix("none_")
+            results[row["dataset"], row["system"], condition] = Result(float(row["accuracy"]), by_class, implied)
+    return results

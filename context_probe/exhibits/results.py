@@ -1,0 +1,186 @@
+"""Accuracy and gains beside the published figures: Tables 1, 2 and 8 to 18, and Figures 2 to 5."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from matplotlib.figure import Figure as Canvas
+
+from context_probe.exhibits import published
+from context_probe.exhibits.study import GENERAL, IDIOM_AWARE, Model, Study
+from imsl.core.runs import Prediction
+from imsl.report.conditions import INTACT, z_test
+from imsl.report.exhibit import Cell, Column, Exhibit, Figure, Interval, PValue, Spread, Table
+from imsl.report.figures import COLOURS, GREY, wrapped
+from imsl.report.probes import GAIN_CAPTION, GAIN_COLUMNS, gain_cells
+from imsl.report.statistics import holm
+
+SHARES = tuple(f"keep_{percent}" for percent in range(90, 0, -10))
+_PANELS = {"remove": "Without any context", "sentence": "With the idiom's sentence only"}
+_KINDS = {"General": COLOURS[0], "Idiom-aware": COLOURS[1], "Not in the paper": GREY}
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Each of `conditions` against `baseline`, for one system or for all."""
+
+    conditions: tuple[str, ...]
+    baseline: str = INTACT
+    system: str | None = None
+
+    def models(self, study: Study) -> list[Model]:
+        return [model for model in study.models if self.system in (None, model.system)]
+
+    def full_table(self, study: Study) -> Exhibit:
+        return self._exhibit(study, [self._accuracies(study), self._gains(study, "gains")])
+
+    def gain_table(self, study: Study) -> Exhibit:
+        return self._exhibit(study, [self._gains(study)])
+
+    def gain_figure(self, study: Study) -> Exhibit:
+        caption = f"Gain in accuracy over the condition {self.baseline}, with its paired, clustered 95% interval."
+        lines = sum(len(wrapped(model.label, 30).splitlines()) for model in study.models)
+        figure = Figure(caption, partial(self._draw, study), (6.5, 1.2 + 0.27 * lines))
+        return self._exhibit(study, [self._gains(study)], [figure])
+
+    def best_share(self, study: Study) -> Exhibit:
+        body: list[tuple[Cell, ...]] = []
+        for model in study.models:
+            changes = {name: change for name in self.conditions if (change := model.outcomes.change(name))}
+            quoted = {
+                name: gain for name in self.conditions if (gain := self._quoted(study, model, name)[0]) is not None
+            }
+            ours: tuple[Cell, ...] = (None,) * 5
+            flags = []
+            if changes:
+                best = max(changes, key=lambda name: round(changes[name].gain.value, 9))
+                p_values = dict(zip(changes, holm([c.gain.p_value() for c in changes.values()]), strict=True))
+                change, flags = changes[best], self._flags(model, best)
+                tests = PValue(p_values[best]), PValue(change.z_test)
+                ours = (_percent(best), Spread.of(change.after), Interval.of(change.gain), *tests)
+            theirs: tuple[Cell, ...] = (None,) * 3
+            if quoted and (
+                result := published.result(study.corpus, model.system, top := max(quoted, key=quoted.__getitem__))
+            ):
+                theirs = (_percent(top), result.accuracy, quoted[top])
+            body.append((model.label, model.seeds, *ours, *theirs, "; ".join(flags)))
+        columns = (
+            *map(Column, ("System", "Seeds")),
+            *(Column(title, "Measured") for title in ("% kept", "accuracy", "gain", "Holm p", "z-test p")),
+            *(Column(title, "Paper") for title in ("% kept", "accuracy", "gain")),
+            Column("Flags"),
+        )
+        caption = (
+            "The share of the narrative at which each system does best (the larger on a tie), and its gain in points "
+            f"with a paired, clustered 95% interval. Holm's correction is over a system's shares. {published.CAPTION}"
+        )
+        bias = "The best share is chosen on the evaluation set, as in the paper, so its gain is biased upward."
+        return self._exhibit(study, [Table(caption, columns, tuple(body))], notes=[bias])
+
+    def _exhibit(
+        self, study: Study, tables: Sequence[Table], figures: Sequence[Figure] = (), notes: Sequence[str] = ()
+    ) -> Exhibit:
+        other_examples = [note] if (note := published.OTHER_EXAMPLES.get(study.corpus)) else []
+        return study.exhibit(self.models(study), tables, figures, [*notes, *other_examples])
+
+    def _accuracies(self, study: Study) -> Table:
+        classes = published.CLASS_SIZES[study.corpus]
+        body: list[tuple[Cell, ...]] = []
+        for model in self.models(study):
+            for condition in (self.baseline, *self.conditions):
+                whole = model.outcomes.accuracy(condition)
+                quoted = published.result(study.corpus, model.system, condition)
+                cells: list[Cell] = [
+                    len(whole.ids) if whole else None,
+                    Spread.of(whole),
+                    quoted.accuracy if quoted else None,
+                ]
+                for name in classes:
+                    cells.append(Spread.of(model.outcomes.accuracy(condition, partial(_is_of, name))))
+                    cells.append(quoted.by_class[name] if quoted else None)
+                flags = [*_own_flags(model, condition), *(quoted.flags if quoted else ())]
+                body.append((model.label, condition, model.seeds, *cells, "; ".join(flags)))
+        figures = (Column(title, group) for group in ("all", *classes) for title in ("measured", "paper"))
+        columns = (*map(Column, ("System", "Condition", "Seeds", "Examples")), *figures, Column("Flags"))
+        caption = f"Accuracy in percent: mean ± standard deviation over seeds. {published.CAPTION}"
+        return Table(caption, columns, tuple(body))
+
+    def _gains(self, study: Study, name: str = "") -> Table:
+        rows = [(model, condition) for model in self.models(study) for condition in self.conditions]
+        gains = gain_cells([model.outcomes.change(condition, self.baseline) for model, condition in rows])
+        body: list[tuple[Cell, ...]] = []
+        for (model, condition), gain in zip(rows, gains, strict=True):
+            flags = self._flags(model, condition)
+            if any(
+                r.flags for c in (self.baseline, condition) if (r := published.result(study.corpus, model.system, c))
+            ):
+                flags.append("the paper's total disagrees with its classes")
+            quoted = self._quoted(study, model, condition)
+            body.append((model.label, condition, model.seeds, *gain, *quoted, "; ".join(flags)))
+        paper = Column("gain", "Paper"), Column("z-test p", "Paper")
+        columns = (*map(Column, ("System", "Condition", "Seeds")), *GAIN_COLUMNS, *paper, Column("Flags"))
+        caption = f"Gains over the condition {self.baseline}. {GAIN_CAPTION} {published.CAPTION}"
+        return Table(caption, columns, tuple(body), name)
+
+    def _flags(self, model: Model, condition: str) -> list[str]:
+        earlier = [f"{flag} under {self.baseline}" for flag in _own_flags(model, self.baseline)]
+        return [*_own_flags(model, condition), *earlier]
+
+    def _quoted(self, study: Study, model: Model, condition: str) -> tuple[float | None, PValue | None]:
+        """The published gain, and the z-test on the published figures."""
+        before, after = (published.result(study.corpus, model.system, name) for name in (self.baseline, condition))
+        if before is None or after is None:
+            return None, None
+        size = sum(published.CLASS_SIZES[study.corpus].values())
+        p_value = z_test(before.accuracy / 100, after.accuracy / 100, size)
+        return round(after.accuracy - before.accuracy, 2), PValue(p_value)
+
+    def _draw(self, study: Study, canvas: Canvas) -> None:
+        models, handles = study.models, {}
+        panels = canvas.subplots(1, len(self.conditions), sharex=True, sharey=True, squeeze=False)[0]
+        for axes, condition in zip(panels, self.conditions, strict=True):
+            for position, model in enumerate(models):
+                if change := model.outcomes.change(condition, self.baseline):
+                    gain, kind = Interval.of(change.gain), _kind(model)
+                    handles[kind] = axes.barh(position, gain.value, 0.6, color=_KINDS[kind])
+                    axes.hlines(position, max(-100, gain.low), min(100, gain.high), color="black", linewidth=0.9)
+                if remark := _remark(model, condition, self.baseline):
+                    place = axes.get_yaxis_transform()
+                    axes.text(0.01, position - 0.08, remark, transform=place, color=GREY, fontsize=6.5, va="bottom")
+            quoted = [self._quoted(study, model, condition)[0] for model in models]
+            values = [float("nan") if gain is None else gain for gain in quoted]
+            [marks] = axes.plot(values, range(len(models)), "D", color="black", markerfacecolor="white", zorder=3)
+            axes.axvline(0, color=GREY, linewidth=0.7)
+            axes.set(xlabel="Gain in accuracy (points)", title=_PANELS[condition.removesuffix("_random")])
+            axes.use_sticky_edges = False
+            axes.grid(axis="x")
+        panels[0].set_yticks(range(len(models)), [wrapped(model.label, 30) for model in models])
+        panels[0].set_ylim(len(models) - 0.4, -0.6)
+        canvas.legend([*handles.values(), marks], [*handles, "Paper (full-size)"], loc="outside upper right", ncols=4)
+
+
+def _own_flags(model: Model, condition: str) -> list[str]:
+    is_absent = model.variant and model.variant.finished and condition not in model.outcomes.predictions
+    return ["not evaluated"] if is_absent else model.outcomes.flags(condition)
+
+
+def _remark(model: Model, *conditions: str) -> str:
+    """What stands in a figure where a bar is absent or misleading."""
+    if not (model.variant and model.variant.finished):
+        return model.seeds
+    flags = (flag for condition in conditions for flag in _own_flags(model, condition))
+    return next((flag for flag in flags if not flag.endswith("left out")), "")
+
+
+def _kind(model: Model) -> str:
+    if model.system in GENERAL:
+        return "General"
+    return "Idiom-aware" if model.system in IDIOM_AWARE else "Not in the paper"
+
+
+def _is_of(subset: str, prediction: Prediction) -> bool:
+    return prediction.details["subset"] == subset
+
+
+def _percent(condition: str) -> int:
+    return int(condition.removeprefix("keep_"))

@@ -1,0 +1,101 @@
+"""The general exhibit of a probe: any models under any conditions, with their examples to explore."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from imsl.core.runs import Prediction
+from imsl.report.conditions import INTACT, Change, Outcomes
+from imsl.report.exhibit import Cell, Column, Exhibit, Interval, PValue, Spread, Table
+from imsl.report.explorer import Naming, explore
+from imsl.report.statistics import holm
+from imsl.report.variants import Variant
+
+MOST_CLASSES = 8  # a table has no room for more; the explorer takes any number
+
+GAIN_COLUMNS = (Column("Pairs"), *(Column(title, "Gain") for title in ("measured", "Holm p", "z-test p")))
+GAIN_CAPTION = (
+    "A gain is in points, with its 95% interval, over the labelled examples that both conditions have (Pairs). "
+    "The interval and Holm's p, corrected over this table, are paired and clustered. The z-test is neither."
+)
+FLAG_NOTES = {
+    "one class only": "The model gave every example the same answer, so its accuracy only reflects the class sizes.",
+    "only ties": "The model's scores tied on every example. A tie counts as wrong.",
+    "left out": "These examples could not be perturbed, as when a span is not found. They count in no gain.",
+}
+
+
+@dataclass(frozen=True)
+class Probed:
+    """A model's name in tables, the state of its seeds, and its answers."""
+
+    label: str
+    seeds: str
+    outcomes: Outcomes
+
+
+def probed_name(variant: Variant) -> str | None:
+    """The name of the run folder or export that was probed, if it was one."""
+    path = variant.config.get("model_path")
+    return Path(path).name if path else None
+
+
+def gain_cells(changes: Sequence[Change | None]) -> list[tuple[Cell, ...]]:
+    """The cells under `GAIN_COLUMNS` for each change."""
+    corrected = iter(holm([change.gain.p_value() for change in changes if change]))
+    return [
+        (change.pairs, Interval.of(change.gain), PValue(next(corrected)), PValue(change.z_test))
+        if change
+        else (None,) * len(GAIN_COLUMNS)
+        for change in changes
+    ]
+
+
+def flag_notes(tables: Iterable[Table]) -> list[str]:
+    """What the flags in the last column of `tables` mean."""
+    flags = " ".join(str(row[-1]) for table in tables if table.columns[-1].title == "Flags" for row in table.rows)
+    return [f"{flag.capitalize()}: {meaning}" for flag, meaning in FLAG_NOTES.items() if flag in flags]
+
+
+def conditions_table(models: Sequence[Probed], name: str = "") -> Table:
+    rows = [(model, condition) for model in models for condition in model.outcomes.predictions or [None]]
+    gains = gain_cells([model.outcomes.change(condition or INTACT) for model, condition in rows])
+    body: list[tuple[Cell, ...]] = []
+    for (model, condition), gain in zip(rows, gains, strict=True):
+        outcomes, key = model.outcomes, condition or INTACT
+        flips = outcomes.flips(key)
+        start = (model.label, condition, model.seeds, len(outcomes.examples(key)) or None)
+        end = (None if flips is None else 100 * flips, "; ".join(outcomes.flags(key)))
+        body.append((*start, Spread.of(outcomes.accuracy(key)), *gain, *end))
+    first = map(Column, ("Model", "Condition", "Seeds", "Examples", "Accuracy"))
+    caption = (
+        "Accuracy in percent (mean ± standard deviation over seeds), and its gain over the intact input (none). "
+        f"{GAIN_CAPTION} Flips are the percent of answers that changed."
+    )
+    return Table(caption, (*first, *GAIN_COLUMNS, Column("Flips"), Column("Flags")), tuple(body), name)
+
+
+def conditions_exhibit(
+    name: str, title: str, setting: str, models: Sequence[Probed], naming: Naming, notes: Sequence[str] = ()
+) -> Exhibit:
+    tables = (conditions_table(models), *_class_tables(models, naming))
+    explorer = explore([(model.label, model.outcomes) for model in models], naming)
+    return Exhibit(name, title, setting, tables, notes=(*flag_notes(tables), *notes), explorer=explorer)
+
+
+def _class_tables(models: Sequence[Probed], naming: Naming) -> list[Table]:
+    classes = sorted({naming.class_of(p) for model in models for p in model.outcomes.examples() if p.label is not None})
+    if not 1 < len(classes) <= MOST_CLASSES:
+        return []
+
+    def is_of(name: str, prediction: Prediction) -> bool:
+        return naming.class_of(prediction) == name
+
+    body = tuple(
+        (model.label, condition, *(Spread.of(model.outcomes.accuracy(condition, partial(is_of, c))) for c in classes))
+        for model in models
+        for condition in model.outcomes.predictions
+    )
+    columns = (Column("Model"), Column("Condition"), *(Column(name, "Accuracy") for name in classes))
+    return [Table("Accuracy in each class, in percent.", columns, body, "classes")]
