@@ -21,6 +21,23 @@ VERBS = {
         ["experiment=table3", "experiment=figure7 scale=small seed=0,1,2", "experiment=table3 dry_run=true"],
     ),
     "report": ("build tables, figures and a page from run folders", ["runs=runs output=reports/all"]),
+    "probe": (
+        "evaluate a trained or ready-made model under every context condition",
+        ["model=facebook/bart-large-mnli data=impli", "model=runs/RUN", "model=runs/RUN data=pairs data.path=mine.csv"],
+    ),
+    "preview": (
+        "show examples before and after a perturbation, with no model",
+        ["data=impli perturbation=remove", "data=fnb perturbation=keep perturbation.percent=30 format=jsonl"],
+    ),
+    "predict": (
+        "score a file with a trained model",
+        ["model=runs/RUN input=stories.xlsx output=scored.xlsx", "model=export input=art/test.jsonl output=test.lst"],
+    ),
+    "export": ("write a model as a folder that needs no run and no network", ["model=runs/RUN output=my-model"]),
+    "audit": (
+        "look for duplicates, leakage and shortcuts in a data set",
+        ["data=impli", "data=stories data.path=stories.csv output=audit"],
+    ),
     "dashboard": ("build a saved W&B workspace for comparing sweeps", ["", "logger.entity=my-team logger.mode=online"]),
     "knowledge": (
         "generate a knowledge file for MHKA with a sequence-to-sequence model",

@@ -1,0 +1,7 @@
+# docs/audit.md explains the checks.
+defaults:
+  - _self_
+  - scale: small # the real corpus; scale=demo audits the embedded sample
+  - data: art
+
+output: audit

@@ -1,0 +1,27 @@
+"""A trained classifier of pairs or narratives, for use from Python and by `imsl predict`."""
+
+import warnings
+from collections.abc import Iterable
+
+from context_probe.readers.user_examples import LAYOUTS, Examples
+from context_probe.records import FIELD_NAMES, Kind
+from imsl.core.errors import require_choice
+from imsl.core.inference import TrainedModel, cut_message
+from imsl.core.rows import rows_of
+
+
+class PairModel(TrainedModel):
+    def score(self, first: str, second: str, *, kind: Kind | None = None) -> float:
+        """The probability that `first` entails `second` or, for a narrative, that `second` can follow it."""
+        return self.score_many([(first, second)], kind=kind)[0]
+
+    def score_many(self, pairs: Iterable[tuple[str, str]], *, kind: Kind | None = None) -> list[float]:
+        """`score` for each pair of texts, in batches. `kind` is by default what the model was trained on."""
+        kind = kind or ("narrative" if self.config["data"]["name"] in ("fnb", "narratives") else "pair")
+        require_choice("kind", kind, LAYOUTS)
+        rows = rows_of("the texts", (dict(zip(FIELD_NAMES[kind], texts, strict=True)) for texts in pairs))
+        reader = Examples(kind)
+        results = self.score_groups([reader.located(reader.of(LAYOUTS[kind].record(row))) for row in rows])
+        if cut := sum(result.truncated[0] for result in results):
+            warnings.warn(cut_message(cut, len(results), self.config), stacklevel=2)
+        return [result.scores[1] for result in results]

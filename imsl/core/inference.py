@@ -1,0 +1,65 @@
+"""A trained model outside any Trainer, scoring what it is handed."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+
+from imsl.core import hardware, weights
+from imsl.core.batch import TEXT, Item, collate
+from imsl.core.build import Config
+from imsl.core.errors import InputError, require_choice
+from imsl.core.plan import fill_packs
+from imsl.core.saved import SavedModel
+
+
+class Scored(NamedTuple):
+    scores: tuple[float, ...]
+    truncated: tuple[bool, ...]  # for each input: was it cut to the model's length?
+
+
+class TrainedModel:
+    """`device` is `auto`, `cpu`, `cuda` or such as `cuda:1`. Where the model was trained has no say."""
+
+    def __init__(self, saved: SavedModel, device: str = "auto", precision: str = "auto") -> None:
+        accelerator, _, index = str(device).partition(":")
+        require_choice("device", accelerator if index.isdigit() else str(device), ("auto", "cpu", "cuda"))
+        require_choice("precision", precision, ("auto", "32-true", *hardware.HALF_PRECISIONS))
+        place = int(index or 0)
+        if accelerator == "cuda" and place >= hardware.gpu_count():
+            raise InputError(f"device={device}, but {hardware.gpu_count()} GPUs are visible. Use device=auto.")
+        on_gpu = accelerator != "cpu" and hardware.gpu_count() > 0
+        wanted = {"accelerator": accelerator, "devices": [place] if on_gpu else 1, "precision": precision}
+        trainer = hardware.resolve_trainer({**saved.config["trainer"], **wanted})
+        self.device = torch.device("cuda", place) if on_gpu else torch.device("cpu")
+        self.config: Config = {**saved.config, "trainer": trainer}
+        task, module = weights.restore(saved, self.config)
+        self._task: Any = task
+        self._module = module.to(self.device)
+
+    def score_groups(self, groups: Sequence[Sequence[Hashable]]) -> list[Scored]:
+        """Each group's inputs are scored together, as the candidates of one example."""
+        if not groups:
+            return []
+        row_of = {value: row for row, value in enumerate(dict.fromkeys(value for group in groups for value in group))}
+        tables = self._task.tables(list(row_of))
+        lengths, truncated = tables[TEXT].lengths.tolist(), tables[TEXT].truncated.tolist()
+        items = [Item(tuple(row_of[value] for value in group), (0.0,) * len(group)) for group in groups]
+
+        def size(item: Item) -> int:
+            return sum(lengths[row] for row in item.rows)
+
+        half = hardware.HALF_PRECISIONS.get(self.config["trainer"]["precision"])
+        scores = {}
+        with torch.inference_mode(), torch.autocast(self.device.type, half, enabled=half is not None):
+            for pack in fill_packs(sorted(dict.fromkeys(items), key=size), size, self._task.batching.evaluation_tokens):
+                outputs = self._module.score(collate(tables, pack).to(self.device))
+                scores |= {item: output["scores"] for item, output in zip(pack, outputs, strict=True)}
+        if not all(math.isfinite(score) for values in scores.values() for score in values):
+            raise InputError("The model gives scores that are not finite. Set precision=32-true, or train it again.")
+        return [Scored(scores[item], tuple(truncated[row] for row in item.rows)) for item in items]
+
+
+def cut_message(count: int, total: int, config: Config) -> str:
+    return f"Cut {count:,} of {total:,} inputs to the model's {config['backbone']['max_length']} tokens."

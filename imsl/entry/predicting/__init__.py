@@ -1,0 +1,1 @@
+"""`imsl predict`: one pass to check the input, and one to score it."""
