@@ -55,7 +55,7 @@ def histogram(study: Study) -> Exhibit:
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
-        axes.bar(np.arange(len(heights)) * width, heights, width, align="edge", edgecolor="white")
+        axes.bar(np.arange(len(heights)) * width - 0.5, heights, width, align="edge", edgecolor="white")
         axes.set(xlabel=wrapped(f"Occurrences in {study.facts['frequency']['source']}", 80), ylabel="Idioms")
         axes.locator_params(integer=True)
         axes.grid(axis="y")
@@ -77,7 +77,7 @@ def _source_note(study: Study) -> str:
     return (
         f"Frequencies are counts in {frequency['source']}, which lists the idioms of {len(frequency['idiom_of']):,} of "
         f"the {study.facts['labelled']:,} examples. The paper used COCA, for about 200 examples, and prints no values."
-        + (" MAGPIE samples at most 200 uses of an idiom." if frequency["source"] == "MAGPIE" else "")
+        + (" MAGPIE is a sample of uses, so its counts are a rough guide." if frequency["source"] == "MAGPIE" else "")
     )
 
 

@@ -17,6 +17,7 @@ from imsl.report.statistics import holm
 
 SHARES = tuple(f"keep_{percent}" for percent in range(90, 0, -10))
 _PANELS = {"remove": "Without any context", "sentence": "With the idiom's sentence only"}
+_PANELS |= {f"{name}_random": f"{title}\n(random strings for idioms)" for name, title in _PANELS.items()}
 _KINDS = {"General": COLOURS[0], "Idiom-aware": COLOURS[1], "Not in the paper": GREY}
 
 
@@ -40,7 +41,7 @@ class Contrast:
     def gain_figure(self, study: Study) -> Exhibit:
         caption = f"Gain in accuracy over the condition {self.baseline}, with its paired, clustered 95% interval."
         lines = sum(len(wrapped(model.label, 30).splitlines()) for model in study.models)
-        figure = Figure(caption, partial(self._draw, study), (6.5, 1.2 + 0.27 * lines))
+        figure = Figure(caption, partial(self._draw, study), (6.5, 1.3 + 0.27 * lines))
         return self._exhibit(study, [self._gains(study)], [figure])
 
     def best_share(self, study: Study) -> Exhibit:
@@ -123,8 +124,10 @@ class Contrast:
         return Table(caption, columns, tuple(body), name)
 
     def _flags(self, model: Model, condition: str) -> list[str]:
-        earlier = [f"{flag} under {self.baseline}" for flag in _own_flags(model, self.baseline)]
-        return [*_own_flags(model, condition), *earlier]
+        flags = _own_flags(model, condition)
+        return flags + [
+            f"{flag} under {self.baseline}" for flag in _own_flags(model, self.baseline) if flag not in flags
+        ]
 
     def _quoted(self, study: Study, model: Model, condition: str) -> tuple[float | None, PValue | None]:
         """The published gain, and the z-test on the published figures."""
@@ -143,7 +146,7 @@ class Contrast:
                 if change := model.outcomes.change(condition, self.baseline):
                     gain, kind = Interval.of(change.gain), _kind(model)
                     handles[kind] = axes.barh(position, gain.value, 0.6, color=_KINDS[kind])
-                    axes.hlines(position, max(-100, gain.low), min(100, gain.high), color="black", linewidth=0.9)
+                    axes.hlines(position, gain.low, gain.high, color="black", linewidth=0.9)
                 if remark := _remark(model, condition, self.baseline):
                     place = axes.get_yaxis_transform()
                     axes.text(0.01, position - 0.08, remark, transform=place, color=GREY, fontsize=6.5, va="bottom")
@@ -151,7 +154,7 @@ class Contrast:
             values = [float("nan") if gain is None else gain for gain in quoted]
             [marks] = axes.plot(values, range(len(models)), "D", color="black", markerfacecolor="white", zorder=3)
             axes.axvline(0, color=GREY, linewidth=0.7)
-            axes.set(xlabel="Gain in accuracy (points)", title=_PANELS[condition.removesuffix("_random")])
+            axes.set(xlabel="Gain in accuracy (points)", title=_PANELS[condition])
             axes.use_sticky_edges = False
             axes.grid(axis="x")
         panels[0].set_yticks(range(len(models)), [wrapped(model.label, 30) for model in models])

@@ -118,7 +118,12 @@ class Outcomes:
         return flags
 
 
-def _natural_order(condition: str) -> tuple[bool, bool, list[str]]:
-    """Numbered conditions, such as keep_10, come last and by their number."""
+def _natural_order(condition: str) -> tuple[bool, bool, bool, list[str]]:
+    """Random strings come after the plain conditions, and numbered ones, such as keep_10, last and by number."""
     parts = re.split("([0-9]+)", condition)
-    return condition != INTACT, len(parts) > 1, [part.zfill(9) if part.isdigit() else part for part in parts]
+    return (
+        condition != INTACT,
+        len(parts) > 1,
+        "random" in condition,
+        [part.zfill(9) if part.isdigit() else part for part in parts],
+    )

@@ -34,7 +34,7 @@ class Interval:
     @classmethod
     def of(cls, difference: Estimate) -> "Interval":
         low, high = difference.interval()
-        return cls(100 * difference.value, 100 * low, 100 * high)
+        return cls(100 * difference.value, max(-100.0, 100 * low), min(100.0, 100 * high))  # no share moves further
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,14 @@ from imsl.report.claims import Claim, Comparison, judge
 from imsl.report.exhibit import Column, Exhibit, Figure, Interval, PValue, Spread, Table
 from imsl.report.statistics import Estimate
 
+BROWSER_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 SCRIPT = "<script>document.title='ran'</script>"
 AWKWARD = (SCRIPT, "=SUM(A1)", "[bold]50%_a|b", r"$\oops$ ${oc.env:HOME}", "\x1b[2Jγ")
 
@@ -21,3 +29,8 @@ EXHIBIT = Exhibit(
     tuple(judge([Claim("a", SCRIPT, (Comparison(SCRIPT, Estimate(0.1, ((1e-4, 99),), True)),)), Claim("b", "Other.")])),
     (SCRIPT,),
 )
+
+
+def rows_of(table):
+    """Each row, by the full titles of the columns."""
+    return [dict(zip((column.full_title for column in table.columns), row, strict=True)) for row in table.rows]

@@ -9,16 +9,7 @@ import pytest
 from imsl.core.errors import InputError
 from imsl.report.exhibit import Column, Spread, Table
 from imsl.report.publish import publish
-from tests.report.examples import AWKWARD, EXHIBIT, SCRIPT
-
-BROWSER_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+from tests.report.examples import AWKWARD, BROWSER_FLAGS, EXHIBIT, SCRIPT
 
 
 @pytest.fixture(scope="module")

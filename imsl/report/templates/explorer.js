@@ -1,6 +1,7 @@
 "use strict";
 
 const PAGE_SIZE = 10;
+const MARKS = { right: " ✓", wrong: " ✗", "": "" };
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -42,7 +43,7 @@ async function start(root) {
     if (!places) return element("div", "side", element("h4", "", title), element("p", "", "Could not be perturbed."));
     const [label, answer] = [data.examples[index].label, condition.answers[index]];
     const mark = label === null ? "" : answer === label ? "right" : "wrong";
-    const verdict = (answer === null ? "a tie" : data.answerNames[answer]) + (mark && ` (${mark})`);
+    const verdict = (answer === null ? "a tie" : `answer: ${data.answerNames[answer]}`) + MARKS[mark];
     const texts = places.flatMap((place, position) => {
       const pieces = data.texts[place].map((piece, turn) => (turn % 2 ? element("mark", "", piece) : piece));
       const text = element("dd", "", ...pieces);
@@ -58,7 +59,7 @@ async function start(root) {
     const first = page * PAGE_SIZE;
     const cards = matches.slice(first, first + PAGE_SIZE).map((index) => {
       const { id, group } = data.examples[index];
-      const heading = element("p", "about", element("strong", "", group), ` · ${id}`);
+      const heading = element("p", "about", "class: ", element("strong", "", group), ` · ${id}`);
       const sides = [side(index, before, "intact"), side(index, after, after.name)];
       return element("li", outcomes(index, before, after).join(" "), heading, ...sides);
     });

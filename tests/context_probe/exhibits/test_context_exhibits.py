@@ -1,0 +1,180 @@
+import pytest
+from matplotlib.figure import Figure as Canvas
+
+from context_probe.exhibits import NAMES, build, dashboard
+from imsl.core.errors import InputError
+from imsl.entry.experiments import Experiment
+from tests.context_probe.exhibits.synthetic import demo, right_unless, write_run, write_whole_study
+from tests.report.examples import rows_of
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    def answers(system, trained, seed):
+        if trained != "none":
+            return right_unless(none=9, remove=6)
+        if system in ("bart_iekg", "bart_mnli_iekg", "pier"):
+            return right_unless(remove=27, remove_random=9)
+        return right_unless(none=9, remove=36, **{f"keep_{share}": 9 for share in range(10, 100, 10) if share != 40})
+
+    runs = write_whole_study(tmp_path_factory.mktemp("runs"), answers)
+    return {exhibit.name: exhibit for exhibit in build(runs, NAMES)}
+
+
+def one(runs, name):
+    return build(runs, [f"context-{name}"])[0]
+
+
+def test_every_exhibit_is_there_and_names_its_protocol(whole):
+    assert all(any(found == name or found.startswith(f"{name}-") for found in whole) for name in NAMES)
+    assert "context-missing" not in whole
+    for exhibit in whole.values():
+        assert "Protocol: paper." in exhibit.setting
+        assert all(len(row) == len(table.columns) for table in exhibit.tables for row in table.rows)
+
+
+def test_figures_draw_what_their_tables_hold(whole):
+    drawn = {}
+    for name in [*(f"context-figure{number}" for number in range(2, 8)), "context-grid-impli"]:
+        whole[name].figures[0].draw(drawn.setdefault(name, Canvas()))
+    bars = [bar.get_width() for bar in drawn["context-figure2"].axes[0].patches]
+    assert bars == [row["Gain, measured"].value for row in rows_of(whole["context-figure2"].tables[0])]
+    assert sum(bar.get_height() for bar in drawn["context-figure7"].axes[0].patches) == 7
+    assert [text.get_text() for text in drawn["context-grid-impli"].axes[0].texts][:3] == ["75.00", "0.00", "100.00"]
+
+
+def test_measured_figures_stand_beside_the_published_ones(whole):
+    accuracies, gains = map(rows_of, whole["context-table8"].tables)
+    assert (accuracies[0]["all, measured"].mean, accuracies[0]["all, paper"]) == (75, 57.22)
+    assert (accuracies[1]["antonym, measured"].mean, accuracies[1]["antonym, paper"]) == (0, 24.8)
+    assert (gains[0]["Gain, measured"].value, gains[0]["Paper, gain"]) == (-75, 3.8)
+    assert gains[0]["Paper, z-test p"].value == pytest.approx(0.063, abs=5e-4)
+    assert (gains[-1]["System"], gains[-1]["Paper, gain"]) == ("Mistral-LoRA", None)
+    assert rows_of(whole["context-table17"].tables[1])[1]["Gain, measured"].value == -25  # over `random`
+
+
+def test_tables_1_and_2_give_what_the_paper_prints(whole):
+    best = rows_of(whole["context-table1"].tables[0])
+    printed = [(60, 0.59), (90, 0.17), (20, 0.55), (80, 0.42), (90, 0.42)]
+    assert [(row["Paper, % kept"], row["Paper, gain"]) for row in best] == printed
+    assert [row["Measured, % kept"] for row in best[:2]] == [40, 90]
+    shuffled = [row["Paper, gain"] for row in rows_of(whole["context-table2-impli"].tables[0])]
+    assert shuffled[:7] == [3.19, -1.98, -8.55, -6.05, 0.6, 0.61, -1.29]
+
+
+def test_inconsistent_published_totals_are_flagged(whole):
+    flagged = [
+        (name, row["Condition"])
+        for name, exhibit in whole.items()
+        for row in rows_of(exhibit.tables[0])
+        if "the paper's classes give" in row.get("Flags", "")
+    ]
+    assert flagged == [("context-table11", "keep_50"), *[("context-table16-impli", "shuffle")] * 6]
+    assert "The paper's entailment counts add up to 467, not its 528." in whole["context-table6"].notes
+
+
+def test_verdicts_follow_the_runs(whole):
+    verdicts = {verdict.claim.name: verdict.headline for verdict in whole["context-claims-impli"].verdicts}
+    assert verdicts["general"] == verdicts["bart"] == "contradicted, for the stand-in"
+    assert verdicts["idiom_aware"] == verdicts["pier"] == "supported, for the stand-in"
+    assert len(whole["context-claims-fnb"].verdicts) == 7
+
+
+def test_the_grid_tells_familiarity_from_need(whole):
+    familiarity, need = rows_of(whole["context-grid-impli"].tables[1])[:2]
+    assert familiarity["Gain, measured"].value == pytest.approx(100 * 30 / 36)
+    assert need["Gain, measured"].value == pytest.approx(100 * 3 / 36)
+    assert not any("trained under" in row[0] for row in whole["context-table8"].tables[0].rows)
+
+
+def test_seen_sentences_are_told_from_unseen_ones(tmp_path):
+    trained = {example.cluster for example in demo("impli")[0].splits["train"]}
+    run = write_run(tmp_path, answer=lambda _, __, e: e.label if e.cluster in trained else 1 - e.label)
+    rows = rows_of(one([run], "seen").tables[0])[:4:2]
+    assert [(row["Sentence"], row["Intact accuracy"].mean) for row in rows] == [("seen", 100), ("unseen", 0)]
+    assert sum(row["Examples"] for row in rows) == 36
+
+
+def test_accuracy_is_split_by_frequency(tmp_path):
+    ids = [example.id for example in demo("impli")[0].splits["test"]]
+    idiom_of = {id: "rare" if index < 18 else "common" for index, id in enumerate(ids[:30])}
+    facts = {"frequency": {"source": "mine.csv", "idiom_of": idiom_of, "counts": {"rare": 2, "common": 9000}}}
+    exhibit = one([write_run(tmp_path, answer=right_unless(remove=9), facts=facts)], "figure6")
+    rows = rows_of(exhibit.tables[0])[:2]
+    assert [(r["Occurrences"], r["Pairs"], r["Gain, measured"].value) for r in rows] == [
+        ("2", 18, -50),
+        ("9,000", 12, 0),
+    ]
+    assert "mine.csv, which lists the idioms of 30 of the 36" in exhibit.notes[0]
+
+
+def test_exhibits_that_need_magpie_say_when_it_was_missing(tmp_path):
+    run = write_run(tmp_path, facts={key: {"missing": "No MAGPIE."} for key in ("frequency", "idiomaticity")})
+    assert all("No MAGPIE." in one([run], name).notes[0] for name in ("figure6", "figure7", "idiomaticity"))
+
+
+def test_missing_failed_and_degenerate_runs_show_as_such(tmp_path):
+    runs = [
+        write_run(tmp_path, answer=lambda condition, index, _: None if condition == "remove" and index < 2 else 1),
+        write_run(tmp_path, "bart_iekg", status="failed"),
+        write_run(tmp_path, "bart_mnli", conditions=["none"]),
+    ]
+    exhibit = one(runs, "claims")
+    assert [(row["Seeds"], row["Pairs"], row["Flags"]) for row in rows_of(exhibit.tables[0])[:4]] == [
+        ("1", 34, "one class only; 2 left out"),
+        ("1 failed", None, ""),
+        ("1", None, "not evaluated"),
+        ("missing", None, ""),
+    ]
+    assert [verdict.claim.name for verdict in exhibit.verdicts if verdict.outcome != "not tested"] == ["bart"]
+
+
+@pytest.mark.parametrize("data", ["impli", "fnb"])
+def test_a_sweep_in_which_everything_failed_still_has_a_report(tmp_path, data):
+    runs = [write_run(tmp_path, data=data, trained=trained, status="failed") for trained in ("none", "remove")]
+    exhibits = build(runs, NAMES)
+    for figure in (figure for exhibit in exhibits for figure in exhibit.figures):
+        figure.draw(Canvas())
+    assert any("out of memory" in note for note in exhibits[0].notes)
+
+
+def test_exhibits_without_runs_do_not_stop_the_others(tmp_path):
+    runs = [write_run(tmp_path, data="flute"), write_run(tmp_path, study="stage")]
+    table15, missing = build(runs, ["context-table8", "context-table15", "context-grid"])
+    assert table15.name == "context-table15"
+    assert [row[1] for row in missing.tables[0].rows] == ["IMPLI", "any corpus"]
+    with pytest.raises(InputError, match="exhibits=context-table99"):
+        build(runs, ["context-table99"])
+
+
+def test_protocols_and_scales_never_share_a_table(tmp_path):
+    runs = [
+        write_run(tmp_path, data="flute", **options) for options in ({}, {"protocol": "corrected"}, {"scale": "small"})
+    ]
+    exhibits = build(runs, ["context-table15"])
+    assert len({exhibit.name for exhibit in exhibits}) == len({exhibit.setting for exhibit in exhibits}) == 3
+
+
+def test_a_ready_made_model_gets_the_general_exhibit_alone(tmp_path):
+    [exhibit] = build([write_run(tmp_path, "probe", conditions=["none", "keep_50", "remove"], data="fnb")])
+    assert [row[:2] for row in exhibit.tables[0].rows] == [
+        ("tiny-bart, ready-made", name) for name in ("none", "remove", "keep_50")
+    ]
+    assert exhibit.explorer
+
+
+def test_every_exhibit_has_a_sweep():
+    assert tuple(Experiment.load("context").exhibits) == NAMES
+    part = Experiment.load("context-table11")
+    assert (part.exhibits, part.seeds["paper"]) == (["context-table11"], "42,43,44")
+    assert part.grids == [{"overrides": ["system=bart_iekg", "data=fnb"]}]
+
+
+def test_the_dashboard_shows_only_what_a_summary_run_logs(whole):
+    logged = {f"tables/{e.stem(table)}" for e in whole.values() for table in e.all_tables}
+    logged |= {f"figures/{e.stem(figure)}" for e in whole.values() for figure in e.figures}
+    panels = [panel for section in dashboard.sections() for panel in section.panels]
+    shown = {panel.table_name for panel in panels if hasattr(panel, "table_name")}
+    shown |= {key for panel in panels for key in getattr(panel, "media_keys", ())}
+    assert "figures/context-grid-impli" in shown
+    assert shown <= logged

@@ -1,0 +1,88 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas
+import pytest
+
+import context_probe
+from context_probe.records import IdiomPair
+from imsl.core.errors import InputError
+
+ROOT = Path(__file__).parents[2]
+# The label lies in the context alone. The last example has no span.
+EXAMPLES = [
+    IdiomPair(
+        id=str(n), kind="pair", texts=(f"at sea {word} {n}", f"lost {word} {n}"), spans=spans, label=int(word == "yes")
+    )
+    for n, (word, spans) in enumerate([*[(w, (((0, 6),), ((0, 4),))) for w in ("yes", "no") * 10], ("yes", ((), ()))])
+]
+
+
+def reads_context(pairs):
+    return [0.9 if "yes" in premise else 0.2 for premise, _ in pairs]
+
+
+def test_the_documented_example_runs_without_torch(tmp_path):
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/probe-api.md").read_text(encoding="utf-8"), re.DOTALL)
+    checks = "\nimport sys; assert 'torch' not in sys.modules; assert len(result['remove'].flipped) == 3"
+    done = subprocess.run(
+        [sys.executable, "-c", code + checks], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    assert "remove_random" in done.stdout
+    assert 'class="explorer"' in (tmp_path / "probe-report/index.html").read_text(encoding="utf-8")
+
+
+def test_gains_are_paired_and_each_input_is_asked_once():
+    batches = []
+    result = context_probe.probe(
+        lambda pairs: batches.append(pairs) or reads_context(pairs), EXAMPLES, conditions=["remove"], batch_size=8
+    )
+    assert list(map(len, batches)) == [8, 8, 6]  # 21 intact inputs, and one that removal leaves of 20
+    assert list(result) == ["none", "remove"]
+    assert (result["none"].accuracy, result["none"].gain) == (1, None)
+    removed = result["remove"]
+    assert (removed.accuracy, removed.gain, removed.flips) == (0.5, -0.5, 0.5)
+    assert removed.interval[1] < 0
+    assert removed.flipped == tuple(map(str, range(0, 20, 2)))
+    assert "one class only; 1 left out" in str(result)
+
+
+@pytest.mark.parametrize("form", [np.array, lambda ps: [(1 - p, p) for p in ps], lambda ps: (p > 0.5 for p in ps)])
+def test_probabilities_may_come_in_any_form(form):
+    assert context_probe.probe(lambda pairs: form(reads_context(pairs)), EXAMPLES)["shuffle"].accuracy == 1
+
+
+@pytest.mark.parametrize(
+    ("returned", "message"),
+    [
+        (None, "not a list of numbers"),
+        (["0.5", "0.5"], "not a list of numbers"),
+        ([{"score": 0.5}] * 2, "not a list of numbers"),
+        ([[0.5], [0.5, 0.5]], "not a list of numbers"),
+        ([0.5], r"shape \(1,\) for 2 inputs"),
+        ([[0.2, 0.3, 0.5]] * 2, "return that of entailment"),
+        ([0.5, 2.3], "softmax"),
+        ([0.5, float("nan")], "nan"),
+        ([[0.1, 0.3]] * 2, "add up"),
+    ],
+)
+def test_what_is_not_a_probability_is_refused(returned, message):
+    with pytest.raises(InputError, match=message):
+        context_probe.probe(lambda _: returned, EXAMPLES, batch_size=2)
+
+
+def test_a_frame_without_labels_gives_flips():
+    frame = pandas.DataFrame(
+        {"narrative": ["He said yes. He was at sea."], "continuation": ["Oh."], "idiom": ["at sea"]}
+    )
+    result = context_probe.probe(reads_context, frame, conditions="sentence")
+    assert (result["sentence"].accuracy, result["sentence"].gain, result["sentence"].flips) == (None, None, 1)
+
+
+def test_no_examples_are_refused():
+    with pytest.raises(InputError, match="no rows"):
+        context_probe.probe(reads_context, [])
