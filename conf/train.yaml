@@ -5,6 +5,7 @@ defaults:
   - logger: wandb
   - study: abductive
   - data: art
+  - perturbation: null
   - head: bilstm
   - loss: joint_softmax_focal
   - recipe: fast

@@ -1,6 +1,6 @@
 title: "IMSL, Table 3: all systems on ART"
 exhibits: [table3]
-seeds: {paper: "0,1,2,3,4", small: "0,1,2", demo: "0,1"}
+seeds: {paper: "0,1,2,3,4", small: "0,1,2", demo: "0"}
 grids:
   - overrides: ["system=majority,imsl,roberta,bert"]
   - overrides: [system=l2r2, "loss=list_net,list_mle,approx_ndcg,rank_net,hinge,lambda_rank"]

@@ -1,3 +1,3 @@
 _target_: context_probe.perturbations.Keep
-protocol: ${data.protocol}
+protocol: ${oc.select:data.protocol,corrected}
 percent: 50

@@ -1,2 +1,2 @@
 _target_: context_probe.perturbations.Sentence
-protocol: ${data.protocol}
+protocol: ${oc.select:data.protocol,corrected}

@@ -9,3 +9,5 @@ preset:
   bert: google-bert/bert-large-uncased
   gpt: openai-community/openai-gpt
   generator: google/flan-t5-base
+  bart: facebook/bart-large
+  mistral: mistralai/Mistral-7B-v0.1

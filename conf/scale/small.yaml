@@ -14,3 +14,5 @@ preset:
   gpt: distilbert/distilgpt2
   generator: google/flan-t5-small
   inference_tokens: 8
+  bart: facebook/bart-base
+  mistral: HuggingFaceTB/SmolLM2-135M-Instruct

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from imsl.abductive.encoding import Triple
-from imsl.abductive.stories import Story, StoryCorpus, draw_fraction, group_rows, merge
+from imsl.abductive.stories import Story, StoryCorpus, group_rows, merge
 from imsl.core.batch import Item
-from imsl.core.datamodule import DataSummary, EncodedData, TaskDataModule, choose_splits
+from imsl.core.datamodule import DataSummary, EncodedData, TaskDataModule, nested_share
 from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.plan import Batching
 from imsl.core.tokens import TokenTable
@@ -21,7 +21,6 @@ class Sampling:
     max_hypotheses: int = 22
 
     def __post_init__(self) -> None:
-        require_number("data.fraction", self.fraction, 1e-6, 1)
         require_choice("stories.unit", self.unit, ("story", "row"))
         require_number("stories.max_hypotheses", self.max_hypotheses, 2, whole=True)
 
@@ -32,20 +31,22 @@ class StoryDataModule(TaskDataModule):
     def __init__(
         self,
         corpus: StoryCorpus,
+        evaluation: Mapping[str, Sequence[Story]],
         tokenize: Callable[[Sequence[Triple]], Mapping[str, TokenTable]],
-        sampling: Sampling,
+        sampling: Sampling | None,
         batching: Batching,
         seed: int = 0,
-        splits: Sequence[str] | None = None,
     ) -> None:
+        """Without `sampling` nothing is trained, and the corpus's training rows are passed over."""
         super().__init__(batching, seed)
-        self.corpus, self.tokenize, self.sampling = corpus, tokenize, sampling
-        self.evaluation = choose_splits(corpus.evaluation, splits)
-        self.usable_rows = [row for row in corpus.train if len(set(row.hypotheses)) > 1]
-        if not self.usable_rows:
+        self.corpus, self.evaluation, self.tokenize = corpus, evaluation, tokenize
+        self.sampling = sampling or Sampling()
+        self.given_rows = corpus.train if sampling else ()
+        self.usable_rows = [row for row in self.given_rows if len(set(row.hypotheses)) > 1]
+        if sampling and not self.usable_rows:
             raise InputError(f"{corpus.label} has no training row with two different hypotheses.")
         self.available = group_rows(self.usable_rows)
-        self.drawn = draw_fraction(self.available, sampling.fraction, seed)
+        self.drawn = nested_share(self.available, _observations, self.sampling.fraction, seed)
         self.rows = [row for group in self.drawn for row in group]
 
     @cached_property
@@ -54,7 +55,7 @@ class StoryDataModule(TaskDataModule):
 
     @cached_property
     def summary(self) -> DataSummary:
-        dropped = len(self.corpus.train) - len(self.usable_rows)
+        dropped = len(self.given_rows) - len(self.usable_rows)
         counts = {
             "train_stories": len(self.drawn),
             "train_rows": len(self.rows),
@@ -90,3 +91,7 @@ class StoryDataModule(TaskDataModule):
             order = list(dict.fromkeys(extremes + order))[: self.sampling.max_hypotheses]
             generator.shuffle(order)
         return Item(tuple(item.rows[place] for place in order), tuple(item.targets[place] for place in order))
+
+
+def _observations(rows: list[Story]) -> str:
+    return f"{rows[0].obs1}\n{rows[0].obs2}"

@@ -8,13 +8,16 @@ from functools import cached_property
 import torch
 from torch import nn
 
+from imsl.abductive.conditions import chosen_conditions, under_conditions
 from imsl.abductive.datamodule import Sampling, StoryDataModule
 from imsl.abductive.encoding import Triple, TripleEncoder
 from imsl.abductive.metrics import accuracy, ranking_metrics
 from imsl.abductive.module import HypothesisScorer
-from imsl.abductive.stories import StoryCorpus, one_hot
+from imsl.abductive.stories import Story, StoryCorpus, one_hot
 from imsl.core.batch import TEXT
 from imsl.core.build import build
+from imsl.core.datamodule import choose_splits
+from imsl.core.errors import InputError
 from imsl.core.module import Optimization, Outputs
 from imsl.core.pretrained import is_decoder
 from imsl.core.runs import Prediction
@@ -31,8 +34,14 @@ class RankingTask(Task):
     def data(self) -> StoryDataModule:
         config, stories = self.config, self.config["stories"]
         corpus = self.read_corpus(StoryCorpus, "stories, as data=art does")
+        splits = choose_splits(corpus.evaluation, config["evaluate"])
+        if self.is_probe:
+            splits = under_conditions(splits, chosen_conditions(config), config["seed"])
+            return StoryDataModule(corpus, splits, self.tables, None, self.batching)
+        if config.get("perturbation"):
+            raise InputError("perturbation does not apply to training on stories. Use it with `imsl probe model=RUN`.")
         sampling = Sampling(config["data"]["fraction"], stories["unit"], stories["max_hypotheses"])
-        return StoryDataModule(corpus, self.tables, sampling, self.batching, config["seed"], config["evaluate"])
+        return StoryDataModule(corpus, splits, self.tables, sampling, self.batching, config["seed"])
 
     @property
     def encoder(self) -> TripleEncoder:
@@ -60,9 +69,13 @@ class RankingTask(Task):
     def predictions(self, name: str, outputs: Outputs) -> list[Prediction]:
         results = (outputs[item.rows] for item in self.data.encoded.evaluation[name])
         return [
-            row.prediction(result["scores"], swapped_scores=result["swapped_scores"])
+            row.prediction(result["scores"], swapped_scores=result["swapped_scores"], **self._texts(row))
             for row, result in zip(self.data.evaluation[name], results, strict=True)
         ]
+
+    def _texts(self, row: Story) -> dict[str, tuple[str, ...]]:
+        """A probe keeps what the model saw, for the explorer."""
+        return {"texts": (row.obs1, row.obs2, *row.hypotheses)} if self.is_probe else {}
 
     def metrics(self, predictions: Sequence[Prediction]) -> dict[str, float]:
         return ranking_metrics(predictions)

@@ -28,15 +28,17 @@ def choose_execution(requested: str, model_type: str, packed_is_slow: bool = Fal
     return requested
 
 
-def load_model(name: str, *, weights: bool = True, auto_class: Any = None) -> PreTrainedModel:
-    """In float32, whatever it was saved in. Without `weights`, only the architecture."""
+def load_model(
+    name: str, *, weights: bool = True, auto_class: Any = None, dtype: torch.dtype = torch.float32
+) -> PreTrainedModel:
+    """In `dtype`, whatever it was saved in. Without `weights`, only the architecture."""
     config = load_config(name)
     # A T5 is used as the text encoder it contains; BART, as in its own classifier, with its decoder.
     auto_class = auto_class or (AutoModelForTextEncoding if config.model_type in {"t5", "mt5"} else AutoModel)
     with loading(name) as options:
         if weights:
-            return auto_class.from_pretrained(name, dtype=torch.float32, **options)
-        return auto_class.from_config(config, dtype=torch.float32, **options)
+            return auto_class.from_pretrained(name, dtype=dtype, **options)
+        return auto_class.from_config(config, dtype=dtype, **options)
 
 
 class Backbone(nn.Module):
@@ -50,7 +52,8 @@ class Backbone(nn.Module):
         super().__init__()
         require_choice("backbone.pooling", pooling, POOLINGS)
         self.execution = choose_execution(execution, model.config.model_type)
-        self.pooling = ("last" if is_decoder(model.config) else "mean") if pooling == "auto" else pooling
+        ends_in_decoder = is_decoder(model.config) or model.config.is_encoder_decoder
+        self.pooling = ("last" if ends_in_decoder else "mean") if pooling == "auto" else pooling
         self.hidden_size: int = model.config.hidden_size
         if getattr(model, "pooler", None) is not None:
             model.pooler = None  # never read, and DDP refuses weights that get no gradient

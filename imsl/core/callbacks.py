@@ -47,7 +47,9 @@ class ResumePoint(L.Callback):
         # Lightning's own handler would stop between the batches of an accumulated step.
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "must_stop", True))
 
-    def on_train_batch_end(self, trainer: L.Trainer, module: L.LightningModule, outputs: Any, batch: Any, index: int) -> None:
+    def on_train_batch_end(
+        self, trainer: L.Trainer, module: L.LightningModule, outputs: Any, batch: Any, index: int
+    ) -> None:
         if (index + 1) % trainer.accumulate_grad_batches or trainer.global_step == trainer.max_steps:
             return
         on_schedule = bool(self.every_steps) and trainer.global_step % (self.every_steps or 1) == 0

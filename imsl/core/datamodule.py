@@ -1,9 +1,10 @@
 """The data module that both studies build on. It shards its own batches, so nothing is padded or scored twice."""
 
+import hashlib
 import math
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 import lightning as L
 
 from imsl.core.batch import TEXT, Batch, Capacity, Item, collate
-from imsl.core.errors import InputError, require_choice
+from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.plan import Batching, Items, Step, fill_packs, plan_epochs
 from imsl.core.tokens import TokenTable
 
@@ -35,6 +36,7 @@ class EncodedData:
 
 
 Split = TypeVar("Split")
+Group = TypeVar("Group")
 
 
 def choose_splits(available: Mapping[str, Split], names: Sequence[str] | None) -> dict[str, Split]:
@@ -46,6 +48,13 @@ def choose_splits(available: Mapping[str, Split], names: Sequence[str] | None) -
     for name in names:
         require_choice("evaluate", name, available)
     return {name: available[name] for name in names}
+
+
+def nested_share(groups: Collection[Group], key: Callable[[Group], str], fraction: float, seed: int) -> list[Group]:
+    """For one seed, a smaller fraction lies inside a larger one, whatever the order of the groups."""
+    require_number("data.fraction", fraction, 1e-6, 1)
+    order = sorted(groups, key=lambda group: hashlib.sha256(f"{seed}\n{key(group)}".encode()).digest())
+    return order[: max(1, round(fraction * len(order)))]
 
 
 class Batches:

@@ -16,15 +16,17 @@ from imsl.core.batch import Pack
 Forward = Callable[[PreTrainedModel, Pack, Pack | None], Tensor]
 
 
-def padded(model: PreTrainedModel, pack: Pack, target: Pack | None = None) -> Tensor:
-    config = model.config
-    filler = getattr(config, "pad_token_id", None) or 0
+def padded_inputs(model: PreTrainedModel, pack: Pack) -> dict[str, Tensor]:
+    filler = getattr(model.config, "pad_token_id", None) or 0
     inputs = {"input_ids": pack.pad(pack.ids, filler), "attention_mask": pack.padding_mask}
-    if _has_token_types(model):
-        inputs["token_type_ids"] = pack.pad(pack.marks)
-    if config.is_encoder_decoder:
+    return inputs | {"token_type_ids": pack.pad(pack.marks)} if _has_token_types(model) else inputs
+
+
+def padded(model: PreTrainedModel, pack: Pack, target: Pack | None = None) -> Tensor:
+    inputs = padded_inputs(model, pack)
+    if model.config.is_encoder_decoder:
         pack = target or pack
-        inputs["decoder_input_ids"] = pack.pad(_shifted(model, pack), filler)
+        inputs["decoder_input_ids"] = pack.pad(_shifted(model, pack))  # causal, so the filler is never read
     return pack.unpad(model(**inputs).last_hidden_state)
 
 
@@ -41,7 +43,10 @@ def _bert(model: PreTrainedModel, pack: Pack, target: Pack | None = None) -> Ten
 
 def _positioned(model: PreTrainedModel, pack: Pack, target: Pack | None = None) -> Tensor:
     """For models whose own forward pass takes positions and hands other arguments on to the attention."""
-    return model(input_ids=pack.ids[None], position_ids=pack.positions[None], pack=pack).last_hidden_state[0]
+    ids = pack.ids[None]
+    # The mask goes unread. Without one, GPT-2 searches the ids for padding, and a graph cannot wait for the answer.
+    inputs = {"input_ids": ids, "position_ids": pack.positions[None], "attention_mask": torch.ones_like(ids)}
+    return model(**inputs, pack=pack).last_hidden_state[0]
 
 
 def _bart(model: PreTrainedModel, pack: Pack, target: Pack | None = None) -> Tensor:

@@ -47,7 +47,9 @@ def resolve_trainer(trainer: Config) -> dict[str, Any]:
             f"trainer.devices={devices} is too many: there is no GPU in use, and {cores()} CPU cores "
             f"take at most {limit} processes."
         )
-    precision = {"32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}.get(str(trainer["precision"]), trainer["precision"])
+    precision = {"32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}.get(
+        str(trainer["precision"]), trainer["precision"]
+    )
     require_choice("trainer.precision", precision, ("auto", "32-true", *HALF_PRECISIONS))
     if precision == "auto":
         precision = "32-true" if not on_gpu else "bf16-mixed" if has_flash_attention() else "16-mixed"

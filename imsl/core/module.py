@@ -57,6 +57,7 @@ class TaskModule(L.LightningModule, ABC):
         self.outputs: Outputs = {}  # everything scored with the present weights, from all ranks
         self.validation_metrics: Callable[[Outputs], Mapping[str, float]] = lambda outputs: {}
         self.trained_tokens, self.train_seconds = 0, 0.0
+        self.untouched: set[Tensor] = set()  # frozen pretrained weights, which a run need not store again
         self._unshared: Outputs = {}
         self._recent_loss = MeanMetric(nan_strategy="disable")
 

@@ -34,7 +34,7 @@ def is_blank(value: Any) -> bool:
 
 
 def as_text(value: Any, where: str, name: str) -> str:
-    """A cell as a text, trimmed and with its accents composed. It is empty if the cell is."""
+    """A cell as a text, trimmed, with plain spaces and composed accents, as tokenizers expect. It is empty if the cell is."""
     if isinstance(value, list | tuple | dict | bytes):
         raise InputError(f"{where}: {name} holds a {type(value).__name__}, not a text.")
     if isinstance(value, CellError):
@@ -46,7 +46,7 @@ def as_text(value: Any, where: str, name: str) -> str:
         text.encode()
     except UnicodeError as error:
         raise InputError(f"{where}: {name} holds half a character, such as a cut emoji. Delete it.") from error
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 @lru_cache(maxsize=4096)

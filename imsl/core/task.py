@@ -16,6 +16,7 @@ from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.module import Optimization, Outputs, TaskModule
 from imsl.core.plan import Batching
 from imsl.core.runs import Prediction
+from imsl.core.saved import SavedModel
 from imsl.core.tokens import Encoded, TokenTable
 
 Corpus = TypeVar("Corpus")
@@ -28,9 +29,9 @@ def _read_once(settings: str) -> object:
 
 
 class Task(ABC):
-    def __init__(self, config: Config, saved_backbone: str | None = None) -> None:
-        """With `saved_backbone`, a folder of config and tokenizer files, the weights are left for the caller to load."""
-        self.config, self.saved_backbone = config, saved_backbone
+    def __init__(self, config: Config, saved: SavedModel | None = None) -> None:
+        """With `saved`, the module takes that model's shape and tokenizer, and the caller loads its weights."""
+        self.config, self.saved = config, saved
 
     @property
     @abstractmethod
@@ -62,10 +63,16 @@ class Task(ABC):
         """Fill the caches before the ranks start to wait for each other."""
         _ = self.data.encoded
 
+    def earlier_stage(self) -> Config | None:
+        """The config of a job that must finish first. Its run folder is then given as `stage_path`."""
+        return None
+
+    def execution(self, packed_is_slow: bool) -> str:
+        return choose_execution(self.config["execution"], self.backbone_config.model_type, packed_is_slow)
+
     def check(self) -> None:
         """Raise InputError for whatever can be seen to be wrong without loading weights."""
         settings = self.config["backbone"]
-        choose_execution(self.config["execution"], self.backbone_config.model_type)
         require_choice("backbone.pooling", settings["pooling"], POOLINGS)
         limit = pretrained.position_limit(self.backbone_config)
         require_number("backbone.max_length", settings["max_length"], 8, limit, whole=True)
@@ -92,13 +99,18 @@ class Task(ABC):
 
     def validation_metrics(self, outputs: Outputs) -> dict[str, float]:
         name = self.data.validation_split
-        if any(item.rows not in outputs for item in self.data.encoded.evaluation[name]):
+        items = self.data.encoded.evaluation.get(name)
+        if not items or any(item.rows not in outputs for item in items):
             return {}  # trainer.limit_val_batches: a figure for part of the split would pass for the whole
         return self.metrics_of(name, self.predictions(name, outputs))
 
     @property
+    def is_probe(self) -> bool:
+        return self.config["system"] == "probe"
+
+    @property
     def backbone_source(self) -> str:
-        return self.saved_backbone or self.config["backbone"]["name"]
+        return str(self.saved.backbone) if self.saved else self.config["backbone"]["name"]
 
     @cached_property
     def backbone_config(self) -> PretrainedConfig:
@@ -115,7 +127,7 @@ class Task(ABC):
 
     def table(self, content: Any, encode: Callable[[], Iterable[Encoded]]) -> TokenTable:
         """Training data is tokenised once for all jobs. What a saved model is asked to score is not kept."""
-        return TokenTable.of(encode()) if self.saved_backbone else TokenTable.cached(content, self.tokenizer, encode)
+        return TokenTable.of(encode()) if self.saved else TokenTable.cached(content, self.tokenizer, encode)
 
     def read_corpus(self, kind: type[Corpus], wanted: str) -> Corpus:
         settings = self.config["data"]
@@ -124,8 +136,18 @@ class Task(ABC):
             raise InputError(f"system={self.config['system']} cannot use data={settings['name']}: it needs {wanted}.")
         return corpus
 
-    def load_model(self, auto_class: Any = None) -> Any:
-        return load_model(self.backbone_source, weights=self.saved_backbone is None, auto_class=auto_class)
+    def load_model(self, **options: Any) -> Any:
+        if self.saved is None:
+            return load_model(self.backbone_source, **options)
+        if self.saved.base_revision is None:
+            return load_model(self.backbone_source, weights=False, **options)
+        name = self.config["backbone"]["name"]
+        if pretrained.revision(name) != self.saved.base_revision:
+            raise InputError(
+                f"{self.saved.folder} holds only what was trained on top of {name} at revision "
+                f"{self.saved.base_revision}, and that model has changed since. Restore it, or train again."
+            )
+        return load_model(name, **options)
 
     def wrap(self, model: Any) -> Backbone:
         settings = self.config["backbone"]

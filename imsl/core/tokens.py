@@ -39,7 +39,9 @@ class TokenTable:
         return cls._from_dataset(_to_dataset(sequences))
 
     @classmethod
-    def cached(cls, content: Any, tokenizer: PreTrainedTokenizerBase, encode: Callable[[], Iterable[Encoded]]) -> "TokenTable":
+    def cached(
+        cls, content: Any, tokenizer: PreTrainedTokenizerBase, encode: Callable[[], Iterable[Encoded]]
+    ) -> "TokenTable":
         """`encode()`, unless this tokenizer has met this `content` (the texts and every setting) before."""
         folder = cache_folder("tokens") / fingerprint([CACHE_VERSION, _describe(tokenizer), content])
         with FileLock(f"{folder}.lock"):

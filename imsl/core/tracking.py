@@ -17,6 +17,8 @@ from imsl.core.runs import flatten
 from imsl.core.wandb_mode import quiet_environment
 
 INIT_SECONDS = 30
+# Saved workspaces take a dot for nesting, so what their panels plot is also logged as `loss_gamma` and so on.
+AXES = ("loss.name", "loss.gamma", "loss.alpha", "head.name", "data.name", "data.fraction", "perturbation.name")
 
 
 @contextmanager
@@ -43,6 +45,8 @@ def _start(config: Config, folder: Path, name: str, group: str, variant: str) ->
     id_file = folder / "wandb" / "run-id"  # a resumed job continues its run
     if not id_file.exists():
         write_text(id_file, uuid.uuid4().hex[:12])
+    flat = flatten(config)
+    axes = {key.replace(".", "_"): value for key, value in flat.items() if key in AXES}
     options = {
         "id": id_file.read_text(),
         "dir": str(folder),
@@ -52,7 +56,7 @@ def _start(config: Config, folder: Path, name: str, group: str, variant: str) ->
         "name": name,
         "group": group,
         "job_type": "train",
-        "config": {**flatten(config), "variant": variant},
+        "config": {**flat, **axes, "variant": variant},
         "settings": wandb.Settings(console="off", init_timeout=INIT_SECONDS),
     }
     if settings["mode"] == "online":

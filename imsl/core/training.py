@@ -18,6 +18,7 @@ from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.files import remove
 from imsl.core.module import TaskModule
 from imsl.core.plan import capacity_for
+from imsl.core.saved import MODEL_FOLDER, SavedModel
 from imsl.core.task import Task
 
 RESUME_FILE = Path("checkpoints/last.ckpt")
@@ -78,9 +79,9 @@ def build_trainer(task: Task, folder: Path, loggers: list[Logger]) -> L.Trainer:
 
 def fit_and_score(task: Task, module: TaskModule, trainer: L.Trainer, folder: Path) -> None:
     """Leaves every evaluation example's output in `module.outputs`. Takes up an interrupted job where it stopped."""
-    data, model_folder, resume_file = task.data, folder / weights.MODEL_FOLDER, folder / RESUME_FILE
-    if model_folder.exists():
-        weights.load_into(module, model_folder)
+    data, model_folder, resume_file = task.data, folder / MODEL_FOLDER, folder / RESUME_FILE
+    if task.saved or model_folder.exists():
+        weights.load_into(module, task.saved or SavedModel.open(model_folder, trust_code=True))
     elif trainer.max_epochs != 0 and trainer.max_steps != 0 and any(w.requires_grad for w in module.parameters()):
         module.validation_metrics = task.validation_metrics
         _capture_graph(task, module, trainer)

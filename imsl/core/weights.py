@@ -1,61 +1,59 @@
-"""A trained model on disk: safetensors, with the config and tokenizer that rebuild it. No pickle."""
+"""Writing a trained model as safetensors, and bringing it back. No pickle."""
 
 from pathlib import Path
 
 from safetensors import SafetensorError
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_model, save_file, save_model
 
-from imsl.core.build import Config, foreign_targets, target_of
+from imsl.core import pretrained
+from imsl.core.build import Config, target_of
 from imsl.core.errors import InputError
 from imsl.core.files import atomic, write_json
 from imsl.core.module import TaskModule
-from imsl.core.runs import FORMAT_VERSION, Run, read_versioned
+from imsl.core.runs import FORMAT_VERSION
+from imsl.core.saved import BACKBONE, DESCRIPTION, WEIGHTS, SavedModel
 from imsl.core.task import Task
 
-MODEL_FOLDER = Path("checkpoints/model")
-WEIGHTS, BACKBONE, DESCRIPTION = "model.safetensors", "backbone", "model.json"
+
+def open_task(config: Config) -> Task:
+    """The task of a job. `model_path` names a saved model that it evaluates, in place of training one."""
+    path = config.get("model_path")
+    return target_of(config["task"])(config, SavedModel.open(Path(path), config["trust_code"]) if path else None)
 
 
-def save(task: Task, module: TaskModule, folder: Path) -> None:
+def save(task: Task, module: TaskModule, folder: Path, whole: bool = False) -> None:
+    """Frozen pretrained weights are left out unless `whole`: a head on a 7B model takes kilobytes."""
     with atomic(folder) as draft:
         module.backbone.model.config.save_pretrained(draft / BACKBONE)
         task.tokenizer.save_pretrained(draft / BACKBONE)
-        save_model(module, str(draft / WEIGHTS))
-        write_json(draft / DESCRIPTION, {"format_version": FORMAT_VERSION, "config": task.config})
+        if whole or not module.untouched:
+            base_revision = None
+            save_model(module, str(draft / WEIGHTS))
+        else:
+            base_revision = pretrained.revision(task.config["backbone"]["name"])
+            own = {name: w.detach() for name, w in module.named_parameters() if w not in module.untouched}
+            save_file(own, draft / WEIGHTS)
+        description = {"format_version": FORMAT_VERSION, "base_revision": base_revision, "config": task.config}
+        write_json(draft / DESCRIPTION, description)
 
 
-def find_model(path: Path) -> Path:
-    """The model folder of a finished run, or `path` itself if it is one."""
-    if (path / DESCRIPTION).is_file():
-        return path
-    run = Run.open(path)
-    if run.status != "finished":
-        raise InputError(f"The run in {path} is {run.status}. Type its command again to finish it.")
-    if not (path / MODEL_FOLDER / DESCRIPTION).is_file():
-        raise InputError(f"The run in {path} kept no weights. Train it again with checkpoint.keep=true rerun=true.")
-    return path / MODEL_FOLDER
-
-
-def read_config(folder: Path, trust_code: bool = False) -> Config:
-    config = read_versioned(folder / DESCRIPTION)["config"]
-    foreign = foreign_targets(config)
-    if foreign and not trust_code:
-        raise InputError(
-            f"{folder} names code from outside this project: {', '.join(foreign)}. "
-            "Pass trust_code=true if you trust it."
-        )
-    return config
-
-
-def restore(folder: Path, config: Config) -> tuple[Task, TaskModule]:
-    task = target_of(config["task"])(config, str(folder / BACKBONE))
+def restore(saved: SavedModel, config: Config | None = None) -> tuple[Task, TaskModule]:
+    """On the CPU, in evaluation mode. `config` is the saved one with changes that leave the weights' shapes alone."""
+    config = config or saved.config
+    task = target_of(config["task"])(config, saved)
     module = task.build_module()
-    load_into(module, folder)
+    load_into(module, saved)
     return task, module.eval()
 
 
-def load_into(module: TaskModule, folder: Path) -> None:
+def load_into(module: TaskModule, saved: SavedModel) -> None:
+    file = saved.folder / WEIGHTS
     try:
-        load_model(module, folder / WEIGHTS)
-    except (SafetensorError, OSError) as error:
-        raise InputError(f"{folder / WEIGHTS} is missing or damaged: {error}") from error
+        missing, unexpected = load_model(module, file, strict=False)
+    except (SafetensorError, OSError, RuntimeError) as error:
+        raise InputError(f"{file} is damaged: {str(error).splitlines()[0]}") from error
+    if saved.base_revision is not None:
+        own = {name for name, weight in module.named_parameters() if weight not in module.untouched}
+        missing = [name for name in missing if name in own]
+    if strays := [*missing, *unexpected]:
+        raise InputError(f"{file} does not fit the model that its config describes; see the weight {strays[0]}.")

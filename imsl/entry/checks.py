@@ -6,21 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from imsl.core import hardware, pretrained
-from imsl.core.backbone import choose_execution
 from imsl.core.build import Config, foreign_targets, target_of
 from imsl.core.errors import InputError
 from imsl.core.files import file_digest, fingerprint
 from imsl.core.runs import flatten
-from imsl.core.task import Task
 from imsl.core.training import check_trainer
 from imsl.core.wandb_mode import resolve_mode
+from imsl.core.weights import open_task
 from imsl.entry.jobs import CheckedJob, Job, Refusal
 
 # Keys that cannot change a result. Files and models count by their content, not by where they lie.
 NO_EFFECT = (
     "output", "rerun", "dry_run", "recipe", "logger.", "checkpoint.every_", "checkpoint.keep",
     "trainer.enable_", "trainer.log_every_n_steps", "trainer.strategy", "trainer.devices", "trainer.num_nodes",
-    "backbone.name", "data.source", "data.encoding", "knowledge.batch_size",
+    "report", "backbone.name", "model", "trust_code", "data.source", "data.encoding", "knowledge.batch_size",
 )  # fmt: skip
 
 
@@ -39,24 +38,32 @@ def check(job: Job) -> CheckedJob:
     check_trainer(config)
     if config["logger"]["name"] == "wandb":
         config["logger"] = {**config["logger"], "mode": resolve_mode(config["logger"]["mode"])}
-    task: Task = target_of(config["task"])(config)
+    task = open_task(config)
     summary = task.data.summary
     task.check()
     model, trainer = config["backbone"]["name"], config["trainer"]
     if model is not None:
         without_flash = trainer["accelerator"] == "cuda" and not hardware.uses_flash(trainer)
-        config["execution"] = choose_execution(config["execution"], task.backbone_config.model_type, without_flash)
+        config["execution"] = task.execution(without_flash)
+    stage = None
+    if not task.saved and (stage_config := task.earlier_stage()):
+        stage = check(Job(stage_config["system"], stage_config))
+        config["stage_path"] = str(stage.find_folder().absolute())
     processes = 1 if model is None else hardware.device_count(trainer)
     facts: dict[str, Any] = {
         "scale": config["scale"],
         "execution": model and config["execution"],
         "data": {**vars(summary), "notes": task.notes()},
-        "model": {"name": model, "revision": model and pretrained.revision(model)},
-        "stand_ins": task.stand_ins(),
+        "model": {
+            "name": model,
+            "revision": task.saved.digest() if task.saved else model and pretrained.revision(model),
+        },
+        "stand_ins": list(dict.fromkeys(task.stand_ins() + (stage.facts["stand_ins"] if stage else []))),
     }
     content = [summary.fingerprint, facts["model"]["revision"], task.other_inputs(), _foreign_code(config)]
+    content += [stage.id] if stage else []
     variant = fingerprint([_deciding_keys(config), processes * trainer["num_nodes"], content])[:10]
-    return CheckedJob(job.name, config, fingerprint([variant, config["seed"]])[:10], variant, processes, facts)
+    return CheckedJob(job.name, config, fingerprint([variant, config["seed"]])[:10], variant, processes, facts, stage)
 
 
 def _deciding_keys(config: Config) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class CheckedJob(Job):
     variant: str  # the same for jobs that differ in their seed alone
     processes: int
     facts: Mapping[str, Any] = field(default_factory=dict)  # for run.json
+    stage: "CheckedJob | None" = None  # a job whose weights this one starts from
 
     def find_folder(self) -> Path:
         """Where this job has run before, under whatever name, or else where it will."""

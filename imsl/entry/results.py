@@ -10,7 +10,7 @@ from rich.text import Text
 
 from imsl.entry.sweep import Outcome
 
-HEADLINES = ("dev/accuracy", "dev/auc", "test/accuracy")
+HEADLINES = ("dev/accuracy", "dev/auc", "test/accuracy", "dev.remove/accuracy", "test.remove/accuracy")
 
 
 def show(outcomes: Sequence[Outcome]) -> int:
@@ -29,9 +29,11 @@ def show(outcomes: Sequence[Outcome]) -> int:
         table.add_column("status")
         for key in keys:
             table.add_column(f"{key} %", justify="right")
+        shared = set.intersection(*(set(outcome.name.split(",")) for outcome in outcomes))
         for outcome, found in zip(outcomes, metrics, strict=True):
             status = Text(outcome.status, "red" if outcome.error else "")
-            table.add_row(outcome.name, status, *(f"{100 * found[key]:.2f}" if key in found else "–" for key in keys))
+            name = ",".join(part for part in outcome.name.split(",") if part not in shared) or outcome.name
+            table.add_row(name, status, *(f"{100 * found[key]:.2f}" if key in found else "–" for key in keys))
     console.print(table)
 
     folders = [outcome.folder for outcome in outcomes if outcome.folder and outcome.folder.exists()]

@@ -7,12 +7,18 @@ from typing import Any
 from imsl.core.errors import InputError
 from imsl.core.runs import Run
 
-PACKAGES = {"abductive": "imsl.abductive.exhibits", "context": "context_probe.exhibits"}
+PACKAGES = {
+    "abductive": "imsl.abductive.exhibits",
+    "abductive_probe": "imsl.abductive.probe_exhibits",
+    "context": "context_probe.exhibits",
+}
 
 
 def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Any]:
     """The named exhibits, or all that the runs can say something about."""
-    present = [import_module(name) for study, name in PACKAGES.items() if any(r.config.get("study") == study for r in runs)]
+    present = [
+        import_module(name) for study, name in PACKAGES.items() if any(r.config.get("study") == study for r in runs)
+    ]
     known = [name for study in present for name in study.NAMES]
     if not present or (unknown := [name for name in names or () if name not in known]):
         wanted = f"{', '.join(unknown)}. They can give: {', '.join(known)}" if present else "any exhibit"
@@ -25,4 +31,5 @@ def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None) -> li
 
 
 def dashboard_sections() -> list[Any]:
-    return [section for name in PACKAGES.values() for section in import_module(f"{name}.dashboard").sections()]
+    modules = (import_module(f"{PACKAGES[study]}.dashboard") for study in ("abductive", "context"))
+    return [section for module in modules for section in module.sections()]

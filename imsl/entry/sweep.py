@@ -1,6 +1,5 @@
 """Running jobs one after another. A finished job is not run again, and a failed one does not stop the rest."""
 
-import shutil
 import sys
 import time
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from filelock import FileLock, Timeout
 from imsl.core.errors import InputError
 from imsl.core.files import remove, write_json, write_text
 from imsl.core.runs import FORMAT_VERSION, Run, read_versioned
+from imsl.core.saved import MODEL_FOLDER
 from imsl.entry import launch
 from imsl.entry.jobs import CheckedJob, Job, Refusal
 
@@ -81,19 +81,32 @@ def run_job(job: CheckedJob, group: str) -> Outcome:
     with _lock(job):
         folder = job.find_folder()
         if job.config["rerun"] and folder.exists():
-            shutil.rmtree(folder)
+            remove(folder)
         if _is_finished(folder):
             return Outcome(job.name, "reused", folder)
         _open_folder(job, folder)
         record: dict[str, Any] = {"format_version": FORMAT_VERSION, "status": "finished"}
         record |= {"id": job.id, "variant": job.variant, "name": job.name, "sweep": group, **job.facts}
         try:
+            if job.stage:
+                _run_stage(job.stage, group)
             record |= launch.call_on_ranks("imsl.entry.worker:work", job.processes, job, folder, group)
         except (InputError, launch.JobError) as error:
             print(f"Error in {job.name}: {error}", file=sys.stderr)
             record |= {"status": "failed", "error": str(error)}
         write_json(folder / "run.json", record)
         return Outcome(job.name, record["status"], folder, record.get("error"))
+
+
+def _run_stage(stage: CheckedJob, group: str) -> None:
+    folder = stage.find_folder()
+    if _is_finished(folder):
+        if (folder / MODEL_FOLDER).exists():
+            return
+        remove(folder)  # its weights were deleted, and they are all that it is for
+    say(f"First, once for all jobs that need it: {stage.name}")
+    if error := run_job(stage, group).error:
+        raise InputError(f"The earlier stage {stage.name} failed: {error.splitlines()[-1]}")
 
 
 def say(text: str) -> None:

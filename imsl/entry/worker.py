@@ -17,13 +17,13 @@ from lightning.pytorch.utilities import rank_zero_only
 
 from imsl.core import hardware
 from imsl.core.batch import TEXT
-from imsl.core.build import target_of
 from imsl.core.files import write_json
 from imsl.core.module import Outputs
 from imsl.core.runs import write_predictions
 from imsl.core.task import Task
 from imsl.core.tracking import loggers_for
 from imsl.core.training import build_trainer, fit_and_score
+from imsl.core.weights import open_task
 from imsl.entry.jobs import CheckedJob
 
 PACKAGES = ("imsl", "torch", "lightning", "transformers", "hydra-core", "datasets", "torchmetrics", "wandb")
@@ -36,7 +36,7 @@ def work(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     is_first = rank_zero_only.rank == 0
     if job.processes > 1 and "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(1, hardware.cores() // job.processes))
-    task: Task = target_of(job.config["task"])(job.config)
+    task = open_task(job.config)
     task.prepare()
     L.seed_everything(job.config["seed"], verbose=False)
     module = task.build_module()

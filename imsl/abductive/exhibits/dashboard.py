@@ -1,7 +1,4 @@
-"""The study's sections of the W&B workspace.
-
-`wandb-workspaces` reads `loss.gamma` as the key `gamma` inside `loss`, so runs must log their config nested.
-"""
+"""The study's sections of the W&B workspace. Config keys are those of `AXES` in imsl/core/tracking.py."""
 
 from typing import Any
 
@@ -19,18 +16,18 @@ def sections() -> list[workspaces.Section]:
             panels.MediaBrowser(title="Accuracy by share of the training stories", media_keys=["figures/figure5"]),
             panels.ScatterPlot(
                 title="Dev accuracy of each variant by share",
-                x=panels.Config("data.fraction"),
+                x=panels.Config("data_fraction"),
                 y=panels.SummaryMetric("dev/accuracy"),
                 log_x=True,
             ),
             panels.WeavePanelSummaryTable(table_name="tables/figure5"),
         ],
         "Focal loss": [
-            _parallel("γ and α", {"loss.gamma": "γ", "loss.alpha": "α"}),
+            _parallel("γ and α", {"loss_gamma": "γ", "loss_alpha": "α"}),
             panels.MediaBrowser(title="Accuracy over γ and α", media_keys=["figures/figure7"]),
         ],
         "Head and loss": [
-            _parallel("Head and loss", {"head.name": "head", "loss.name": "loss"}),
+            _parallel("Head and loss", {"head_name": "head", "loss_name": "loss"}),
             panels.MediaBrowser(title="Scores by head", media_keys=["figures/figure6"]),
         ],
         "Training": [_curve(metric) for metric in ("train/loss", "dev/accuracy", "train/learning_rate")],

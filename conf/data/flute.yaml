@@ -1,0 +1,10 @@
+name: flute
+_target_: context_probe.readers.flute.read_flute
+path: null
+source: ${preset.source}
+protocol: paper
+fraction: 1.0
+validation_share: 0.05
+split_seed: 0
+span_overrides: null
+test_path: null

@@ -1,0 +1,10 @@
+name: fnb
+_target_: context_probe.readers.fnb.read_fnb
+path: null
+source: ${preset.source}
+protocol: paper
+fraction: 1.0
+validation_share: 0.05
+split_seed: 0
+span_overrides: null
+test_labels: null

@@ -1,0 +1,10 @@
+name: impli
+_target_: context_probe.readers.impli.read_impli
+path: null
+source: ${preset.source}
+protocol: paper
+fraction: 1.0
+validation_share: 0.05
+split_seed: 0
+span_overrides: null
+magpie_path: null

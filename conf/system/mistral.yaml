@@ -1,0 +1,9 @@
+# @package _global_
+# A frozen decoder under a head that is never trained, as in the paper: expect chance.
+defaults:
+  - mistral_ft
+  - _self_
+
+system: mistral
+trainer:
+  max_epochs: 0

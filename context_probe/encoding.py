@@ -1,0 +1,99 @@
+"""Two texts as one token sequence. Cutting takes context only: never the idiom, never a continuation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from transformers import PreTrainedTokenizerBase
+
+from context_probe.records import IdiomPair, Kind, Spans
+from imsl.core.errors import InputError
+from imsl.core.tokens import Encoded, share_budget
+
+# What a decoder reads before, between and after the two texts.
+PROMPTS: dict[Kind, tuple[str, str, str]] = {
+    "pair": ("Premise:", "\nHypothesis:", "\nDoes the premise entail the hypothesis?\nAnswer:"),
+    "narrative": ("Story:", "\nNext sentence:", "\nDoes the next sentence fit the story?\nAnswer:"),
+}
+
+
+class Tokens(NamedTuple):
+    ids: list[int]
+    offsets: list[tuple[int, int]]
+
+    def covering(self, spans: Spans) -> list[int]:
+        """The places of the tokens that overlap any of `spans`."""
+        return [i for i, (start, end) in enumerate(self.offsets) if any(start < b and a < end for a, b in spans)]
+
+
+def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], lead: str = "") -> dict[str, Tokens]:
+    """Each distinct text's tokens and their characters, as if `lead` stood before it. A literal `</s>` stays text."""
+    distinct = list(dict.fromkeys(texts))
+    options = {"add_special_tokens": False, "split_special_tokens": True, "return_offsets_mapping": True}
+    found = tokenizer([lead + text for text in distinct], **options, verbose=False)
+    return {
+        text: Tokens(ids, [(start - len(lead), end - len(lead)) for start, end in offsets])
+        for text, ids, offsets in zip(distinct, found["input_ids"], found["offset_mapping"], strict=True)
+    }
+
+
+def window(length: int, needed: range, size: int) -> slice:
+    """`size` of `length` tokens around the `needed` ones, as evenly as the text's ends allow."""
+    start = min(max(0, needed.start - (size - len(needed) + 1) // 2), length - size)
+    return slice(start, start + size)
+
+
+@dataclass(frozen=True)
+class PairEncoder:
+    max_length: int
+    decoder: bool
+
+    def __call__(self, tokenizer: PreTrainedTokenizerBase, examples: Sequence[IdiomPair]) -> list[Encoded]:
+        tokens = tokenize(tokenizer, [text for e in examples for text in e.texts], " " if self.decoder else "")
+        frames = {kind: self._frame(tokenizer, kind) for kind in {example.kind for example in examples}}
+        encoded = []
+        for example in examples:
+            before, between, after = frames[example.kind]
+            texts = [tokens[text] for text in example.texts]
+            first, second = self._fit(example, texts, self.max_length - len(before + between + after))
+            head, tail = before + first + between, second + after
+            is_cut = len(first + second) < sum(len(text.ids) for text in texts)
+            encoded.append(Encoded(head + tail, [0] * len(head) + [1] * len(tail), is_cut))
+        return encoded
+
+    def _frame(self, tokenizer: PreTrainedTokenizerBase, kind: Kind) -> tuple[list[int], ...]:
+        if self.decoder:
+            before, between, after = (tokenizer.encode(part, add_special_tokens=False) for part in PROMPTS[kind])
+            start = [] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id]
+            return start + before, between, after
+        # The model's own frame for a pair, which a ready-made classifier depends on.
+        sample = tokenizer("a", "b")
+        ids, sides = sample["input_ids"], sample.sequence_ids()
+        first, second = ([place for place, side in enumerate(sides) if side == wanted] for wanted in (0, 1))
+        return ids[: first[0]], ids[first[-1] + 1 : second[0]], ids[second[-1] + 1 :]
+
+    def _fit(self, example: IdiomPair, texts: list[Tokens], budget: int) -> list[list[int]]:
+        lengths = [len(text.ids) for text in texts]
+        if sum(lengths) <= budget:
+            return [text.ids for text in texts]
+        needed = [_needed(example, side, text) for side, text in enumerate(texts)]
+        spare = budget - sum(map(len, needed))
+        if spare < 0:
+            raise InputError(
+                f"{example.origin or example.id}: the marked words{' and the continuation' * (example.kind == 'narrative')} "
+                f"do not fit in backbone.max_length={self.max_length} tokens. Raise it to {self.max_length - spare}."
+            )
+        extras = share_budget([length - len(core) for length, core in zip(lengths, needed, strict=True)], spare)
+        return [
+            text.ids[window(len(text.ids), core, len(core) + extra)]
+            for text, core, extra in zip(texts, needed, extras, strict=True)
+        ]
+
+
+def _needed(example: IdiomPair, side: int, text: Tokens) -> range:
+    length = len(text.ids)
+    if example.kind == "narrative" and side == 1:
+        return range(length)
+    if marked := text.covering(example.spans[side]):
+        return range(marked[0], marked[-1] + 1)
+    return range(length, length) if example.kind == "narrative" else range(0)  # a story's end leads on to the next

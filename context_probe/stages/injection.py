@@ -1,0 +1,68 @@
+"""IEKG injection (Zeng et al. 2023): BART learns to turn `{event} {relation} [GEN]` into the annotation."""
+
+from functools import cached_property
+
+from torch import Tensor
+from transformers import PreTrainedTokenizerBase
+
+from context_probe.stages.base import StageData, StageModule, StageTask
+from context_probe.stages.sources import Graph
+from imsl.core import pretrained
+from imsl.core.batch import TEXT, Batch, Item
+from imsl.core.datamodule import DataSummary, EncodedData
+from imsl.core.files import fingerprint
+from imsl.core.module import Optimization
+from imsl.core.tokens import TokenTable, token_ids
+
+TARGET, GENERATE = "target", "[GEN]"
+
+
+class InjectionModule(StageModule):
+    def batch_loss(self, batch: Batch) -> Tensor:
+        target = batch.packs[TARGET]
+        return self.writing_loss(self.backbone(batch.text, target), target)[batch.slots[:, 0]].mean()
+
+
+class InjectionTask(StageTask):
+    @cached_property
+    def graph(self) -> Graph:
+        return self.read_corpus(Graph, "a knowledge graph")
+
+    @cached_property
+    def tokenizer(self) -> PreTrainedTokenizerBase:
+        tokenizer = pretrained.load_tokenizer(self.backbone_source)
+        if not self.saved:
+            relations = sorted({_token(fact.relation) for fact in self.graph.facts})
+            tokenizer.add_tokens([*relations, GENERATE], special_tokens=True)
+        return tokenizer
+
+    @cached_property
+    def data(self) -> StageData:
+        graph = self.graph
+        label = "stand-in graph" if graph.is_stand_in else "knowledge graph"
+        summary = DataSummary(label, graph.source, fingerprint(sorted(graph.facts)), {"train": len(graph.facts)})
+        return StageData(summary, self._encode, self.batching, self.config["seed"])
+
+    def _encode(self) -> EncodedData:
+        facts = sorted(self.graph.facts)
+        ids = token_ids(self.tokenizer, (text for fact in facts for text in (fact.event, fact.annotation)))
+        cues = (self.tokenizer.convert_tokens_to_ids([_token(fact.relation), GENERATE]) for fact in facts)
+        tables = {
+            TEXT: TokenTable.of(self.framed(ids[fact.event], cue) for fact, cue in zip(facts, cues, strict=True)),
+            TARGET: TokenTable.of(self.framed(ids[fact.annotation]) for fact in facts),
+        }
+        return EncodedData(tables, [Item((row,), (0.0,)) for row in range(len(facts))])
+
+    def build_module(self) -> InjectionModule:
+        model = self.load_model()
+        if len(self.tokenizer) > model.config.vocab_size:
+            model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
+        return InjectionModule(self.wrap(model), Optimization(**self.config["optimizer"]), self.config["seed"])
+
+    def stand_ins(self) -> list[str]:
+        sentence = f"A graph of {len(self.graph.facts):,} idioms and their meanings stands in for IEKG."
+        return super().stand_ins() + [sentence] * self.graph.is_stand_in
+
+
+def _token(relation: str) -> str:
+    return f"[{relation}]"  # in brackets, so that a relation named like a word is still a token of its own

@@ -1,0 +1,138 @@
+import json
+import random
+import zipfile
+from dataclasses import replace
+
+import datasets
+import pytest
+
+from imsl.abductive import art
+from imsl.abductive.art import read_art
+from imsl.abductive.datamodule import Sampling, StoryDataModule
+from imsl.abductive.encoding import TripleEncoder
+from imsl.core.batch import Item
+from imsl.core.errors import InputError
+from imsl.core.files import file_digest
+from imsl.core.plan import Batching
+from imsl.core.tokens import TokenTable
+from tests import tiny
+from tests.art_files import ROWS, write_art
+from tests.servers import closed_port, serving
+
+
+def data(corpus, seed=0, **sampling):
+    return StoryDataModule(corpus, corpus.evaluation, None, Sampling(**sampling), Batching(), seed)
+
+
+def test_rows_become_graded_stories_and_equal_pairs_are_counted(tmp_path):
+    module = data(read_art(str(write_art(tmp_path))))
+    graded = {story.id: dict(zip(story.hypotheses, story.grades, strict=True)) for story in module.training}
+    assert graded == {
+        "rain": {"It rained.": 1.0, "It snowed.": 0.5, "It was dry.": 0.0},
+        "cake": {"Nobody came.": 0.0, "The dog ate it.": 1.0},
+    }
+    assert module.summary.counts["dropped_train_rows"] == 1
+    assert "Dropped 1" in module.summary.notes[0]
+
+
+@pytest.mark.parametrize("saved_as", ["parquet", "arrow"])
+def test_the_hub_layout_gives_the_same_stories(tmp_path, saved_as):
+    names = {"observation_1": "obs1", "observation_2": "obs2", "hypothesis_1": "hyp1", "hypothesis_2": "hyp2"}
+    split = datasets.Dataset.from_list(
+        [{new: row[old] for new, old in names.items()} | {"label": n} for row, n in ROWS]
+    )
+    hub = tmp_path / "hub"
+    if saved_as == "arrow":
+        datasets.DatasetDict(train=split, validation=split).save_to_disk(str(hub))
+    else:
+        for name in ("train", "validation"):
+            split.to_parquet(hub / "anli" / f"{name}-00000-of-00001.parquet")
+    corpus, official = read_art(str(hub)), read_art(str(write_art(tmp_path / "official")))
+    assert [replace(s, id="") for s in data(corpus).training] == [replace(s, id="") for s in data(official).training]
+    assert corpus.evaluation["dev"] == official.evaluation["dev"]
+    assert list(corpus.evaluation) == ["dev"]
+
+
+def test_fractions_are_whole_stories_nested_by_seed():
+    corpus = read_art(source="demo")
+    drawn = [{story.id for story in data(corpus, fraction=share).training} for share in (0.01, 0.1, 0.5, 1)]
+    assert [len(ids) for ids in drawn] == [1, 10, 50, 100]
+    assert drawn[0] < drawn[1] < drawn[2] < drawn[3]
+    assert set(data(corpus, fraction=0.1).training) <= set(data(corpus).training)
+    assert {story.id for story in data(corpus, seed=1, fraction=0.1).training} != drawn[1]
+
+
+def test_hypotheses_are_shuffled_and_a_cut_story_keeps_both_kinds():
+    module, generator = data(read_art(source="demo"), max_hypotheses=3), random.Random(0)
+    draws = [module.draw(Item(tuple(range(8)), (1.0,) + (0.0,) * 7), generator) for _ in range(60)]
+    assert all(sorted(draw.targets) == [0, 0, 1] and draw.targets[draw.rows.index(0)] == 1 for draw in draws)
+    assert {draw.rows.index(0) for draw in draws} == {0, 1, 2}
+
+
+def test_the_sample_has_several_hypotheses_of_each_kind_and_new_dev_stories():
+    corpus = read_art(source="demo")
+    assert all(story.grades.count(1) >= 2 and story.grades.count(0) >= 2 for story in data(corpus).training)
+    assert not {row.obs1 for row in corpus.train} & {row.obs1 for row in corpus.evaluation["dev"]}
+
+
+def test_the_archive_is_downloaded_checked_and_kept(tmp_path, monkeypatch):
+    folder = write_art(tmp_path / "files")
+    with zipfile.ZipFile(tmp_path / "anli.zip", "w") as archive:
+        for file in folder.iterdir():
+            archive.write(file, f"anli/{file.name}")
+    monkeypatch.setenv("IMSL_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("IMSL_DATA", raising=False)
+    with serving(tmp_path) as address:
+        monkeypatch.setattr(art, "ARCHIVE", replace(art.ARCHIVE, url=f"{address}/anli.zip"))
+        with pytest.raises(InputError, match="checksum"):
+            read_art()
+        monkeypatch.setattr(art, "ARCHIVE", replace(art.ARCHIVE, sha256=file_digest(tmp_path / "anli.zip")))
+        downloaded = read_art()
+    assert downloaded.train == read_art().train == read_art(str(folder)).train
+
+
+def test_without_network_the_message_says_which_file_goes_where(tmp_path, monkeypatch):
+    monkeypatch.setenv("IMSL_CACHE", str(tmp_path))
+    monkeypatch.delenv("IMSL_DATA", raising=False)
+    monkeypatch.setattr(art, "ARCHIVE", replace(art.ARCHIVE, url=f"http://127.0.0.1:{closed_port()}/anli.zip"))
+    with pytest.raises(InputError) as error:
+        read_art()
+    assert art.ARCHIVE.url in str(error.value) and str(tmp_path / "corpora/art/anli.zip") in str(error.value)
+
+
+def test_the_input_is_o1_h_o2_and_a_typed_separator_stays_text():
+    tokenizer = tiny.tokenizer()
+    (encoded,) = TripleEncoder(64, "longest", decoder=False)(tokenizer, [("One.", "A </s> B", "Two.")])
+    assert tokenizer.decode(encoded.ids) == "<s>One.</s>A </s> B</s>Two.</s>"
+    assert encoded.ids.count(tokenizer.sep_token_id) == 3
+
+
+@pytest.mark.parametrize(
+    ("truncate", "expected"),
+    [("longest", "<s>111111</s>222222</s>33</s>"), ("hypothesis", "<s>11111111</s>2222</s>33</s>")],
+)
+def test_truncation(truncate, expected):
+    (encoded,) = TripleEncoder(18, truncate, decoder=False)(tiny.tokenizer(), [("1" * 8, "2" * 9, "33")])
+    assert (tiny.tokenizer().decode(encoded.ids), encoded.truncated) == (expected, True)
+
+
+def test_texts_are_tokenised_once_for_each_content():
+    encoder, calls = TripleEncoder(64, "longest", decoder=False), []
+
+    def table(text):
+        triples = [("Once.", text, "Twice.")]
+        return TokenTable.cached(
+            triples, tiny.tokenizer(), lambda: calls.append(text) or encoder(tiny.tokenizer(), triples)
+        )
+
+    first, again, other = table("A"), table("A"), table("B")
+    assert calls == ["A", "B"]
+    assert first.ids.tolist() == again.ids.tolist() != other.ids.tolist()
+
+
+def test_public_art(public_data):
+    corpus = read_art(str(public_data / "art-900"))
+    assert (len(corpus.train), len(data(corpus).training)) == (8476, 900)
+    assert {name: len(rows) for name, rows in corpus.evaluation.items()} == {"dev": 1532, "test": 3059}
+    first = json.loads((public_data / "art-900/dev.jsonl").read_text().splitlines()[0])
+    assert corpus.evaluation["dev"][0].hypotheses == (first["hyp1"], first["hyp2"])

@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from imsl.abductive.metrics import accuracy, auc, flip_rate
+from imsl.core.runs import Prediction, winner
+
+
+def pair(scores, label, swapped=None):
+    return Prediction("id", tuple(scores), winner(scores), label, {"swapped_scores": swapped or scores})
+
+
+def test_a_tie_is_not_a_win():
+    assert accuracy([pair((1, 1), 0), pair((1, 1), 1), pair((2, 1), 0), pair((2, 1), 1)]) == 0.25
+
+
+@pytest.mark.parametrize("size", [1, 1e4])
+def test_auc_equals_scikit_learn_s_even_where_a_sigmoid_saturates(size):
+    generator = np.random.default_rng(0)
+    labels = generator.integers(0, 2, 200)
+    correct = np.eye(2)[labels]
+    scores = size * (generator.normal(size=(200, 2)) + correct + 3 * generator.normal(size=(200, 1))).round(1)
+    predictions = [pair(row.tolist(), int(label)) for row, label in zip(scores, labels, strict=True)]
+    centred = scores - scores.mean(1, keepdims=True)
+    assert auc(predictions) == pytest.approx(roc_auc_score(correct.ravel(), scores.ravel()))
+    assert auc(predictions, centred=True) == pytest.approx(roc_auc_score(correct.ravel(), centred.ravel()))
+
+
+def test_flip_rate_counts_changed_answers():
+    assert flip_rate([pair((2, 1), 0, (1, 2)), pair((2, 1), 0, (5, 1)), pair((0, 1), 0), pair((0, 1), 1)]) == 0.25

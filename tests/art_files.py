@@ -1,0 +1,20 @@
+"""A few rows in ART's official layout."""
+
+import json
+
+RAIN = {"story_id": "rain", "obs1": "Clouds came.", "obs2": "The street was wet."}
+CAKE = {"story_id": "cake", "obs1": "A cake stood on the table.", "obs2": "Only crumbs were left."}
+ROWS = [
+    (RAIN | {"hyp1": "It rained.", "hyp2": "It snowed."}, 1),
+    (RAIN | {"hyp1": "It was dry.", "hyp2": "It snowed."}, 2),
+    (CAKE | {"hyp1": "Nobody came.", "hyp2": "The dog ate it."}, 2),
+    (CAKE | {"hyp1": "Nobody came.", "hyp2": "Nobody came."}, 1),
+]
+
+
+def write_art(folder, rows=ROWS):
+    folder.mkdir(exist_ok=True)
+    for split in ("train", "dev", "test"):
+        (folder / f"{split}.jsonl").write_text("".join(json.dumps(row) + "\n" for row, _ in rows))
+        (folder / f"{split}-labels.lst").write_text("".join(f"{label}\n" for _, label in rows))
+    return folder

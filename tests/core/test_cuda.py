@@ -1,0 +1,51 @@
+"""`make test-cuda`: flash attention, compiled layers and graph replay against the plain path."""
+
+import pytest
+import torch
+
+from imsl.core import graphs
+from imsl.core.attention import has_flash_attention
+from imsl.core.batch import TEXT, collate
+from imsl.core.plan import capacity_for
+from tests.tasks import gradients, task_of
+
+pytestmark = [
+    pytest.mark.cuda,
+    pytest.mark.skipif(not has_flash_attention(), reason="needs a GPU with flash attention"),
+]
+GPU = torch.device("cuda")
+
+
+def flat(tensors):
+    return torch.cat([tensor.flatten() for tensor in tensors.values()])
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert", "gpt2", "mistral", "bart"])
+def test_replay_gives_the_plain_gradients_on_new_batches(quick, tiny_model, kind):
+    def build(execution):
+        task = task_of(quick(f"backbone.name={tiny_model(kind)}", "head.dropout=0", f"execution={execution}"))
+        torch.manual_seed(0)
+        return task.data.encoded, task.build_module().to(GPU)
+
+    torch.compiler.reset()
+    (data, fast), (_, plain) = build("packed"), build("padded")
+    packs = [data.train[:4], data.train[4:7]]
+    capacity = capacity_for([[packs]], data.tables[TEXT].lengths)
+    graphs.capture(fast.backbone, collate(data.tables, packs[0], capacity=capacity).text.to(GPU), torch.bfloat16)
+    for pack in packs[::-1]:
+        found = flat(gradients(fast, collate(data.tables, pack, capacity=capacity).to(GPU)))
+        expected = flat(gradients(plain, collate(data.tables, pack).to(GPU)))
+        assert (found - expected).norm() < 0.05 * expected.norm()
+
+
+@pytest.mark.parametrize(
+    "extra", ["trainer.strategy=auto", "trainer.strategy=ddp", "trainer.accumulate_grad_batches=2"]
+)
+def test_training_with_and_without_replay_agrees(quick, tmp_path, extra):
+    from imsl.core.runs import find_runs
+    from imsl.entry.cli import main
+
+    settings = ["trainer.accelerator=gpu", "trainer.devices=1", "head.dropout=0", f"output={tmp_path}", extra]
+    assert main(["train", "-m", *quick(*settings, "backbone.cuda_graph=true,false")]) == 0
+    replayed, eager = (torch.tensor([p.scores for p in run.predictions("dev")]) for run in find_runs(tmp_path))
+    torch.testing.assert_close(replayed, eager, atol=0.01, rtol=0.02)
