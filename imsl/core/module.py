@@ -23,6 +23,8 @@ from imsl.core.tokens import TokenTable
 Output = dict[str, tuple[float, ...]]  # for one example: "scores", and whatever else its task measures
 Outputs = dict[tuple[int, ...], Output]  # by the example's rows
 
+AGAINST_DIVERGENCE = "Lower optimizer.lr, or set trainer.precision=32-true."
+
 
 @dataclass(frozen=True)
 class Optimization:
@@ -84,7 +86,7 @@ class TaskModule(L.LightningModule, ABC):
     def predict_step(self, batch: Batch, batch_idx: int) -> None:
         self.validation_step(batch, batch_idx)
 
-    def on_train_epoch_start(self) -> None:
+    def on_train_start(self) -> None:
         self._clock = time.perf_counter()
 
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
@@ -111,9 +113,7 @@ class TaskModule(L.LightningModule, ABC):
         loss = float(self._recent_loss.compute())
         self._recent_loss.reset()
         if not math.isfinite(loss):
-            raise InputError(
-                f"The loss is {loss} at step {self.global_step}. Lower optimizer.lr, or set trainer.precision=32-true."
-            )
+            raise InputError(f"The loss is {loss} at step {self.global_step}. {AGAINST_DIVERGENCE}")
         self.trainer.progress_bar_metrics["loss"] = loss
         rate = self.trainer.optimizers[0].param_groups[0]["lr"]
         for logger in self.loggers:
@@ -137,6 +137,8 @@ class TaskModule(L.LightningModule, ABC):
             with torch.inference_mode(False):
                 dist.all_gather_object(shares, self._unshared)
         for share in shares:
+            if not all(math.isfinite(score) for output in share.values() for score in output["scores"]):
+                raise InputError(f"The model's scores are not finite. {AGAINST_DIVERGENCE}")
             self.outputs.update(share)
         self._unshared = {}
 

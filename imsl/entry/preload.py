@@ -20,7 +20,7 @@ for advice in (
     ".*resuming from a checkpoint that ended before the epoch ended",  # the loader finds its place from the step
     ".*Total length of .* is zero",
     ".*`srun` command is available",
-    ".*gradient_checkpointing.* is deprecated",  # the oldest transformers that we support has no other name
+    ".*(gradient_checkpointing|broadcast_buffers).* is deprecated",  # our oldest supported versions have no other name
     ".*GPU available but not used",
 ):
     warnings.filterwarnings("ignore", advice)

@@ -1,0 +1,161 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+import yaml
+
+from imsl.core.runs import FORMAT_VERSION, Run, find_runs
+from imsl.entry.cli import main
+from tests.art_files import ROWS, write_art
+from tests.entry.plugins import PLUGINS
+from tests.tasks import job_of
+from tests.wandb_files import offline_runs
+
+ROOT = Path(__file__).parents[2]
+FAULTY = f"loss._target_={PLUGINS}.FaultyLoss"
+
+
+def test_the_nine_job_sweep_leaves_nine_folders_and_nine_wandb_runs(quick, tmp_path, capfd):
+    sweep = [
+        "loss.gamma=1,2,3",
+        "loss.alpha=0.45,0.5,0.55",
+        "logger=wandb",
+        "trainer.max_steps=2",
+        f"output={tmp_path}",
+    ]
+    assert main(["train", "-m", *quick(*sweep)]) == 0
+    grid = [(gamma, alpha) for gamma in (1, 2, 3) for alpha in (0.45, 0.5, 0.55)]
+    runs, logged = find_runs(tmp_path), offline_runs(tmp_path)
+    assert sorted((run.config["loss"]["gamma"], run.config["loss"]["alpha"]) for run in runs) == grid
+    assert sorted((run.config["loss.gamma"], run.config["loss.alpha"]) for run in logged) == grid
+    assert len({run.id for run in logged}) == 9 and len({run.group for run in logged}) == 1
+    for run, wandb_run in zip(runs, logged, strict=True):
+        assert f"loss.gamma={run.config['loss']['gamma']},loss.alpha={run.config['loss']['alpha']}" in wandb_run.name
+        assert wandb_run.exit_code == 0 and wandb_run.config["loss_gamma"] == run.config["loss"]["gamma"]
+        assert run.metrics.items() <= wandb_run.history[-1].items() and "train/loss" in wandb_run.history[0]
+    assert capfd.readouterr().out.count("finished") == 9
+
+
+def test_the_run_folder(train):
+    run = train("trainer.max_epochs=2", "evaluate=[dev]")
+    assert run.record["format_version"] == FORMAT_VERSION
+    assert (run.record["scale"], run.record["execution"]) == ("demo", "packed")
+    assert "${" not in (run.path / "config.yaml").read_text()
+    assert list(run.metrics) == ["dev/accuracy", "dev/auc", "dev/centred_auc", "dev/flip_rate"]
+    lines = [json.loads(line) for line in (run.path / "predictions/dev.jsonl").read_text().splitlines()]
+    assert [line["id"] for line in lines] == [f"dev-{number:03}" for number in range(1, 61)]
+    assert run.metrics["dev/accuracy"] == sum(line["prediction"] == line["label"] for line in lines) / 60
+    with (run.path / "logs/attempt-1/metrics.csv").open() as log:
+        curve = [row["dev/accuracy"] for row in csv.DictReader(log) if row["dev/accuracy"]]
+    assert len(curve) == 3  # two epochs, and the final figure
+    assert [file.name for file in (run.path / "checkpoints").iterdir()] == ["model"]
+
+
+def test_training_learns(train, tmp_path):
+    data = write_art(tmp_path, ROWS[:3])
+    run = train(f"data.path={data}", "trainer.max_epochs=40", "optimizer.lr=3e-3", "trainer.check_val_every_n_epoch=40")
+    first = [p for p in run.predictions("dev") if p.id in {"1", "3"}]  # row 2's hypotheses are both wrong overall
+    assert all(p.scores[p.label] - p.scores[1 - p.label] > 0.5 for p in first)
+
+
+def test_the_stored_config_repeats_the_run(imsl, train, tiny_model, tmp_path):
+    run = train(f"backbone.name={tiny_model('bert', 0.1)}", "loss.gamma=1", "trainer.max_steps=3")
+    assert imsl("train", "--config-path", run.path, "--config-name", "config", f"output={tmp_path}") == 0
+    (repeated,) = find_runs(tmp_path)
+    assert (repeated.record["id"], repeated.predictions("dev")) == (run.record["id"], run.predictions("dev"))
+
+
+def test_a_finished_job_is_reused_unless_told_otherwise(imsl, quick, tmp_path):
+    def written(*more):
+        assert imsl("train", *quick("trainer.max_steps=1", f"output={tmp_path}", *more)) == 0
+        (run,) = find_runs(tmp_path)
+        return (run.path / "run.json").stat().st_mtime_ns
+
+    assert written() == written("loss.gamma=2") < written("rerun=true")
+
+
+def test_a_job_s_identity_is_what_decides_its_result(quick, tiny_model, tmp_path):
+    def identity(*overrides):
+        return job_of(quick(*overrides)).id
+
+    here, moved, changed = write_art(tmp_path / "a"), write_art(tmp_path / "b"), write_art(tmp_path / "c", ROWS[1:])
+    assert identity(f"data.path={here}") == identity(f"data.path={moved}", "output=elsewhere", "logger=wandb")
+    others = [
+        f"data.path={changed}",
+        "seed=1",
+        "loss.gamma=1",
+        "trainer.devices=2",
+        f"backbone.name={tiny_model('roberta')}",
+    ]
+    assert len({identity(f"data.path={here}", other) for other in ["seed=0", *others]}) == 6
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_failing_job_is_reported_and_the_others_go_on(quick, tmp_path, capfd, ranks):
+    sweep = [FAULTY, "+loss.fault=raise,die,none", f"trainer.devices={ranks}", "trainer.max_steps=1", "logger=wandb"]
+    assert main(["train", "-m", *quick(*sweep, f"output={tmp_path}")]) == 1
+    runs = {run.config["loss"]["fault"]: run for run in find_runs(tmp_path)}
+    assert {fault: run.status for fault, run in runs.items()} == {
+        "raise": "failed",
+        "die": "failed",
+        "none": "finished",
+    }
+    assert "a bug in the loss" in runs["raise"].record["error"] and "SIGKILL" in runs["die"].record["error"]
+    assert [run.exit_code for run in offline_runs(runs["raise"].path)] == [1]
+    assert capfd.readouterr().err.count("Failed: ") == 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("diverge", "The loss is nan"), ("disk", "The disk is full"), ("memory", "Lower batch.tokens")],
+)
+def test_a_fault_in_training_names_its_remedy(quick, tmp_path, capfd, fault, message):
+    assert main(["train", *quick(FAULTY, f"+loss.fault={fault}", "trainer.max_steps=1", f"output={tmp_path}")]) == 1
+    errors = capfd.readouterr().err
+    assert message in errors and "Traceback" not in errors
+    assert [(run.status, run.metrics) for run in find_runs(tmp_path)] == [("failed", {})]
+
+
+def test_a_refused_job_does_not_stop_the_sweep(imsl, quick, tmp_path, capsys):
+    assert imsl("train", "-m", *quick("loss.gamma=-1,1", "trainer.max_steps=1", f"output={tmp_path}")) == 1
+    assert [run.config["loss"]["gamma"] for run in find_runs(tmp_path)] == [1]
+    assert "loss.gamma=-1 is out of range" in capsys.readouterr().err
+
+
+def test_a_key_that_only_some_jobs_have_applies_to_those(imsl, quick, capsys):
+    assert imsl("train", "-m", "--cfg", "job", *quick("loss=hinge,joint_softmax_focal", "loss.gamma=3")) == 0
+    assert [job["loss"].get("gamma") for job in yaml.safe_load_all(capsys.readouterr().out)] == [None, 3]
+
+
+@pytest.mark.parametrize("stop", ["ctrl-c", "kill the parent"])
+def test_stopping_a_sweep_leaves_no_process_and_starts_no_other_job(quick, tmp_path, stop):
+    sweep = [
+        "seed=1,2",
+        "trainer.devices=2",
+        "trainer.max_epochs=500",
+        "trainer.enable_progress_bar=true",
+        "logger=wandb",
+    ]
+    command = [sys.executable, ROOT / "run.py", "-m", *quick(*sweep, f"output={tmp_path}")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True) as parent:
+        assert any("loss=" in line for line in parent.stdout)
+        descendants = psutil.Process(parent.pid).children(recursive=True)
+        os.killpg(parent.pid, signal.SIGINT) if stop == "ctrl-c" else parent.kill()
+        parent.communicate(timeout=120)
+    alive = psutil.wait_procs(descendants, timeout=30)[1]
+    assert len(descendants) >= 3 and [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] == []
+    assert parent.returncode == (130 if stop == "ctrl-c" else -signal.SIGKILL)
+    assert [run.status for run in find_runs(tmp_path)] == ["unfinished"]
+
+
+def test_a_newer_format_is_refused(train):
+    run = train("system=majority")
+    (run.path / "run.json").write_text(json.dumps({**run.record, "format_version": FORMAT_VERSION + 1}))
+    with pytest.raises(ValueError, match="Upgrade imsl"):
+        Run.open(run.path)
