@@ -63,10 +63,10 @@ def read_stories(
         raise InputError(f"{path} has no train split. Add one, or give a single file, which is then divided.")
     elif "dev" not in parts:
         shares = {"dev": dev_share, **({} if "test" in parts or not test_share else {"test": test_share})}
-        parts |= _divide(name, parts.pop(WHOLE, None) or parts["train"], shares, split_seed)
+        parts |= _divide(name, parts.pop(WHOLE, []) or parts["train"], shares, split_seed)
         held = " and ".join(f"{len(parts[part]):,} for {part}" for part in shares)
         notes.append(f"Rows are held out by story: {held}.")
-    evaluation = {part: with_distinct_ids(parts[part]) for part in ("dev", "test") if part in parts}
+    evaluation = {part: with_distinct_ids(stories) for part, stories in sorted(parts.items()) if part != "train"}
     for part, stories in evaluation.items():
         if unscored := sum(not story.answers for story in stories):
             notes.append(
@@ -108,6 +108,11 @@ def stories_from(
         verdicts = Verdicts(positive_label, graded=True)
         stories = {part: _long_stories(rows, labels[part], verdicts) for part, rows in records.items()}
         notes = verdicts.notes((label for part in labels.values() for label in part), "correct")
+        if alone := [story for part in stories.values() for story in part if len(story.hypotheses) == 1]:
+            notes.append(
+                f"{len(alone):,} stories have only one hypothesis, such as {alone[0].obs1[:60]!r}. "
+                "The rows of a story must agree in story_id, obs1 and obs2."
+            )
     else:
         questions = {
             part: [

@@ -135,7 +135,7 @@ def _of_corpus(corpus: StoryCorpus | Corpus) -> Cases:
 
 
 def _of_story(where: str, story: Story) -> Case:
-    correct = story.grades and tuple(grade > CORRECT_ABOVE for grade in story.grades)
+    correct = None if story.grades is None else tuple(grade > CORRECT_ABOVE for grade in story.grades)
     return Case(where, (story.obs1, story.obs2), story.hypotheses, correct)
 
 

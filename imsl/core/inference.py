@@ -51,7 +51,7 @@ class TrainedModel:
             return sum(lengths[row] for row in item.rows)
 
         half = hardware.HALF_PRECISIONS.get(self.config["trainer"]["precision"])
-        scores = {}
+        scores: dict[Item, tuple[float, ...]] = {}
         with torch.inference_mode(), torch.autocast(self.device.type, half, enabled=half is not None):
             for pack in fill_packs(sorted(dict.fromkeys(items), key=size), size, self._task.batching.evaluation_tokens):
                 outputs = self._module.score(collate(tables, pack).to(self.device))

@@ -34,7 +34,7 @@ def is_blank(value: Any) -> bool:
 
 
 def as_text(value: Any, where: str, name: str) -> str:
-    """A cell as a text, trimmed, with plain spaces and composed accents, as tokenizers expect. It is empty if the cell is."""
+    """A cell as a text, trimmed, with plain spaces and composed accents, as tokenizers expect. It may be empty."""
     if isinstance(value, list | tuple | dict | bytes):
         raise InputError(f"{where}: {name} holds a {type(value).__name__}, not a text.")
     if isinstance(value, CellError):

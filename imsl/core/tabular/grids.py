@@ -4,8 +4,8 @@ import csv
 import re
 import warnings
 import zipfile
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
@@ -56,13 +56,20 @@ def read_separated(path: Path, layout: Layout, encoding: str) -> Iterator[Row]:
                 'A cell that starts with " must end with one, and each " inside it is written "".'
             ) from error
 
-    quoting: int = csv.QUOTE_MINIMAL
-    if header.part == "\t":
-        try:
-            deque(records(quoting), maxlen=0)
-        except _BadQuoting:
-            quoting = csv.QUOTE_NONE  # scripts write tab-separated text without quoting, and spreadsheets with it
-    return _rows(header.names, islice(records(quoting), 1, None))
+    # Scripts write tab-separated text without quoting, and spreadsheets with it.
+    is_quoted = header.part != "\t" or _quotes_are_sound(records, len(header.names))
+    return _rows(header.names, islice(records(csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE), 1, None))
+
+
+def _quotes_are_sound(records: Callable[[int], Iterable[tuple[str, Cells]]], width: int) -> bool:
+    """Not if they break the rules, or if they would join lines that are each a whole row."""
+    try:
+        joins = sum("\n" in cell for _, cells in records(csv.QUOTE_MINIMAL) for cell in cells)
+        return not joins or any(
+            len(cells) < width or any(cells[width:]) for _, cells in records(csv.QUOTE_NONE) if cells
+        )
+    except _BadQuoting:
+        return False
 
 
 class _BadQuoting(InputError):
@@ -70,10 +77,11 @@ class _BadQuoting(InputError):
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
-    return (
-        re.sub(r'" +$', '"', line) if line[-2:].strip("\n").endswith(" ") else line
-        for line in text_lines(path, encoding)
-    )
+    """Without spaces after a closing quotation mark, which the parser would refuse."""
+    for line in text_lines(path, encoding):
+        bare = line.rstrip("\n").rstrip(" ")
+        is_closed = (len(bare) - len(bare.rstrip('"'))) % 2
+        yield f"{bare}\n" if is_closed else line
 
 
 def _first_record(lines: Sequence[str], separator: str) -> Cells:

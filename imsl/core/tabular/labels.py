@@ -22,7 +22,7 @@ _NO = {
 def as_number(label: str) -> float | None:
     """`1`, `1.0` and `1,0` are one number."""
     text = unicodedata.normalize("NFKC", label)
-    return float(text.replace(",", ".")) if re.fullmatch(r"[+-]?\d{1,9}([.,]\d+)?", text) else None
+    return float(text.replace(",", ".")) if re.fullmatch(r"[+-]?\d{1,9}([.,]\d+)?([eE][+-]?\d\d?)?", text) else None
 
 
 def _key(label: str) -> float | str:
