@@ -79,8 +79,9 @@ class PairEncoder:
         needed = [_needed(example, side, text) for side, text in enumerate(texts)]
         spare = budget - sum(map(len, needed))
         if spare < 0:
+            kept = "the marked words and the continuation" if example.kind == "narrative" else "the marked words"
             raise InputError(
-                f"{example.origin or example.id}: the marked words{' and the continuation' * (example.kind == 'narrative')} "
+                f"{example.origin or example.id}: {kept} "
                 f"do not fit in backbone.max_length={self.max_length} tokens. Raise it to {self.max_length - spare}."
             )
         extras = share_budget([length - len(core) for length, core in zip(lengths, needed, strict=True)], spare)

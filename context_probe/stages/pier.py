@@ -55,7 +55,7 @@ class AdapterModule(StageModule):
 
 
 class FusionModule(StageModule):
-    """Copying and both clozes, plus `1 − cos(e, right) + max(0, cos(e, wrong))`. An item's target is 1 if figurative."""
+    """Copying and both clozes, plus `1 − cos(e, right) + max(0, cos(e, wrong))`. A target of 1 means figurative."""
 
     def batch_loss(self, batch: Batch) -> Tensor:
         text, slots = batch.text, batch.slots[:, 0]

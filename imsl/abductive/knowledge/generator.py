@@ -39,7 +39,9 @@ class KnowledgeGenerator:
 
     def fingerprint(self) -> str:
         if not pretrained.load_config(self.model).is_encoder_decoder:
-            raise InputError(f"knowledge.generator={self.model} is not a sequence-to-sequence model, as T5 and BART are.")
+            raise InputError(
+                f"knowledge.generator={self.model} is not a sequence-to-sequence model, as T5 and BART are."
+            )
         return fingerprint([pretrained.revision(self.model), self.max_new_tokens])
 
     def __call__(self, sentences: Iterable[str], device: torch.device) -> list[Inference]:

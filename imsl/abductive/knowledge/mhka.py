@@ -55,7 +55,9 @@ class MhkaTask(RankingTask):
         sentences = sentences_of(triples)
         known = as_text(self.inferences(sentences), self.generator.relations)
         texts = {sentence: known.get(sentence, "") for sentence in sentences}
-        table = self.table([KNOWLEDGE, self.settings["max_tokens"], triples, texts], lambda: self._encode(triples, texts))
+        table = self.table(
+            [KNOWLEDGE, self.settings["max_tokens"], triples, texts], lambda: self._encode(triples, texts)
+        )
         return {**super().tables(triples), KNOWLEDGE: table}
 
     def _encode(self, triples: Sequence[Triple], texts: Mapping[str, str]) -> Iterator[Encoded]:

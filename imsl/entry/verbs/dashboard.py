@@ -16,7 +16,9 @@ def run(composer: Composer) -> int:
 
     from imsl.report.dashboard import build_workspace, save_workspace, write_spec
 
-    workspace = build_workspace(dashboard_sections(), project=logger["project"], entity=logger["entity"], name=config["name"])
+    workspace = build_workspace(
+        dashboard_sections(), project=logger["project"], entity=logger["entity"], name=config["name"]
+    )
     print(f"Workspace spec: {write_spec(workspace, Path(str(config['output'])).expanduser())}")
     print(f"Saved: {save_workspace(workspace)}" if online else "Offline, so not saved to W&B. Run `wandb login` first.")
     return 0
