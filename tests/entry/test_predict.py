@@ -240,3 +240,13 @@ def test_the_examples_of_the_python_page_run(run, train, tiny_model, tmp_path, m
     for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(example, names)
     assert names["loss"] > 0 and len(names["scores"]) == 2 and 0 < names["probability"] < 1
+
+
+@pytest.mark.parametrize("system", ["pier", "bart_iekg"])
+def test_an_export_needs_none_of_its_runs_earlier_stages(imsl, train, tiny_model, tmp_path, system):
+    backbone = shutil.copytree(tiny_model("bart"), tmp_path / "backbone")
+    encoder = [f"pier.definition_encoder={tiny_model()}"] if system == "pier" else []
+    run = train(f"system={system}", BRIEF, "conditions=[none]", f"backbone.name={backbone}", *encoder)
+    expected = run.predictions("test")
+    model = exported(imsl, run, tmp_path, backbone, *(path for path in run.path.parent.glob("*/") if path != run.path))
+    assert model.score_many(p.details["texts"] for p in expected) == close(p.scores[1] for p in expected)
