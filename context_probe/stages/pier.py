@@ -64,7 +64,8 @@ class FusionModule(StageModule):
             with as_teacher(self.backbone.model, mode):
                 teachers.append(idiom_embeddings(self.backbone(text), text)[slots])
         figurative = batch.targets.bool()
-        right, wrong = torch.where(figurative, *teachers), torch.where(~figurative, *teachers)
+        idiomatic, literal = teachers
+        right, wrong = torch.where(figurative, idiomatic, literal), torch.where(figurative, literal, idiomatic)
         states = self.backbone(text)
         writing = self.writing_loss(states, text)
         for cloze in CLOZES:

@@ -99,7 +99,7 @@ class TaskModule(L.LightningModule, ABC):
             torch.cuda.manual_seed(seed)
 
     def on_train_batch_end(self, outputs: Any, batch: Batch, batch_idx: int) -> None:
-        trainer = self.trainer
+        trainer: Any = self.trainer  # Lightning sets log_every_n_steps without declaring it
         ends_step = (batch_idx + 1) % trainer.accumulate_grad_batches == 0
         is_due = ends_step and self.global_step % max(1, trainer.log_every_n_steps) == 0
         if is_due or trainer.is_last_batch or self.global_step == trainer.max_steps:

@@ -42,7 +42,8 @@ def fill_packs(items: Sequence[Item], size: Size, budget: int) -> list[Items]:
     packs = []
     while waiting:
         first, used = waiting.popleft()
-        pack, passed_over = [first], []
+        pack = [first]
+        passed_over: list[tuple[Item, int]] = []
         while waiting and len(passed_over) < LOOK_AHEAD:
             item, tokens = entry = waiting.popleft()
             if used + tokens <= budget:

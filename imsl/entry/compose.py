@@ -84,7 +84,7 @@ class Composer:
             for line in overrides:
                 override = parser.parse_overrides([_with_path_quoted(line)])[0]
                 if not override.is_sweep_override():
-                    choices.append([override.input_line])
+                    choices.append([str(override.input_line)])
                 elif not multirun:
                     raise InputError(f"{line} has several values. Add -m to sweep over them, or quote the value.")
                 elif not override.is_discrete_sweep():
@@ -131,7 +131,7 @@ class Composer:
         return config
 
     def _compose(self, overrides: Sequence[str]) -> dict[str, Any]:
-        folders = [*self.invocation.config_dirs, *([shipped("conf")] if self.invocation.config_path else [])]
+        folders = [*self.invocation.config_dirs, *([str(shipped("conf"))] if self.invocation.config_path else [])]
         search = ",".join(quoted(f"file://{Path(folder).resolve()}") for folder in folders)
         with self._hydra(overrides):
             extra = [f"hydra.searchpath=[{search}]"] if search else []

@@ -23,7 +23,7 @@ def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None) -> li
     if not present or (unknown := [name for name in names or () if name not in known]):
         wanted = f"{', '.join(unknown)}. They can give: {', '.join(known)}" if present else "any exhibit"
         raise InputError(f"These runs cannot give {wanted}.")
-    exhibits = []
+    exhibits: list[Any] = []
     for study in present:
         own = None if names is None else [name for name in names if name in study.NAMES]
         exhibits += study.build(runs, own) if own != [] else []

@@ -54,7 +54,7 @@ def run_sweep(jobs: Sequence[Job], group: str) -> list[Outcome]:
     if len(jobs) > 1:
         say(f"{len(sound)} distinct jobs: {len(sound) - len(to_do)} done before, {len(to_do)} to run.")
 
-    outcomes, durations, said = [], [], set[str]()
+    outcomes, durations, said = list[Outcome](), list[float](), set[str]()
     for number, job in enumerate(distinct, 1):
         if isinstance(job, Refusal):
             outcomes.append(Outcome(job.name, "refused", error=job.reason))

@@ -3,7 +3,7 @@
 import os
 import platform
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +13,6 @@ import lightning as L
 import torch
 import torch.distributed as dist
 from lightning.pytorch.loggers import Logger
-from lightning.pytorch.utilities import rank_zero_only
 
 from imsl.core import hardware
 from imsl.core.batch import TEXT
@@ -32,8 +31,7 @@ PACKAGES = ("imsl", "torch", "lightning", "transformers", "hydra-core", "dataset
 def work(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     """Returns what run.json says of the finished job."""
     started, clock = datetime.now(UTC), time.perf_counter()
-    rank_zero_only.rank = int(os.environ.get("RANK", 0))
-    is_first = rank_zero_only.rank == 0
+    is_first = os.environ.get("RANK", "0") == "0"
     if job.processes > 1 and "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(1, hardware.cores() // job.processes))
     task = open_task(job.config)
@@ -41,7 +39,8 @@ def work(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     L.seed_everything(job.config["seed"], verbose=False)
     module = task.build_module()
     record: dict[str, Any] = {"time": {"started": started.isoformat(timespec="seconds")}}
-    with loggers_for(job.config, folder, job.name, group, job.variant) if is_first else nullcontext([]) as loggers:
+    with ExitStack() as stack:
+        loggers = stack.enter_context(loggers_for(job.config, folder, job.name, group, job.variant)) if is_first else []
         if module is not None:
             record["truncated_inputs"] = truncated = int(task.data.encoded.tables[TEXT].truncated.sum())
             if truncated and is_first:
