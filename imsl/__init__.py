@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from imsl.core.errors import InputError
     from imsl.entry.models import load
 
+__version__ = "0.1.0"
 __all__ = ["InputError", "JointSoftmaxFocalLoss", "load"]
 
 # Imported on first use, because torch takes seconds and every command passes through here.

@@ -65,7 +65,7 @@ def read_impli(
         idioms = set()
         notes.append(f"Idioms have no names and are told apart by their spans. {str(error).splitlines()[0]}")
 
-    files = {file.name: list(_read_file(file)) for file in sorted(copy.folder.glob("*.tsv"))}
+    files = {file.name: list(read_file(file)) for file in sorted(copy.folder.glob("*.tsv"))}
     if empty := [name for name, pairs in files.items() if not pairs]:
         raise InputError(f"{copy.folder / empty[0]} has no pairs. Copy it again, or delete it.")
     examples = _located(with_unique_ids(pair for pairs in files.values() for pair in pairs), idioms)
@@ -74,8 +74,8 @@ def read_impli(
     remaining = iter(apply_overrides(examples, span_overrides))
     files = {name: [next(remaining) for _ in pairs] for name, pairs in files.items()}
 
-    gold = [pair for name, pairs in files.items() if _is_gold(name) for pair in pairs]
-    silver_files = [pairs for name, pairs in files.items() if not _is_gold(name)]
+    gold = [pair for name, pairs in files.items() if is_gold(name) for pair in pairs]
+    silver_files = [pairs for name, pairs in files.items() if not is_gold(name)]
     if not gold or {pair.label for pairs in silver_files for pair in pairs} != {0, 1}:
         raise InputError(
             f"{copy.folder} needs gold files (manual_*.tsv), and silver files of both labels (_e and _ne)."
@@ -101,11 +101,11 @@ def read_impli(
     )
 
 
-def _is_gold(file_name: str) -> bool:
+def is_gold(file_name: str) -> bool:
     return file_name.startswith("manual_")
 
 
-def _read_file(file: Path) -> Iterator[IdiomPair]:
+def read_file(file: Path) -> Iterator[IdiomPair]:
     marks = set(file.stem.split("_")) & {"e", "ne"}
     if len(marks) != 1:
         raise InputError(f"{file}: the name must hold _e or _ne, which gives the label. Rename or move it.")

@@ -65,7 +65,9 @@ class StoryDataModule(TaskDataModule):
             **{split: len(rows) for split, rows in self.evaluation.items()},
         }
         notes = [f"Dropped {dropped:,} training rows whose hypotheses are equal."] if dropped else []
-        return DataSummary(self.corpus.label, self.corpus.source, self.corpus.fingerprint, counts, notes)
+        return DataSummary(
+            self.corpus.label, self.corpus.source, self.corpus.fingerprint, counts, [*self.corpus.notes, *notes]
+        )
 
     @cached_property
     def triples(self) -> list[Triple]:

@@ -18,8 +18,7 @@ def auc(predictions: Sequence[Prediction], centred: bool = False) -> float:
     for prediction in predictions:
         mean = sum(prediction.scores) / len(prediction.scores) if centred else 0.0
         scores += [score - mean for score in prediction.scores]
-        answers = prediction.details.get("answers", (prediction.label,))
-        correct += [place in answers for place in range(len(prediction.scores))]
+        correct += [place in prediction.answers for place in range(len(prediction.scores))]
     # torchmetrics passes scores outside [0, 1] through a sigmoid, where large ones saturate into ties.
     ranks = torch.tensor(scores, dtype=torch.float64).unique(return_inverse=True)[1]
     return float(binary_auroc(ranks.double() / len(ranks), torch.tensor(correct).long()))

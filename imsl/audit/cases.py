@@ -75,7 +75,7 @@ def read_cases(data: Config) -> Cases:
         copy = find_copy("impli", impli.FILES, data["path"], data["source"], "*.tsv", inner="idioms")
         splits: dict[str, list[Case]] = {"train": [], "test": []}
         for file in sorted(copy.folder.glob("*.tsv")):
-            splits["test" if impli._is_gold(file.name) else "train"] += map(_of_pair, impli._read_file(file))
+            splits["test" if impli.is_gold(file.name) else "train"] += map(_of_pair, impli.read_file(file))
         present = {name: cases for name, cases in splits.items() if cases}
         return Cases("IMPLI", copy.source, FIELD_NAMES["pair"], present, ["train is the silver files, test the gold."])
     if reader == "read_fnb":

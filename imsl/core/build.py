@@ -1,13 +1,15 @@
 """Turning a resolved config node into the object that its `_target_` names."""
 
 import inspect
+import re
 from collections.abc import Collection, Mapping
+from functools import cache
 from typing import Any
 
 from hydra.utils import get_object
 
 from imsl.core.errors import InputError
-from imsl.core.runs import flatten
+from imsl.core.files import shipped
 
 Config = Mapping[str, Any]
 
@@ -21,10 +23,20 @@ def target_of(node: Config) -> Any:
         ) from error
 
 
-def foreign_targets(config: Config) -> list[str]:
-    """The targets in a config that are not this project's own."""
-    targets = (str(value) for key, value in flatten(config).items() if key.endswith("_target_"))
-    return [target for target in targets if not target.startswith(("imsl.", "context_probe."))]
+def foreign_targets(node: Config) -> list[str]:
+    """The targets in a config that none of the shipped configs names.
+
+    A test of the package's name would let through whatever our modules import, and our own functions that write files.
+    """
+    nested = [target for value in node.values() if isinstance(value, Mapping) for target in foreign_targets(value)]
+    own = str(node.get("_target_"))
+    return nested + ([own] if "_target_" in node and own not in _shipped_targets() else [])
+
+
+@cache
+def _shipped_targets() -> set[str]:
+    texts = (file.read_text(encoding="utf-8") for file in shipped("conf").rglob("*.yaml"))
+    return {target for text in texts for target in re.findall(r"_target_: (\S+)", text)}
 
 
 def build(node: Config, *, skip: Collection[str] = (), **extra: Any) -> Any:

@@ -1,7 +1,8 @@
 """The run folder: the one format that training writes and reports read. See docs/runs.md."""
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -30,6 +31,11 @@ class Prediction:
     def correct(self) -> bool:
         return self.label is not None and self.prediction == self.label
 
+    @property
+    def answers(self) -> Sequence[int | None]:
+        """The places of all the correct candidates, of which a story may have several."""
+        return self.details.get("answers", (self.label,))
+
 
 def winner(scores: Iterable[float]) -> int | None:
     """The index of the one highest score."""
@@ -44,6 +50,30 @@ def write_predictions(folder: Path, name: str, predictions: Iterable[Prediction]
     )
     lines = (json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n" for row in rows)
     write_text(folder / "predictions" / f"{name}.jsonl", "".join(lines))
+
+
+def escaped(text: str) -> str:
+    """A text that Hydra leaves as it is, although it holds `${`."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
+def write_config(folder: Path, config: Mapping[str, Any]) -> None:
+    """Hydra reads the file again when a run is repeated, and a user's text must stay text then too."""
+    text = yaml.safe_dump(_with_texts(config, escaped), sort_keys=False, allow_unicode=True)
+    write_text(folder / "config.yaml", text)
+
+
+def _read_config(folder: Path) -> dict[str, Any]:
+    stored = yaml.load((folder / "config.yaml").read_text(encoding="utf-8"), yaml.CSafeLoader)
+    return _with_texts(stored, lambda text: re.sub(r"(\\*)\1\\\$\{", r"\1${", text))
+
+
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_texts(inner, change) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(inner, change) for inner in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -66,9 +96,8 @@ class Run:
         if not (path / "config.yaml").is_file():
             raise InputError(f"{path} is not a run folder: it has no config.yaml.")
         record = read_versioned(path / "run.json")
-        config = yaml.load((path / "config.yaml").read_text(encoding="utf-8"), yaml.CSafeLoader)
         metrics = _read_json(path / "metrics.json") if record.get("status") == "finished" else {}
-        return cls(path, config, record, metrics)
+        return cls(path, _read_config(path), record, metrics)
 
     @property
     def status(self) -> Status:

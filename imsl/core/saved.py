@@ -20,7 +20,6 @@ class SavedModel:
 
     @staticmethod
     def lies_in(path: Path) -> bool:
-        """As against a folder that transformers wrote."""
         return (path / DESCRIPTION).is_file() or (path / "config.yaml").is_file()
 
     @classmethod

@@ -5,9 +5,9 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.metadata import version
 from typing import NoReturn
 
+from imsl import __version__
 from imsl.core.errors import InputError, Stopped
 
 # Each verb's summary and examples.
@@ -66,7 +66,7 @@ def parser_for(verb: str) -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     overview = argparse.ArgumentParser("imsl", epilog="`imsl VERB --help` gives examples.")
-    overview.add_argument("--version", action="version", version=version("imsl"))
+    overview.add_argument("--version", action="version", version=__version__)
     verbs = overview.add_subparsers(dest="verb", metavar="VERB", required=True)
     for name, (summary, _) in VERBS.items():
         verbs.add_parser(name, help=summary)

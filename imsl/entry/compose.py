@@ -18,7 +18,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from imsl.core.errors import InputError
 from imsl.core.files import shipped
-from imsl.core.runs import flatten
+from imsl.core.runs import escaped, flatten
 from imsl.entry.jobs import Job
 
 # Values that are paths, which users type with spaces, brackets and letters that Hydra's grammar lacks.
@@ -55,7 +55,7 @@ def merged(*layers: Sequence[str]) -> list[str]:
 
 def quoted(value: object) -> str:
     """A value that reaches the config exactly as it is."""
-    text = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value))
+    text = escaped(str(value))
     return "'" + re.sub(r"(\\*)('|$)", lambda found: found[1] * 2 + ("\\'" if found[2] else ""), text) + "'"
 
 

@@ -8,12 +8,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-import yaml
 from filelock import FileLock, Timeout
 
 from imsl.core.errors import InputError
-from imsl.core.files import remove, write_json, write_text
-from imsl.core.runs import FORMAT_VERSION, Run, read_versioned
+from imsl.core.files import remove, write_json
+from imsl.core.runs import FORMAT_VERSION, Run, read_versioned, write_config
 from imsl.core.saved import MODEL_FOLDER
 from imsl.entry import launch
 from imsl.entry.jobs import CheckedJob, Job, Refusal
@@ -129,8 +128,7 @@ def _is_finished(folder: Path) -> bool:
 def _open_folder(job: CheckedJob, folder: Path) -> None:
     for leftover in [folder / "run.json", *folder.rglob(".draft-*")]:
         remove(leftover)
-    config = {**job.config, "rerun": False}
-    write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+    write_config(folder, {**job.config, "rerun": False})
     (folder / "predictions").mkdir(exist_ok=True)
 
 

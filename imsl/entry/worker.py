@@ -14,6 +14,7 @@ import torch
 import torch.distributed as dist
 from lightning.pytorch.loggers import Logger
 
+from imsl import __version__
 from imsl.core import hardware
 from imsl.core.batch import TEXT
 from imsl.core.files import write_json
@@ -25,7 +26,7 @@ from imsl.core.training import build_trainer, fit_and_score
 from imsl.core.weights import open_task
 from imsl.entry.jobs import CheckedJob
 
-PACKAGES = ("imsl", "torch", "lightning", "transformers", "hydra-core", "datasets", "torchmetrics", "wandb")
+PACKAGES = ("torch", "lightning", "transformers", "hydra-core", "datasets", "torchmetrics", "wandb")
 
 
 def work(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
@@ -55,7 +56,8 @@ def work(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
         if is_first:
             _write_results(task, module.outputs if module else {}, folder, loggers)
     record["time"]["seconds"] = round(time.perf_counter() - clock, 2)
-    record["versions"] = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
+    libraries = {name: version(name) for name in PACKAGES}
+    record["versions"] = {"imsl": __version__, "python": platform.python_version(), **libraries}
     return {**record, "hardware": hardware.describe(job.config)}
 
 

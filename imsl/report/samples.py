@@ -48,11 +48,12 @@ def _auc_shares(predictions: Sequence[Prediction], *, centre: bool) -> Floats:
     scores = np.array([score for p in predictions for score in p.scores], dtype=float)
     if centre:
         scores -= (np.bincount(owner, scores) / sizes)[owner]
-    right = np.zeros(len(scores), dtype=bool)
-    right[np.cumsum(sizes) - sizes + np.array([p.label for p in predictions])] = True
+    right = np.array([place in p.answers for p in predictions for place in range(len(p.scores))])
 
     ranks = rankdata(scores)
     wrong_below = (ranks[right] - rankdata(scores[right])) / (~right).sum()
     right_above = 1 - (ranks[~right] - rankdata(scores[~right])) / right.sum()
     area = wrong_below.mean()
-    return wrong_below + np.bincount(owner[~right], right_above - area, len(sizes)) * right.sum() / (~right).sum()
+    sides = ((right, wrong_below), (~right, right_above))
+    influence = sum(np.bincount(owner[side], placed - area, len(sizes)) / side.sum() for side, placed in sides)
+    return area + len(sizes) * influence

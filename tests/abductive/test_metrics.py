@@ -3,7 +3,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from imsl.abductive.metrics import accuracy, auc, flip_rate
+from imsl.abductive.stories import Story
 from imsl.core.runs import Prediction, winner
+from imsl.report import samples
 
 
 def pair(scores, label, swapped=None):
@@ -24,6 +26,13 @@ def test_auc_equals_scikit_learn_s_even_where_a_sigmoid_saturates(size):
     centred = scores - scores.mean(1, keepdims=True)
     assert auc(predictions) == pytest.approx(roc_auc_score(correct.ravel(), scores.ravel()))
     assert auc(predictions, centred=True) == pytest.approx(roc_auc_score(correct.ravel(), centred.ravel()))
+
+
+def test_the_run_and_the_report_agree_on_stories_with_several_answers():
+    stories = [Story("a", "", "", ("x",) * 4, (1, 0, 1, 0)), Story("b", "", "", ("x",) * 3, (0, 1, 0))]
+    predictions = [stories[0].prediction((3.0, 1.0, 0.5, 0.0)), stories[1].prediction((2.0, 1.5, -1.0))]
+    expected = roc_auc_score([1, 0, 1, 0, 0, 1, 0], [3, 1, 0.5, 0, 2, 1.5, -1])
+    assert (auc(predictions), samples.auc(predictions).mean()) == pytest.approx((expected, expected))
 
 
 def test_flip_rate_counts_changed_answers():

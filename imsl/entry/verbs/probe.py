@@ -3,10 +3,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from imsl.core.runs import flatten
-from imsl.core.saved import SavedModel
 from imsl.entry import results
 from imsl.entry.compose import Composer, key_of, merged
 from imsl.entry.jobs import Job
+from imsl.entry.models import open_model
 from imsl.entry.studies import exhibits_of
 from imsl.entry.sweep import run_sweep, sweep_name
 from imsl.entry.whole_file import unsplit
@@ -37,11 +37,11 @@ def _job(composer: Composer, overrides: Sequence[str]) -> Job:
     keys = set(map(key_of, overrides))
     own = composer.config([line for line in overrides if key_of(line) in {"model", "trust_code"}])
     path = Path(str(own["model"])).expanduser()
-    if not SavedModel.lies_in(path):
+    if not path.is_dir() or (path / "config.json").is_file():  # a hub id, or a folder that transformers wrote
         job = composer.job(overrides)
         return replace(job, config={**job.config, "data": unsplit(job.config["data"], overrides)})
 
-    saved = SavedModel.open(path, own["trust_code"])
+    saved = open_model(path, own["trust_code"])
     trained_on = saved.config["data"]
     job = composer.job(merged([f"data={trained_on['name']}"], overrides))
     data = job.config["data"]
