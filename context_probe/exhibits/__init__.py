@@ -25,6 +25,7 @@ class _Entry:
     corpora: tuple[str, ...]  # empty if it serves any corpus
     build: Callable[[Study], Exhibit | None]
     system: str | None = None  # the only one that it shows
+    optional: tuple[str, ...] = ()  # corpora that are not missed if they have no runs
 
     def is_wanted(self, study: Study) -> bool:
         """Without being asked for, an exhibit of the paper appears if it would show one of the paper's systems."""
@@ -52,7 +53,7 @@ _ENTRIES = {
         )
         for number, key in enumerate(("sample_length", "idiom_length", "idiom_multiplicity"), 4)
     },
-    "table7": _Entry("Table 7: hyperparameters", _ALL, corpus_tables.hyperparameters),
+    "table7": _Entry("Table 7: hyperparameters", _ALL, corpus_tables.hyperparameters, optional=("impli", "flute")),
     "table8": _Entry("Table 8: removing the context", _IMPLI, _REMOVE.full_table),
     "table9": _Entry("Table 9: removing the context", _FNB, _CUT.full_table),
     **{
@@ -97,7 +98,7 @@ def build(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Exh
         fitting = [study for study in found if study.corpus in (entry.corpora or [study.corpus])]
         built = {s: exhibit for s in fitting if (names or entry.is_wanted(s)) and (exhibit := entry.build(s))}
         exhibits += [_named(exhibit, name, study, per_corpus[study.corpus] > 1) for study, exhibit in built.items()]
-        lacking = [CORPUS_NAMES[corpus] for corpus in entry.corpora if corpus not in per_corpus]
+        lacking = [CORPUS_NAMES[corpus] for corpus in entry.corpora if corpus not in (*per_corpus, *entry.optional)]
         if names and (lacking or not built):
             absent.append((entry.title, ", ".join(lacking) or "any corpus", f"imsl reproduce experiment={name}"))
     if absent:

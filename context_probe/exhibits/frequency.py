@@ -112,6 +112,9 @@ def _draw_accuracy(changes: Mapping[Model, Mapping[str, Change | None]], source:
         axes.set_xticks(range(len(by_band)), [name.replace(" to ", "–\n") for name in by_band], fontsize=7)
         axes.set(title=wrapped(model.label, 26), xlim=(-0.4, len(by_band) - 0.6))
         axes.grid(axis="y")
+    low, high = panels[0].get_ylim()
+    slack = max(0, 20 - (high - low)) / 2  # on a narrower axis, noise would look like a pattern
+    panels[0].set_ylim(max(-3, low - slack), min(103, high + slack))
     for axes in panels[len(changes) :]:
         axes.remove()
     for axes in panels[: len(changes) : across]:
