@@ -45,6 +45,8 @@ def _grids(study: Study) -> dict[str, Grid]:
             found = {trained_under(v): m for m, v in variants.items() if v.matches(variant, TRAINING_CONDITION_KEYS)}
             missing = Model("", "missing", Outcomes({}), model.system, None)
             name = found.get(INTACT, model).label
+            plain = name.replace(f", trained under {trained_under(variant)}", "")
+            name = name if plain in (*grids, *(other.label for other in variants)) else plain
             grids[name] = dict.fromkeys(USUAL, missing) | found
     return grids
 

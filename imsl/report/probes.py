@@ -37,8 +37,9 @@ class Probed:
 
 def probed_name(variant: Variant) -> str | None:
     """The name of the run folder or export that was probed, if it was one."""
-    path = variant.config.get("model_path")
-    return Path(path).name if path else None
+    if not (weights := variant.config.get("model_path")):
+        return None
+    return Path(variant.config["model"]).name or weights  # `model=.` has no name
 
 
 def gain_cells(changes: Sequence[Change | None]) -> list[tuple[Cell, ...]]:

@@ -14,7 +14,13 @@ def test_a_probed_scorer_gets_the_conditions_and_the_explorer(tmp_path):
         texts = {"texts": [first, "He got wet.", "one", "two", "three"]}
         answers = [Prediction(str(n), (0.0, 1.0, 2.0), 2 if n < wrong else n % 2, n % 2, texts) for n in range(4)]
         write_predictions(trained.path, name, answers)
-    config = {**trained.config, "study": "abductive_probe", "system": "probe", "model_path": "runs/my-run"}
+    config = {
+        **trained.config,
+        "study": "abductive_probe",
+        "system": "probe",
+        "model": "runs/my-run",
+        "model_path": "/runs/my-run/model",
+    }
     assert build([trained]) == []
 
     [exhibit] = build([Run(trained.path, config, trained.record, {})])
