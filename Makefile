@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 CPU_TORCH := torch==2.13.0
 CPU_INDEX := https://download.pytorch.org/whl/cpu
 
-.PHONY: run install test test-cuda lint
+.PHONY: benchmark run install test test-cuda lint
 .DEFAULT_GOAL := run
 
 install: $(VENV)/installed
@@ -29,6 +29,9 @@ run: install
 # One for each file in experiments/: reproduce-table3, reproduce-figure5, …
 reproduce-%: install
 	$(BIN)/imsl reproduce experiment=$* $(ARGS)
+
+benchmark: install
+	$(BIN)/python -m benchmarks $(ARGS)
 
 test: install
 	$(BIN)/pytest $(ARGS)

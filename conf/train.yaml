@@ -14,6 +14,7 @@ defaults:
 seed: 0
 output: runs
 execution: auto
+placement: ddp
 evaluate: null
 rerun: false
 dry_run: false

@@ -4,8 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from context_probe.features import FeatureStore
 from imsl.core.backbone import Backbone
-from imsl.core.batch import Batch
+from imsl.core.batch import Batch, Pack
 from imsl.core.module import Optimization, Output, TaskModule
 
 
@@ -18,7 +19,7 @@ class PairClassifier(TaskModule):
         super().__init__(backbone, optimization, seed)
         self.head, self.positive = head, positive
         self.frozen = not any(weight.requires_grad for weight in backbone.parameters())
-        self._features: dict[int, Tensor] = {}  # a frozen backbone's, by training row
+        self.store: FeatureStore | None = None
         self.train()
 
     def train(self, mode: bool = True) -> "PairClassifier":
@@ -27,13 +28,12 @@ class PairClassifier(TaskModule):
         return self
 
     def features(self, batch: Batch) -> Tensor:
-        """[examples, hidden]. A frozen backbone reads each training example once, however many epochs there are."""
-        rows = [item.rows[0] for item in batch.items] if self.frozen and self.training else []
-        if rows and all(row in self._features for row in rows):
-            return torch.stack([self._features[row] for row in rows])
-        features = self.backbone.pool(self.backbone(batch.text), batch.text)[batch.slots[:, 0]]
-        self._features.update(zip(rows, features, strict=False))
-        return features
+        """[examples, hidden]"""
+
+        def pooled(pack: Pack) -> Tensor:
+            return self.backbone.pool(self.backbone(pack), pack)
+
+        return (self.store(batch.text, pooled) if self.store else pooled(batch.text))[batch.slots[:, 0]]
 
     def forward(self, batch: Batch) -> Tensor:
         features = self.features(batch)

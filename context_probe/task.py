@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,14 +17,17 @@ from context_probe.conditions import Condition, study_conditions
 from context_probe.corpus import Corpus, Seen, seen_in_training
 from context_probe.datamodule import IdiomDataModule
 from context_probe.encoding import PairEncoder
+from context_probe.features import FeatureStore
 from context_probe.module import PairClassifier
 from context_probe.records import IdiomPair
 from imsl.core.batch import TEXT
 from imsl.core.build import build
 from imsl.core.errors import require_choice, require_number
+from imsl.core.files import cache_folder, fingerprint
 from imsl.core.module import Optimization, Outputs
-from imsl.core.pretrained import is_decoder
+from imsl.core.pretrained import is_decoder, revision
 from imsl.core.runs import Prediction, winner
+from imsl.core.saved import SavedModel
 from imsl.core.task import Task
 from imsl.core.tokens import TokenTable
 
@@ -112,7 +116,19 @@ class ContextTask(Task):
         optimization = Optimization(**self.config["optimizer"])
         module = self.module_class(self.wrap(model), head, optimization, self.config["seed"], positive)
         module.untouched = untouched
+        if module.frozen and not self.saved:
+            module.store = FeatureStore(cache_folder("features") / f"{self._backbone_fingerprint(module)}.sqlite")
         return module
+
+    def _backbone_fingerprint(self, module: PairClassifier) -> str:
+        """Whatever decides a frozen backbone's output for an input."""
+        config, stage = self.config, self.config.get("stage_path")
+        weights = (
+            SavedModel.open(Path(stage), trust_code=True).digest() if stage else revision(config["backbone"]["name"])
+        )
+        return fingerprint(
+            [weights, module.backbone.pooling, module.backbone.execution, config["trainer"]["precision"]]
+        )
 
     @cached_property
     def _seen(self) -> dict[str, dict[str, Seen]]:

@@ -1,6 +1,7 @@
 """A few rows in ART's official layout."""
 
 import json
+import zipfile
 
 RAIN = {"story_id": "rain", "obs1": "Clouds came.", "obs2": "The street was wet."}
 CAKE = {"story_id": "cake", "obs1": "A cake stood on the table.", "obs2": "Only crumbs were left."}
@@ -18,3 +19,10 @@ def write_art(folder, rows=ROWS):
         (folder / f"{split}.jsonl").write_text("".join(json.dumps(row) + "\n" for row, _ in rows))
         (folder / f"{split}-labels.lst").write_text("".join(f"{label}\n" for _, label in rows))
     return folder
+
+
+def write_archive(folder):
+    with zipfile.ZipFile(folder / "anli.zip", "w") as archive:
+        for file in write_art(folder / "files").iterdir():
+            archive.write(file, f"anli/{file.name}")
+    return folder / "anli.zip"

@@ -53,8 +53,8 @@ def imsl():
         module, _, name = function.partition(":")
         return getattr(import_module(module), name)(*arguments)
 
-    def call_on_ranks(function, count, *arguments):
-        return call(function, *arguments) if count == 1 else on_ranks(function, count, *arguments)
+    def call_on_ranks(function, count, where, *arguments):
+        return call(function, *arguments) if count == 1 else on_ranks(function, count, where, *arguments)
 
     def run(*arguments):
         with pytest.MonkeyPatch.context() as patch:

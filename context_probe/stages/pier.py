@@ -143,6 +143,9 @@ class AdapterTask(PierStage):
                 f"{self.backbone_config.hidden_size}. Their embeddings are compared, so choose one of equal width."
             )
 
+    def models(self) -> list[str]:
+        return [*super().models(), self.encoder_name]
+
     def other_inputs(self) -> dict[str, str]:
         return {"definition_encoder": pretrained.revision(self.encoder_name)}
 

@@ -65,6 +65,12 @@ class Pack:
         ids, positions, marks, owners, offsets = (_send(tensor, device) for tensor in self.tensors)
         return Pack(ids, positions, marks, owners, offsets, self.lengths, self.longest)
 
+    def select(self, sequences: Sequence[int]) -> "Pack":
+        ids, marks, offsets = (tensor.cpu().numpy() for tensor in (self.ids, self.marks, self.offsets))
+        return Pack.of(TokenTable(ids, marks, offsets, np.zeros(len(self.lengths), bool)), sequences).to(
+            self.ids.device
+        )
+
     def pad(self, values: Tensor, fill: int = 0) -> Tensor:
         """[tokens, ...] as [sequences, longest, ...]."""
         padded = values.new_full((len(self.offsets) - 1, self.longest, *values.shape[1:]), fill)

@@ -126,17 +126,22 @@ class TaskDataModule(L.LightningDataModule, ABC):
         return self.shard(self.encoded.evaluation.get(self.validation_split, ()))
 
     def predict_dataloader(self) -> Batches:
-        return self.shard(self.unscored(self._module.outputs))
+        # The validation split is packed as after an epoch, so its scores are the same to the bit either way.
+        validation = {item.rows for item in self.encoded.evaluation.get(self.validation_split, ())}
+        items = self.unscored(self._module.outputs)
+        return self.shard([i for i in items if i.rows in validation], [i for i in items if i.rows not in validation])
 
     def unscored(self, scored: Container[tuple[int, ...]]) -> Items:
         """The last epoch's validation has scored some examples already."""
         return [item for items in self.encoded.evaluation.values() for item in items if item.rows not in scored]
 
-    def shard(self, items: Sequence[Item]) -> Batches:
+    def shard(self, *groups: Sequence[Item]) -> Batches:
         """This rank's share of the distinct inputs. The packs are the same for any number of ranks or row order."""
         rank, ranks = self._trainer.global_rank, self._trainer.world_size
-        distinct = sorted({item.rows: item for item in items}.values(), key=lambda item: (self._size(item), item.rows))
-        packs = fill_packs(distinct, self._size, self.batching.evaluation_tokens)
+        packs = []
+        for items in groups:
+            distinct = sorted({item.rows: item for item in items}.values(), key=lambda i: (self._size(i), i.rows))
+            packs += fill_packs(distinct, self._size, self.batching.evaluation_tokens)
         packs += [[]] * (-len(packs) % ranks)
         mine = packs[rank::ranks]
         return Batches(len(mine), lambda: (collate(self.encoded.tables, pack) for pack in mine))

@@ -75,7 +75,7 @@ def own_device(config: Config) -> torch.device:
 def describe(config: Config) -> dict[str, Any]:
     device = own_device(config)
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{_processor()}, {cores()} cores"
-    return {"device": name, "count": device_count(config["trainer"])}
+    return {"device": name, "count": device_count(config["trainer"]) * config["trainer"]["num_nodes"]}
 
 
 def _processor() -> str:

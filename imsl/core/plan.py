@@ -69,7 +69,7 @@ def plan_epochs(epochs: Sequence[Items], size: Size, batching: Batching, slots: 
 def capacity_for(epochs: Sequence[Sequence[Step]], lengths: np.ndarray) -> Capacity:
     """The smallest fixed shape that holds every pack of the plan, with its filler."""
     packs = [lengths[distinct_rows(pack) or [0]] for steps in epochs for step in steps for pack in step]
-    tokens = math.ceil(max(pack.sum() for pack in packs) / 64) * 64
+    tokens = math.ceil(max(pack.sum() for pack in packs) / 128) * 128  # coarse, so that seeds share compiled kernels
     longest = int(lengths.max())
     sequences = max(len(pack) + (tokens - int(pack.sum())) // longest + 1 for pack in packs)
     return Capacity(tokens, math.ceil(sequences / 16) * 16, longest)

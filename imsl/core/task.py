@@ -59,6 +59,10 @@ class Task(ABC):
         """Digests of what else decides the result, besides the config, the data and the backbone."""
         return {}
 
+    def models(self) -> list[str]:
+        """The pretrained models that the job loads."""
+        return [name] if (name := self.config["backbone"]["name"]) else []
+
     def prepare(self) -> None:
         """Fill the caches before the ranks start to wait for each other."""
         _ = self.data.encoded

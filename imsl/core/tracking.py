@@ -16,7 +16,7 @@ from imsl.core.files import write_text
 from imsl.core.runs import flatten
 from imsl.core.wandb_mode import quiet_environment
 
-INIT_SECONDS = 30
+INIT_SECONDS, FINISH_SECONDS = 30, 120  # an outage must not hold up the sweep; `wandb sync` sends the rest later
 # Saved workspaces take a dot for nesting, so what their panels plot is also logged as `loss_gamma` and so on.
 AXES = ("loss.name", "loss.gamma", "loss.alpha", "head.name", "data.name", "data.fraction", "perturbation.name")
 
@@ -57,7 +57,7 @@ def _start(config: Config, folder: Path, name: str, group: str, variant: str) ->
         "group": group,
         "job_type": "train",
         "config": {**flat, **axes, "variant": variant},
-        "settings": wandb.Settings(console="off", init_timeout=INIT_SECONDS),
+        "settings": wandb.Settings(console="off", init_timeout=INIT_SECONDS, finish_timeout=FINISH_SECONDS),
     }
     if settings["mode"] == "online":
         try:

@@ -9,18 +9,21 @@ from imsl.core import hardware, pretrained
 from imsl.core.build import Config, foreign_targets, target_of
 from imsl.core.errors import InputError
 from imsl.core.files import file_digest, fingerprint
+from imsl.core.keys import NO_EFFECT
 from imsl.core.runs import flatten
 from imsl.core.training import check_trainer
 from imsl.core.wandb_mode import resolve_mode
 from imsl.core.weights import open_task
+from imsl.entry import torchrun
 from imsl.entry.jobs import CheckedJob, Job, Refusal
+from imsl.entry.placement import place
 
-# Keys that cannot change a result. Files and models count by their content, not by where they lie.
-NO_EFFECT = (
-    "output", "rerun", "dry_run", "recipe", "logger.", "checkpoint.every_", "checkpoint.keep",
-    "trainer.enable_", "trainer.log_every_n_steps", "trainer.strategy", "trainer.devices", "trainer.num_nodes",
-    "report", "backbone.name", "model", "trust_code", "data.source", "data.encoding", "knowledge.batch_size",
+# These count through what they lead to: the files' and models' content, the values of a recipe, the number of ranks.
+COUNTED_OTHERWISE = (
+    "model", "backbone.name", "data.source", "data.encoding", "recipe", "knowledge.batch_size",
+    "trainer.strategy", "trainer.devices", "trainer.num_nodes",
 )  # fmt: skip
+FILE_ENDINGS = ("path", "_overrides", "_labels")
 
 
 def check_all(jobs: Sequence[Job]) -> list[CheckedJob | Refusal]:
@@ -34,14 +37,16 @@ def check_all(jobs: Sequence[Job]) -> list[CheckedJob | Refusal]:
 
 
 def check(job: Job) -> CheckedJob:
-    config = {**job.config, "trainer": hardware.resolve_trainer(job.config["trainer"])}
+    resolved = hardware.resolve_trainer({**job.config["trainer"], **torchrun.trainer_settings()})
+    trainer, places = place(job.config.get("placement", "ddp"), resolved)
+    config = {**job.config, "trainer": trainer}
     check_trainer(config)
     if config["logger"]["name"] == "wandb":
         config["logger"] = {**config["logger"], "mode": resolve_mode(config["logger"]["mode"])}
     task = open_task(config)
     summary = task.data.summary
     task.check()
-    model, trainer = config["backbone"]["name"], config["trainer"]
+    model = config["backbone"]["name"]
     if model is not None:
         without_flash = trainer["accelerator"] == "cuda" and not hardware.uses_flash(trainer)
         config["execution"] = task.execution(without_flash)
@@ -62,15 +67,18 @@ def check(job: Job) -> CheckedJob:
     }
     content = [summary.fingerprint, facts["model"]["revision"], task.other_inputs(), _foreign_code(config)]
     content += [stage.id] if stage else []
-    variant = fingerprint([_deciding_keys(config), processes * trainer["num_nodes"], content])[:10]
-    return CheckedJob(job.name, config, fingerprint([variant, config["seed"]])[:10], variant, processes, facts, stage)
+    ranks = 1 if model is None else processes * trainer["num_nodes"]
+    variant = fingerprint([_deciding_keys(config), ranks, content])[:10]
+    return CheckedJob(
+        job.name, config, fingerprint([variant, config["seed"]])[:10], variant, processes, facts, places, stage
+    )
 
 
 def _deciding_keys(config: Config) -> dict[str, Any]:
     return {
         key: float(value) if type(value) is int else value  # gamma=2 and gamma=2.0 are one job
         for key, value in flatten(config).items()
-        if key != "seed" and not key.startswith(NO_EFFECT) and not key.endswith(("path", "_overrides", "_labels"))
+        if key != "seed" and not key.startswith(NO_EFFECT + COUNTED_OTHERWISE) and not key.endswith(FILE_ENDINGS)
     }
 
 

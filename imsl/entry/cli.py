@@ -39,6 +39,10 @@ VERBS = {
         ["data=impli", "data=stories data.path=stories.csv output=audit"],
     ),
     "dashboard": ("build a saved W&B workspace for comparing sweeps", ["", "logger.entity=my-team logger.mode=online"]),
+    "download": (
+        "fetch corpora, and with system= or experiment= also models, for machines without network",
+        ["data=art,impli,fnb,flute", "experiment=table3", "system=pier data=impli"],
+    ),
     "knowledge": (
         "generate a knowledge file for MHKA with a sequence-to-sequence model",
         ["scale=small data.path=art/ output=knowledge.jsonl"],
@@ -94,24 +98,34 @@ def _run(verb: str, options: argparse.Namespace) -> int:
 
     import yaml
 
+    from imsl.entry import launch, torchrun
     from imsl.entry.compose import Composer, Invocation
-    from imsl.entry.launch import JobError
     from imsl.entry.sweep import has_gpu
 
+    if torchrun.is_follower():
+        launch.follow_rank_zero()
+        return 0
     module = import_module(f"imsl.entry.verbs.{verb}")
+    launcher = [line for line in options.overrides if line.lstrip("+").startswith(("hydra/launcher", "hydra.launcher"))]
+    overrides = [line for line in options.overrides if line not in launcher]
     invocation = Invocation(
-        options.overrides, options.multirun, options.config_dir, options.config_path, options.config_name
+        overrides, options.multirun, options.config_dir, options.config_path, options.config_name, launcher
     )
-    composer = Composer(invocation, module.CONFIG, cache(has_gpu))
+    # With a launcher, what counts is the hardware that is asked for, not that of the login node.
+    asks_for_gpu = any("gpu" in line for line in launcher)
+    composer = Composer(invocation, module.CONFIG, cache(lambda: asks_for_gpu or has_gpu()))
     try:
         if options.cfg:
             jobs = composer.jobs(invocation.overrides, invocation.multirun)
             print(yaml.safe_dump_all((job.config for job in jobs), sort_keys=False), end="")
             return 0
         return module.run(composer)
-    except JobError as error:
+    except launch.JobError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
+    finally:
+        if torchrun.is_active() and not isinstance(sys.exception(), KeyboardInterrupt | Stopped):
+            torchrun.dismiss()
 
 
 def _stop(*_: object) -> NoReturn:

@@ -1,4 +1,4 @@
-"""From a command line to resolved configs. Hydra only composes: its launchers would start DDP's ranks wrongly."""
+"""From a command line to resolved configs. Under Hydra's own sweep, each DDP rank would start it all again."""
 
 import difflib
 import itertools
@@ -42,6 +42,7 @@ class Invocation:
     config_dirs: Sequence[str] = ()
     config_path: str | None = None
     config_name: str | None = None
+    launcher: Sequence[str] = ()  # overrides of Hydra's launcher
 
 
 def key_of(override: str) -> str:
@@ -180,7 +181,7 @@ def _with_path_quoted(line: str) -> str:
     if not equals and not line.startswith("~"):
         raise InputError(f"{line} cannot be read. Settings are written key=value.")
     if key.lstrip("+").startswith(("hydra.", "hydra/")):
-        raise InputError(f"{key} has no effect here, since imsl starts its own jobs. `output` sets the runs' folder.")
+        raise InputError(f"{key} has no effect: of Hydra's own keys, only the launcher's do. See also `output`.")
     if not PATH_KEY.fullmatch(key) or value.startswith(("'", '"')) or value == "null":
         return line
     if Path(value).exists():

@@ -58,7 +58,15 @@ class Experiment:
                         combinations += composer.expand(merged(own, seeds, theirs), multirun=True)
         if not combinations:
             raise InputError(f"No job of experiment={self.name} fits {' '.join(overrides)}.")
-        return composer.jobs_of(combinations)
+        jobs = composer.jobs_of(combinations)
+        if "checkpoint.keep" in map(key_of, overrides):
+            return jobs
+        # Reports need no weights, and those of 45 large runs would take 64 GB.
+        return [job if job.config["seed"] == jobs[0].config["seed"] else _without_weights(job) for job in jobs]
+
+
+def _without_weights(job: Job) -> Job:
+    return replace(job, config={**job.config, "checkpoint": {**job.config["checkpoint"], "keep": False}})
 
 
 def _narrowed(own: Sequence[str], overrides: Sequence[str]) -> list[str] | None:

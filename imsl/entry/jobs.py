@@ -1,7 +1,7 @@
 """The records that pass between the sweep and its processes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ class CheckedJob(Job):
     variant: str  # the same for jobs that differ in their seed alone
     processes: int
     facts: Mapping[str, Any] = field(default_factory=dict)  # for run.json
+    places: Sequence[Mapping[str, str]] = ({},)  # the environment of each job that can run at one time
     stage: "CheckedJob | None" = None  # a job whose weights this one starts from
 
     def find_folder(self) -> Path:

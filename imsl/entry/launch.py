@@ -10,6 +10,7 @@ import os
 import shutil
 import signal
 import socket
+import sys
 import threading
 import time
 import traceback
@@ -21,6 +22,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from imsl.core.errors import InputError, Stopped
+from imsl.entry import torchrun
 
 SECONDS_TO_FAIL = 5  # for a failed rank's siblings to end by themselves and close their W&B run
 SECONDS_TO_STOP = 120  # to finish a step and write a checkpoint
@@ -33,6 +35,9 @@ DEFAULT_ENVIRONMENT = {
 }
 
 
+stopping = threading.Event()  # ends the jobs that other threads are waiting for
+
+
 class JobError(Exception):
     """A process failed. The message says why; for a fault in code, it holds the traceback."""
 
@@ -42,13 +47,25 @@ def call(function: str, *arguments: Any) -> Any:
     return _run(function, arguments, [{}])
 
 
-def call_on_ranks(function: str, count: int, *arguments: Any) -> Any:
-    """Rank 0's result of `module:function`, run by `count` ranks that meet on a fresh port."""
+def call_on_ranks(function: str, count: int, where: Mapping[str, str], *arguments: Any) -> Any:
+    """Rank 0's result of `module:function`, run by `count` ranks that meet on a fresh port. `where` adds variables."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": str(count), "NODE_RANK": "0"}
+    if torchrun.is_active():
+        torchrun.send((function, arguments, port))
+        return _run(function, arguments, [torchrun.rank_environment(port)])
+    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": str(count), "NODE_RANK": "0", **where}
     return _run(function, arguments, [{**shared, "RANK": str(rank), "LOCAL_RANK": str(rank)} for rank in range(count)])
+
+
+def follow_rank_zero() -> None:
+    """Under torchrun, be one rank of each job that rank 0 starts. Rank 0 reports how they went."""
+    for function, arguments, port in torchrun.orders():
+        try:
+            _run(function, arguments, [torchrun.rank_environment(port)])
+        except (InputError, JobError) as error:
+            print(f"Error on rank {os.environ['RANK']}: {error}", file=sys.stderr)
 
 
 @cache
@@ -75,11 +92,13 @@ def _run(function: str, arguments: Sequence[Any], environments: Sequence[Mapping
             readers.append(reader)
         results: dict[int, Any] = {}
         while len(results) < len(readers):
-            for reader in wait([reader for rank, reader in enumerate(readers) if rank not in results]):
+            if stopping.is_set():
+                raise Stopped
+            for reader in wait([reader for rank, reader in enumerate(readers) if rank not in results], timeout=0.5):
                 rank = readers.index(reader)
                 results[rank] = _receive(readers[rank], processes[rank], rank)
         return results[0]
-    except (KeyboardInterrupt, Stopped):
+    except (KeyboardInterrupt, SystemExit, Stopped):  # submitit exits when it requeues
         grace = SECONDS_TO_STOP
         for process in processes:
             process.terminate()

@@ -1,10 +1,9 @@
-"""Running jobs one after another. A finished job is not run again, and a failed one does not stop the rest."""
+"""Running a sweep's jobs. A finished job is not run again, and a failed one does not stop the rest."""
 
 import sys
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from imsl.core.errors import InputError
 from imsl.core.files import remove, write_json
 from imsl.core.runs import FORMAT_VERSION, Run, read_versioned, write_config
 from imsl.core.saved import MODEL_FOLDER
-from imsl.entry import launch
+from imsl.entry import launch, placement
 from imsl.entry.jobs import CheckedJob, Job, Refusal
 
 
@@ -53,26 +52,29 @@ def run_sweep(jobs: Sequence[Job], group: str) -> list[Outcome]:
     if len(jobs) > 1:
         say(f"{len(sound)} distinct jobs: {len(sound) - len(to_do)} done before, {len(to_do)} to run.")
 
-    outcomes, durations, said = list[Outcome](), list[float](), set[str]()
-    for number, job in enumerate(distinct, 1):
+    def waiting(job: CheckedJob | Refusal) -> Outcome:
         if isinstance(job, Refusal):
-            outcomes.append(Outcome(job.name, "refused", error=job.reason))
-        elif job.config["dry_run"]:
-            outcomes.append(Outcome(job.name, "to do" if job.id in to_do else "done", job.find_folder()))
-        elif job.id not in to_do:
-            outcomes.append(Outcome(job.name, "reused", job.find_folder()))
-        else:
-            left = (len(to_do) - len(durations)) * sum(durations) / max(1, len(durations))
-            remaining = f" (about {timedelta(seconds=round(left))} left in the sweep)" if durations else ""
-            say(f"\n[{number}/{len(distinct)}] {job.name}{remaining}")
-            _introduce(job, said)
-            started = time.monotonic()
-            outcomes.append(run_job(job, group))
-            durations.append(time.monotonic() - started)
+            return Outcome(job.name, "refused", error=job.reason)
+        status = "to do" if job.id in to_do else "done" if job.config["dry_run"] else "reused"
+        return Outcome(job.name, status, job.find_folder())
+
+    outcomes, said = list(map(waiting, distinct)), set[str]()
+    due = {
+        index: job
+        for index, job in enumerate(distinct)
+        if isinstance(job, CheckedJob) and job.id in to_do and not job.config["dry_run"]
+    }
+    done = placement.run_all(
+        list(due.values()),
+        lambda job, where: run_job(job, group, where),
+        lambda job, title: _introduce(job, title, said),
+    )
+    for index, outcome in zip(due, done, strict=True):
+        outcomes[index] = outcome
     return outcomes
 
 
-def run_job(job: CheckedJob, group: str) -> Outcome:
+def run_job(job: CheckedJob, group: str, where: placement.Environment) -> Outcome:
     try:
         job.output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -88,8 +90,8 @@ def run_job(job: CheckedJob, group: str) -> Outcome:
         record |= {"id": job.id, "variant": job.variant, "name": job.name, "sweep": group, **job.facts}
         try:
             if job.stage:
-                _run_stage(job.stage, group)
-            record |= launch.call_on_ranks("imsl.entry.worker:work", job.processes, job, folder, group)
+                _run_stage(job.stage, group, where)
+            record |= launch.call_on_ranks("imsl.entry.worker:work", job.processes, where, job, folder, group)
         except (InputError, launch.JobError) as error:
             print(f"Error in {job.name}: {error}", file=sys.stderr)
             record |= {"status": "failed", "error": str(error)}
@@ -97,14 +99,14 @@ def run_job(job: CheckedJob, group: str) -> Outcome:
         return Outcome(job.name, record["status"], folder, record.get("error"))
 
 
-def _run_stage(stage: CheckedJob, group: str) -> None:
+def _run_stage(stage: CheckedJob, group: str, where: placement.Environment) -> None:
     folder = stage.find_folder()
     if _is_finished(folder):
         if (folder / MODEL_FOLDER).exists():
             return
         remove(folder)  # its weights were deleted, and they are all that it is for
     say(f"First, once for all jobs that need it: {stage.name}")
-    if error := run_job(stage, group).error:
+    if error := run_job(stage, group, where).error:
         raise InputError(f"The earlier stage {stage.name} failed: {error.splitlines()[-1]}")
 
 
@@ -132,13 +134,13 @@ def _open_folder(job: CheckedJob, folder: Path) -> None:
     (folder / "predictions").mkdir(exist_ok=True)
 
 
-def _introduce(job: CheckedJob, said: set[str]) -> None:
+def _introduce(job: CheckedJob, title: str, said: set[str]) -> None:
     facts, trainer = job.facts, job.config["trainer"]
     parts = [f"scale={facts['scale']}", f"data: {facts['data']['label']}"]
     if facts["model"]["name"]:
         parts += [facts["model"]["name"], f"execution={facts['execution']}"]
-        parts.append(f"{job.processes} × {trainer['accelerator']}, {trainer['precision']}")
-    say(" | ".join(parts))
+        parts.append(f"{job.processes * trainer['num_nodes']} × {trainer['accelerator']}, {trainer['precision']}")
+    say(f"\n{title}\n{' | '.join(parts)}")
     for note in [*facts["data"]["notes"], *facts["stand_ins"]]:
         if note not in said:
             said.add(note)

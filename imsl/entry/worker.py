@@ -33,8 +33,8 @@ def work(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     """Returns what run.json says of the finished job."""
     started, clock = datetime.now(UTC), time.perf_counter()
     is_first = os.environ.get("RANK", "0") == "0"
-    if job.processes > 1 and "OMP_NUM_THREADS" not in os.environ:
-        torch.set_num_threads(max(1, hardware.cores() // job.processes))
+    if (sharing := job.processes * len(job.places)) > 1 and "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(max(1, hardware.cores() // sharing))
     task = open_task(job.config)
     task.prepare()
     L.seed_everything(job.config["seed"], verbose=False)

@@ -8,15 +8,11 @@ from typing import Any
 
 from imsl.core.errors import InputError
 from imsl.core.files import fingerprint
+from imsl.core.keys import NO_EFFECT
 from imsl.core.runs import Prediction, Run, flatten
 from imsl.report.samples import Metric, sample
 from imsl.report.statistics import Sample
 
-# The starts of keys that say where a run is kept or which repeat it is, and nothing of what was trained.
-BOOKKEEPING = (
-    "seed", "output", "rerun", "dry_run", "logger.", "checkpoint.every_", "checkpoint.keep",
-    "trainer.enable_", "trainer.log_every_n_steps",
-)  # fmt: skip
 # These make a variant of their own, but change only where the data lies or how the same arithmetic is done.
 MECHANICS = (
     "execution", "data.path", "data.encoding", "backbone.compile", "backbone.cuda_graph",
@@ -29,7 +25,7 @@ def describing_config(run: Run) -> dict[str, Any]:
     return {
         key: int(value) if isinstance(value, float) and value.is_integer() else value  # gamma=2.0 is gamma=2
         for key, value in flatten(run.config).items()
-        if not key.startswith(BOOKKEEPING)
+        if key != "seed" and not key.startswith(NO_EFFECT)
     }
 
 

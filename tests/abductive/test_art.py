@@ -1,6 +1,5 @@
 import json
 import random
-import zipfile
 from dataclasses import replace
 
 import datasets
@@ -16,7 +15,7 @@ from imsl.core.files import file_digest
 from imsl.core.plan import Batching
 from imsl.core.tokens import TokenTable
 from tests import tiny
-from tests.art_files import ROWS, write_art
+from tests.art_files import ROWS, write_archive, write_art
 from tests.servers import closed_port, serving
 
 
@@ -76,19 +75,31 @@ def test_the_sample_has_several_hypotheses_of_each_kind_and_new_dev_stories():
 
 
 def test_the_archive_is_downloaded_checked_and_kept(tmp_path, monkeypatch):
-    folder = write_art(tmp_path / "files")
-    with zipfile.ZipFile(tmp_path / "anli.zip", "w") as archive:
-        for file in folder.iterdir():
-            archive.write(file, f"anli/{file.name}")
+    archive = write_archive(tmp_path)
     monkeypatch.setenv("IMSL_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("IMSL_DATA", raising=False)
     with serving(tmp_path) as address:
         monkeypatch.setattr(art, "ARCHIVE", replace(art.ARCHIVE, url=f"{address}/anli.zip"))
         with pytest.raises(InputError, match="checksum"):
             read_art()
-        monkeypatch.setattr(art, "ARCHIVE", replace(art.ARCHIVE, sha256=file_digest(tmp_path / "anli.zip")))
+        monkeypatch.setattr(art, "ARCHIVE", replace(art.ARCHIVE, sha256=file_digest(archive)))
         downloaded = read_art()
-    assert downloaded.train == read_art().train == read_art(str(folder)).train
+    assert downloaded.train == read_art().train == read_art(str(tmp_path / "files")).train
+
+
+def test_a_cut_off_download_is_not_kept(tmp_path, monkeypatch):
+    archive = write_archive(tmp_path)
+    whole, digest = archive.read_bytes(), file_digest(archive)
+    monkeypatch.setenv("IMSL_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("IMSL_DATA", raising=False)
+    with serving(tmp_path) as address:
+        monkeypatch.setattr(art, "ARCHIVE", replace(art.ARCHIVE, url=f"{address}/anli.zip", sha256=digest))
+        archive.write_bytes(whole[:100])
+        with pytest.raises(InputError, match="cut off"):
+            read_art()
+        assert not (tmp_path / "cache/corpora/art/anli.zip").exists()
+        archive.write_bytes(whole)
+        assert len(read_art().train) == len(ROWS)
 
 
 def test_without_network_the_message_says_which_file_goes_where(tmp_path, monkeypatch):

@@ -158,12 +158,17 @@ def test_what_the_decoders_train(train, quick, system):
     assert len(updates) == 14 and all(weight.any() for weight in updates)
 
 
-def test_a_frozen_backbone_reads_a_training_example_once(quick, system):
-    task = task_of(quick(*system("mistral_ft")))
-    module, batch, passes = task.build_module(), first_batch(task), []
-    module.backbone.register_forward_hook(lambda *_: passes.append(1))
-    torch.testing.assert_close(module(batch), module(batch))
-    assert passes == [1]
+def test_a_frozen_backbone_reads_an_input_once_for_all_seeds(quick, system, tmp_path, monkeypatch):
+    monkeypatch.setenv("IMSL_CACHE", str(tmp_path))
+    read = []
+    for seed, size in [(1, 4), (2, 4), (2, 7)]:
+        task = task_of(quick(*system("mistral_ft", f"seed={seed}")))
+        module, batch = task.build_module(), first_batch(task, size)
+        module.backbone.register_forward_pre_hook(lambda _, inputs: read.append(len(inputs[0].lengths)))
+        stored_features = module.features(batch)
+    assert read == [4, 3]
+    module.store = None
+    torch.testing.assert_close(stored_features, module.features(batch))
 
 
 def test_likelihood_is_the_language_model_s_own(train, system, tiny_model):

@@ -49,3 +49,9 @@ def test_training_with_and_without_replay_agrees(quick, tmp_path, extra):
     assert main(["train", "-m", *quick(*settings, "backbone.cuda_graph=true,false")]) == 0
     replayed, eager = (torch.tensor([p.scores for p in run.predictions("dev")]) for run in find_runs(tmp_path))
     torch.testing.assert_close(replayed, eager, atol=0.01, rtol=0.02)
+
+
+def test_a_small_card_s_settings_train(train):
+    small_card = ["trainer.precision=16-mixed", "execution=padded", "backbone.gradient_checkpointing=true"]
+    run = train("trainer.accelerator=gpu", "trainer.devices=1", "trainer.accumulate_grad_batches=2", *small_card)
+    assert run.record["hardware"]["device"] == torch.cuda.get_device_name(0) and 0 < run.metrics["dev/auc"] < 1

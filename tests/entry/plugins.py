@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+import time
 from pathlib import Path
 
 import torch
@@ -49,6 +50,19 @@ class CountingBartTask(Counting, ContextTask):
     pass
 
 
+class MeetingTask(RankingTask):
+    """Goes on only once a second job has come this far, which cannot happen if jobs take turns."""
+
+    def build_module(self):
+        place = Path(self.config["meeting_path"])
+        (place / f"{self.config['seed']}.here").touch()
+        for _ in range(1200):
+            if len(list(place.glob("*.here"))) == 2:
+                return super().build_module()
+            time.sleep(0.1)
+        raise TimeoutError("no other job came")
+
+
 class FaultyLoss(JointSoftmaxFocalLoss):
     def __init__(self, gamma, alpha, fault):
         super().__init__(gamma, alpha)
@@ -68,19 +82,32 @@ class FaultyLoss(JointSoftmaxFocalLoss):
 
 
 class InterruptedTask(RankingTask):
-    """Sends itself the signal that the file `signal_path` names, at the step that it names, once."""
+    """Sends itself a signal, once. The file `signal_path` says which, at what moment, and after how many steps."""
+
+    def interrupt(self, moment):
+        order = Path(self.config["signal_path"])
+        if os.environ["RANK"] == "0" and order.exists():
+            name, *when = order.read_text().split()
+            if when == [moment, str(self.module.global_step)]:
+                order.unlink()
+                os.kill(os.getpid(), signal.Signals[name])
 
     def build_module(self):
-        module, order = super().build_module(), Path(self.config["signal_path"])
-        start = module.on_train_batch_start
+        self.module = module = super().build_module()
+        start, save = module.on_train_batch_start, torch.save
 
-        def interrupt(batch, index):
-            if module.global_rank == 0 and order.exists():
-                name, step = order.read_text().split()
-                if module.global_step == int(step):
-                    order.unlink()
-                    os.kill(os.getpid(), signal.Signals[name])
+        def starting(batch, index):
+            self.interrupt("step")
             start(batch, index)
 
-        module.on_train_batch_start = interrupt
+        def saving(checkpoint, stream):
+            stream.write(b"half a checkpoint")
+            stream.flush()
+            self.interrupt("checkpoint")
+            stream.seek(0)
+            save(checkpoint, stream)
+
+        module.on_train_batch_start, torch.save = starting, saving
+        module.on_validation_start = lambda: self.interrupt("validation")
+        module.on_predict_start = lambda: self.interrupt("prediction")
         return module

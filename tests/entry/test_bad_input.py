@@ -44,6 +44,8 @@ def refusal(imsl, quick, tmp_path, capsys):
         (["execution=quick"], "auto, packed, padded"),
         (["evaluate=[final]"], "dev, test"),
         (["logger=wandb", "logger.mode=online"], "wandb login"),
+        (["trainer.num_nodes=2"], "start imsl with torchrun"),
+        (["hydra.run.dir=here"], "hydra.run.dir has no effect"),
         (["perturbation=remove"], "imsl probe"),
     ],
 )

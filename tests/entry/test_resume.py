@@ -13,10 +13,15 @@ from tests.wandb_files import offline_runs
 JOB = ["batch.size=20", "trainer.max_epochs=3", "checkpoint.every_steps=2", "trainer.accumulate_grad_batches=2"]
 
 
+def predictions_in(folder):
+    (run,) = find_runs(folder)
+    return run.predictions("dev"), run.predictions("test")
+
+
 @pytest.fixture(scope="module")
 def run_job(quick, tiny_model):
     def run(folder, ranks, *more):
-        task = [f"task._target_={PLUGINS}.InterruptedTask", f"+signal_path={folder / 'signal'}", "evaluate=[dev]"]
+        task = [f"task._target_={PLUGINS}.InterruptedTask", f"+signal_path={folder / 'signal'}"]
         model = f"backbone.name={tiny_model('bert', 0.1)}"
         return main(["train", *quick(*JOB, *task, model, f"trainer.devices={ranks}", f"output={folder}", *more)])
 
@@ -29,25 +34,34 @@ def uninterrupted(run_job, tmp_path_factory):
     def predictions(ranks):
         folder = tmp_path_factory.mktemp("uninterrupted")
         assert run_job(folder, ranks) == 0
-        return find_runs(folder)[0].predictions("dev")
+        return predictions_in(folder)
 
     return predictions
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
 @pytest.mark.parametrize(
-    ("ranks", "order", "status"),
-    [(1, "SIGKILL 1", 1), (1, "SIGKILL 7", 1), (1, "SIGKILL 11", 1), (1, "SIGTERM 14", 143), (2, "SIGTERM 8", 143)],
+    "order",
+    [
+        "SIGKILL step 1",
+        "SIGKILL checkpoint 8",
+        "SIGKILL validation 10",
+        "SIGKILL step 13",
+        "SIGKILL prediction 15",
+        "SIGTERM step 14",
+    ],
 )
-def test_resuming(run_job, uninterrupted, tmp_path, ranks, order, status):
+def test_resuming(run_job, uninterrupted, tmp_path, ranks, order):
     (tmp_path / "signal").write_text(order)
-    assert run_job(tmp_path, ranks) == status
-    assert bool(list(tmp_path.glob("*/checkpoints/last.ckpt"))) == (order != "SIGKILL 1")
+    assert run_job(tmp_path, ranks) == (143 if "SIGTERM" in order else 1)
+    assert bool(list(tmp_path.glob("*/checkpoints/[!.]*"))) == (order != "SIGKILL step 1")
     assert run_job(tmp_path, ranks) == 0
-    assert find_runs(tmp_path)[0].predictions("dev") == uninterrupted(ranks)
+    assert predictions_in(tmp_path) == uninterrupted(ranks)
+    assert not list(tmp_path.rglob(".draft-*"))
 
 
 def test_a_resumed_job_goes_on_from_its_step_in_the_same_wandb_run(run_job, tmp_path):
-    (tmp_path / "signal").write_text("SIGTERM 6")
+    (tmp_path / "signal").write_text("SIGTERM step 6")
     logging = ["logger=wandb", "trainer.log_every_n_steps=1"]
     assert [run_job(tmp_path, 1, *logging) for _ in range(2)] == [143, 0]
     first, second = offline_runs(tmp_path)
@@ -55,7 +69,7 @@ def test_a_resumed_job_goes_on_from_its_step_in_the_same_wandb_run(run_job, tmp_
 
 
 def test_a_damaged_checkpoint_is_named(run_job, tmp_path, capfd):
-    (tmp_path / "signal").write_text("SIGTERM 2")
+    (tmp_path / "signal").write_text("SIGTERM step 2")
     run_job(tmp_path, 1)
     (checkpoint,) = tmp_path.glob("*/checkpoints/last.ckpt")
     checkpoint.write_bytes(checkpoint.read_bytes()[:1000])

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -12,8 +13,11 @@ import yaml
 
 from imsl.core.runs import FORMAT_VERSION, Run, find_runs
 from imsl.entry.cli import main
+from imsl.entry.compose import Composer, Invocation
+from imsl.entry.sweep import run_sweep
 from tests.art_files import ROWS, write_art
 from tests.entry.plugins import PLUGINS
+from tests.servers import closed_port
 from tests.tasks import job_of
 from tests.wandb_files import offline_runs
 
@@ -152,6 +156,36 @@ def test_stopping_a_sweep_leaves_no_process_and_starts_no_other_job(quick, tmp_p
     assert len(descendants) >= 3 and [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] == []
     assert parent.returncode == (130 if stop == "ctrl-c" else -signal.SIGKILL)
     assert [run.status for run in find_runs(tmp_path)] == ["unfinished"]
+
+
+def test_one_job_on_each_device_runs_them_side_by_side_and_gives_the_same_runs(quick, train, tmp_path):
+    meeting = [f"task._target_={PLUGINS}.MeetingTask", f"+meeting_path={tmp_path}", "trainer.max_steps=2"]
+    sweep = ["seed=0,1", "placement=per_device", "trainer.devices=2", f"output={tmp_path / 'runs'}"]
+    assert main(["train", "-m", *quick(*meeting, *sweep)]) == 0
+    first, second = find_runs(tmp_path / "runs")
+    assert first.record["hardware"]["count"] == 1 and first.predictions("dev") != second.predictions("dev")
+    alone = train("trainer.max_steps=2").predictions("dev")
+    assert [p.scores[0] for p in first.predictions("dev")] == pytest.approx([p.scores[0] for p in alone], abs=1e-5)
+
+
+def test_two_commands_that_want_one_job_run_it_once(quick, tmp_path, monkeypatch):
+    monkeypatch.setenv("IMSL_CACHE", str(tmp_path / "cold-cache"))
+    job = Composer(Invocation(), "train", lambda: False).job(
+        quick("trainer.max_steps=2", f"output={tmp_path / 'runs'}")
+    )
+    with ThreadPoolExecutor(2) as pool:
+        outcomes = list(pool.map(lambda group: run_sweep([job], group)[0], ["one", "other"]))
+    assert sorted(outcome.status for outcome in outcomes) == ["finished", "reused"]
+    assert [run.status for run in find_runs(tmp_path / "runs")] == ["finished"]
+
+
+def test_a_wandb_outage_loses_nothing(train, monkeypatch, capsys):
+    monkeypatch.setenv("WANDB_BASE_URL", f"http://127.0.0.1:{closed_port()}")
+    monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
+    monkeypatch.setattr("imsl.core.tracking.INIT_SECONDS", 2)
+    run = train("logger=wandb", "trainer.max_steps=1")
+    assert run.config["logger"]["mode"] == "online" and "W&B cannot be reached" in capsys.readouterr().err
+    assert run.metrics.items() <= offline_runs(run.path)[0].history[-1].items()
 
 
 def test_a_newer_format_is_refused(train):

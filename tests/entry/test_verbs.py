@@ -22,6 +22,7 @@ def test_with_a_gpu_table3_is_five_seeds_of_the_papers_models():
         "FacebookAI/roberta-large",
         "google-bert/bert-large-uncased",
     }
+    assert {config["seed"] for config in configs if config["checkpoint"]["keep"]} == {0}
     paper = next(config for config in configs if config["recipe"] == "paper")
     assert (paper["optimizer"]["lr"], paper["batch"]["size"], paper["backbone"]["pooling"]) == (1e-6, 4, "sum")
 

@@ -97,6 +97,9 @@ class MhkaTask(RankingTask):
         gaps = [f"{len(missing):,} of {total:,} sentences have no inference in the knowledge file."] if missing else []
         return super().notes() + gaps
 
+    def models(self) -> list[str]:
+        return super().models() + [self.generator.model] * (self.given is None)
+
     def other_inputs(self) -> Mapping[str, Any]:
         return {KNOWLEDGE: self.generator.fingerprint() if self.given is None else fingerprint(sorted(self.given))}
 

@@ -5,24 +5,25 @@ from pathlib import Path
 from imsl.core.runs import flatten
 from imsl.entry import results
 from imsl.entry.compose import Composer, key_of, merged
+from imsl.entry.dispatch import run_jobs
 from imsl.entry.jobs import Job
 from imsl.entry.models import open_model
 from imsl.entry.studies import exhibits_of
-from imsl.entry.sweep import run_sweep, sweep_name
+from imsl.entry.sweep import sweep_name
 from imsl.entry.whole_file import unsplit
 
 CONFIG = "probe"
 # What the command decides. The rest of a trained model's config says how to rebuild it, and stays.
 FROM_COMMAND = (
-    "system", "model", "trust_code", "perturbation", "idiom", "conditions", "evaluate", "frequency_path",
-    "seed", "execution", "batch", "checkpoint", "trainer", "logger", "output", "report", "rerun", "dry_run",
+    "system", "model", "trust_code", "perturbation", "idiom", "conditions", "evaluate", "frequency_path", "seed",
+    "execution", "placement", "batch", "checkpoint", "trainer", "logger", "output", "report", "rerun", "dry_run",
 )  # fmt: skip
 
 
 def run(composer: Composer) -> int:
     invocation = composer.invocation
     jobs = [_job(composer, overrides) for overrides in composer.expand(invocation.overrides, invocation.multirun)]
-    outcomes = run_sweep(jobs, sweep_name(jobs, "probe"))
+    outcomes = run_jobs(jobs, sweep_name(jobs, "probe"), invocation)
     status = results.show(outcomes)
     if runs := [run for outcome in outcomes if (run := outcome.run) and run.status == "finished"]:
         from imsl.report.publish import publish

@@ -3,9 +3,10 @@ from pathlib import Path
 from imsl.core.wandb_mode import resolve_mode
 from imsl.entry import results
 from imsl.entry.compose import Composer, key_of
+from imsl.entry.dispatch import run_jobs
 from imsl.entry.experiments import Experiment
 from imsl.entry.studies import exhibits_of
-from imsl.entry.sweep import run_sweep, sweep_name
+from imsl.entry.sweep import sweep_name
 
 CONFIG = "reproduce"
 OWN_KEYS = ("experiment", "report")
@@ -17,7 +18,7 @@ def run(composer: Composer) -> int:
     experiment = Experiment.load(str(own["experiment"]))
     jobs = experiment.jobs(composer.for_config("train"), [line for line in overrides if key_of(line) not in OWN_KEYS])
     group = sweep_name(jobs, experiment.name)
-    outcomes = run_sweep(jobs, group)
+    outcomes = run_jobs(jobs, group, composer.invocation)
     status = results.show(outcomes)
     if jobs[0].config["dry_run"]:
         return status

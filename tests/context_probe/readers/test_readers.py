@@ -1,10 +1,7 @@
 import json
 import random
 import shutil
-import threading
 from dataclasses import replace
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -18,6 +15,7 @@ from context_probe.records import PROTOCOLS
 from imsl.core.errors import InputError
 from imsl.core.files import file_digest
 from tests.context_probe.corpora import READERS, all_examples
+from tests.servers import serving
 
 
 @pytest.fixture(autouse=True)
@@ -35,11 +33,9 @@ def data(tmp_path):
 def served(tmp_path, monkeypatch):
     """A folder that a loopback server offers in place of MAGPIE's source, and its address."""
     (folder := tmp_path / "served").mkdir()
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(magpie, "ADDRESS", address := f"http://127.0.0.1:{server.server_port}")
+    with serving(folder) as address:
+        monkeypatch.setattr(magpie, "ADDRESS", address)
         yield folder, address
-        server.shutdown()
 
 
 def append(file, *lines):

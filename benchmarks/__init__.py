@@ -1,0 +1,1 @@
+"""This project beside the Trainer of transformers. See docs/performance.md."""

@@ -1,0 +1,114 @@
+"""The script that a careful user would write: transformers' Trainer with dynamic padding, SDPA, fused AdamW and,
+on a GPU, bfloat16. It gets the same model, the same token ids and the same steps, tokenised beforehand.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import IterableDataset
+
+from benchmarks.turns import Clock
+from imsl.abductive.heads.bilstm import BiLSTMHead
+from imsl.abductive.losses.joint_softmax_focal import JointSoftmaxFocalLoss
+
+Example = dict[str, Any]  # `ids`, a list for each candidate, and their `targets`
+
+
+@dataclass(frozen=True)
+class Script:
+    kind: str  # imsl, bart or probe
+    model: str
+    batch_size: int
+    examples: list[list[Example]]  # for training, one list in the order of the steps; for a probe, one a condition
+    compile: bool = False
+
+
+class InOrder(IterableDataset):
+    def __init__(self, examples: list[Example]) -> None:
+        self.examples = examples
+
+    def __iter__(self) -> Iterator[Example]:
+        return iter(self.examples)
+
+
+class Imsl(nn.Module):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.encoder = transformers.AutoModel.from_pretrained(name, attn_implementation="sdpa", add_pooling_layer=False)
+        self.config, self.head, self.loss = (
+            self.encoder.config,
+            BiLSTMHead(self.encoder.config.hidden_size),
+            JointSoftmaxFocalLoss(),
+        )
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, slots: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        states = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+        vectors = (states * attention_mask[..., None]).sum(1) / attention_mask.sum(1, keepdim=True)
+        return {"loss": self.loss(self.head(vectors[slots], slots >= 0), targets, slots >= 0)}
+
+
+def collate(examples: list[Example], kind: str, pad_id: int) -> dict[str, Tensor]:
+    """Sequences are padded to the batch's longest; stories are not padded with empty hypotheses."""
+    sequences = [torch.tensor(ids) for example in examples for ids in example["ids"]]
+    batch = {
+        "input_ids": pad_sequence(sequences, batch_first=True, padding_value=pad_id),
+        "attention_mask": pad_sequence([torch.ones_like(ids) for ids in sequences], batch_first=True),
+    }
+    targets = pad_sequence([torch.tensor(example["targets"]) for example in examples], batch_first=True)
+    if kind == "imsl":
+        slots = torch.arange(len(sequences)).split([len(example["ids"]) for example in examples])
+        return batch | {"slots": pad_sequence(list(slots), batch_first=True, padding_value=-1), "targets": targets}
+    return batch | {"labels": targets[:, 0].long()} if kind == "bart" else batch
+
+
+def run(script: Script, clock: Clock) -> None:
+    class Ticking(transformers.TrainerCallback):
+        def on_step_end(self, *_: Any, **__: Any) -> None:
+            clock.tick()
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    model: Any
+    if script.kind == "imsl":
+        model = Imsl(script.model)
+    else:
+        labels = {"num_labels": 2, "ignore_mismatched_sizes": True} if script.kind == "bart" else {}
+        classifier = transformers.AutoModelForSequenceClassification
+        model = classifier.from_pretrained(script.model, attn_implementation="sdpa", dtype=torch.float32, **labels)
+        model.config.use_cache = False
+    with TemporaryDirectory() as folder:
+        arguments = transformers.TrainingArguments(
+            folder,
+            per_device_train_batch_size=script.batch_size,
+            per_device_eval_batch_size=script.batch_size,
+            max_steps=len(script.examples[0]) // script.batch_size,
+            learning_rate=1e-5,
+            optim="adamw_torch_fused",
+            bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False),
+            torch_compile=script.compile,
+            dataloader_pin_memory=torch.cuda.is_available(),
+            remove_unused_columns=False,
+            save_strategy="no",
+            logging_strategy="no",
+            report_to="none",
+            disable_tqdm=True,
+        )
+        trainer = transformers.Trainer(
+            model,
+            arguments,
+            data_collator=lambda examples: collate(examples, script.kind, model.config.pad_token_id),
+            train_dataset=InOrder(script.examples[0]),
+            callbacks=[Ticking()],
+        )
+        if script.kind != "probe":
+            trainer.train()
+        while script.kind == "probe":
+            for condition in script.examples:
+                trainer.predict(condition, ignore_keys=["encoder_last_hidden_state"])
+            clock.tick()

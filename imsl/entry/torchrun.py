@@ -1,0 +1,63 @@
+"""Under `torchrun`, every rank runs the command. Rank 0 leads the sweep, and hands the others each job to join.
+
+The machines must share the `output` folder and see the data at the same paths.
+"""
+
+import itertools
+import os
+import pickle
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import cache
+from typing import Any
+
+PATIENCE = timedelta(days=30)  # the others wait while rank 0 checks input or waits for a lock
+_sent = itertools.count()
+
+
+def is_active() -> bool:
+    return "TORCHELASTIC_RUN_ID" in os.environ
+
+
+def is_follower() -> bool:
+    return is_active() and os.environ["RANK"] != "0"
+
+
+def node_count() -> int:
+    return int(os.environ["WORLD_SIZE"]) // int(os.environ["LOCAL_WORLD_SIZE"]) if is_active() else 1
+
+
+def trainer_settings() -> dict[str, int]:
+    return {"devices": int(os.environ["LOCAL_WORLD_SIZE"]), "num_nodes": node_count()} if is_active() else {}
+
+
+def rank_environment(port: int) -> dict[str, str]:
+    """Each job's ranks meet on a port of their own, as the agents' store would still hold the last job's keys."""
+    return {"MASTER_PORT": str(port), "NODE_RANK": os.environ["GROUP_RANK"], "TORCHELASTIC_USE_AGENT_STORE": "False"}
+
+
+def send(order: tuple[Any, ...]) -> None:
+    _store().set(str(next(_sent)), pickle.dumps(order))
+
+
+def dismiss() -> None:
+    """Tell the followers that no job is left. The store may live in this process, so wait until they know."""
+    send(())
+    _store().wait([f"left/{rank}" for rank in range(1, int(os.environ["WORLD_SIZE"]))], timedelta(minutes=2))
+
+
+def orders() -> Iterator[tuple[Any, ...]]:
+    for number in itertools.count():
+        # From this command's own rank 0, over the channel that DDP itself sends pickles through.
+        if not (order := pickle.loads(_store().get(str(number)))):
+            _store().set(f"left/{os.environ['RANK']}", "")
+            return
+        yield order
+
+
+@cache
+def _store() -> Any:
+    import torch.distributed as dist
+
+    store = next(dist.rendezvous("env://", timeout=PATIENCE))[0]
+    return dist.PrefixStore(f"imsl/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", store)
