@@ -3,7 +3,8 @@
 import os
 import sys
 import uuid
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,21 @@ AXES = ("loss.name", "loss.gamma", "loss.alpha", "head.name", "data.name", "data
 
 
 @contextmanager
+def _expendable() -> Iterator[None]:
+    """W&B's helper process can die first, as when Slurm signals a whole job. That must not cost a checkpoint."""
+    try:
+        yield
+    except Exception as error:
+        warnings.warn(f"W&B has stopped logging ({type(error).__name__}). The CSV log is whole.", stacklevel=1)
+
+
+class ExpendableWandbLogger(WandbLogger):
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        with _expendable():
+            super().log_metrics(metrics, step)
+
+
+@contextmanager
 def loggers_for(config: Config, folder: Path, name: str, group: str, variant: str) -> Iterator[list[Logger]]:
     """The W&B run ends with the block's exit status, so a failed job never shows as finished."""
     attempt = len(list((folder / "logs").glob("attempt-*"))) + 1
@@ -32,11 +48,13 @@ def loggers_for(config: Config, folder: Path, name: str, group: str, variant: st
     run = _start(config, folder, name, group, variant)
     exit_code = 1
     try:
-        yield [csv, WandbLogger(experiment=run)]
+        yield [csv, ExpendableWandbLogger(experiment=run)]
         exit_code = 0
     finally:
-        run.finish(exit_code)
-        wandb.teardown()
+        with _expendable():
+            run.finish(exit_code)
+        with _expendable():
+            wandb.teardown()
 
 
 def _start(config: Config, folder: Path, name: str, group: str, variant: str) -> Any:

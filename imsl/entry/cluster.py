@@ -4,6 +4,7 @@ The launcher sweeps over job numbers. Each of its tasks checks one job on the ma
 there is the hardware known, and starts that job's ranks itself.
 """
 
+import signal
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 
-from imsl.core.errors import InputError
+from imsl.core.errors import InputError, Stopped
 from imsl.core.files import remove, shipped, write_json
 from imsl.core.runs import read_versioned
 from imsl.entry.compose import quoted
@@ -33,6 +34,8 @@ class RunOneJob:
         job = self.jobs[number]
         try:
             (outcome,) = run_sweep([job], self.group)
+        except Stopped:
+            sys.exit(128 + signal.SIGTERM)  # an exception would be taken for the result of a job that is requeued
         except InputError as error:
             outcome = Outcome(job.name, "refused", error=str(error))
         write_json(self.outcome_file(number), {**vars(outcome), "folder": outcome.folder and str(outcome.folder)})

@@ -26,6 +26,7 @@ PATH_KEY = re.compile(
     r"\+*(output|report|runs|model|input|backbone\.name|[\w.]*(path|_labels|_overrides)"
     r"|data\.(columns\.\w+|sheet|positive_label))"
 )
+QUOTES = "'\""
 UNNAMED_KEYS = ("output", "logger", "rerun", "dry_run", "checkpoint.keep", "trainer.enable_progress_bar")
 
 
@@ -119,7 +120,7 @@ class Composer:
     def job(self, overrides: Sequence[str]) -> Job:
         config = self.config(overrides)
         named = [o.lstrip("+") for o in overrides if not key_of(o).startswith(UNNAMED_KEYS)]
-        short = [f"{key_of(o)}={Path(o.partition('=')[2].strip(chr(39))).name}" if "/" in o else o for o in named]
+        short = [_shortened(line) for line in named]
         return Job(",".join(short) or str(config.get("system", self.config_name)), config)
 
     def config(self, overrides: Sequence[str]) -> dict[str, Any]:
@@ -174,6 +175,11 @@ class Composer:
             hint = f"Did you mean {close[0]}?" if close else "--cfg job lists the keys."
             return UnknownKeyError(f"{unknown[1]} is not a key of this config. {hint}", unknown[1])
         return InputError(message)
+
+
+def _shortened(line: str) -> str:
+    key, _, value = line.partition("=")
+    return f"{key}={Path(value.strip(QUOTES)).name}" if PATH_KEY.fullmatch(key) else line
 
 
 def _with_path_quoted(line: str) -> str:

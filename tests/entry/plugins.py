@@ -6,6 +6,7 @@ import signal
 import time
 from pathlib import Path
 
+import psutil
 import torch
 from safetensors.torch import save_file
 
@@ -74,6 +75,9 @@ class FaultyLoss(JointSoftmaxFocalLoss):
             raise ZeroDivisionError("a bug in the loss")
         if self.fault == "die" and is_last_rank:
             os.kill(os.getpid(), signal.SIGKILL)
+        if self.fault == "wandb":
+            for helper in psutil.Process().children(recursive=True):
+                helper.kill()
         if self.fault == "disk":
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         if self.fault == "memory":

@@ -188,6 +188,12 @@ def test_a_wandb_outage_loses_nothing(train, monkeypatch, capsys):
     assert run.metrics.items() <= offline_runs(run.path)[0].history[-1].items()
 
 
+def test_a_job_outlives_wandb_s_helper_process(quick, tmp_path, capfd):
+    settings = [FAULTY, "+loss.fault=wandb", "logger=wandb", "trainer.max_steps=3", "trainer.log_every_n_steps=1"]
+    assert main(["train", *quick(*settings, f"output={tmp_path}")]) == 0
+    assert "W&B has stopped logging" in capfd.readouterr().err and "dev/accuracy" in find_runs(tmp_path)[0].metrics
+
+
 def test_a_newer_format_is_refused(train):
     run = train("system=majority")
     (run.path / "run.json").write_text(json.dumps({**run.record, "format_version": FORMAT_VERSION + 1}))
