@@ -87,7 +87,7 @@ def run(script: Script, clock: Clock) -> None:
             folder,
             per_device_train_batch_size=script.batch_size,
             per_device_eval_batch_size=script.batch_size,
-            max_steps=len(script.examples[0]) // script.batch_size,
+            max_steps=max(1, len(script.examples[0]) // script.batch_size),
             learning_rate=1e-5,
             optim="adamw_torch_fused",
             bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False),

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import resource
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -36,7 +37,8 @@ class Clock:
             self._connection.send(
                 (time.perf_counter() - self._started, self._peak_memory() - self._memory_after_imports)
             )
-            self._connection.recv()
+            if self._connection.recv() == "stop":
+                sys.exit()
             self._started = time.perf_counter()
 
     def _peak_memory(self) -> int:
@@ -70,6 +72,9 @@ def take_turns(arms: Mapping[str, tuple[str, Any]], rounds: int, steps_per_round
                 connection.send("go")
                 seconds, results[name].peak_memory_bytes = connection.recv()
                 results[name].seconds.append(seconds)
+        for process, connection in running.values():
+            connection.send("stop")
+            process.join(60)
     except EOFError:
         raise RuntimeError(f"The arm {name} failed; its error is above.") from None
     finally:
