@@ -102,8 +102,8 @@ def prepare(name: str, settings: Settings) -> Prepared:
 def matrix_peak() -> dict[str, Any]:
     """The best rate of large matrix products, in the precision that the arms use."""
     on_gpu = torch.cuda.is_available()
-    size, options = (8192, {"device": "cuda", "dtype": torch.bfloat16}) if on_gpu else (1536, {})
-    matrix, best = torch.randn(size, size, **options), 0.0
+    size, device, dtype = (8192, "cuda", torch.bfloat16) if on_gpu else (1536, "cpu", torch.float32)
+    matrix, best = torch.randn(size, size, device=device, dtype=dtype), 0.0
     for _ in range(20):
         started = time.perf_counter()
         (matrix @ matrix)[0, 0].item()
