@@ -164,7 +164,7 @@ def test_the_dashboard_groups_seeds_and_names_what_the_summary_run_logs(every_sw
     assert view["runSets"][0]["grouping"] == [{"section": "config", "name": "variant.value"}]
     panels = [panel["config"] for section in view["panelBankConfig"]["sections"] for panel in section["panels"]]
     axes = [column["accessor"] for panel in panels for column in panel.get("columns", ())]
-    assert axes[:2] == ["config:loss.value.gamma", "config:loss.value.alpha"]
+    assert axes[:2] == ["config:loss_gamma.value", "config:loss_alpha.value"]
     logged = {f"figures/{exhibit.stem(figure)}" for exhibit in build(every_sweep) for figure in exhibit.figures}
     shown = {key for panel in panels for key in panel.get("mediaKeys", ())}
     assert "figures/figure5" in shown <= logged
