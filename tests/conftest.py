@@ -8,6 +8,9 @@ import pytest
 
 from imsl.core.runs import find_runs
 
+# Runs that the tests compare must add up their floats in the same order, whatever their number of ranks.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):

@@ -19,7 +19,7 @@ from tests.art_files import ROWS, write_art
 from tests.entry.plugins import PLUGINS
 from tests.servers import closed_port
 from tests.tasks import job_of
-from tests.wandb_files import offline_runs
+from tests.wandb_files import offline_runs, records
 
 ROOT = Path(__file__).parents[2]
 FAULTY = f"loss._target_={PLUGINS}.FaultyLoss"
@@ -138,16 +138,18 @@ def test_a_key_that_only_some_jobs_have_applies_to_those(imsl, quick, capsys):
 
 
 @pytest.mark.parametrize("stop", ["ctrl-c", "kill the parent"])
-def test_stopping_a_sweep_leaves_no_process_and_starts_no_other_job(quick, tmp_path, stop):
+def test_a_stopped_sweep_leaves_no_process_and_is_finished_by_typing_it_again(quick, tmp_path, stop):
     sweep = [
         "seed=1,2",
         "trainer.devices=2",
-        "trainer.max_epochs=500",
+        "trainer.max_epochs=6",
         "trainer.enable_progress_bar=true",
         "logger=wandb",
     ]
     command = [sys.executable, ROOT / "run.py", "-m", *quick(*sweep, f"output={tmp_path}")]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True) as parent:
+    # A shell's background job, as these tests may be, ignores Ctrl-C and hands that on.
+    options = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as parent:
         assert any("loss=" in line for line in parent.stdout)
         descendants = psutil.Process(parent.pid).children(recursive=True)
         os.killpg(parent.pid, signal.SIGINT) if stop == "ctrl-c" else parent.kill()
@@ -156,6 +158,8 @@ def test_stopping_a_sweep_leaves_no_process_and_starts_no_other_job(quick, tmp_p
     assert len(descendants) >= 3 and [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] == []
     assert parent.returncode == (130 if stop == "ctrl-c" else -signal.SIGKILL)
     assert [run.status for run in find_runs(tmp_path)] == ["unfinished"]
+    assert main(["train", *command[2:]]) == 0
+    assert [run.status for run in find_runs(tmp_path)] == ["finished", "finished"]
 
 
 def test_one_job_on_each_device_runs_them_side_by_side_and_gives_the_same_runs(quick, train, tmp_path):
@@ -188,10 +192,12 @@ def test_a_wandb_outage_loses_nothing(train, monkeypatch, capsys):
     assert run.metrics.items() <= offline_runs(run.path)[0].history[-1].items()
 
 
-def test_a_job_outlives_wandb_s_helper_process(quick, tmp_path, capfd):
+def test_a_job_outlives_wandb_s_helper_process(quick, tmp_path):
     settings = [FAULTY, "+loss.fault=wandb", "logger=wandb", "trainer.max_steps=3", "trainer.log_every_n_steps=1"]
     assert main(["train", *quick(*settings, f"output={tmp_path}")]) == 0
-    assert "W&B has stopped logging" in capfd.readouterr().err and "dev/accuracy" in find_runs(tmp_path)[0].metrics
+    (log,) = tmp_path.glob("*/wandb/offline-run-*/*.wandb")
+    assert not any(record.HasField("exit") for record in records(log))  # the helper did die
+    assert "dev/accuracy" in find_runs(tmp_path)[0].metrics
 
 
 def test_a_newer_format_is_refused(train):
