@@ -34,7 +34,7 @@ benchmark: install
 	$(BIN)/python -m benchmarks $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 test-cuda: install
 	$(BIN)/pytest -m cuda $(ARGS)

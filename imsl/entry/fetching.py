@@ -21,7 +21,7 @@ def fetch_all(jobs: Sequence[Job], with_models: bool) -> list[str]:
             if model not in names and not Path(model).is_dir():
                 pretrained.load_tokenizer(model)
                 with pretrained.loading(model) as options:
-                    AutoModel.from_pretrained(model, device_map="meta", **options)  # fetched, but not held in memory
+                    AutoModel.from_pretrained(model, **options)  # so exactly the files that a job reads are fetched
             names[model] = None
     return list(names)
 
