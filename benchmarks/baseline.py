@@ -12,6 +12,7 @@ import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import IterableDataset
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from benchmarks.turns import Clock
 from imsl.abductive.heads.bilstm import BiLSTMHead
@@ -26,7 +27,7 @@ class Script:
     model: str
     batch_size: int
     examples: list[list[Example]]  # for training, one list in the order of the steps; for a probe, one a condition
-    compile: bool = False
+    compile: str | None = None  # whole or layers
 
 
 class InOrder(IterableDataset):
@@ -40,7 +41,9 @@ class InOrder(IterableDataset):
 class Imsl(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.encoder = transformers.AutoModel.from_pretrained(name, attn_implementation="sdpa", add_pooling_layer=False)
+        self.encoder = transformers.AutoModel.from_pretrained(
+            name, attn_implementation="sdpa", dtype=torch.float32, add_pooling_layer=False
+        )
         self.config, self.head, self.loss = (
             self.encoder.config,
             BiLSTMHead(self.encoder.config.hidden_size),
@@ -67,6 +70,15 @@ def collate(examples: list[Example], kind: str, pad_id: int) -> dict[str, Tensor
     return batch | {"labels": targets[:, 0].long()} if kind == "bart" else batch
 
 
+def load(script: Script) -> Any:
+    if script.kind == "imsl":
+        return Imsl(script.model)
+    labels = {"num_labels": 2, "ignore_mismatched_sizes": True} if script.kind == "bart" else {}
+    return transformers.AutoModelForSequenceClassification.from_pretrained(
+        script.model, attn_implementation="sdpa", dtype=torch.float32, use_cache=False, **labels
+    )
+
+
 def run(script: Script, clock: Clock) -> None:
     class Ticking(transformers.TrainerCallback):
         def on_step_end(self, *_: Any, **__: Any) -> None:
@@ -74,14 +86,11 @@ def run(script: Script, clock: Clock) -> None:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    model: Any
-    if script.kind == "imsl":
-        model = Imsl(script.model)
-    else:
-        labels = {"num_labels": 2, "ignore_mismatched_sizes": True} if script.kind == "bart" else {}
-        classifier = transformers.AutoModelForSequenceClassification
-        model = classifier.from_pretrained(script.model, attn_implementation="sdpa", dtype=torch.float32, **labels)
-        model.config.use_cache = False
+    model = load(script)
+    if script.compile == "layers":
+        for layer in model.modules():
+            if isinstance(layer, GradientCheckpointingLayer):
+                layer.compile(dynamic=True)
     with TemporaryDirectory() as folder:
         arguments = transformers.TrainingArguments(
             folder,
@@ -91,7 +100,7 @@ def run(script: Script, clock: Clock) -> None:
             learning_rate=1e-5,
             optim="adamw_torch_fused",
             bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False),
-            torch_compile=script.compile,
+            torch_compile=script.compile == "whole",
             dataloader_pin_memory=torch.cuda.is_available(),
             remove_unused_columns=False,
             save_strategy="no",

@@ -1,33 +1,60 @@
 """This project's arm: the job that `imsl train` or `imsl probe` runs, with a clock attached."""
 
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import lightning as L
+import torch
 
 import imsl.entry.preload  # noqa: F401 (quietens the libraries, as in any job)
 from benchmarks.turns import Clock
 from benchmarks.works import Work, open_work
 from imsl.core.training import build_trainer, fit_and_score
 
+OPERATORS_SHOWN = 10
+
 
 class Ticking(L.Callback):
-    def __init__(self, clock: Clock) -> None:
-        self.clock = clock
+    def __init__(self, tick: Callable[[], None]) -> None:
+        self.tick = tick
 
     def on_train_batch_end(self, *_: Any) -> None:
-        self.clock.tick()
+        self.tick()
 
 
 def run(work: Work, clock: Clock) -> None:
+    _repeat(work, clock.tick)
+
+
+def profile(work: Work, clock: Clock) -> None:
+    """Prints where the round after the warm-up goes."""
+    schedule = torch.profiler.schedule(wait=0, warmup=work.steps, active=work.steps, repeat=1)
+    with torch.profiler.profile(schedule=schedule, on_trace_ready=_show) as profiler:
+
+        def tick() -> None:
+            profiler.step()
+            clock.tick()
+
+        _repeat(work, tick)
+
+
+def _show(profiler: torch.profiler.profile) -> None:
+    own_time = "self_device_time_total" if torch.cuda.is_available() else "self_cpu_time_total"
+    times = {event.key: getattr(event, own_time) for event in profiler.key_averages()}
+    for name in sorted(times, key=times.__getitem__, reverse=True)[:OPERATORS_SHOWN]:
+        print(f"{times[name] / sum(times.values()):>7.1%}  {name[:100]}", flush=True)
+
+
+def _repeat(work: Work, tick: Callable[[], None]) -> None:
     task = open_work(work)
     module = task.build_module()
     assert module is not None
     with TemporaryDirectory() as folder:
         trainer = build_trainer(task, Path(folder), [])
-        trainer.callbacks.append(Ticking(clock))  # type: ignore[attr-defined]
+        trainer.callbacks.append(Ticking(tick))  # type: ignore[attr-defined]
         while True:  # a probe's round is its whole grid; training is stopped from outside
             module.outputs = {}
             fit_and_score(task, module, trainer, Path(folder))
-            clock.tick()
+            tick()

@@ -11,12 +11,15 @@ class Settings:
 
     output: str = "runs/benchmark"
     works: list[str] = field(default_factory=lambda: list(WORKS))
-    rounds: int = 3
+    overhead: bool = True  # also time --help, a mistyped key and a sweep's jobs
+    profile: bool = False  # in place of all that, list the operators that this project's arm spends its time in
     compile: bool = True  # also run the baseline under torch.compile
+    compile_whole: bool | None = None  # or layer by layer, as on a CPU, where a whole model takes minutes a shape
+    rounds: int | None = None
     steps: int | None = None  # in a round
     probe_examples: int | None = None
     encoder: str | None = None
     bart: str | None = None
-    art: str | None = None  # the corpora's folders; IMSL_DATA's or a download by default
+    art: str | None = None  # the corpora's folders; by default those of IMSL_DATA, or a download
     impli: str | None = None
-    source: str = "real"  # or demo, the embedded samples, whose even lengths leave little padding to save
+    source: str | None = None  # real or demo. A CPU without the corpora at hand takes demo, the embedded samples

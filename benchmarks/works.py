@@ -12,6 +12,7 @@ import transformers
 
 from benchmarks.baseline import Example, Script
 from benchmarks.settings import Settings
+from benchmarks.turns import SPARE_ROUNDS
 from imsl.core import pretrained
 from imsl.core.backbone import load_model
 from imsl.core.batch import TEXT, Item
@@ -43,7 +44,8 @@ class Work:
 class Prepared:
     work: Work
     script: Script
-    tokens: list[int]  # real ones, in each timed round
+    rounds: int
+    tokens: list[int]  # real ones, in each round after the warm-up, spare ones included
     flops_per_token: float
     description: dict[str, Any]
 
@@ -61,14 +63,16 @@ def prepare(name: str, settings: Settings) -> Prepared:
     kind, _, size = name.partition("_")
     batch_size = 32 if kind == "probe" else int(size)
     model, overrides = _model(kind, settings, on_gpu), _overrides(kind, settings, on_gpu)
+    rounds = settings.rounds or (3 if name == "imsl_32" and not on_gpu else 5)
+    planned = rounds + SPARE_ROUNDS
     if kind == "probe":
         steps, overrides = 1, [*overrides, "system=probe", f"model={quoted(model)}"]
     else:
-        steps = settings.steps or (50 if on_gpu else 1 if name == "imsl_32" else 3)
+        steps = settings.steps or (50 if on_gpu else 1 if name == "imsl_32" else 2)
         length = [
             f"batch.size={batch_size}",
             "trainer.max_epochs=-1",
-            f"trainer.max_steps={steps * (settings.rounds + 1)}",
+            f"trainer.max_steps={steps * (planned + 1)}",
         ]
         overrides += [f"system={kind}", f"backbone.name={quoted(model)}", "trainer.limit_val_batches=0", *length]
     config = check(Composer(Invocation(), "train", lambda: on_gpu).job(overrides)).config
@@ -85,18 +89,20 @@ def prepare(name: str, settings: Settings) -> Prepared:
 
     if kind == "probe":
         examples = [list(map(example, items)) for items in data.encoded.evaluation.values()]
-        tokens = [sum(map(count, examples))] * settings.rounds
+        tokens = [sum(map(count, examples))] * planned
     else:
         plan = data.plan(L.Trainer(max_steps=config["trainer"]["max_steps"], max_epochs=-1, devices=1, logger=False))
         examples = [[example(item) for epoch in plan for (pack,) in epoch for item in pack]]
         span = steps * batch_size
-        tokens = [count(examples[0][span * number : span * (number + 1)]) for number in range(1, settings.rounds + 1)]
+        tokens = [count(examples[0][span * number : span * (number + 1)]) for number in range(1, planned + 1)]
     with torch.device("meta"):
         layers = (m for m in load_model(model, weights=False).modules() if isinstance(m, torch.nn.Linear))
         flops = (2 if kind == "probe" else 6) * sum(layer.weight.numel() for layer in layers)
     shown = "BART, 3 + 3 layers of width 384, random weights" if Path(model).name == "small-bart" else model
     description = {"model": shown, "data": data.summary.label, "batch_size": batch_size, "steps_per_round": steps}
-    return Prepared(work, Script(kind, model, batch_size, examples), tokens, flops, description)
+    whole = on_gpu if settings.compile_whole is None else settings.compile_whole
+    description["compiling"] = ("whole" if whole else "layers") if settings.compile else None
+    return Prepared(work, Script(kind, model, batch_size, examples), rounds, tokens, flops, description)
 
 
 def matrix_peak() -> dict[str, Any]:
@@ -128,10 +134,11 @@ def _model(kind: str, settings: Settings, on_gpu: bool) -> str:
 
 
 def _overrides(kind: str, settings: Settings, on_gpu: bool) -> list[str]:
-    path: str | Path | None = settings.impli
-    if kind == "imsl":
-        corpora = os.environ.get("IMSL_DATA") if settings.source == "real" else None
-        path = settings.art or (min(Path(corpora).glob("art*"), default=None) if corpora else None)
+    path: str | Path | None = settings.art if kind == "imsl" else settings.impli
+    corpora = os.environ.get("IMSL_DATA")
+    source = settings.source or ("real" if on_gpu or corpora or path else "demo")
+    if kind == "imsl" and source == "real" and corpora and not path:
+        path = min(Path(corpora).glob("art*"), default=None)  # the whole of ART, or else a part of it
     quiet = ["logger=csv", "checkpoint.keep=false", "checkpoint.select=last", "trainer.enable_progress_bar=false"]
-    data = [f"data.source={settings.source}", *([f"data.path={quoted(path)}"] if path else [])]
+    data = [f"data.source={source}", *([f"data.path={quoted(path)}"] if path else [])]
     return [f"scale={'paper' if on_gpu else 'small'}", "trainer.devices=1", *quiet, *data]

@@ -3,6 +3,7 @@ import os
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
@@ -53,8 +54,7 @@ def imsl():
 
     def call(function, *arguments):
         import_module("imsl.entry.preload")
-        module, _, name = function.partition(":")
-        return getattr(import_module(module), name)(*arguments)
+        return resolve_name(function)(*arguments)
 
     def call_on_ranks(function, count, where, *arguments):
         return call(function, *arguments) if count == 1 else on_ranks(function, count, where, *arguments)

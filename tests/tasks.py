@@ -14,8 +14,8 @@ def task_of(overrides):
     return open_task(job_of(overrides).config)
 
 
-def first_batch(task, size=4, capacity=None):
-    return collate(task.data.encoded.tables, task.data.encoded.train[:size], capacity=capacity)
+def first_batch(task, size=4, capacities=()):
+    return collate(task.data.encoded.tables, task.data.encoded.train[:size], capacities=capacities)
 
 
 def gradients(module, batch):

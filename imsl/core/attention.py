@@ -9,6 +9,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from imsl.core.batch import Pack
+from imsl.core.dropout import dropout as bulk_dropout
 
 PACKED_ATTENTION = "imsl_packed"
 
@@ -63,14 +64,34 @@ def _by_length(
     outputs = []
     for (count, rows, _), piece in zip(runs, pieces, strict=True):
         q, k, v = (part.unflatten(0, (count, -1)).transpose(1, 2) for part in piece)
-        band = None
-        if reach is not None:
-            band = q.new_ones(rows, rows, dtype=torch.bool).triu(-reach).tril(0 if causal else reach)
-        output = scaled_dot_product_attention(
-            q, k, v, band, dropout, causal and band is None, scale=scale, enable_gqa=q.shape[1] != k.shape[1]
-        )
+        if dropout and query.is_cpu:
+            output = _written_out(q, k, v, _bias(rows, causal, reach), dropout, scale)
+        else:
+            band = None if reach is None else _bias(rows, causal, reach).to(q)
+            output = scaled_dot_product_attention(
+                q, k, v, band, dropout, causal and band is None, scale=scale, enable_gqa=q.shape[1] != k.shape[1]
+            )
         outputs.append(output.transpose(1, 2).flatten(0, 1))
     return torch.cat(outputs)
+
+
+def _bias(length: int, causal: bool, reach: int | None) -> Tensor:
+    """0 where a token may look, and minus infinity elsewhere."""
+    if reach is None and not causal:
+        return torch.zeros(())
+    reach = length if reach is None else reach
+    barred = torch.full((length, length), -torch.inf)
+    return barred.triu(1 if causal else reach + 1) + barred.tril(-reach - 1)
+
+
+def _written_out(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, rate: float, scale: float | None) -> Tensor:
+    """PyTorch's fused CPU kernel has no dropout, and what it falls back to passes over the weights twice as often."""
+    count, heads, _, width = query.shape
+    if (shared := heads // key.shape[1]) > 1:
+        key, value = key.repeat_interleave(shared, 1), value.repeat_interleave(shared, 1)
+    query, key, value = (part.flatten(0, 1) for part in (query, key, value))
+    scores = torch.baddbmm(bias.to(query), query, key.mT, beta=bias.ndim and 1, alpha=scale or width**-0.5)
+    return torch.bmm(bulk_dropout(scores.softmax(-1), rate), value).unflatten(0, (count, heads))
 
 
 def _for_transformers(

@@ -10,6 +10,7 @@ from transformers import AutoModel, AutoModelForTextEncoding, PreTrainedModel
 
 from imsl.core.attention import PACKED_ATTENTION
 from imsl.core.batch import Pack
+from imsl.core.dropout import BulkDropout
 from imsl.core.errors import InputError, require_choice
 from imsl.core.execution import PACKED, padded
 from imsl.core.pretrained import is_decoder, load_config, loading
@@ -61,22 +62,27 @@ class Backbone(nn.Module):
             model.config.use_cache = False
         if self.execution == "packed":
             model.set_attn_implementation(PACKED_ATTENTION)
+        self.checkpoints = gradient_checkpointing
         if gradient_checkpointing:
             model.gradient_checkpointing_enable({"use_reentrant": False})
         self.model = model.train()  # from_pretrained leaves dropout off
-        self.replay: Callable[..., Tensor] | None = None  # the captured training pass; see graphs.py
+        self.replays: dict[int, Callable[..., Tensor]] = {}  # captured training passes, by tokens; see graphs.py
         self.compiled = False
 
     def forward(self, pack: Pack, target: Pack | None = None) -> Tensor:
-        if self.replay is not None and self.training:
-            return self.replay(*pack.tensors)
-        # Layers are compiled for the one training shape; any other would compile them again.
+        if self.replays and self.training:
+            return self.replays[len(pack.ids)](*pack.tensors)
+        # Layers are compiled for the training shapes; any other would compile them again.
         with torch.compiler.set_stance("force_eager") if self.compiled else nullcontext():
             return self.run(pack, target)
 
     def run(self, pack: Pack, target: Pack | None = None) -> Tensor:
-        forward = PACKED[self.model.config.model_type] if self.execution == "packed" else padded
-        return forward(self.model, pack, target)
+        if self.execution == "padded":
+            return padded(self.model, pack, target)
+        # Checkpointed layers run again in the backward pass, outside this block, and must draw the same masks there.
+        in_bulk = self.training and pack.ids.is_cpu and not self.checkpoints
+        with BulkDropout() if in_bulk else nullcontext():
+            return PACKED[self.model.config.model_type](self.model, pack, target)
 
     def pool(self, states: Tensor, pack: Pack) -> Tensor:
         """One float32 vector for each sequence."""

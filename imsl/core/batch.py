@@ -21,7 +21,7 @@ class Item(NamedTuple):
 
 
 class Capacity(NamedTuple):
-    """The fixed shape of every pack, which graph replay needs."""
+    """A fixed shape for packs, which graph replay needs."""
 
     tokens: int
     sequences: int
@@ -120,17 +120,22 @@ def targets_and_mask(items: Sequence[Item]) -> tuple[Tensor, Tensor]:
 
 
 def collate(
-    tables: Mapping[str, TokenTable], items: Sequence[Item], weight: float = 1.0, capacity: Capacity | None = None
+    tables: Mapping[str, TokenTable], items: Sequence[Item], weight: float = 1.0, capacities: Sequence[Capacity] = ()
 ) -> Batch:
-    """A sequence that several examples share is packed once. Equal lengths lie together, for the attention kernel."""
+    """A sequence that several examples share is packed once. Equal lengths lie together, for the attention kernel.
+
+    The text is filled up to the first of `capacities` that holds it.
+    """
     shown = items or [Item((0,), (0.0,))]
     lengths = tables[TEXT].lengths
     rows = sorted(distinct_rows(shown), key=lambda row: (-lengths[row], row))
     slot_of = {row: slot for slot, row in enumerate(rows)}
     targets, mask = targets_and_mask(shown)
     slots = [[slot_of[row] for row in item.rows] + [0] * (mask.shape[1] - len(item.rows)) for item in shown]
+    tokens = int(lengths[rows].sum())
+    capacity = next((capacity for capacity in capacities if tokens <= capacity.tokens), None)
     packs = {name: Pack.of(table, rows, capacity if name == TEXT else None) for name, table in tables.items()}
-    real_tokens = int(lengths[rows].sum()) if items else 0
+    real_tokens = tokens if items else 0
     return Batch(packs, torch.tensor(slots), mask, targets, tuple(items), weight if items else 0.0, real_tokens)
 
 

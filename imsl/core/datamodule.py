@@ -13,7 +13,7 @@ import lightning as L
 
 from imsl.core.batch import TEXT, Batch, Capacity, Item, collate
 from imsl.core.errors import InputError, require_choice, require_number
-from imsl.core.plan import Batching, Items, Step, fill_packs, plan_epochs
+from imsl.core.plan import Batching, Items, Size, Step, fill_packs, plan_epochs, size_in
 from imsl.core.tokens import TokenTable
 
 
@@ -77,7 +77,7 @@ class TaskDataModule(L.LightningDataModule, ABC):
         super().__init__()
         self.allow_zero_length_dataloader_with_multiple_devices = True
         self.batching, self.seed = batching, seed
-        self.capacity: Capacity | None = None  # set when the backbone replays a graph
+        self.capacities: Sequence[Capacity] = ()  # set when the backbone replays graphs
         self._plan: list[list[Step]] | None = None
 
     @property
@@ -118,7 +118,7 @@ class TaskDataModule(L.LightningDataModule, ABC):
             for step in plan[trainer.current_epoch % len(plan)][done:]:
                 weights = self._weights(step)
                 for index in range(trainer.global_rank, len(step), trainer.world_size):
-                    yield collate(self.encoded.tables, step[index], weights[index], self.capacity)
+                    yield collate(self.encoded.tables, step[index], weights[index], self.capacities)
 
         return Batches(len(plan[0]) * slots, batches)
 
@@ -151,12 +151,9 @@ class TaskDataModule(L.LightningDataModule, ABC):
         order = generator.sample(self.encoded.train, len(self.encoded.train))
         return [self.draw(item, generator) for item in order]
 
-    def _size(self, item: Item) -> int:
-        return sum(self._lengths[row] for row in item.rows)
-
     @cached_property
-    def _lengths(self) -> list[int]:
-        return self.encoded.tables[TEXT].lengths.tolist()
+    def _size(self) -> Size:
+        return size_in(self.encoded.tables[TEXT])
 
     def _weights(self, step: Step) -> list[float]:
         """DDP and accumulation average the packs' losses; these weights make that the mean over the whole step."""

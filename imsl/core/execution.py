@@ -50,15 +50,20 @@ def _positioned(model: PreTrainedModel, pack: Pack, target: Pack | None = None) 
 
 
 def _bart(model: PreTrainedModel, pack: Pack, target: Pack | None = None) -> Tensor:
-    def embed(stack: PreTrainedModel, ids: Tensor, positions: Tensor) -> Tensor:
-        states = stack.embed_tokens(ids[None]) + stack.embed_positions(ids[None], position_ids=positions)
+    def embed(stack: PreTrainedModel, words: Tensor, positions: Tensor) -> Tensor:
+        states = words[None] + stack.embed_positions(positions[None], position_ids=positions)
         return dropout(stack.layernorm_embedding(states), stack.dropout, stack.training)
 
-    memory = embed(model.encoder, pack.ids, pack.positions)
+    target = target or pack
+    ids, words = [pack.ids, _shifted(model, target)], [model.encoder.embed_tokens, model.decoder.embed_tokens]
+    if words[0].weight is words[1].weight:  # each lookup costs a gradient the size of the whole table
+        read, written = words[0](torch.cat(ids)).split([len(pack.ids), len(target.ids)])
+    else:
+        read, written = words[0](ids[0]), words[1](ids[1])
+    memory = embed(model.encoder, read, pack.positions)
     for layer in model.encoder.layers:
         memory = layer(memory, None, pack=pack)
-    target = target or pack
-    states = embed(model.decoder, _shifted(model, target), target.positions)
+    states = embed(model.decoder, written, target.positions)
     for layer in model.decoder.layers:
         states = layer(states, None, memory, pack=target, memory=pack)
     return states[0]

@@ -4,6 +4,8 @@ At the papers' batch sizes the GPU waits for Python, and replaying a graph of fi
 The head, the loss and the optimiser stay ordinary, so Lightning's loop and DDP work unchanged.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from transformers.modeling_layers import GradientCheckpointingLayer
@@ -26,13 +28,16 @@ class FixedShapePass(nn.Module):
             return self.backbone.run(pack)
 
 
-def capture(backbone: Backbone, sample: Pack, dtype: torch.dtype, compile_layers: bool = True) -> None:
-    """Call it with the backbone and `sample` on the GPU, before DDP wraps the module."""
+def capture(backbone: Backbone, samples: Sequence[Pack], dtype: torch.dtype, compile_layers: bool = True) -> None:
+    """One graph for each sample's shape. Call it with all on the GPU, before DDP wraps the module."""
     if compile_layers:
         for layer in backbone.modules():
             if isinstance(layer, GradientCheckpointingLayer):  # the base class of every transformer block
                 layer.compile(dynamic=False)
         backbone.compiled = True
-    fixed = FixedShapePass(backbone, sample, dtype).train()
-    graphed = torch.cuda.make_graphed_callables(fixed, sample.tensors, allow_unused_input=True)
-    backbone.replay = graphed.forward  # type: ignore[union-attr]
+    # A pass ends, and its gradients are used, before another starts. So the smaller can run in the larger's memory.
+    pool = torch.cuda.graph_pool_handle()
+    for sample in sorted(samples, key=lambda sample: -len(sample.ids)):
+        fixed = FixedShapePass(backbone, sample, dtype).train()
+        graphed = torch.cuda.make_graphed_callables(fixed, sample.tensors, allow_unused_input=True, pool=pool)
+        backbone.replays[len(sample.ids)] = graphed.forward  # type: ignore[union-attr]

@@ -10,7 +10,7 @@ from imsl.core import hardware, weights
 from imsl.core.batch import TEXT, Item, collate
 from imsl.core.build import Config
 from imsl.core.errors import InputError, require_choice
-from imsl.core.plan import fill_packs
+from imsl.core.plan import fill_packs, size_in
 from imsl.core.saved import SavedModel
 
 
@@ -44,12 +44,8 @@ class TrainedModel:
             return []
         row_of = {value: row for row, value in enumerate(dict.fromkeys(value for group in groups for value in group))}
         tables = self._task.tables(list(row_of))
-        lengths, truncated = tables[TEXT].lengths.tolist(), tables[TEXT].truncated.tolist()
+        size, truncated = size_in(tables[TEXT]), tables[TEXT].truncated.tolist()
         items = [Item(tuple(row_of[value] for value in group), (0.0,) * len(group)) for group in groups]
-
-        def size(item: Item) -> int:
-            return sum(lengths[row] for row in item.rows)
-
         half = hardware.HALF_PRECISIONS.get(self.config["trainer"]["precision"])
         scores: dict[Item, tuple[float, ...]] = {}
         with torch.inference_mode(), torch.autocast(self.device.type, half, enabled=half is not None):

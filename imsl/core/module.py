@@ -174,7 +174,7 @@ class TaskModule(L.LightningModule, ABC):
 
     def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: torch.optim.Optimizer) -> None:
         # A gradient that starts as None becomes the graph's own buffer, which the next replay overwrites.
-        keep_tensors = self.backbone.replay is not None and self.trainer.accumulate_grad_batches > 1
+        keep_tensors = bool(self.backbone.replays) and self.trainer.accumulate_grad_batches > 1
         optimizer.zero_grad(set_to_none=not keep_tensors)
         if keep_tensors:
             for weight in self.backbone.parameters():

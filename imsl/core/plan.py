@@ -13,8 +13,11 @@ import numpy as np
 
 from imsl.core.batch import Capacity, Item, distinct_rows
 from imsl.core.errors import require_number
+from imsl.core.tokens import TokenTable
 
 LOOK_AHEAD = 32  # examples searched for one that still fits; enough to fill a pack to within a few percent
+SHAPE_STEP = 128  # tokens; coarse, so that seeds share compiled kernels
+SAVING_WORTH_A_SHAPE = 0.2  # of all tokens. A second shape costs its compiling, and a copy of the gradients
 
 Items = list[Item]
 Step = list[Items]  # one pack for each rank and accumulation slot
@@ -34,6 +37,11 @@ class Batching:
         require_number("batch.evaluation_tokens", self.evaluation_tokens, 1, whole=True)
         if self.size is not None:
             require_number("batch.size", self.size, 1, whole=True)
+
+
+def size_in(table: TokenTable) -> Size:
+    lengths = table.lengths.tolist()
+    return lambda item: sum(lengths[row] for row in item.rows)
 
 
 def fill_packs(items: Sequence[Item], size: Size, budget: int) -> list[Items]:
@@ -66,13 +74,21 @@ def plan_epochs(epochs: Sequence[Items], size: Size, batching: Batching, slots: 
     return [[packs[start : start + slots] for start in range(0, total, slots)] for packs in evened]
 
 
-def capacity_for(epochs: Sequence[Sequence[Step]], lengths: np.ndarray) -> Capacity:
-    """The smallest fixed shape that holds every pack of the plan, with its filler."""
+def capacities_for(epochs: Sequence[Sequence[Step]], lengths: np.ndarray) -> list[Capacity]:
+    """Fixed shapes that hold the plan's packs with their filler, the smaller first.
+
+    With `batch.size` the largest pack can be three times the usual one, which then gets a shape of its own.
+    """
     packs = [lengths[distinct_rows(pack) or [0]] for steps in epochs for step in steps for pack in step]
-    tokens = math.ceil(max(pack.sum() for pack in packs) / 128) * 128  # coarse, so that seeds share compiled kernels
-    longest = int(lengths.max())
-    sequences = max(len(pack) + (tokens - int(pack.sum())) // longest + 1 for pack in packs)
-    return Capacity(tokens, math.ceil(sequences / 16) * 16, longest)
+    tokens, counts = np.array([pack.sum() for pack in packs]), np.array([len(pack) for pack in packs])
+    sizes, frequencies = np.unique(-(-tokens // SHAPE_STEP) * SHAPE_STEP, return_counts=True)
+    savings = (sizes[-1] - sizes) * frequencies.cumsum() / (sizes[-1] * len(packs))
+    chosen = [sizes[savings.argmax()], sizes[-1]] if savings.max() >= SAVING_WORTH_A_SHAPE else [sizes[-1]]
+    longest, capacities = int(lengths.max()), []
+    for size in map(int, chosen):
+        sequences = (counts + (size - tokens) // longest + 1)[tokens <= size].max()
+        capacities.append(Capacity(size, math.ceil(sequences / 16) * 16, longest))
+    return capacities
 
 
 def _balance(items: Items, size: Size, slots: int) -> Step:

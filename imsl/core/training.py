@@ -11,13 +11,13 @@ from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from imsl.core import graphs, hardware, weights
-from imsl.core.batch import TEXT, collate
+from imsl.core.batch import TEXT, Pack
 from imsl.core.build import Config
 from imsl.core.callbacks import BestWeights, Progress, ResumePoint, WholeCheckpoints
 from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.files import remove
 from imsl.core.module import TaskModule
-from imsl.core.plan import capacity_for
+from imsl.core.plan import capacities_for
 from imsl.core.saved import MODEL_FOLDER, SavedModel
 from imsl.core.task import Task
 
@@ -86,7 +86,7 @@ def fit_and_score(task: Task, module: TaskModule, trainer: L.Trainer, folder: Pa
         module.validation_metrics = task.validation_metrics
         _capture_graph(task, module, trainer)
         trainer.fit(module, datamodule=data, ckpt_path=resume_file if resume_file.exists() else None)
-        module.backbone.replay = None
+        module.backbone.replays.clear()
         module.zero_grad()
     if trainer.is_global_zero and task.config["checkpoint"]["keep"] and not model_folder.exists():
         weights.save(task, module, model_folder)
@@ -107,7 +107,7 @@ def _capture_graph(task: Task, module: TaskModule, trainer: L.Trainer) -> None:
     device = hardware.own_device(config)
     torch.cuda.set_device(device)
     module.to(device)
-    plan = data.plan(trainer)
-    data.capacity = capacity_for(plan, data.encoded.tables[TEXT].lengths)
-    sample = collate(data.encoded.tables, plan[0][0][0], capacity=data.capacity).text.to(device)
-    graphs.capture(backbone, sample, hardware.HALF_PRECISIONS[config["trainer"]["precision"]], settings["compile"])
+    table = data.encoded.tables[TEXT]
+    data.capacities = capacities_for(data.plan(trainer), table.lengths)
+    samples = [Pack.of(table, [int(table.lengths.argmin())], capacity).to(device) for capacity in data.capacities]
+    graphs.capture(backbone, samples, hardware.HALF_PRECISIONS[config["trainer"]["precision"]], settings["compile"])

@@ -19,6 +19,7 @@ from functools import cache
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pkgutil import resolve_name
 from typing import Any
 
 from imsl.core.errors import InputError, Stopped
@@ -33,6 +34,7 @@ DEFAULT_ENVIRONMENT = {
     # OpenMP's idle threads spin by default, which on a busy machine slows a job many times over.
     "GOMP_SPINCOUNT": "3000",
 }
+OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "cublas_status_alloc_failed")  # in PyTorch's errors
 
 
 stopping = threading.Event()  # ends the jobs that other threads are waiting for
@@ -40,6 +42,10 @@ stopping = threading.Event()  # ends the jobs that other threads are waiting for
 
 class JobError(Exception):
     """A process failed. The message says why; for a fault in code, it holds the traceback."""
+
+
+class MemoryShortError(JobError):
+    """Memory ran out, or may have. Which key would help depends on the job, so the caller adds it."""
 
 
 def call(function: str, *arguments: Any) -> Any:
@@ -116,8 +122,9 @@ def _receive(reader: Connection, process: BaseProcess, rank: int) -> Any:
         if code == -signal.SIGTERM:
             raise Stopped from None
         cause = f"signal {signal.Signals(-code).name}" if code < 0 else f"status {code}"
-        hint = " If memory ran out, lower batch.tokens." if code == -signal.SIGKILL else ""
-        raise JobError(f"Rank {rank} ended with {cause}.{hint}") from None
+        if code == -signal.SIGKILL:
+            raise MemoryShortError(f"Rank {rank} ended with {cause}, perhaps because memory ran out.") from None
+        raise JobError(f"Rank {rank} ended with {cause}.") from None
     if isinstance(result, Exception):
         raise result
     return result
@@ -143,8 +150,7 @@ def _child(writer: Connection, function: str, arguments: Sequence[Any], environm
     os.environ.update(environment)
     try:
         import_module("imsl.entry.preload")
-        module, _, name = function.partition(":")
-        result = getattr(import_module(module), name)(*arguments)
+        result = resolve_name(function)(*arguments)
     except Exception as error:
         result = _for_the_user(error)
     writer.send(result)
@@ -153,11 +159,8 @@ def _child(writer: Connection, function: str, arguments: Sequence[Any], environm
 def _for_the_user(error: Exception) -> Exception:
     if isinstance(error, InputError | Stopped):
         return type(error)(*error.args)
-    if "out of memory" in str(error).lower():
-        return JobError(
-            "The device ran out of memory. Lower batch.tokens (or batch.evaluation_tokens), raise "
-            "trainer.accumulate_grad_batches, or set backbone.gradient_checkpointing=true."
-        )
+    if isinstance(error, MemoryError) or any(words in str(error).lower() for words in OUT_OF_MEMORY):
+        return MemoryShortError("The device ran out of memory.")
     causes = (error, error.__cause__, error.__context__)
     if any(os.strerror(errno.ENOSPC) in str(cause) for cause in causes):
         return JobError("The disk is full. Free some space and type the command again; finished jobs are kept.")

@@ -15,6 +15,7 @@ from imsl.core.runs import FORMAT_VERSION, Run, read_versioned, write_config
 from imsl.core.saved import MODEL_FOLDER
 from imsl.entry import launch, placement
 from imsl.entry.jobs import CheckedJob, Job, Refusal
+from imsl.entry.memory import against_memory_shortage
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,9 @@ def run_job(job: CheckedJob, group: str, where: placement.Environment) -> Outcom
                 _run_stage(job.stage, group, where)
             record |= launch.call_on_ranks("imsl.entry.worker:work", job.processes, where, job, folder, group)
         except (InputError, launch.JobError) as error:
-            print(f"Error in {job.name}: {error}", file=sys.stderr)
-            record |= {"status": "failed", "error": str(error)}
+            remedy = f" {against_memory_shortage(job.config)}" if isinstance(error, launch.MemoryShortError) else ""
+            print(f"Error in {job.name}: {error}{remedy}", file=sys.stderr)
+            record |= {"status": "failed", "error": f"{error}{remedy}"}
         write_json(folder / "run.json", record)
         return Outcome(job.name, record["status"], folder, record.get("error"))
 

@@ -1,33 +1,93 @@
 """The benchmark compares like with like. How fast anything is, is not tested."""
 
+import json
+import os
 from types import SimpleNamespace
 
 import pytest
 import torch
 
 from benchmarks import baseline, works
-from benchmarks.__main__ import summarise
+from benchmarks.__main__ import main, read_settings
+from benchmarks.results import summarise
 from benchmarks.settings import Settings
-from benchmarks.turns import Measurement
-from imsl.core.batch import collate
+from benchmarks.turns import Measurement, Report
+from imsl.core.batch import TEXT, collate
 
 
-def test_the_baseline_trains_the_same_model_on_the_same_steps(tiny_model):
-    prepared = works.prepare("imsl_4", Settings(rounds=2, steps=1, encoder=str(tiny_model("roberta")), source="demo"))
+def second_step(prepared):
     task = works.open_work(prepared.work)
-    ours, theirs = task.build_module().eval(), baseline.Imsl(prepared.script.model).eval()
+    (pack,) = task.data.plan(SimpleNamespace(world_size=1, accumulate_grad_batches=1, max_epochs=1))[0][1]
+    return task, collate(task.data.encoded.tables, pack)
+
+
+def test_the_baseline_trains_the_same_imsl_on_the_same_steps(tiny_model):
+    prepared = works.prepare("imsl_4", Settings(steps=1, encoder=str(tiny_model("roberta")), source="demo"))
+    task, batch = second_step(prepared)
+    ours, theirs = task.build_module().eval(), baseline.load(prepared.script).eval()
     theirs.head.load_state_dict(ours.head.state_dict())
-    trainer = SimpleNamespace(world_size=1, accumulate_grad_batches=1, max_epochs=1)
-    (second_step,) = task.data.plan(trainer)[0][1]
-    batch = collate(task.data.encoded.tables, second_step)
     padded = baseline.collate(prepared.script.examples[0][4:8], "imsl", pad_id=1)
     torch.testing.assert_close(theirs(**padded)["loss"], ours.batch_loss(batch))
     assert prepared.tokens[0] == batch.real_tokens == padded["attention_mask"].sum()
 
 
-def test_a_ratio_is_the_median_of_the_rounds_ratios():
-    prepared = SimpleNamespace(tokens=[100, 200, 300], flops_per_token=10, description={})
-    measured = {"imsl": Measurement(1, [1, 2, 3]), "baseline": Measurement(1, [2, 3, 12])}
+def test_the_baseline_trains_the_same_bart_on_the_same_steps(tiny_model):
+    prepared = works.prepare("bart_32", Settings(steps=1, bart=str(tiny_model("bart-mnli")), source="demo"))
+    task, batch = second_step(prepared)
+    ours, theirs = task.build_module().eval(), baseline.load(prepared.script).eval()
+    theirs.classification_head.dense, theirs.classification_head.out_proj = ours.head[1], ours.head[4]
+    padded = baseline.collate(prepared.script.examples[0][32:64], "bart", pad_id=1)
+    torch.testing.assert_close(theirs(**padded).loss, ours.batch_loss(batch))
+
+
+def test_the_baseline_probes_the_same_grid_to_the_same_answers(tiny_model):
+    prepared = works.prepare("probe_grid", Settings(bart=str(tiny_model("bart-mnli")), source="demo"))
+    task, theirs = works.open_work(prepared.work), baseline.load(prepared.script).eval()
+    ours, encoded = task.build_module().eval(), task.data.encoded
+    assert ours.store is None  # or later rounds would only read the first one's features
+    assert len(encoded.evaluation) == 5
+    for items, examples in zip(encoded.evaluation.values(), prepared.script.examples, strict=True):
+        expected = theirs(**baseline.collate(examples, "probe", pad_id=1)).logits
+        torch.testing.assert_close(ours(collate(encoded.tables, items)), expected, atol=1e-4, rtol=1e-4)
+    rows = [item.rows[0] for items in encoded.evaluation.values() for item in items]
+    assert prepared.tokens[0] == encoded.tables[TEXT].lengths[rows].sum()
+
+
+def measurement(*rounds):
+    found = Measurement(startup_seconds=10)
+    for seconds, graphs in rounds:
+        found.add(Report(seconds, 0, graphs))
+    return found
+
+
+def test_a_ratio_is_the_median_over_the_rounds_that_compiled_nothing():
+    prepared = SimpleNamespace(tokens=[100, 200, 300, 400], flops_per_token=10, description={})
+    measured = {
+        "imsl": measurement((1, 0), (2, 0), (3, 0)),
+        "baseline": measurement((2, 0), (3, 0), (12, 0)),
+        "compiled": measurement((90, 1), (2, 1), (6, 1)),
+    }
     result = summarise("imsl_4", prepared, measured, peak=4000)
     assert (result["work"], result["ratio"], result["ratio_range"]) == ("imsl_4", 2, [1.5, 4])
+    assert (result["ratio_to_compiled_range"], result["compiled"]["startup_seconds"]) == ([1, 2], 100)
     assert (result["imsl"]["tokens_per_second"], result["imsl"]["share_of_matrix_peak"]) == pytest.approx((100, 0.25))
+    with pytest.raises(RuntimeError, match="compiled nothing"):
+        summarise("imsl_4", prepared, measured | {"compiled": measured["baseline"]}, peak=4000)
+
+
+def test_the_command_writes_its_file(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", os.environ.get("CUDA_VISIBLE_DEVICES", "0"))  # the command narrows it
+    small = [f"encoder={tiny_model('roberta')}", "source=demo", "rounds=2", "compile=false", "overhead=false"]
+    main(read_settings([f"output={tmp_path}", "works=[imsl_4]", *small]))
+    (result,) = json.loads((tmp_path / "benchmark.json").read_text())
+    assert (result["work"], result["imsl"]["rounds"], result["baseline"]["rounds"]) == ("imsl_4", 2, 2)
+    assert "embedded" in result["data"] and result["baseline"]["peak_memory_bytes"] > 2**20
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [("ouput=x", "The keys are: output, "), ("steps=0", "steps=0 is out of range"), ("works=[imsl]", "imsl_4")],
+)
+def test_a_mistake_is_named(argument, message):
+    with pytest.raises(ValueError, match=message):
+        read_settings([argument])

@@ -5,8 +5,8 @@ import torch
 
 from imsl.core import graphs
 from imsl.core.attention import has_flash_attention
-from imsl.core.batch import TEXT, collate
-from imsl.core.plan import capacity_for
+from imsl.core.batch import TEXT, Pack, collate
+from imsl.core.plan import capacities_for
 from tests.tasks import gradients, task_of
 
 pytestmark = [
@@ -29,11 +29,13 @@ def test_replay_gives_the_plain_gradients_on_new_batches(quick, tiny_model, kind
 
     torch.compiler.reset()
     (data, fast), (_, plain) = build("packed"), build("padded")
-    packs = [data.train[:4], data.train[4:7]]
-    capacity = capacity_for([[packs]], data.tables[TEXT].lengths)
-    graphs.capture(fast.backbone, collate(data.tables, packs[0], capacity=capacity).text.to(GPU), torch.bfloat16)
-    for pack in packs[::-1]:
-        found = flat(gradients(fast, collate(data.tables, pack, capacity=capacity).to(GPU)))
+    packs = [data.train[:2], data.train[2:14], data.train[14:16], data.train[16:27], data.train[27:29]]
+    capacities = capacities_for([[packs]], data.tables[TEXT].lengths)
+    assert len(capacities) == 2  # the packs go back and forth between two graphs that share their memory
+    samples = [Pack.of(data.tables[TEXT], [0], capacity).to(GPU) for capacity in capacities]
+    graphs.capture(fast.backbone, samples, torch.bfloat16)
+    for pack in packs:
+        found = flat(gradients(fast, collate(data.tables, pack, capacities=capacities).to(GPU)))
         expected = flat(gradients(plain, collate(data.tables, pack).to(GPU)))
         assert (found - expected).norm() < 0.05 * expected.norm()
 

@@ -3,9 +3,9 @@
 import pytest
 import torch
 
-from imsl.core import attention, graphs
+from imsl.core import attention, execution, graphs
 from imsl.core.batch import TEXT
-from imsl.core.plan import capacity_for
+from imsl.core.plan import capacities_for
 from tests.tasks import first_batch, gradients, job_of, task_of
 
 FAMILIES = ["bert", "roberta", "electra", "modernbert", "gpt2", "llama", "mistral", "bart"]
@@ -22,7 +22,7 @@ def built(quick, tiny_model):
 
 
 def capacity(task):
-    return capacity_for([[[task.data.encoded.train[:6]]]], task.data.encoded.tables[TEXT].lengths)
+    return capacities_for([[[task.data.encoded.train[:6]]]], task.data.encoded.tables[TEXT].lengths)[0]
 
 
 @pytest.mark.parametrize("kind", FAMILIES)
@@ -56,7 +56,7 @@ def test_pooling(built, pooling):
 def test_filler_up_to_a_fixed_shape_changes_nothing(built, kind):
     task, module = built(kind)
     shape = capacity(task)
-    plain, filled = first_batch(task), first_batch(task, capacity=shape)
+    plain, filled = first_batch(task), first_batch(task, capacities=[shape])
     assert (len(filled.text.ids), len(filled.text.offsets)) == (shape.tokens, shape.sequences + 1)
     assert filled.text.offsets[-1] == shape.tokens > len(plain.text.ids)
     torch.testing.assert_close(gradients(module, filled), gradients(module, plain))
@@ -85,7 +85,7 @@ def test_no_attention_spans_the_whole_pack(built, monkeypatch):
 def test_the_captured_pass_reads_nothing_back_from_its_device(built, kind, monkeypatch):
     """Meta tensors have shapes and no values, so the CUDA path's calls can be checked without a GPU."""
     task, module = built(kind)
-    pack = first_batch(task, capacity=capacity(task)).text.to(torch.device("meta"))
+    pack = first_batch(task, capacities=[capacity(task)]).text.to(torch.device("meta"))
     monkeypatch.setattr(attention, "_by_length", attention._flash)
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.enable_grad())
     states = graphs.FixedShapePass(module.backbone.to("meta"), pack, torch.bfloat16)(*pack.tensors)
@@ -113,3 +113,12 @@ def test_other_backbones_train_padded_and_the_run_says_so(train, quick, tiny_mod
     assert run.record["execution"] == run.config["execution"] == "padded"
     with pytest.raises(ValueError, match="execution=packed does not serve"):
         job_of(quick(f"backbone.name={tiny_model(kind)}", "execution=packed"))
+
+
+def test_bart_with_word_tables_of_its_own_for_the_decoder(built):
+    task, module = built("bart")
+    model, pack = module.backbone.model, first_batch(task).text
+    model.decoder.embed_tokens = torch.nn.Embedding(*model.shared.weight.shape)
+    packed = module.backbone(pack)
+    model.set_attn_implementation("sdpa")
+    torch.testing.assert_close(packed, execution.padded(model, pack), atol=1e-4, rtol=1e-4)

@@ -80,6 +80,8 @@ class FaultyLoss(JointSoftmaxFocalLoss):
                 helper.kill()
         if self.fault == "disk":
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        if self.fault == "host_memory":
+            torch.empty(2**58)
         if self.fault == "memory":
             raise torch.OutOfMemoryError("CUDA out of memory.")
         return super().forward(scores, targets, mask) * (torch.nan if self.fault == "diverge" else 1)

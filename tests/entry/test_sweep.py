@@ -1,24 +1,28 @@
 import csv
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 import yaml
 
+from imsl.core.batch import collate
 from imsl.core.runs import FORMAT_VERSION, Run, find_runs
 from imsl.entry.cli import main
 from imsl.entry.compose import Composer, Invocation
+from imsl.entry.memory import against_memory_shortage
 from imsl.entry.sweep import run_sweep
 from tests.art_files import ROWS, write_art
 from tests.entry.plugins import PLUGINS
 from tests.servers import closed_port
-from tests.tasks import job_of
+from tests.tasks import job_of, task_of
 from tests.wandb_files import offline_runs, records
 
 ROOT = Path(__file__).parents[2]
@@ -117,13 +121,32 @@ def test_a_failing_job_is_reported_and_the_others_go_on(quick, tmp_path, capfd, 
 
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [("diverge", "The loss is nan"), ("disk", "The disk is full"), ("memory", "Lower batch.tokens")],
+    [
+        ("diverge", "The loss is nan"),
+        ("disk", "The disk is full"),
+        ("memory", "set batch.tokens=256 trainer.accumulate_grad_batches=2 or"),
+        ("host_memory", "ran out of memory"),
+    ],
 )
 def test_a_fault_in_training_names_its_remedy(quick, tmp_path, capfd, fault, message):
     assert main(["train", *quick(FAULTY, f"+loss.fault={fault}", "trainer.max_steps=1", f"output={tmp_path}")]) == 1
     errors = capfd.readouterr().err
     assert message in errors and "Traceback" not in errors
     assert [(run.status, run.metrics) for run in find_runs(tmp_path)] == [("failed", {})]
+
+
+@pytest.mark.parametrize("system", ["imsl", "bart"])
+def test_the_remedy_for_short_memory_makes_smaller_packs_of_the_same_steps(quick, system):
+    def packs_and_steps(*overrides):
+        task = task_of(quick(f"system={system}", "batch.tokens=2048", *overrides))
+        slots = task.config["trainer"]["accumulate_grad_batches"]
+        (steps,) = task.data.plan(SimpleNamespace(world_size=1, accumulate_grad_batches=slots, max_epochs=1))
+        largest = max(collate(task.data.encoded.tables, pack).real_tokens for step in steps for pack in step)
+        return against_memory_shortage(task.config), largest, len(steps)
+
+    remedy, largest, steps = packs_and_steps()
+    _, smaller, new_steps = packs_and_steps(*re.search(r"set (.*?) or ", remedy)[1].split())
+    assert smaller < 0.6 * largest and new_steps == pytest.approx(steps, rel=0.15)
 
 
 def test_a_refused_job_does_not_stop_the_sweep(imsl, quick, tmp_path, capsys):

@@ -1,9 +1,10 @@
 from torch import Tensor, nn
 
 from imsl.abductive.heads.linear import LinearHead
+from imsl.abductive.heads.set_attention import require_heads
 from imsl.core.attention import attend
 from imsl.core.batch import Pack
-from imsl.core.errors import InputError, require_number
+from imsl.core.errors import require_number
 
 
 class AttentionBlock(nn.Module):
@@ -46,10 +47,9 @@ class KnowledgeAttentionHead(LinearHead):
         dropout: float = 0.1,
     ) -> None:
         super().__init__(hidden_size, dropout, bias=False)
-        for key, value in {"layers": layers, "heads": heads, "steps": steps}.items():
-            require_number(f"head.{key}", value, 1, whole=True)
-        if hidden_size % heads:
-            raise InputError(f"head.heads={heads} must divide the backbone's width, {hidden_size}.")
+        require_number("head.layers", layers, 1, whole=True)
+        require_number("head.steps", steps, 1, whole=True)
+        require_heads(heads, hidden_size)
         self.steps = steps
         self.words, self.places = nn.Embedding(vocabulary_size, hidden_size), nn.Embedding(max_tokens, hidden_size)
         for embedding in (self.words, self.places):

@@ -4,14 +4,18 @@ from imsl.abductive.heads.linear import LinearHead
 from imsl.core.errors import InputError, require_number
 
 
+def require_heads(heads: int, hidden_size: int) -> None:
+    require_number("head.heads", heads, 1, whole=True)
+    if hidden_size % heads:
+        raise InputError(f"head.heads={heads} must divide the backbone's width, {hidden_size}.")
+
+
 class SetAttentionHead(nn.Module):
     """One transformer layer across a story's hypotheses. It has no positions, so their order cannot matter."""
 
     def __init__(self, hidden_size: int, heads: int = 4, dropout: float = 0.1) -> None:
         super().__init__()
-        require_number("head.heads", heads, 1, whole=True)
-        if hidden_size % heads:
-            raise InputError(f"head.heads={heads} must divide the backbone's width, {hidden_size}.")
+        require_heads(heads, hidden_size)
         self.output = LinearHead(hidden_size, dropout)
         self.layer = nn.TransformerEncoderLayer(
             hidden_size, heads, 2 * hidden_size, dropout, "gelu", batch_first=True, norm_first=True
