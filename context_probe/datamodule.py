@@ -1,6 +1,6 @@
 """The LightningDataModule for IMPLI, FNB, FLUTE and users' files, under every condition."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from context_probe.conditions import Condition
@@ -71,15 +71,23 @@ class IdiomDataModule(TaskDataModule):
         return DataSummary(self.label, self.corpus.source, self.corpus.fingerprint, counts, self.notes)
 
     def encode(self) -> EncodedData:
-        examples = [*self.training, *(example for split in self.evaluation.values() for example in split)]
-        distinct = dict(sorted({(example.texts, example.spans): example for example in examples}.items()))
-        row_of = {key: row for row, key in enumerate(distinct)}
+        # Two parts, cached apart: each seed shuffles the evaluation examples anew, but trains on the same ones.
+        learning = _distinct([*self.training, *self.evaluation.get("validation", ())])
+        scored = _distinct(example for split in self.evaluation.values() for example in split)
+        parts = [learning, {key: example for key, example in scored.items() if key not in learning}]
+        row_of = {key: row for row, key in enumerate(key for part in parts for key in part)}
+        encoded = [self.tokenize(list(part.values())) for part in parts if part]
+        tables = {name: TokenTable.joined([part[name] for part in encoded]) for name in encoded[0]}
 
         def items(split: Sequence[IdiomPair]) -> list[Item]:
             return [Item((row_of[example.texts, example.spans],), (float(example.label or 0),)) for example in split]
 
         evaluation = {name: items(split) for name, split in self.evaluation.items()}
-        return EncodedData(self.tokenize(list(distinct.values())), sorted(items(self.training)), evaluation)
+        return EncodedData(tables, sorted(items(self.training)), evaluation)
+
+
+def _distinct(examples: Iterable[IdiomPair]) -> dict[Hashable, IdiomPair]:
+    return dict(sorted({(example.texts, example.spans): example for example in examples}.items()))
 
 
 def _draw(examples: Sequence[IdiomPair], fraction: float, seed: int) -> list[IdiomPair]:

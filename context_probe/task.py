@@ -77,6 +77,8 @@ class ContextTask(Task):
         require_choice("tuning.method", tuning["method"], ("full", "head", "lora"))
         require_number("tuning.rank", tuning["rank"], 1, whole=True)
         require_number("tuning.dropout", tuning["dropout"], 0, 1)
+
+    def check_tokens(self) -> None:
         self.prepare()  # an idiom that does not fit is bad input, to be named before any training
 
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:

@@ -11,7 +11,7 @@ backbone:
   name: ${model}
   published: null
 batch:
-  evaluation_tokens: 4096
+  evaluation_tokens: auto # by the hardware, since a probe has one scale
 checkpoint:
   select: last
   keep: false

@@ -19,6 +19,12 @@ def gpu_count() -> int:
     return torch.cuda.device_count()
 
 
+def start_cuda() -> None:
+    """Raises if there is a GPU that this process cannot use."""
+    if gpu_count():
+        torch.cuda.init()
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -54,6 +60,14 @@ def resolve_trainer(trainer: Config) -> dict[str, Any]:
     if precision == "auto":
         precision = "32-true" if not on_gpu else "bf16-mixed" if has_flash_attention() else "16-mixed"
     return {**trainer, "accelerator": "cuda" if on_gpu else "cpu", "devices": devices, "precision": precision}
+
+
+def resolve_batch(batch: Config, trainer: Config) -> dict[str, Any]:
+    """A GPU needs large packs to outrun Python. A CPU is no faster with them, and needs more memory."""
+    tokens = batch["evaluation_tokens"]
+    if tokens == "auto":
+        tokens = 16384 if trainer["accelerator"] == "cuda" else 2048
+    return {**batch, "evaluation_tokens": tokens}
 
 
 def uses_flash(trainer: Config) -> bool:

@@ -83,6 +83,10 @@ class Task(ABC):
         Optimization(**self.config["optimizer"])
         pretrained.check_tokenizer(self.backbone_source)
 
+    def check_tokens(self) -> None:
+        """The checks that must tokenise the data. They are slow, so only a job that is about to run gets them."""
+        return
+
     def notes(self) -> list[str]:
         """What a user should know about the data, printed before training and kept in the run."""
         return list(self.data.summary.notes)

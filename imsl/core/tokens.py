@@ -39,6 +39,12 @@ class TokenTable:
         return cls._from_dataset(_to_dataset(sequences))
 
     @classmethod
+    def joined(cls, tables: Sequence["TokenTable"]) -> "TokenTable":
+        columns = ((table.ids, table.marks, table.lengths, table.truncated) for table in tables)
+        ids, marks, lengths, truncated = map(np.concatenate, zip(*columns, strict=True))
+        return cls(ids, marks, np.concatenate([[0], np.cumsum(lengths)]), truncated)
+
+    @classmethod
     def cached(
         cls, content: Any, tokenizer: PreTrainedTokenizerBase, encode: Callable[[], Iterable[Encoded]]
     ) -> "TokenTable":
@@ -87,5 +93,8 @@ def _to_dataset(sequences: Iterable[Encoded]) -> datasets.Dataset:
 
 def _describe(tokenizer: PreTrainedTokenizerBase) -> list[Any]:
     backend = getattr(tokenizer, "backend_tokenizer", None)
+    if backend is not None:  # a tokenizer's file may set these, and its first call clears them
+        backend.no_truncation()
+        backend.no_padding()
     rules = tokenizer.get_vocab() if backend is None else backend.to_str()
     return [type(tokenizer).__name__, tokenizer.special_tokens_map, rules]

@@ -39,7 +39,7 @@ def check_all(jobs: Sequence[Job]) -> list[CheckedJob | Refusal]:
 def check(job: Job) -> CheckedJob:
     resolved = hardware.resolve_trainer({**job.config["trainer"], **torchrun.trainer_settings()})
     trainer, places = place(job.config.get("placement", "ddp"), resolved)
-    config = {**job.config, "trainer": trainer}
+    config = {**job.config, "trainer": trainer, "batch": hardware.resolve_batch(job.config["batch"], trainer)}
     check_trainer(config)
     if config["logger"]["name"] == "wandb":
         config["logger"] = {**config["logger"], "mode": resolve_mode(config["logger"]["mode"])}
@@ -69,9 +69,12 @@ def check(job: Job) -> CheckedJob:
     content += [stage.id] if stage else []
     ranks = 1 if model is None else processes * trainer["num_nodes"]
     variant = fingerprint([_deciding_keys(config), ranks, content])[:10]
-    return CheckedJob(
+    checked = CheckedJob(
         job.name, config, fingerprint([variant, config["seed"]])[:10], variant, processes, facts, places, stage
     )
+    if checked.is_due and not config["dry_run"]:
+        task.check_tokens()
+    return checked
 
 
 def _deciding_keys(config: Config) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from imsl.core.build import Config
+from imsl.core.runs import read_versioned
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,14 @@ class CheckedJob(Job):
         """Where this job has run before, under whatever name, or else where it will."""
         slug = re.sub(r"[^\w.]+", "-", self.name.replace(",", "_")).strip("-.")[:100]
         return next(self.output.glob(f"[!.]*-{self.id}"), self.output / f"{slug}-{self.id}")
+
+    @property
+    def is_finished(self) -> bool:
+        return read_versioned(self.find_folder() / "run.json").get("status") == "finished"
+
+    @property
+    def is_due(self) -> bool:
+        return self.config["rerun"] or not self.is_finished
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """Fresh processes for each job, which end together and never outlive the command.
 
 Importing Lightning takes longer than a small job. So it is imported once, in a fork server, and this
-process stays light. Where there may be a GPU, each process imports it itself: CUDA does not survive a fork.
+process stays light. CUDA does not survive a fork: if those imports have started it, each process makes its own.
 """
 
 import errno
 import multiprocessing
 import os
-import shutil
 import signal
 import socket
 import sys
@@ -33,6 +32,8 @@ DEFAULT_ENVIRONMENT = {
     "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
     # OpenMP's idle threads spin by default, which on a busy machine slows a job many times over.
     "GOMP_SPINCOUNT": "3000",
+    "THP_MEM_ALLOC_ENABLE": "1",  # large tensors in huge pages, which spares a CPU step most of its page faults
+    "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # libraries that look for a GPU on import then leave CUDA unstarted
 }
 OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "cublas_status_alloc_failed")  # in PyTorch's errors
 
@@ -78,15 +79,19 @@ def follow_rank_zero() -> None:
 def _context() -> Any:
     for key, value in DEFAULT_ENVIRONMENT.items():
         os.environ.setdefault(key, value)
-    if shutil.which("nvidia-smi") or shutil.which("rocm-smi") or os.path.exists("/dev/nvidiactl"):  # noqa: PTH110
-        return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["imsl.entry.preload"])
+    try:
+        _run("imsl.core.hardware:start_cuda", (), [{}], context)
+    except JobError:
+        return multiprocessing.get_context("spawn")
     return context
 
 
-def _run(function: str, arguments: Sequence[Any], environments: Sequence[Mapping[str, str]]) -> Any:
-    context, processes, readers = _context(), [], []
+def _run(
+    function: str, arguments: Sequence[Any], environments: Sequence[Mapping[str, str]], context: Any = None
+) -> Any:
+    context, processes, readers = context or _context(), [], []
     grace = SECONDS_TO_FAIL
     try:
         for environment in environments:

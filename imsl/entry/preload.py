@@ -1,12 +1,20 @@
 """The slow imports of a job, and the settings that keep those libraries' chatter off the screen."""
 
+import gc
 import logging
 import warnings
 
-import transformers
+# The imports make a million objects that live for good. Looking them over for garbage would slow the imports,
+# stall a training step now and then, and hold up each process's exit.
+gc.disable()
+try:
+    import transformers
 
-import imsl.entry.checks
-import imsl.entry.worker  # noqa: F401
+    import imsl.entry.checks
+    import imsl.entry.worker  # noqa: F401
+finally:
+    gc.freeze()
+    gc.enable()
 
 transformers.utils.logging.disable_progress_bar()
 for name in ("lightning", "lightning.pytorch", "lightning.fabric"):

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from imsl.core.errors import InputError
 from imsl.core.files import remove, write_json
-from imsl.core.runs import FORMAT_VERSION, Run, read_versioned, write_config
+from imsl.core.runs import FORMAT_VERSION, Run, write_config
 from imsl.core.saved import MODEL_FOLDER
 from imsl.entry import launch, placement
 from imsl.entry.jobs import CheckedJob, Job, Refusal
@@ -49,7 +49,7 @@ def run_sweep(jobs: Sequence[Job], group: str) -> list[Outcome]:
     for reason in reasons:
         print(f"Error: {reason}", file=sys.stderr)
     distinct = [job for job in checked if isinstance(job, Refusal) or sound[job.output, job.id] is job]
-    to_do = {job.id for job in sound.values() if job.config["rerun"] or not _is_finished(job.find_folder())}
+    to_do = {job.id for job in sound.values() if job.is_due}
     if len(jobs) > 1:
         say(f"{len(sound)} distinct jobs: {len(sound) - len(to_do)} done before, {len(to_do)} to run.")
 
@@ -84,7 +84,7 @@ def run_job(job: CheckedJob, group: str, where: placement.Environment) -> Outcom
         folder = job.find_folder()
         if job.config["rerun"] and folder.exists():
             remove(folder)
-        if _is_finished(folder):
+        if job.is_finished:
             return Outcome(job.name, "reused", folder)
         _open_folder(job, folder)
         record: dict[str, Any] = {"format_version": FORMAT_VERSION, "status": "finished"}
@@ -103,7 +103,7 @@ def run_job(job: CheckedJob, group: str, where: placement.Environment) -> Outcom
 
 def _run_stage(stage: CheckedJob, group: str, where: placement.Environment) -> None:
     folder = stage.find_folder()
-    if _is_finished(folder):
+    if stage.is_finished:
         if (folder / MODEL_FOLDER).exists():
             return
         remove(folder)  # its weights were deleted, and they are all that it is for
@@ -123,10 +123,6 @@ def _lock(job: CheckedJob) -> Any:
     except Timeout:
         say("Another command is running this job. Waiting for it.")
         return lock.acquire()
-
-
-def _is_finished(folder: Path) -> bool:
-    return read_versioned(folder / "run.json").get("status") == "finished"
 
 
 def _open_folder(job: CheckedJob, folder: Path) -> None:
