@@ -16,6 +16,8 @@ from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.files import write_json
 from imsl.entry.launch import DEFAULT_ENVIRONMENT
 
+QUIET_PROFILER = DEFAULT_ENVIRONMENT | {"KINETO_LOG_LEVEL": "6"}
+
 
 def read_settings(arguments: list[str]) -> Settings:
     try:
@@ -46,7 +48,7 @@ def main(settings: Settings) -> None:
         print(f"\n{name}: {prepared.description['model']}; {prepared.description['data']}", flush=True)
         if settings.profile:
             take_turns(
-                {"imsl": Arm("benchmarks.product:profile", prepared.work, DEFAULT_ENVIRONMENT)}, 1, prepared.work.steps
+                {"imsl": Arm("benchmarks.product:profile", prepared.work, QUIET_PROFILER)}, 1, prepared.work.steps
             )
             continue
         arms = {

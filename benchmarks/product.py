@@ -1,5 +1,6 @@
 """This project's arm: the job that `imsl train` or `imsl probe` runs, with a clock attached."""
 
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,10 +42,14 @@ def profile(work: Work, clock: Clock) -> None:
 
 
 def _show(profiler: torch.profiler.profile) -> None:
-    own_time = "self_device_time_total" if torch.cuda.is_available() else "self_cpu_time_total"
-    times = {event.key: getattr(event, own_time) for event in profiler.key_averages()}
-    for name in sorted(times, key=times.__getitem__, reverse=True)[:OPERATORS_SHOWN]:
-        print(f"{times[name] / sum(times.values()):>7.1%}  {name[:100]}", flush=True)
+    on_gpu, times = torch.cuda.is_available(), Counter[str]()
+    for event in profiler.key_averages():
+        if not on_gpu:
+            times["between the operators" if event.is_user_annotation else event.key] += event.self_cpu_time_total
+        elif event.device_type == torch.profiler.DeviceType.CUDA and not event.is_user_annotation:
+            times[event.key] += event.self_device_time_total
+    for name, spent in times.most_common(OPERATORS_SHOWN):
+        print(f"{spent / times.total():>7.1%}  {name[:100]}", flush=True)
 
 
 def _repeat(work: Work, tick: Callable[[], None]) -> None:

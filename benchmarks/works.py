@@ -23,6 +23,7 @@ from imsl.core.weights import open_task
 from imsl.entry.checks import check
 from imsl.entry.compose import Composer, Invocation, quoted
 
+CPU_ROUNDS = {"imsl_4": 15, "imsl_32": 3, "bart_32": 7, "probe_grid": 3}  # a few minutes each
 # BART at a size that a CPU can time in minutes. Speed does not depend on the values of the weights.
 SMALL_BART = {
     "d_model": 384,
@@ -63,12 +64,12 @@ def prepare(name: str, settings: Settings) -> Prepared:
     kind, _, size = name.partition("_")
     batch_size = 32 if kind == "probe" else int(size)
     model, overrides = _model(kind, settings, on_gpu), _overrides(kind, settings, on_gpu)
-    rounds = settings.rounds or (3 if name == "imsl_32" and not on_gpu else 5)
+    rounds = settings.rounds or (7 if on_gpu else CPU_ROUNDS[name])
     planned = rounds + SPARE_ROUNDS
     if kind == "probe":
         steps, overrides = 1, [*overrides, "system=probe", f"model={quoted(model)}"]
     else:
-        steps = settings.steps or (50 if on_gpu else 1 if name == "imsl_32" else 2)
+        steps = settings.steps or (50 if on_gpu else 1)
         length = [
             f"batch.size={batch_size}",
             "trainer.max_epochs=-1",

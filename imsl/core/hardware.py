@@ -66,7 +66,7 @@ def resolve_batch(batch: Config, trainer: Config) -> dict[str, Any]:
     """A GPU needs large packs to outrun Python. A CPU is no faster with them, and needs more memory."""
     tokens = batch["evaluation_tokens"]
     if tokens == "auto":
-        tokens = 16384 if trainer["accelerator"] == "cuda" else 2048
+        tokens = 16384 if trainer["accelerator"] == "cuda" else 1024
     return {**batch, "evaluation_tokens": tokens}
 
 

@@ -170,7 +170,8 @@ class TaskModule(L.LightningModule, ABC):
         if gradient_clip_val:
             by_value = gradient_clip_algorithm == "value"
             clip = torch.nn.utils.clip_grad_value_ if by_value else torch.nn.utils.clip_grad_norm_
-            clip(self.parameters(), gradient_clip_val, foreach=True)
+            weights = [weight for group in optimizer.param_groups for weight in group["params"]]
+            clip(weights, gradient_clip_val, foreach=True)
 
     def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: torch.optim.Optimizer) -> None:
         # A gradient that starts as None becomes the graph's own buffer, which the next replay overwrites.

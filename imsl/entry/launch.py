@@ -29,7 +29,6 @@ SECONDS_TO_STOP = 120  # to finish a step and write a checkpoint
 DEFAULT_ENVIRONMENT = {
     "TRANSFORMERS_VERBOSITY": "error",
     "HF_HUB_VERBOSITY": "error",
-    "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
     # OpenMP's idle threads spin by default, which on a busy machine slows a job many times over.
     "GOMP_SPINCOUNT": "3000",
     "THP_MEM_ALLOC_ENABLE": "1",  # large tensors in huge pages, which spares a CPU step most of its page faults

@@ -8,6 +8,7 @@ import warnings
 # stall a training step now and then, and hold up each process's exit.
 gc.disable()
 try:
+    import datasets
     import transformers
 
     import imsl.entry.checks
@@ -16,6 +17,7 @@ finally:
     gc.freeze()
     gc.enable()
 
+datasets.disable_progress_bars()
 transformers.utils.logging.disable_progress_bar()
 for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
     logging.getLogger(name).setLevel(logging.WARNING)
