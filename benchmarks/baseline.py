@@ -26,16 +26,18 @@ class Script:
     kind: str  # imsl, bart or probe
     model: str
     batch_size: int
-    examples: list[list[Example]]  # for training, one list in the order of the steps; for a probe, one a condition
+    examples: list[list[Example]]  # a list for each step or, in a probe, for each condition
     compile: str | None = None  # whole or layers
 
 
 class InOrder(IterableDataset):
-    def __init__(self, examples: list[Example]) -> None:
-        self.examples = examples
+    """Whole steps, so that an epoch's short last one is the same as in the other arm."""
 
-    def __iter__(self) -> Iterator[Example]:
-        return iter(self.examples)
+    def __init__(self, steps: list[list[Example]]) -> None:
+        self.steps = steps
+
+    def __iter__(self) -> Iterator[list[Example]]:
+        return iter(self.steps)
 
 
 class Imsl(nn.Module):
@@ -86,7 +88,9 @@ def run(script: Script, clock: Clock) -> None:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    model = load(script)
+    model, probes = load(script), script.kind == "probe"
+    if script.compile == "whole" and probes:
+        model.compile()  # the Trainer would use its compiled copy in the first `predict` alone
     if script.compile == "layers":
         for layer in model.modules():
             if isinstance(layer, GradientCheckpointingLayer):
@@ -94,13 +98,13 @@ def run(script: Script, clock: Clock) -> None:
     with TemporaryDirectory() as folder:
         arguments = transformers.TrainingArguments(
             folder,
-            per_device_train_batch_size=script.batch_size,
+            per_device_train_batch_size=1,
             per_device_eval_batch_size=script.batch_size,
-            max_steps=max(1, len(script.examples[0]) // script.batch_size),
+            max_steps=len(script.examples),
             learning_rate=1e-5,
             optim="adamw_torch_fused",
             bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False),
-            torch_compile=script.compile == "whole",
+            torch_compile=script.compile == "whole" and not probes,
             dataloader_pin_memory=torch.cuda.is_available(),
             remove_unused_columns=False,
             save_strategy="no",
@@ -111,13 +115,13 @@ def run(script: Script, clock: Clock) -> None:
         trainer = transformers.Trainer(
             model,
             arguments,
-            data_collator=lambda examples: collate(examples, script.kind, model.config.pad_token_id),
-            train_dataset=InOrder(script.examples[0]),
+            data_collator=lambda given: collate(given if probes else given[0], script.kind, model.config.pad_token_id),
+            train_dataset=InOrder(script.examples),
             callbacks=[Ticking()],
         )
-        if script.kind != "probe":
+        if not probes:
             trainer.train()
-        while script.kind == "probe":
+        while probes:
             for condition in script.examples:
                 trainer.predict(condition, ignore_keys=["encoder_last_hidden_state"])
             clock.tick()

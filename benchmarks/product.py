@@ -59,6 +59,8 @@ def _repeat(work: Work, tick: Callable[[], None]) -> None:
     with TemporaryDirectory() as folder:
         trainer = build_trainer(task, Path(folder), [])
         trainer.callbacks.append(Ticking(tick))  # type: ignore[attr-defined]
+        # Lightning moves the model back to the CPU after each `predict`, which a job pays once and not every round.
+        trainer.strategy.teardown = lambda: None  # type: ignore[method-assign]
         while True:  # a probe's round is its whole grid; training is stopped from outside
             module.outputs = {}
             fit_and_score(task, module, trainer, Path(folder))

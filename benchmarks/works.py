@@ -93,9 +93,8 @@ def prepare(name: str, settings: Settings) -> Prepared:
         tokens = [sum(map(count, examples))] * planned
     else:
         plan = data.plan(L.Trainer(max_steps=config["trainer"]["max_steps"], max_epochs=-1, devices=1, logger=False))
-        examples = [[example(item) for epoch in plan for (pack,) in epoch for item in pack]]
-        span = steps * batch_size
-        tokens = [count(examples[0][span * number : span * (number + 1)]) for number in range(1, planned + 1)]
+        examples = [list(map(example, pack)) for epoch in plan for (pack,) in epoch][: steps * (planned + 1)]
+        tokens = [sum(map(count, examples[start : start + steps])) for start in range(steps, len(examples), steps)]
     with torch.device("meta"):
         layers = (m for m in load_model(model, weights=False).modules() if isinstance(m, torch.nn.Linear))
         flops = (2 if kind == "probe" else 6) * sum(layer.weight.numel() for layer in layers)

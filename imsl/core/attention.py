@@ -5,13 +5,14 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from imsl.core.batch import Pack
 from imsl.core.dropout import dropout as bulk_dropout
 
 PACKED_ATTENTION = "imsl_packed"
+WIDEST_FLASH_HEAD = 256
 
 
 def attend(
@@ -32,7 +33,8 @@ def attend(
     """
     if reach is not None and reach >= keys.longest - 1:
         reach = None
-    kernel = _flash if query.is_cuda and value.dtype != torch.float32 and has_flash_attention() else _by_length
+    suits_flash = query.is_cuda and value.dtype != torch.float32 and query.shape[-1] <= WIDEST_FLASH_HEAD
+    kernel = _flash if suits_flash and has_flash_attention() else _by_length
     return kernel(query.to(value.dtype), key.to(value.dtype), value, queries, keys, causal, dropout, scale, reach)
 
 
@@ -47,8 +49,11 @@ def _flash(
 ) -> Tensor:  # fmt: skip
     window = {} if reach is None else {"window_size_left": reach, "window_size_right": 0 if causal else reach}
     bounds = queries.offsets, keys.offsets, queries.longest, keys.longest
-    flash = torch.ops.aten._flash_attention_forward
-    return flash(query, key, value, *bounds, dropout, causal, False, scale=scale, **window)[0]
+    flash, width = torch.ops.aten._flash_attention_forward, query.shape[-1]
+    if lacking := -width % 8:  # the kernel takes only multiples of 8, and zeros change no product
+        query, key, value = (pad(part, (0, lacking)) for part in (query, key, value))
+    output = flash(query, key, value, *bounds, dropout, causal, False, scale=scale or width**-0.5, **window)[0]
+    return output[..., :width]
 
 
 def _by_length(

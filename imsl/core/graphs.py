@@ -13,6 +13,8 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from imsl.core.backbone import Backbone
 from imsl.core.batch import Pack
 
+WARM_UP_PASSES = 3  # compiling and lazy set-up must be over before a capture
+
 
 class FixedShapePass(nn.Module):
     """The backbone as a function of tensors alone, which is what a graph can capture."""
@@ -35,9 +37,22 @@ def capture(backbone: Backbone, samples: Sequence[Pack], dtype: torch.dtype, com
             if isinstance(layer, GradientCheckpointingLayer):  # the base class of every transformer block
                 layer.compile(dynamic=False)
         backbone.compiled = True
+    largest_first = sorted(samples, key=lambda sample: -len(sample.ids))
+    passes = [(FixedShapePass(backbone, sample, dtype).train(), sample) for sample in largest_first]
+    # All shapes warm up before any is captured: beside a graph's memory, a warm-up would need as much again.
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for fixed, sample in passes * WARM_UP_PASSES:
+            _warm_up(fixed, sample)
     # A pass ends, and its gradients are used, before another starts. So the smaller can run in the larger's memory.
     pool = torch.cuda.graph_pool_handle()
-    for sample in sorted(samples, key=lambda sample: -len(sample.ids)):
-        fixed = FixedShapePass(backbone, sample, dtype).train()
-        graphed = torch.cuda.make_graphed_callables(fixed, sample.tensors, allow_unused_input=True, pool=pool)
+    for fixed, sample in passes:
+        graphed = torch.cuda.make_graphed_callables(
+            fixed, sample.tensors, num_warmup_iters=0, allow_unused_input=True, pool=pool
+        )
         backbone.replays[len(sample.ids)] = graphed.forward  # type: ignore[union-attr]
+
+
+def _warm_up(fixed: FixedShapePass, sample: Pack) -> None:
+    states, weights = fixed(*sample.tensors), [weight for weight in fixed.parameters() if weight.requires_grad]
+    torch.autograd.grad(states, weights, torch.ones_like(states), allow_unused=True)

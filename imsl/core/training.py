@@ -1,5 +1,6 @@
 """One rank's part in a job: build the Trainer, fit, and score every evaluation example."""
 
+import gc
 import inspect
 from pathlib import Path
 
@@ -88,6 +89,7 @@ def fit_and_score(task: Task, module: TaskModule, trainer: L.Trainer, folder: Pa
         trainer.fit(module, datamodule=data, ckpt_path=resume_file if resume_file.exists() else None)
         module.backbone.replays.clear()
         module.zero_grad()
+        gc.collect()  # a captured pass refers to itself, and would keep its memory from the evaluation
     if trainer.is_global_zero and task.config["checkpoint"]["keep"] and not model_folder.exists():
         weights.save(task, module, model_folder)
         remove(resume_file)
@@ -109,5 +111,5 @@ def _capture_graph(task: Task, module: TaskModule, trainer: L.Trainer) -> None:
     module.to(device)
     table = data.encoded.tables[TEXT]
     data.capacities = capacities_for(data.plan(trainer), table.lengths)
-    samples = [Pack.of(table, [int(table.lengths.argmin())], capacity).to(device) for capacity in data.capacities]
+    samples = [Pack.of(table, [], capacity).to(device) for capacity in data.capacities]
     graphs.capture(backbone, samples, hardware.HALF_PRECISIONS[config["trainer"]["precision"]], settings["compile"])

@@ -2,16 +2,18 @@
 
 import json
 import os
+import sys
 from types import SimpleNamespace
 
 import pytest
 import torch
 
-from benchmarks import baseline, works
+from benchmarks import baseline, product, works
 from benchmarks.__main__ import main, read_settings
 from benchmarks.results import summarise
 from benchmarks.settings import Settings
 from benchmarks.turns import Measurement, Report
+from context_probe.module import PairClassifier
 from imsl.core.batch import TEXT, collate
 
 
@@ -26,7 +28,7 @@ def test_the_baseline_trains_the_same_imsl_on_the_same_steps(tiny_model):
     task, batch = second_step(prepared)
     ours, theirs = task.build_module().eval(), baseline.load(prepared.script).eval()
     theirs.head.load_state_dict(ours.head.state_dict())
-    padded = baseline.collate(prepared.script.examples[0][4:8], "imsl", pad_id=1)
+    padded = baseline.collate(prepared.script.examples[1], "imsl", pad_id=1)
     torch.testing.assert_close(theirs(**padded)["loss"], ours.batch_loss(batch))
     assert prepared.tokens[0] == batch.real_tokens == padded["attention_mask"].sum()
 
@@ -36,8 +38,32 @@ def test_the_baseline_trains_the_same_bart_on_the_same_steps(tiny_model):
     task, batch = second_step(prepared)
     ours, theirs = task.build_module().eval(), baseline.load(prepared.script).eval()
     theirs.classification_head.dense, theirs.classification_head.out_proj = ours.head[1], ours.head[4]
-    padded = baseline.collate(prepared.script.examples[0][32:64], "bart", pad_id=1)
+    padded = baseline.collate(prepared.script.examples[1], "bart", pad_id=1)
     torch.testing.assert_close(theirs(**padded).loss, ours.batch_loss(batch))
+
+
+def test_an_epoch_s_short_last_step_is_short_in_both_arms(tiny_model, monkeypatch):
+    prepared = works.prepare("bart_32", Settings(rounds=1, steps=1, bart=str(tiny_model("bart-mnli")), source="demo"))
+    ours, theirs, loss, collated = [], [], PairClassifier.batch_loss, baseline.collate
+
+    def our_step(module, batch):
+        ours.append(batch.real_tokens)
+        return loss(module, batch)
+
+    def their_step(*arguments):
+        theirs.append(int((batch := collated(*arguments))["attention_mask"].sum()))
+        return batch
+
+    def tick():
+        if len(ours) > len(prepared.tokens):
+            sys.exit()
+
+    monkeypatch.setattr(PairClassifier, "batch_loss", our_step)
+    monkeypatch.setattr(baseline, "collate", their_step)
+    baseline.run(prepared.script, SimpleNamespace(tick=tick))
+    with pytest.raises(SystemExit):
+        product.run(prepared.work, SimpleNamespace(tick=tick))
+    assert ours == theirs and ours[1:] == prepared.tokens and min(ours) < max(ours) / 2
 
 
 def test_the_baseline_probes_the_same_grid_to_the_same_answers(tiny_model):

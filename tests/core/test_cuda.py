@@ -4,10 +4,10 @@ import pytest
 import torch
 
 from imsl.core import graphs
-from imsl.core.attention import has_flash_attention
+from imsl.core.attention import attend, has_flash_attention
 from imsl.core.batch import TEXT, Pack, collate
 from imsl.core.plan import capacities_for
-from tests.tasks import gradients, task_of
+from tests.tasks import first_batch, gradients, task_of
 
 pytestmark = [
     pytest.mark.cuda,
@@ -32,7 +32,7 @@ def test_replay_gives_the_plain_gradients_on_new_batches(quick, tiny_model, kind
     packs = [data.train[:2], data.train[2:14], data.train[14:16], data.train[16:27], data.train[27:29]]
     capacities = capacities_for([[packs]], data.tables[TEXT].lengths)
     assert len(capacities) == 2  # the packs go back and forth between two graphs that share their memory
-    samples = [Pack.of(data.tables[TEXT], [0], capacity).to(GPU) for capacity in capacities]
+    samples = [Pack.of(data.tables[TEXT], [], capacity).to(GPU) for capacity in capacities]
     graphs.capture(fast.backbone, samples, torch.bfloat16)
     for pack in packs:
         found = flat(gradients(fast, collate(data.tables, pack, capacities=capacities).to(GPU)))
@@ -57,3 +57,11 @@ def test_a_small_card_s_settings_train(train):
     small_card = ["trainer.precision=16-mixed", "execution=padded", "backbone.gradient_checkpointing=true"]
     run = train("trainer.accelerator=gpu", "trainer.devices=1", "trainer.accumulate_grad_batches=2", *small_card)
     assert run.record["hardware"]["device"] == torch.cuda.get_device_name(0) and 0 < run.metrics["dev/auc"] < 1
+
+
+@pytest.mark.parametrize("width", [26, 64, 512])
+def test_attention_in_half_precision_at_any_head_width(quick, width):
+    pack = first_batch(task_of(quick())).text
+    parts = torch.randn(3, len(pack.ids), 2, width, generator=torch.Generator().manual_seed(0))
+    found = attend(*parts.to(GPU, torch.bfloat16), pack.to(GPU), pack.to(GPU))
+    torch.testing.assert_close(found.float().cpu(), attend(*parts, pack, pack), atol=0.05, rtol=0.05)

@@ -122,3 +122,15 @@ def test_bart_with_word_tables_of_its_own_for_the_decoder(built):
     packed = module.backbone(pack)
     model.set_attn_implementation("sdpa")
     torch.testing.assert_close(packed, execution.padded(model, pack), atol=1e-4, rtol=1e-4)
+
+
+def test_the_flash_kernel_is_given_head_widths_that_it_takes(built, monkeypatch):
+    def kernel(query, key, value, *_, scale):
+        assert query.shape[-1] % 8 == 0
+        return [attention._by_length(query, key, value, pack, pack, False, 0.0, scale, None)]
+
+    pack = first_batch(built("bert")[0]).text
+    parts = torch.randn(3, len(pack.ids), 2, 26)
+    monkeypatch.setattr(torch.ops.aten, "_flash_attention_forward", kernel)
+    found = attention._flash(*parts, pack, pack, False, 0.0, None, None)
+    torch.testing.assert_close(found, attention.attend(*parts, pack, pack))

@@ -1,5 +1,6 @@
 """The training loop's side of graph replay and of float16, with the CPU in the GPU's place."""
 
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -64,8 +65,8 @@ def imitate_graphs(monkeypatch):
         monkeypatch.setattr(plan, "SAVING_WORTH_A_SHAPE", 0.01)
         monkeypatch.setattr(hardware, "uses_flash", lambda _: True)
         monkeypatch.setitem(hardware.HALF_PRECISIONS, "32-true", torch.float32)
-        monkeypatch.setattr(torch.cuda, "set_device", lambda _: None)
-        monkeypatch.setattr(torch.cuda, "graph_pool_handle", lambda: None)
+        for name in ("set_device", "synchronize", "stream", "Stream", "graph_pool_handle"):
+            monkeypatch.setattr(torch.cuda, name, lambda *_: nullcontext())
         monkeypatch.setattr(torch.cuda, "make_graphed_callables", make_graphed)
         monkeypatch.setattr(graphs, "Pack", lambda *given: Pack(*given[:5], given[4].diff().tolist(), given[6]))
         return replayed

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imsl.core.batch import TEXT, Item, collate
+from imsl.core.batch import TEXT, Item, Pack, collate
 from imsl.core.plan import Batching, capacities_for, fill_packs, plan_epochs, size_in
 from imsl.core.tokens import Encoded, TokenTable
 
@@ -45,6 +45,9 @@ def shapes_and_packs(lengths, batching, slots=1):
     table = TokenTable.of(Encoded([5] * length, [0] * length) for length in lengths)
     plan = plan_epochs([items_of(lengths)], size_in(table), batching, slots)
     capacities = capacities_for(plan, table.lengths)
+    for shape in capacities:  # a graph is captured on filler alone
+        sample = Pack.of(table, [], shape)
+        assert (len(sample.ids), len(sample.lengths), sample.longest) == shape
     return capacities, [collate({TEXT: table}, pack, capacities=capacities) for step in plan[0] for pack in step]
 
 
