@@ -2,9 +2,10 @@
 
 import pytest
 import torch
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from imsl.core import attention, execution, graphs
-from imsl.core.batch import TEXT
+from imsl.core.batch import TEXT, Capacity, Pack
 from imsl.core.plan import capacities_for
 from tests.tasks import first_batch, gradients, job_of, task_of
 
@@ -134,3 +135,25 @@ def test_the_flash_kernel_is_given_head_widths_that_it_takes(built, monkeypatch)
     monkeypatch.setattr(torch.ops.aten, "_flash_attention_forward", kernel)
     found = attention._flash(*parts, pack, pack, False, 0.0, None, None)
     torch.testing.assert_close(found, attention.attend(*parts, pack, pack))
+
+
+@pytest.mark.parametrize("kind", ["roberta", "bart", "mistral"])
+def test_layers_compile_whole_and_once_for_each_shape(built, kind, monkeypatch):
+    """A break in a layer's graph, or compiling each layer anew, would cost the speed and go unnoticed."""
+    task, module = built(kind, dropout=0.1)
+    backbone, table, traced = module.backbone.to("meta"), task.data.encoded.tables[TEXT], []
+    monkeypatch.setattr(attention, "_by_length", attention._flash)
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.enable_grad())
+    torch.compiler.reset()
+    layers = [layer for layer in backbone.modules() if isinstance(layer, GradientCheckpointingLayer)]
+
+    def recording(graph, _):
+        traced.append(graph)
+        return graph
+
+    for layer in layers:
+        layer.compile(dynamic=False, fullgraph=True, backend=recording)
+    for tokens in (512, 1024, 512):
+        pack = Pack.of(table, [], Capacity(tokens, 32, int(table.lengths.max()))).to(torch.device("meta"))
+        graphs.FixedShapePass(backbone, pack, torch.bfloat16)(*pack.tensors)
+    assert len(traced) == 2 * len(set(map(type, layers))) < 2 * len(layers)
