@@ -81,6 +81,9 @@ class ContextTask(Task):
     def check_tokens(self) -> None:
         self.prepare()  # an idiom that does not fit is bad input, to be named before any training
 
+    def stored_bytes(self) -> int:
+        return super().stored_bytes() if self.config["tuning"]["method"] == "full" else 0
+
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
         """The backbone's model, the head, and which of the head's classes means yes."""
         return self.load_model(dtype=self.weights_dtype), self.new_head(), 1

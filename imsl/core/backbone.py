@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import cache
 from typing import Any
 
 import torch
@@ -40,6 +41,12 @@ def load_model(
         if weights:
             return auto_class.from_pretrained(name, dtype=dtype, **options)
         return auto_class.from_config(config, dtype=dtype, **options)
+
+
+@cache
+def count_weights(name: str) -> int:
+    with torch.device("meta"):
+        return load_model(name, weights=False).num_parameters()
 
 
 class Backbone(nn.Module):

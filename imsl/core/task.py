@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from transformers import PretrainedConfig, PreTrainedTokenizerBase
 
 from imsl.core import pretrained
-from imsl.core.backbone import POOLINGS, Backbone, choose_execution, load_model
+from imsl.core.backbone import POOLINGS, Backbone, choose_execution, count_weights, load_model
 from imsl.core.build import Config, build
 from imsl.core.datamodule import TaskDataModule
 from imsl.core.errors import InputError, require_choice, require_number
@@ -86,6 +86,10 @@ class Task(ABC):
     def check_tokens(self) -> None:
         """The checks that must tokenise the data. They are slow, so only a job that is about to run gets them."""
         return
+
+    def stored_bytes(self) -> int:
+        """The size of the saved model, not counting its head."""
+        return 4 * count_weights(self.backbone_source)
 
     def notes(self) -> list[str]:
         """What a user should know about the data, printed before training and kept in the run."""

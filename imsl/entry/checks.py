@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -72,9 +73,11 @@ def check(job: Job) -> CheckedJob:
     checked = CheckedJob(
         job.name, config, fingerprint([variant, config["seed"]])[:10], variant, processes, facts, places, stage
     )
-    if checked.is_due and not config["dry_run"]:
-        task.check_tokens()
-    return checked
+    if config["dry_run"] or not checked.is_due:
+        return checked
+    task.check_tokens()
+    keeps = model is not None and config["checkpoint"]["keep"] and not checked.is_finished
+    return replace(checked, kept_bytes=task.stored_bytes() if keeps else 0)
 
 
 def _deciding_keys(config: Config) -> dict[str, Any]:

@@ -30,6 +30,7 @@ class CheckedJob(Job):
     facts: Mapping[str, Any] = field(default_factory=dict)  # for run.json
     places: Sequence[Mapping[str, str]] = ({},)  # the environment of each job that can run at one time
     stage: "CheckedJob | None" = None  # a job whose weights this one starts from
+    kept_bytes: int = 0  # of the weights that it will leave on disk, at least
 
     def find_folder(self) -> Path:
         """Where this job has run before, under whatever name, or else where it will."""

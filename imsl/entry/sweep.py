@@ -13,7 +13,7 @@ from imsl.core.errors import InputError
 from imsl.core.files import remove, write_json
 from imsl.core.runs import FORMAT_VERSION, Run, write_config
 from imsl.core.saved import MODEL_FOLDER
-from imsl.entry import launch, placement
+from imsl.entry import disk, launch, placement
 from imsl.entry.jobs import CheckedJob, Job, Refusal
 from imsl.entry.memory import against_memory_shortage
 
@@ -65,6 +65,7 @@ def run_sweep(jobs: Sequence[Job], group: str) -> list[Outcome]:
         for index, job in enumerate(distinct)
         if isinstance(job, CheckedJob) and job.id in to_do and not job.config["dry_run"]
     }
+    disk.require_room(due.values())
     done = placement.run_all(
         list(due.values()),
         lambda job, where: run_job(job, group, where),

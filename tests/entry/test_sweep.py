@@ -149,6 +149,19 @@ def test_the_remedy_for_short_memory_makes_smaller_packs_of_the_same_steps(quick
     assert smaller < 0.6 * largest and new_steps == pytest.approx(steps, rel=0.15)
 
 
+def test_a_sweep_whose_weights_cannot_fit_is_refused_before_it_trains(imsl, quick, tmp_path, monkeypatch, capsys):
+    def sweep(*overrides):
+        return imsl("train", "-m", *quick("trainer.max_steps=1", f"output={tmp_path / 'new' / 'runs'}", *overrides))
+
+    assert sweep("seed=0") == 0
+    (file,) = tmp_path.rglob("*.safetensors")
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1.5 * file.stat().st_size))
+    assert sweep("seed=0,1,2") == 2 and len(find_runs(tmp_path)) == 1
+    assert "Set checkpoint.keep=false" in capsys.readouterr().err
+    assert sweep("seed=0,1") == 0  # the finished job needs no more room
+    assert sweep("seed=2,3", "checkpoint.keep=false") == 0
+
+
 def test_a_refused_job_does_not_stop_the_sweep(imsl, quick, tmp_path, capsys):
     assert imsl("train", "-m", *quick("loss.gamma=-1,1", "trainer.max_steps=1", f"output={tmp_path}")) == 1
     assert [run.config["loss"]["gamma"] for run in find_runs(tmp_path)] == [1]
