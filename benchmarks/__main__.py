@@ -46,6 +46,8 @@ def main(settings: Settings) -> None:
     for name in settings.works:
         prepared = works.prepare(name, settings)
         print(f"\n{name}: {prepared.description['model']}; {prepared.description['data']}", flush=True)
+        if prepared.work.config["data"]["source"] == "demo" and not prepared.work.config["data"]["path"]:
+            print("  The sample has little padding to save. source=real or IMSL_DATA gives the corpus.", flush=True)
         if settings.profile:
             take_turns(
                 {"imsl": Arm("benchmarks.product:profile", prepared.work, QUIET_PROFILER)}, 1, prepared.work.steps
