@@ -67,12 +67,12 @@ def _by_length(
     key_sizes = [count * columns for count, _, columns in runs]
     pieces = zip(query.split(query_sizes), key.split(key_sizes), value.split(key_sizes), strict=True)
     outputs = []
-    for (count, rows, _), piece in zip(runs, pieces, strict=True):
+    for (count, _, _), piece in zip(runs, pieces, strict=True):
         q, k, v = (part.unflatten(0, (count, -1)).transpose(1, 2) for part in piece)
         if dropout and query.is_cpu:
-            output = _written_out(q, k, v, _bias(rows, causal, reach), dropout, scale)
+            output = _written_out(q, k, v, _bias(q, causal, reach), dropout, scale)
         else:
-            band = None if reach is None else _bias(rows, causal, reach).to(q)
+            band = None if reach is None else _bias(q, causal, reach)
             output = scaled_dot_product_attention(
                 q, k, v, band, dropout, causal and band is None, scale=scale, enable_gqa=q.shape[1] != k.shape[1]
             )
@@ -80,12 +80,13 @@ def _by_length(
     return torch.cat(outputs)
 
 
-def _bias(length: int, causal: bool, reach: int | None) -> Tensor:
+def _bias(query: Tensor, causal: bool, reach: int | None) -> Tensor:
     """0 where a token may look, and minus infinity elsewhere."""
     if reach is None and not causal:
-        return torch.zeros(())
+        return query.new_zeros(())
+    length = query.shape[2]
     reach = length if reach is None else reach
-    barred = torch.full((length, length), -torch.inf)
+    barred = query.new_full((length, length), -torch.inf)
     return barred.triu(1 if causal else reach + 1) + barred.tril(-reach - 1)
 
 
@@ -95,7 +96,7 @@ def _written_out(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, rate: 
     if (shared := heads // key.shape[1]) > 1:
         key, value = key.repeat_interleave(shared, 1), value.repeat_interleave(shared, 1)
     query, key, value = (part.flatten(0, 1) for part in (query, key, value))
-    scores = torch.baddbmm(bias.to(query), query, key.mT, beta=bias.ndim and 1, alpha=scale or width**-0.5)
+    scores = torch.baddbmm(bias, query, key.mT, beta=bias.ndim and 1, alpha=scale or width**-0.5)
     return torch.bmm(bulk_dropout(scores.softmax(-1), rate), value).unflatten(0, (count, heads))
 
 

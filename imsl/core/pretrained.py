@@ -44,6 +44,10 @@ def load_tokenizer(name: str) -> PreTrainedTokenizerBase:
         tokenizer = AutoTokenizer.from_pretrained(name, **options)
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise InputError(f"The model {name} has no tokenizer files. Save its tokenizer into the same folder.")
+    # Its file may set these, and its first call would clear them, which changes its key in the token cache.
+    if (backend := getattr(tokenizer, "backend_tokenizer", None)) is not None:
+        backend.no_truncation()
+        backend.no_padding()
     return tokenizer
 
 

@@ -93,8 +93,5 @@ def _to_dataset(sequences: Iterable[Encoded]) -> datasets.Dataset:
 
 def _describe(tokenizer: PreTrainedTokenizerBase) -> list[Any]:
     backend = getattr(tokenizer, "backend_tokenizer", None)
-    if backend is not None:  # a tokenizer's file may set these, and its first call clears them
-        backend.no_truncation()
-        backend.no_padding()
     rules = tokenizer.get_vocab() if backend is None else backend.to_str()
     return [type(tokenizer).__name__, tokenizer.special_tokens_map, rules]
