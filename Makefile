@@ -2,23 +2,32 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-CPU_TORCH := torch==2.13.0
-CPU_INDEX := https://download.pytorch.org/whl/cpu
+TORCH := torch==2.13.0
+TORCH_INDEX := https://download.pytorch.org/whl
 
 .PHONY: benchmark run install test test-cuda lint
 .DEFAULT_GOAL := run
 
 install: $(VENV)/installed
 
-# PyPI's torch for Linux brings gigabytes of CUDA, so a machine without a GPU first gets the CPU build:
-# from the indexes that pip already knows, else from PyTorch's own. If neither has it, PyPI's will do.
+# Every machine gets the one version of torch that has been tried. PyPI's build for Linux is for CUDA 13, which needs
+# driver 580 and a T4 or newer, and is gigabytes too large for a CPU. So those machines first get a build of their own:
+# from the indexes that pip already knows, else from PyTorch's.
+BUILD = $(shell if ! nvidia-smi >/dev/null 2>&1; then [ "$$(uname)" = Linux ] && echo cpu; \
+	else nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader \
+	| awk -F, '$$1 + 0 < 580 || $$2 + 0 < 7.5 { print "cu126"; exit }'; fi)
+
 $(VENV)/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1 && ! $(BIN)/pip show -q torch 2>/dev/null; then \
-		echo "No GPU: installing the CPU build of PyTorch."; \
-		$(BIN)/pip install -q "$(CPU_TORCH)+cpu" >/dev/null 2>&1 \
-		|| $(BIN)/pip install -q --retries 1 --index-url $(CPU_INDEX) "$(CPU_TORCH)" \
-		|| echo "The CPU build cannot be reached; taking PyPI's."; \
+	@if ! $(BIN)/pip show -q torch 2>/dev/null; then \
+		build=$(BUILD); \
+		echo "Installing $(TORCH), $${build:-default} build."; \
+		if [ -n "$$build" ]; then \
+			$(BIN)/pip install -q "$(TORCH)+$$build" >/dev/null 2>&1 \
+			|| $(BIN)/pip install -q --retries 1 --index-url $(TORCH_INDEX)/$$build "$(TORCH)" \
+			|| echo "The $$build build cannot be reached; taking PyPI's."; \
+		fi; \
+		$(BIN)/pip install -q "$(TORCH)"; \
 	fi
 	$(BIN)/pip install -q -e ".[dev]"
 	@touch $@
@@ -37,6 +46,7 @@ test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 test-cuda: install
+	@$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "PyTorch sees no GPU, so nothing can be tested.")'
 	$(BIN)/pytest -m cuda $(ARGS)
 
 lint: install

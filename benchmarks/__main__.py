@@ -11,7 +11,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from benchmarks.results import show, summarise
 from benchmarks.settings import WORKS, Settings
-from benchmarks.turns import Arm, take_turns
+from benchmarks.turns import Arm, Measurement, take_turns
 from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.files import write_json
 from imsl.entry.launch import DEFAULT_ENVIRONMENT
@@ -38,6 +38,8 @@ def main(settings: Settings) -> None:
     # One GPU for every arm: the Trainer would spread over all that it sees.
     os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
 
+    import torch
+
     import imsl.entry.preload  # noqa: F401 (quietens the libraries)
     from benchmarks import overhead, works
     from imsl.core import hardware
@@ -55,14 +57,24 @@ def main(settings: Settings) -> None:
             continue
         arms = {
             "imsl": Arm("benchmarks.product:run", prepared.work, DEFAULT_ENVIRONMENT),
+            "careful": Arm("benchmarks.baseline:run", prepared.careful, DEFAULT_ENVIRONMENT),
             "baseline": Arm("benchmarks.baseline:run", prepared.script),
         }
         if settings.compile:
             script = replace(prepared.script, compile=prepared.description["compiling"])
             arms["compiled"] = Arm("benchmarks.baseline:run", script)
-        measured = take_turns(arms, prepared.rounds, prepared.work.steps)
-        machine = works.matrix_peak() | {"device": hardware.describe(prepared.work.config)["device"]}
-        results.append(summarise(name, prepared, measured, machine["matrix_peak_flops"]) | machine)
+        # Arms that took turns on a GPU would all have to fit on it, and its speed does not drift as a CPU's does.
+        groups = [{name: arm} for name, arm in arms.items()] if hardware.gpu_count() else [arms]
+        peaks = {
+            script.precision: works.matrix_peak(script.precision) for script in (prepared.careful, prepared.script)
+        }
+        measured: dict[str, Measurement] = {}
+        for group in groups:
+            measured |= take_turns(group, prepared.rounds, prepared.work.steps)
+        peaks = {precision: max(peak, works.matrix_peak(precision)) for precision, peak in peaks.items()}
+        machine = {"device": hardware.describe(prepared.work.config)["device"], "threads": torch.get_num_threads()}
+        machine["matrix_peak_flops"] = peaks[prepared.careful.precision]
+        results.append(summarise(name, prepared, measured, peaks) | machine)
         write_json(output / "benchmark.json", results)
         show(results[-1])
     if settings.profile:

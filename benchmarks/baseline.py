@@ -1,9 +1,12 @@
-"""The script that a careful user would write: transformers' Trainer with dynamic padding, SDPA, fused AdamW and,
-on a GPU, bfloat16. It gets the same model, the same token ids and the same steps, tokenised beforehand.
+"""The script that a user would write: transformers' Trainer with dynamic padding, SDPA and fused AdamW.
+
+It gets the same model and the same token ids as this project's arm, tokenised beforehand.
 """
 
+import random
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import cycle, islice
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -13,6 +16,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import IterableDataset
 from transformers.modeling_layers import GradientCheckpointingLayer
+from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from benchmarks.turns import Clock
 from imsl.abductive.heads.bilstm import BiLSTMHead
@@ -27,7 +31,17 @@ class Script:
     model: str
     batch_size: int
     examples: list[list[Example]]  # a list for each step or, in a probe, for each condition
+    precision: str = "32-true"
     compile: str | None = None  # whole or layers
+
+
+def grouped_by_length(examples: list[Example], batch_size: int, steps: int) -> list[list[Example]]:
+    """A random choice of the batches that the Trainer's `group_by_length` makes of an epoch."""
+    lengths = [max(map(len, example["ids"])) for example in examples]
+    order = get_length_grouped_indices(lengths, batch_size, generator=torch.Generator().manual_seed(0))
+    batches = [[examples[index] for index in order[at : at + batch_size]] for at in range(0, len(order), batch_size)]
+    random.Random(0).shuffle(batches)
+    return list(islice(cycle(batches), steps))
 
 
 class InOrder(IterableDataset):
@@ -103,7 +117,9 @@ def run(script: Script, clock: Clock) -> None:
             max_steps=len(script.examples),
             learning_rate=1e-5,
             optim="adamw_torch_fused",
-            bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False),
+            use_cpu=not torch.cuda.is_available(),
+            bf16=script.precision == "bf16-mixed",
+            fp16=script.precision == "16-mixed",
             torch_compile=script.compile == "whole" and not probes,
             dataloader_pin_memory=torch.cuda.is_available(),
             remove_unused_columns=False,

@@ -12,9 +12,9 @@ import torch
 import imsl.entry.preload  # noqa: F401 (quietens the libraries, as in any job)
 from benchmarks.turns import Clock
 from benchmarks.works import Work, open_work
-from imsl.core.training import build_trainer, fit_and_score
+from imsl.core.training import build_trainer, fit_and_score, make_ready
 
-OPERATORS_SHOWN = 10
+OPERATORS_SHOWN = 22
 
 
 class Ticking(L.Callback):
@@ -57,7 +57,8 @@ def _repeat(work: Work, tick: Callable[[], None]) -> None:
     module = task.build_module()
     assert module is not None
     with TemporaryDirectory() as folder:
-        trainer = build_trainer(task, Path(folder), [])
+        trainer = build_trainer(task, Path(folder))
+        make_ready(task, module, trainer, Path(folder))
         trainer.callbacks.append(Ticking(tick))  # type: ignore[attr-defined]
         # Lightning moves the model back to the CPU after each `predict`, which a job pays once and not every round.
         trainer.strategy.teardown = lambda: None  # type: ignore[method-assign]

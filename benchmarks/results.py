@@ -8,11 +8,18 @@ from benchmarks.turns import Measurement
 if TYPE_CHECKING:
     from benchmarks.works import Prepared
 
-RATIOS = {"baseline": "ratio", "compiled": "ratio_to_compiled"}
+RATIOS = {"careful": "ratio_to_careful", "baseline": "ratio", "compiled": "ratio_to_compiled"}
 
 
-def summarise(name: str, prepared: "Prepared", measured: dict[str, Measurement], peak: float) -> dict[str, Any]:
-    """A ratio is taken within each round, where the arms did the same steps; the median and the range are given."""
+def summarise(
+    name: str, prepared: "Prepared", measured: dict[str, Measurement], peaks: dict[str, float]
+) -> dict[str, Any]:
+    """A ratio is taken within each round; the median and the range are given. `peaks` are by precision."""
+
+    def by_round(arm: str) -> list[float | None]:
+        tokens = prepared.careful_tokens if arm == "careful" else prepared.tokens
+        return [seconds and count / seconds for count, seconds in zip(tokens, measured[arm].seconds, strict=False)]
+
     result: dict[str, Any] = {"work": name}
     for arm, found in measured.items():
         if not found.timed_rounds:
@@ -20,10 +27,11 @@ def summarise(name: str, prepared: "Prepared", measured: dict[str, Measurement],
         if arm == "compiled" and not found.compiled_graphs:
             raise RuntimeError("The compiled arm compiled nothing. Is torch.compile switched off? Set compile=false.")
         if key := RATIOS.get(arm):
-            pairs = zip(found.seconds, measured["imsl"].seconds, strict=True)
-            ratios = [theirs / ours for theirs, ours in pairs if theirs and ours]
+            pairs = zip(by_round(arm), by_round("imsl"), strict=False)
+            ratios = [ours / theirs for theirs, ours in pairs if theirs and ours]
             result |= {key: median(ratios), f"{key}_range": [min(ratios), max(ratios)]}
-        rates = [tokens / seconds for tokens, seconds in zip(prepared.tokens, found.seconds, strict=False) if seconds]
+        rates = list(filter(None, by_round(arm)))
+        peak = peaks[(prepared.careful if arm in {"imsl", "careful"} else prepared.script).precision]
         result[arm] = {
             "tokens_per_second": median(rates),
             "tokens_per_second_range": [min(rates), max(rates)],

@@ -13,8 +13,9 @@ class Settings:
     works: list[str] = field(default_factory=lambda: list(WORKS))
     overhead: bool = True  # also time --help, a mistyped key and a sweep's jobs
     profile: bool = False  # in place of all that, list the operators that this project's arm spends its time in
-    compile: bool = True  # also run the baseline under torch.compile
+    compile: bool = True  # also run the stock baseline under torch.compile
     compile_whole: bool | None = None  # or layer by layer, as on a CPU, where a whole model takes minutes a shape
+    precision: str = "auto"  # of our arm and the careful one, as `trainer.precision`
     rounds: int | None = None
     steps: int | None = None  # in a round
     probe_examples: int | None = None

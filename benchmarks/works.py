@@ -1,7 +1,6 @@
 """The four pieces of work, each as a job of this project and as the same examples for the baseline."""
 
 import os
-import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,10 @@ import lightning as L
 import torch
 import transformers
 
-from benchmarks.baseline import Example, Script
+from benchmarks.baseline import Example, Script, grouped_by_length
 from benchmarks.settings import Settings
 from benchmarks.turns import SPARE_ROUNDS
-from imsl.core import pretrained
+from imsl.core import hardware, pretrained
 from imsl.core.backbone import load_model
 from imsl.core.batch import TEXT, Item
 from imsl.core.build import Config
@@ -22,8 +21,12 @@ from imsl.core.task import Task
 from imsl.core.weights import open_task
 from imsl.entry.checks import check
 from imsl.entry.compose import Composer, Invocation, quoted
+from imsl.fast.matrix_rates import matrix_rates
 
-CPU_ROUNDS = {"imsl_4": 15, "imsl_32": 3, "bart_32": 7, "probe_grid": 3}  # a few minutes each
+CPU_ROUNDS = {"imsl_4": 9, "imsl_32": 5, "bart_32": 7, "probe_grid": 5}  # a few minutes each
+CPU_STEPS = {"imsl_4": 4, "imsl_32": 1, "bart_32": 3}  # in a round; several, as the careful arm's differ in size
+# The whole model, on whole stories and with its own dropout, whatever the scale's preset.
+WHOLE = ["tuning.method=full", "backbone.dropout=null", "stories.max_stories=null", "stories.max_rows=null"]
 # BART at a size that a CPU can time in minutes. Speed does not depend on the values of the weights.
 SMALL_BART = {
     "d_model": 384,
@@ -44,9 +47,11 @@ class Work:
 @dataclass(frozen=True)
 class Prepared:
     work: Work
-    script: Script
+    script: Script  # the stock baseline, on the very steps of `work`
+    careful: Script
     rounds: int
     tokens: list[int]  # real ones, in each round after the warm-up, spare ones included
+    careful_tokens: list[int]
     flops_per_token: float
     description: dict[str, Any]
 
@@ -69,13 +74,14 @@ def prepare(name: str, settings: Settings) -> Prepared:
     if kind == "probe":
         steps, overrides = 1, [*overrides, "system=probe", f"model={quoted(model)}"]
     else:
-        steps = settings.steps or (50 if on_gpu else 1)
+        steps = settings.steps or (50 if on_gpu else CPU_STEPS[name])
         length = [
             f"batch.size={batch_size}",
             "trainer.max_epochs=-1",
             f"trainer.max_steps={steps * (planned + 1)}",
         ]
         overrides += [f"system={kind}", f"backbone.name={quoted(model)}", "trainer.limit_val_batches=0", *length]
+        overrides += WHOLE if kind == "imsl" else []
     config = check(Composer(Invocation(), "train", lambda: on_gpu).job(overrides)).config
     work = Work(config, steps, (settings.probe_examples or (None if on_gpu else 96)) if kind == "probe" else None)
     data = open_work(work).data
@@ -88,13 +94,23 @@ def prepare(name: str, settings: Settings) -> Prepared:
     def count(examples: list[Example]) -> int:
         return sum(len(ids) for example in examples for ids in example["ids"])
 
+    def by_round(batches: list[list[Example]]) -> list[int]:
+        if kind == "probe":
+            return [sum(map(count, batches))] * planned
+        return [sum(map(count, batches[start : start + steps])) for start in range(steps, len(batches), steps)]
+
     if kind == "probe":
-        examples = [list(map(example, items)) for items in data.encoded.evaluation.values()]
-        tokens = [sum(map(count, examples))] * planned
+        # Each distinct input once, as in our arm, so that no arm is credited with tokens that it did not read.
+        condition_of = {item.rows: name for name, items in data.encoded.evaluation.items() for item in items}
+        examples = [
+            [example(Item(rows, (0.0,))) for rows, condition in condition_of.items() if condition == name]
+            for name in data.encoded.evaluation
+        ]
+        grouped = [sorted((one for condition in examples for one in condition), key=lambda one: count([one]))]
     else:
         plan = data.plan(L.Trainer(max_steps=config["trainer"]["max_steps"], max_epochs=-1, devices=1, logger=False))
         examples = [list(map(example, pack)) for epoch in plan for (pack,) in epoch][: steps * (planned + 1)]
-        tokens = [sum(map(count, examples[start : start + steps])) for start in range(steps, len(examples), steps)]
+        grouped = grouped_by_length(list(map(example, data.encoded.train)), batch_size, len(examples))
     with torch.device("meta"):
         layers = (m for m in load_model(model, weights=False).modules() if isinstance(m, torch.nn.Linear))
         flops = (2 if kind == "probe" else 6) * sum(layer.weight.numel() for layer in layers)
@@ -102,19 +118,17 @@ def prepare(name: str, settings: Settings) -> Prepared:
     description = {"model": shown, "data": data.summary.label, "batch_size": batch_size, "steps_per_round": steps}
     whole = on_gpu if settings.compile_whole is None else settings.compile_whole
     description["compiling"] = ("whole" if whole else "layers") if settings.compile else None
-    return Prepared(work, Script(kind, model, batch_size, examples), rounds, tokens, flops, description)
+    precision = config["trainer"]["precision"]
+    description |= {"precision": precision, "kernels": config["backbone"]["kernels"]}
+    stock = Script(kind, model, batch_size, examples, precision if on_gpu else "32-true")
+    careful = Script(kind, model, batch_size, grouped, precision)
+    return Prepared(work, stock, careful, rounds, by_round(examples), by_round(grouped), flops, description)
 
 
-def matrix_peak() -> dict[str, Any]:
-    """The best rate of large matrix products, in the precision that the arms use."""
-    on_gpu = torch.cuda.is_available()
-    size, device, dtype = (8192, "cuda", torch.bfloat16) if on_gpu else (1536, "cpu", torch.float32)
-    matrix, best = torch.randn(size, size, device=device, dtype=dtype), 0.0
-    for _ in range(20):
-        started = time.perf_counter()
-        (matrix @ matrix)[0, 0].item()
-        best = max(best, 2 * size**3 / (time.perf_counter() - started))
-    return {"matrix_peak_flops": best, "threads": torch.get_num_threads()}
+def matrix_peak(precision: str) -> float:
+    """The best rate of large matrix products in that precision, with whichever kernels are the fastest."""
+    dtype = hardware.HALF_PRECISIONS.get(precision, torch.float32)
+    return max(matrix_rates("cuda" if torch.cuda.is_available() else "cpu", dtype).values())
 
 
 def _model(kind: str, settings: Settings, on_gpu: bool) -> str:
@@ -141,4 +155,5 @@ def _overrides(kind: str, settings: Settings, on_gpu: bool) -> list[str]:
         path = min(Path(corpora).glob("art*"), default=None)  # the whole of ART, or else a part of it
     quiet = ["logger=csv", "checkpoint.keep=false", "checkpoint.select=last", "trainer.enable_progress_bar=false"]
     data = [f"data.source={source}", *([f"data.path={quoted(path)}"] if path else [])]
-    return [f"scale={'paper' if on_gpu else 'small'}", "trainer.devices=1", *quiet, *data]
+    machine = ["trainer.devices=1", f"trainer.precision={settings.precision}"]
+    return [f"scale={'paper' if on_gpu else 'small'}", *machine, *quiet, *data]

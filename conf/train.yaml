@@ -24,13 +24,21 @@ backbone:
   published: null
   pooling: auto
   max_length: 128
+  dropout: null # every dropout rate in the backbone; null keeps the model's own
   gradient_checkpointing: false
   compile: true
   cuda_graph: true
+  kernels: auto # for float32 on a CPU: default or onednn; auto goes by the processor
+  cache_gb: 20 # the limit for all cached states of frozen layers; 0 caches none
+
+tuning:
+  method: full # or top, lora or head
+  layers: ${oc.select:preset.layers,6} # how many `top` tunes
+  rank: 8 # of LoRA
 
 batch:
-  tokens: ${preset.tokens}
-  size: null
+  tokens: null # of a pack on each device, for steps that have no size
+  size: null # examples in a step, over all devices
   evaluation_tokens: ${preset.evaluation_tokens}
 
 optimizer:

@@ -8,7 +8,7 @@ from transformers import PreTrainedTokenizerBase
 
 from context_probe.records import IdiomPair, Kind, Spans
 from imsl.core.errors import InputError
-from imsl.core.tokens import Encoded, share_budget
+from imsl.core.tokens import Encoded, pair_frame, share_budget
 
 # What a decoder reads before, between and after the two texts.
 PROMPTS: dict[Kind, tuple[str, str, str]] = {
@@ -66,11 +66,7 @@ class PairEncoder:
             before, between, after = (tokenizer.encode(part, add_special_tokens=False) for part in PROMPTS[kind])
             start = [] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id]
             return start + before, between, after
-        # The model's own frame for a pair, which a ready-made classifier depends on.
-        sample = tokenizer("a", "b")
-        ids, sides = sample["input_ids"], sample.sequence_ids()
-        first, second = ([place for place, side in enumerate(sides) if side == wanted] for wanted in (0, 1))
-        return ids[: first[0]], ids[first[-1] + 1 : second[0]], ids[second[-1] + 1 :]
+        return pair_frame(tokenizer)
 
     def _fit(self, example: IdiomPair, texts: list[Tokens], budget: int) -> list[list[int]]:
         lengths = [len(text.ids) for text in texts]

@@ -4,36 +4,26 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from context_probe.features import FeatureStore
 from imsl.core.backbone import Backbone
-from imsl.core.batch import Batch, Pack
+from imsl.core.batch import Batch
 from imsl.core.module import Optimization, Output, TaskModule
 
 
 class PairClassifier(TaskModule):
     """`head` turns a pooled state into logits for any number of classes, of which `positive` means yes."""
 
+    reads = "pooled"
+
     def __init__(
         self, backbone: Backbone, head: nn.Module, optimization: Optimization, seed: int = 0, positive: int = 1
     ) -> None:
         super().__init__(backbone, optimization, seed)
         self.head, self.positive = head, positive
-        self.frozen = not any(weight.requires_grad for weight in backbone.parameters())
-        self.store: FeatureStore | None = None
         self.train()
-
-    def train(self, mode: bool = True) -> "PairClassifier":
-        super().train(mode)
-        self.backbone.train(mode and not self.frozen)
-        return self
 
     def features(self, batch: Batch) -> Tensor:
         """[examples, hidden]"""
-
-        def pooled(pack: Pack) -> Tensor:
-            return self.backbone.pool(self.backbone(pack), pack)
-
-        return (self.store(batch.text, pooled) if self.store else pooled(batch.text))[batch.slots[:, 0]]
+        return self.backbone.pooled(batch.text)[batch.slots[:, 0]]
 
     def forward(self, batch: Batch) -> Tensor:
         features = self.features(batch)

@@ -4,12 +4,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-import torch
-from peft import LoraConfig, inject_adapter_in_model
-from torch import Tensor, nn
+from torch import nn
 from transformers import PreTrainedModel
 
 from context_probe import analysis
@@ -17,17 +14,14 @@ from context_probe.conditions import Condition, study_conditions
 from context_probe.corpus import Corpus, Seen, seen_in_training
 from context_probe.datamodule import IdiomDataModule
 from context_probe.encoding import PairEncoder
-from context_probe.features import FeatureStore
 from context_probe.module import PairClassifier
 from context_probe.records import IdiomPair
 from imsl.core.batch import TEXT
 from imsl.core.build import build
-from imsl.core.errors import require_choice, require_number
-from imsl.core.files import cache_folder, fingerprint
+from imsl.core.errors import require_number
 from imsl.core.module import Optimization, Outputs
-from imsl.core.pretrained import is_decoder, revision
+from imsl.core.pretrained import is_decoder
 from imsl.core.runs import Prediction, winner
-from imsl.core.saved import SavedModel
 from imsl.core.task import Task
 from imsl.core.tokens import TokenTable
 
@@ -73,20 +67,14 @@ class ContextTask(Task):
 
     def check(self) -> None:
         super().check()
-        tuning = self.config["tuning"]
-        require_choice("tuning.method", tuning["method"], ("full", "head", "lora"))
-        require_number("tuning.rank", tuning["rank"], 1, whole=True)
-        require_number("tuning.dropout", tuning["dropout"], 0, 1)
+        require_number("tuning.dropout", self.config["tuning"]["dropout"], 0, 1)
 
     def check_tokens(self) -> None:
         self.prepare()  # an idiom that does not fit is bad input, to be named before any training
 
-    def stored_bytes(self) -> int:
-        return super().stored_bytes() if self.config["tuning"]["method"] == "full" else 0
-
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
         """The backbone's model, the head, and which of the head's classes means yes."""
-        return self.load_model(dtype=self.weights_dtype), self.new_head(), 1
+        return self.load_model(), self.new_head(), 1
 
     def new_head(self) -> nn.Module:
         width, dropout = self.backbone_config.hidden_size, self.config["tuning"]["dropout"]
@@ -96,44 +84,12 @@ class ContextTask(Task):
             nn.Dropout(dropout), nn.Linear(width, width), nn.Tanh(), nn.Dropout(dropout), nn.Linear(width, 2)
         )
 
-    @property
-    def weights_dtype(self) -> torch.dtype:
-        """Weights that are never updated need no more precision than the arithmetic has."""
-        trainer = self.config["trainer"]
-        in_half = trainer["precision"] == "bf16-mixed" and trainer["accelerator"] == "cuda" and not self.saved
-        return torch.bfloat16 if in_half and self.config["tuning"]["method"] != "full" else torch.float32
-
-    def untouched(self, model: PreTrainedModel) -> set[Tensor]:
-        """Which of the model's weights are the pretrained ones, if training leaves them alone."""
-        return set(model.parameters())
-
     def build_module(self) -> PairClassifier:
-        tuning = self.config["tuning"]
         model, head, positive = self.load_parts()
-        untouched = set() if tuning["method"] == "full" else self.untouched(model)
-        model.requires_grad_(tuning["method"] == "full")
-        if tuning["method"] == "lora":
-            lora = LoraConfig(r=tuning["rank"], lora_alpha=2 * tuning["rank"], target_modules="all-linear")
-            inject_adapter_in_model(lora, model)
-            for weight in model.parameters():
-                if weight.requires_grad:
-                    weight.data = weight.data.float()
-        optimization = Optimization(**self.config["optimizer"])
+        untouched, optimization = self.tune(model), Optimization(**self.config["optimizer"])
         module = self.module_class(self.wrap(model), head, optimization, self.config["seed"], positive)
         module.untouched = untouched
-        if module.frozen and not self.saved:
-            module.store = FeatureStore(cache_folder("features") / f"{self._backbone_fingerprint(module)}.sqlite")
         return module
-
-    def _backbone_fingerprint(self, module: PairClassifier) -> str:
-        """Whatever decides a frozen backbone's output for an input."""
-        config, stage = self.config, self.config.get("stage_path")
-        weights = (
-            SavedModel.open(Path(stage), trust_code=True).digest() if stage else revision(config["backbone"]["name"])
-        )
-        return fingerprint(
-            [weights, module.backbone.pooling, module.backbone.execution, config["trainer"]["precision"]]
-        )
 
     @cached_property
     def _seen(self) -> dict[str, dict[str, Seen]]:

@@ -75,8 +75,11 @@ def quick(tiny_model):
 
     def overrides(*given):
         defaults = ["scale=demo", "logger=csv", "trainer.accelerator=cpu", "trainer.enable_progress_bar=false"]
+        # The whole model with its own dropout, and the same arithmetic on every CPU.
+        defaults += ["++preset.tuning=full", "backbone.dropout=null", "trainer.precision=32-true"]
         model = [] if "system=majority" in given else [f"backbone.name={tiny_model()}"]
-        return merged(defaults, model, [str(line) for line in given])
+        lines = [str(line) for line in given]
+        return merged(lines, defaults, model, lines)  # first, as a run's folder is named after the first overrides
 
     return overrides
 

@@ -1,9 +1,12 @@
 """A job's task and batches, without running the job."""
 
+import torch
+
 from imsl.core.batch import collate
 from imsl.core.weights import open_task
 from imsl.entry.checks import check
 from imsl.entry.compose import Composer, Invocation
+from imsl.fast.accelerate import accelerate
 
 
 def job_of(overrides):
@@ -14,11 +17,21 @@ def task_of(overrides):
     return open_task(job_of(overrides).config)
 
 
-def first_batch(task, size=4, capacities=()):
-    return collate(task.data.encoded.tables, task.data.encoded.train[:size], capacities=capacities)
+def first_batch(task, size=4, split=None):
+    data = task.data.encoded
+    return collate(data.tables, (data.evaluation[split] if split else data.train)[:size])
+
+
+def accelerated(task, module, folder):
+    return accelerate(task, module, [task.data.encoded.train[:2]], ddp=False, folder=folder)
 
 
 def gradients(module, batch):
     module.zero_grad()
     module.batch_loss(batch).backward()
     return {name: weight.grad for name, weight in module.named_parameters() if weight.requires_grad}
+
+
+def margins(run):
+    """The loss cannot see a shift of all scores, so AdamW moves the head's bias by rounding noise alone."""
+    return torch.tensor([first - second for first, second in (p.scores for p in run.predictions("dev"))])

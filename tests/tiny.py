@@ -16,12 +16,20 @@ BART = {"d_model": WIDTH, "encoder_layers": 1, "decoder_layers": 2, "encoder_ffn
 BART |= {"encoder_attention_heads": 4, "decoder_attention_heads": 4, "decoder_start_token_id": 2, "init_std": 0.2}
 GPT = {"n_embd": WIDTH, "n_layer": 2, "n_head": 4}
 NLI = {"id2label": {0: "contradiction", 1: "neutral", 2: "entailment"}}
+CLASSIFIER, LIVELY = "AutoModelForSequenceClassification", ENCODER | NLI | {"initializer_range": 0.2}
+# Few buckets, so that a story's distances reach the logarithmic ones.
+DEBERTA_V3 = {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "share_att_key": True, "position_buckets": 16}
+DEBERTA_V3 |= {"norm_rel_ebd": "layer_norm", "position_biased_input": False, "max_relative_positions": 32}
 KINDS = {
     "bert": ("bert", "AutoModel", ENCODER),
     "roberta": ("roberta", "AutoModel", ENCODER | {"type_vocab_size": 1}),
     "electra": ("electra", "AutoModel", ENCODER | {"embedding_size": 16}),
     "modernbert": ("modernbert", "AutoModel", ENCODER | {"local_attention": 8, "cls_token_id": 0, "sep_token_id": 2}),
     "deberta-v2": ("deberta-v2", "AutoModel", ENCODER | {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]}),
+    "deberta-nli": ("deberta-v2", CLASSIFIER, LIVELY | DEBERTA_V3 | {"pooler_hidden_size": WIDTH}),
+    "roberta-nli": ("roberta", CLASSIFIER, LIVELY | {"type_vocab_size": 1}),
+    "distilbert-nli": ("distilbert", CLASSIFIER, LIVELY | {"hidden_dim": 48}),
+    "modernbert-nli": ("modernbert", CLASSIFIER, LIVELY | {"classifier_pooling": "mean"}),
     "openai-gpt": ("openai-gpt", "AutoModel", GPT),
     "gpt2": ("gpt2", "AutoModelForCausalLM", GPT),
     "llama": ("llama", "AutoModelForCausalLM", ENCODER | {"num_key_value_heads": 2}),

@@ -8,3 +8,5 @@ defaults:
 recipe: pairwise
 stories:
   unit: row
+batch:
+  size: ${unless:${batch.tokens},${oc.select:preset.rows_per_step,32}}

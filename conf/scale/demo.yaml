@@ -3,12 +3,15 @@
 scale: demo
 preset:
   source: demo
-  tokens: 512
+  tuning: top
+  layers: 3
+  dropout: 0.0
+  rows_per_step: 8
   evaluation_tokens: 2048
-  lr: 1.0e-4
+  lr: 3.0e-5
   head_lr: 1.0e-3
   epochs: 1
-  roberta: sentence-transformers/all-MiniLM-L6-v2
+  roberta: cross-encoder/nli-deberta-v3-base
   bert: google/bert_uncased_L-2_H-128_A-2
   gpt: distilbert/distilgpt2
   generator: google/flan-t5-small

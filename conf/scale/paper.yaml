@@ -3,7 +3,6 @@
 scale: paper
 preset:
   source: real
-  tokens: 2048
   evaluation_tokens: 16384
   roberta: FacebookAI/roberta-large
   bert: google-bert/bert-large-uncased

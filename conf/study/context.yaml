@@ -11,8 +11,6 @@ backbone:
   published: facebook/bart-large
   max_length: 256
 tuning:
-  method: full # or head, or lora
-  rank: 8
-  dropout: 0.1
+  dropout: 0.1 # in a new head
 checkpoint:
   select: best

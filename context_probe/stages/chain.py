@@ -40,5 +40,5 @@ def stage_config(config: Config, name: str, stage: Config, **sections: Config) -
 def stage_model(config: Config) -> PreTrainedModel:
     """The model as the job's earlier stage left it."""
     saved = SavedModel.open(Path(config["stage_path"]), trust_code=True)  # the job's own config named that code
-    here = {"execution": config["execution"], "backbone": config["backbone"]}
+    here = {"execution": "padded", "backbone": config["backbone"]}  # a plain model, which the job wraps itself
     return weights.restore(saved, {**saved.config, **here})[1].backbone.model

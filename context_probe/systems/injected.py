@@ -15,5 +15,5 @@ class InjectedTask(ContextTask):
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
         return self.load_model() if self.saved else stage_model(self.config), self.new_head(), 1
 
-    def untouched(self, model: PreTrainedModel) -> set[Tensor]:
+    def pretrained_weights(self, model: PreTrainedModel) -> set[Tensor]:
         return set()  # injection has changed them all

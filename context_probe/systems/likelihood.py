@@ -27,7 +27,7 @@ class LikelihoodTask(ContextTask):
 
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
         """The head is the two answers' rows of the output layer: the rest of the vocabulary cancels in their ratio."""
-        model = self.load_model(auto_class=AutoModelForCausalLM, dtype=self.weights_dtype)
+        model = self.load_model(auto_class=AutoModelForCausalLM)
         output, answers = model.get_output_embeddings(), self.answer_tokens()
         head = nn.Linear(output.in_features, 2, bias=output.bias is not None)
         head.load_state_dict({name: weight[answers] for name, weight in output.state_dict().items()})

@@ -23,5 +23,5 @@ class PierTask(ContextTask):
             return add_adapters(self.load_model(), settings["reduction"], settings["use_fusion"]), self.new_head(), 1
         return stage_model(self.config), self.new_head(), 1
 
-    def untouched(self, model: PreTrainedModel) -> set[Tensor]:
+    def pretrained_weights(self, model: PreTrainedModel) -> set[Tensor]:
         return pretrained_weights(model)

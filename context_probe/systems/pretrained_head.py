@@ -15,6 +15,8 @@ POSITIVE_NAMES = ("entailment", "entailed", "entails", "acceptable", "correct", 
 class WholeModelClassifier(PairClassifier):
     """For heads that are not a function of one pooled state: the model's own forward pass gives the logits."""
 
+    reads = "logits"
+
     def features(self, batch: Batch) -> Tensor:
         model = self.backbone.model
         return model(**padded_inputs(model, batch.text)).logits[batch.slots[:, 0]].float()
@@ -60,7 +62,17 @@ class PretrainedHeadTask(ContextTask):
         super().check()
 
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
-        model = self.load_model(auto_class=AutoModelForSequenceClassification, dtype=self.weights_dtype)
+        model = self.load_model(auto_class=AutoModelForSequenceClassification)
         if self.is_bart:
             return model.model, model.classification_head.float(), self.positive_class()
         return model, nn.Identity(), self.positive_class()
+
+    def tune(self, model: PreTrainedModel) -> set[Tensor]:
+        """A head that lies inside the model is trained too. Configs from before `tuning.layers` left it frozen."""
+        untouched = super().tune(model)
+        head = set(model.parameters()) - set(model.base_model.parameters())
+        if self.tuning.method in {"head", "top"} and "layers" in self.config["tuning"]:
+            for weight in head:
+                weight.requires_grad_(True).data = weight.data.float()
+            return untouched - head
+        return untouched

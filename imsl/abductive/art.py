@@ -3,12 +3,13 @@
 import itertools
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from imsl.abductive.stories import Story, StoryCorpus, one_hot
-from imsl.abductive.user_stories import STORIES, stories_from, with_distinct_ids
+from imsl.abductive.user_stories import STORIES, divide, stories_from, with_distinct_ids
 from imsl.core.downloads import RemoteFile, fetch, local_corpus
-from imsl.core.errors import InputError, require_choice
+from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.files import atomic, cache_folder, file_digest
 from imsl.core.rows import DEFAULT_ENCODING, read_json_lines
 from imsl.core.tabular.sources import SPLIT_NAMES, Reader
@@ -22,8 +23,30 @@ SAMPLE = Path(__file__).parent / "sample"
 OFFICIAL_FILES = {f"{split}{ending}" for split in SPLIT_NAMES for ending in (".jsonl", "-labels.lst")}
 
 
-def read_art(path: str | None = None, source: str = "real", encoding: str = DEFAULT_ENCODING) -> StoryCorpus:
-    """`path` is a folder or a zip archive. Without it: the sample for `source="demo"`, else the official archive."""
+def read_art(
+    path: str | None = None,
+    source: str = "real",
+    encoding: str = DEFAULT_ENCODING,
+    validation_share: float = 0.0,
+    split_seed: int = 0,
+) -> StoryCorpus:
+    """`path` is a folder or a zip archive. Without it: the sample for `source="demo"`, else the official archive.
+
+    `validation_share` of the training stories become the split `validation`, so that dev need not choose a recipe.
+    """
+    require_number("data.validation_share", validation_share, 0, 0.5)
+    require_number("data.split_seed", split_seed, 0, whole=True)
+    corpus = _read(path, source, encoding)
+    if not validation_share:
+        return corpus
+    parts = divide(corpus.label, corpus.train, {"validation": validation_share}, split_seed)
+    # A row with two equal hypotheses cannot be got right. It stays with training, which drops and counts it.
+    equal = [row for row in parts["validation"] if len(set(row.hypotheses)) == 1]
+    validation = with_distinct_ids([row for row in parts["validation"] if len(set(row.hypotheses)) > 1])
+    return replace(corpus, train=(*parts["train"], *equal), evaluation={"validation": validation, **corpus.evaluation})
+
+
+def _read(path: str | None, source: str, encoding: str) -> StoryCorpus:
     require_choice("data.source", source, ("real", "demo"))
     reader = Reader(STORIES, encoding)
     if path is None and source == "demo":

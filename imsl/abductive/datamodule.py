@@ -8,7 +8,7 @@ from functools import cached_property
 from imsl.abductive.encoding import Triple
 from imsl.abductive.stories import Story, StoryCorpus, group_rows, merge
 from imsl.core.batch import Item
-from imsl.core.datamodule import DataSummary, EncodedData, TaskDataModule, nested_share
+from imsl.core.datamodule import DataSummary, EncodedData, TaskDataModule, nested_share, shuffled
 from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.plan import Batching
 from imsl.core.tokens import TokenTable
@@ -19,15 +19,26 @@ class Sampling:
     fraction: float = 1.0
     unit: str = "story"  # or "row": train on the file's pairs as they are
     max_hypotheses: int = 22
+    max_stories: int | None = None
+    max_rows: int | None = None  # of each story
 
     def __post_init__(self) -> None:
         require_choice("stories.unit", self.unit, ("story", "row"))
         require_number("stories.max_hypotheses", self.max_hypotheses, 2, whole=True)
+        for key, limit in {"stories.max_stories": self.max_stories, "stories.max_rows": self.max_rows}.items():
+            if limit is not None:
+                require_number(key, limit, 1, whole=True)
+
+    def draw(self, stories: list[list[Story]], seed: int) -> list[list[Story]]:
+        """The limits keep the same rows for every seed, which can so share cached states. The fraction is of those."""
+        if self.max_stories:
+            stories = shuffled(stories, _observations, "max_stories")[: self.max_stories]
+        if self.max_rows:
+            stories = [shuffled(rows, _hypotheses, "max_rows")[: self.max_rows] for rows in stories]
+        return nested_share(stories, _observations, self.fraction, seed)
 
 
 class StoryDataModule(TaskDataModule):
-    validation_split = "dev"
-
     def __init__(
         self,
         corpus: StoryCorpus,
@@ -40,13 +51,14 @@ class StoryDataModule(TaskDataModule):
         """Without `sampling` nothing is trained, and the corpus's training rows are passed over."""
         super().__init__(batching, seed)
         self.corpus, self.evaluation, self.tokenize = corpus, evaluation, tokenize
+        self.validation_split = "validation" if "validation" in evaluation else "dev"
         self.sampling = sampling or Sampling()
         self.given_rows = corpus.train if sampling else ()
         self.usable_rows = [row for row in self.given_rows if len(set(row.hypotheses)) > 1]
         if sampling and not self.usable_rows:
             raise InputError(f"{corpus.label} has no training row with two different hypotheses.")
         self.available = group_rows(self.usable_rows)
-        self.drawn = nested_share(self.available, _observations, self.sampling.fraction, seed)
+        self.drawn = self.sampling.draw(self.available, seed)
         self.rows = [row for group in self.drawn for row in group]
 
     @cached_property
@@ -97,3 +109,7 @@ class StoryDataModule(TaskDataModule):
 
 def _observations(rows: list[Story]) -> str:
     return f"{rows[0].obs1}\n{rows[0].obs2}"
+
+
+def _hypotheses(row: Story) -> str:
+    return "\n".join(row.hypotheses)

@@ -1,4 +1,4 @@
-"""`[CLS] O1 [SEP] H [SEP] O2 [SEP]` as tokens. A decoder gets the three texts joined by spaces."""
+"""Two observations and a hypothesis as one token sequence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from transformers import PreTrainedTokenizerBase
 
 from imsl.core.errors import require_choice
-from imsl.core.tokens import Encoded, share_budget, token_ids
+from imsl.core.tokens import Encoded, pair_frame, share_budget, token_ids
 
 Triple = tuple[str, str, str]  # first observation, hypothesis, second observation
 
 
 @dataclass(frozen=True)
 class TripleEncoder:
+    """`[CLS] O1 [SEP] H [SEP] O2 [SEP]`. A decoder gets the three texts joined by spaces."""
+
     max_length: int
     truncate: str  # "longest" cuts the longest texts first; "hypothesis" spares the observations while it can
     decoder: bool
@@ -45,6 +47,27 @@ class TripleEncoder:
         if self.truncate == "hypothesis" and room > 0:
             return [lengths[0], room, lengths[2]]
         return share_budget(lengths, budget)
+
+
+@dataclass(frozen=True)
+class NliEncoder(TripleEncoder):
+    """A premise of two texts and a hypothesis of the third, in the tokenizer's own frame for a pair."""
+
+    hypothesis: str  # the text that the NLI model is asked about: `hypothesis`, or `obs2`
+
+    def __call__(self, tokenizer: PreTrainedTokenizerBase, triples: Sequence[Triple]) -> list[Encoded]:
+        before, between, after = pair_frame(tokenizer)
+        order = (0, 2, 1) if self.hypothesis == "hypothesis" else (0, 1, 2)
+        spaced = [[f" {text}" if place == order[1] else text for place, text in enumerate(t)] for t in triples]
+        ids = token_ids(tokenizer, (text for texts in spaced for text in texts))
+        encoded = []
+        for texts in spaced:
+            lengths = [len(ids[text]) for text in texts]
+            kept = self._kept(lengths, self.max_length - len(before + between + after))
+            first, second, third = (ids[texts[place]][: kept[place]] for place in order)
+            head, tail = before + first + second + between, third + after
+            encoded.append(Encoded(head + tail, [0] * len(head) + [1] * len(tail), kept != lengths))
+        return encoded
 
 
 def _present(token: int | None) -> list[int]:

@@ -2,27 +2,29 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 
 import torch
 from torch import nn
+from transformers import AutoModelForSequenceClassification
 
 from imsl.abductive.conditions import chosen_conditions, under_conditions
 from imsl.abductive.datamodule import Sampling, StoryDataModule
-from imsl.abductive.encoding import Triple, TripleEncoder
+from imsl.abductive.encoding import NliEncoder, Triple, TripleEncoder
 from imsl.abductive.metrics import accuracy, ranking_metrics
 from imsl.abductive.module import HypothesisScorer
 from imsl.abductive.stories import Story, StoryCorpus, one_hot
 from imsl.core.batch import TEXT
 from imsl.core.build import build
 from imsl.core.datamodule import choose_splits
-from imsl.core.errors import InputError
+from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.module import Optimization, Outputs
 from imsl.core.pretrained import is_decoder
 from imsl.core.runs import Prediction
 from imsl.core.task import Task
 from imsl.core.tokens import TokenTable
+from imsl.models import nli
 
 ART_TRAINING_ROWS = 169_654
 
@@ -40,13 +42,30 @@ class RankingTask(Task):
             return StoryDataModule(corpus, splits, self.tables, None, self.batching)
         if config.get("perturbation"):
             raise InputError("perturbation does not apply to training on stories. Use it with `imsl probe model=RUN`.")
-        sampling = Sampling(config["data"]["fraction"], stories["unit"], stories["max_hypotheses"])
+        if "validation" in corpus.evaluation:  # it chooses the checkpoint, whatever else is scored
+            splits = {"validation": corpus.evaluation["validation"], **splits}
+        limits = {key: value for key, value in stories.items() if key != "truncate"}
+        sampling = Sampling(config["data"]["fraction"], **limits)
         return StoryDataModule(corpus, splits, self.tables, sampling, self.batching, config["seed"])
 
     @property
+    def starts_from_nli(self) -> bool:
+        wanted = self.config.get("nli", {}).get("enabled", False)
+        require_choice("nli.enabled", wanted, ("auto", True, False))
+        possible = nli.nli_classes(self.backbone_config) is not None
+        if wanted is True and not possible:
+            raise InputError(
+                f"nli.enabled=true needs a classifier with classes named entailment and contradiction, of a kind "
+                f"among {', '.join(nli.HEADS)}. {self.config['backbone']['name']} is none. Use nli.enabled=auto."
+            )
+        return bool(wanted) and possible
+
+    @property
     def encoder(self) -> TripleEncoder:
-        decoder = is_decoder(self.backbone_config)
-        return TripleEncoder(self.config["backbone"]["max_length"], self.config["stories"]["truncate"], decoder)
+        length, truncate = self.config["backbone"]["max_length"], self.config["stories"]["truncate"]
+        if self.starts_from_nli:
+            return NliEncoder(length, truncate, False, self.config["nli"]["hypothesis"])
+        return TripleEncoder(length, truncate, is_decoder(self.backbone_config))
 
     def tables(self, triples: Sequence[Triple]) -> Mapping[str, TokenTable]:
         return {TEXT: self.table([asdict(self.encoder), triples], lambda: self.encoder(self.tokenizer, triples))}
@@ -55,13 +74,27 @@ class RankingTask(Task):
         return build(self.config["head"], hidden_size=self.backbone_config.hidden_size)
 
     def build_module(self) -> HypothesisScorer | None:
-        backbone, loss = self.wrap(self.load_model()), build(self.config["loss"])
-        optimization = Optimization(**self.config["optimizer"])
-        return self.module_class(backbone, self.build_head(), loss, optimization, self.config["seed"])
+        entailment = None
+        if self.starts_from_nli:
+            classifier = self.load_model(auto_class=AutoModelForSequenceClassification)
+            model, entailment = classifier.base_model, nli.EntailmentScore(classifier, self.config["nli"]["weight"])
+        else:
+            model = self.load_model()
+        untouched, optimization = self.tune(model), Optimization(**self.config["optimizer"])
+        backbone, loss = self.wrap(model), build(self.config["loss"])
+        module = self.module_class(backbone, self.build_head(), loss, optimization, self.config["seed"], entailment)
+        if entailment:
+            entailment.requires_grad_(True)  # tuning has frozen BERT's pooler, which is part of this head
+            untouched -= set(entailment.parameters())
+        module.untouched = untouched
+        return module
 
     def check(self) -> None:
         build(self.config["loss"])
         super().check()
+        if self.starts_from_nli:
+            require_number("nli.weight", self.config["nli"]["weight"], 0)
+            require_choice("nli.hypothesis", self.config["nli"]["hypothesis"], ("hypothesis", "obs2"))
         _ = self.encoder
         with torch.device("meta"):
             self.build_head()
@@ -82,8 +115,15 @@ class RankingTask(Task):
 
     def stand_ins(self) -> list[str]:
         sentences, corpus = super().stand_ins(), self.data.corpus
-        if self.config["data"]["name"] == "art" and corpus.source == "real" and len(corpus.train) < ART_TRAINING_ROWS:
-            sentences.append(f"{corpus.label} has {len(corpus.train):,} of ART's {ART_TRAINING_ROWS:,} training rows.")
+        rows, sampling = len(corpus.train) + len(corpus.evaluation.get("validation", ())), self.data.sampling
+        if self.config["data"]["name"] == "art" and corpus.source == "real" and rows < ART_TRAINING_ROWS:
+            sentences.append(f"{corpus.label} has {rows:,} of ART's {ART_TRAINING_ROWS:,} training rows.")
+        kept = sum(map(len, replace(sampling, fraction=1.0).draw(self.data.available, 0)))
+        if kept < len(self.data.usable_rows):
+            sentences.append(
+                f"Training is limited to {kept:,} of {len(self.data.usable_rows):,} rows. "
+                "stories.max_stories=null stories.max_rows=null takes them all."
+            )
         return sentences
 
 

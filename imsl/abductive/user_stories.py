@@ -63,7 +63,7 @@ def read_stories(
         raise InputError(f"{path} has no train split. Add one, or give a single file, which is then divided.")
     elif "dev" not in parts:
         shares = {"dev": dev_share, **({} if "test" in parts or not test_share else {"test": test_share})}
-        parts |= _divide(name, parts.pop(WHOLE, []) or parts["train"], shares, split_seed)
+        parts |= divide(name, parts.pop(WHOLE, []) or parts["train"], shares, split_seed)
         held = " and ".join(f"{len(parts[part]):,} for {part}" for part in shares)
         notes.append(f"Rows are held out by story: {held}.")
     evaluation = {part: with_distinct_ids(stories) for part, stories in sorted(parts.items()) if part != "train"}
@@ -154,7 +154,7 @@ def _long_stories(records: Sequence[Record], labels: Sequence[str], verdicts: Ve
     return stories
 
 
-def _divide(name: str, stories: Sequence[Story], shares: Mapping[str, float], seed: int) -> dict[str, list[Story]]:
+def divide(name: str, stories: Sequence[Story], shares: Mapping[str, float], seed: int) -> dict[str, list[Story]]:
     """Rows with the same observations stay together. The order of the file has no say."""
     lots = [hashlib.sha256(f"{seed} {column_key(s.obs1)} {column_key(s.obs2)}".encode()).digest() for s in stories]
     order = sorted(set(lots))

@@ -1,4 +1,4 @@
-"""Attention over packed sequences: one interface, two kernels, and never a mask over the whole pack."""
+"""Attention over packed sequences: one interface, three kernels, and never a mask over the whole pack."""
 
 from itertools import groupby
 from typing import Any
@@ -9,10 +9,11 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from imsl.core.batch import Pack
-from imsl.core.dropout import dropout as bulk_dropout
+from imsl.fast.cpu_attention import Layout, attend_on_cpu
 
 PACKED_ATTENTION = "imsl_packed"
 WIDEST_FLASH_HEAD = 256
+SHORT = 128  # tokens; beyond it, PyTorch's fused CPU kernel is the faster
 
 
 def attend(
@@ -33,14 +34,17 @@ def attend(
     """
     if reach is not None and reach >= keys.longest - 1:
         reach = None
+    if query.is_cpu and (dropout or keys.longest <= SHORT):
+        layout, bias = Layout(query.shape[1], queries.lengths, keys.lengths), _bias(query, keys.longest, causal, reach)
+        return attend_on_cpu(query, key, value, layout, bias, dropout, scale or query.shape[-1] ** -0.5)
     suits_flash = query.is_cuda and value.dtype != torch.float32 and query.shape[-1] <= WIDEST_FLASH_HEAD
-    kernel = _flash if suits_flash and has_flash_attention() else _by_length
+    kernel = _flash if suits_flash and has_flash_attention(query.device.index) else _by_length
     return kernel(query.to(value.dtype), key.to(value.dtype), value, queries, keys, causal, dropout, scale, reach)
 
 
 @torch.compiler.assume_constant_result
-def has_flash_attention() -> bool:
-    return torch.cuda.is_available() and torch.cuda.get_device_capability()[0] >= 8
+def has_flash_attention(index: int) -> bool:
+    return torch.cuda.is_available() and torch.cuda.get_device_capability(index)[0] >= 8
 
 
 def _flash(
@@ -69,35 +73,21 @@ def _by_length(
     outputs = []
     for (count, _, _), piece in zip(runs, pieces, strict=True):
         q, k, v = (part.unflatten(0, (count, -1)).transpose(1, 2) for part in piece)
-        if dropout and query.is_cpu:
-            output = _written_out(q, k, v, _bias(q, causal, reach), dropout, scale)
-        else:
-            band = None if reach is None else _bias(q, causal, reach)
-            output = scaled_dot_product_attention(
-                q, k, v, band, dropout, causal and band is None, scale=scale, enable_gqa=q.shape[1] != k.shape[1]
-            )
+        band = None if reach is None else _bias(q, q.shape[2], causal, reach)
+        output = scaled_dot_product_attention(
+            q, k, v, band, dropout, causal and band is None, scale=scale, enable_gqa=q.shape[1] != k.shape[1]
+        )
         outputs.append(output.transpose(1, 2).flatten(0, 1))
     return torch.cat(outputs)
 
 
-def _bias(query: Tensor, causal: bool, reach: int | None) -> Tensor:
-    """0 where a token may look, and minus infinity elsewhere."""
+def _bias(like: Tensor, length: int, causal: bool, reach: int | None) -> Tensor | None:
+    """0 where a token may look, and minus infinity elsewhere. None if it may look everywhere."""
     if reach is None and not causal:
-        return query.new_zeros(())
-    length = query.shape[2]
+        return None
     reach = length if reach is None else reach
-    barred = query.new_full((length, length), -torch.inf)
+    barred = like.new_full((length, length), -torch.inf)
     return barred.triu(1 if causal else reach + 1) + barred.tril(-reach - 1)
-
-
-def _written_out(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, rate: float, scale: float | None) -> Tensor:
-    """PyTorch's fused CPU kernel has no dropout, and what it falls back to passes over the weights twice as often."""
-    count, heads, _, width = query.shape
-    if (shared := heads // key.shape[1]) > 1:
-        key, value = key.repeat_interleave(shared, 1), value.repeat_interleave(shared, 1)
-    query, key, value = (part.flatten(0, 1) for part in (query, key, value))
-    scores = torch.baddbmm(bias, query, key.mT, beta=bias.ndim and 1, alpha=scale or width**-0.5)
-    return torch.bmm(bulk_dropout(scores.softmax(-1), rate), value).unflatten(0, (count, heads))
 
 
 def _for_transformers(

@@ -20,14 +20,6 @@ class Item(NamedTuple):
     targets: tuple[float, ...]
 
 
-class Capacity(NamedTuple):
-    """A fixed shape for packs, which graph replay needs."""
-
-    tokens: int
-    sequences: int
-    longest: int
-
-
 @dataclass(frozen=True)
 class Pack:
     ids: Tensor  # [tokens]
@@ -39,23 +31,15 @@ class Pack:
     longest: int
 
     @classmethod
-    def of(cls, table: TokenTable, rows: Sequence[int], capacity: Capacity | None = None) -> "Pack":
-        """The rows in order. With a capacity, filler sequences that no example points to take the rest."""
+    def of(cls, table: TokenTable, rows: Sequence[int]) -> "Pack":
         lengths = table.lengths[list(rows)].tolist()
-        starts = table.offsets[list(rows)].tolist()
-        if capacity is not None:
-            whole, rest = divmod(capacity.tokens - sum(lengths), capacity.longest)
-            lengths += [capacity.longest] * whole + [rest]
-            lengths += [0] * (capacity.sequences - len(lengths))
-            starts += [int(table.offsets[table.lengths.argmax()])] * (len(lengths) - len(starts))
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         owners = np.repeat(np.arange(len(lengths)), lengths)
         positions = np.arange(offsets[-1]) - offsets[owners]
-        source = np.asarray(starts)[owners] + positions
+        source = table.offsets[list(rows)][owners] + positions
         per_token = (table.ids[source], positions, table.marks[source], owners)
         ids, positions_, marks, owners_ = (torch.from_numpy(values.astype(np.int64)) for values in per_token)
-        longest = max(lengths) if capacity is None else capacity.longest
-        return cls(ids, positions_, marks, owners_, torch.from_numpy(offsets).int(), tuple(lengths), longest)
+        return cls(ids, positions_, marks, owners_, torch.from_numpy(offsets).int(), tuple(lengths), max(lengths))
 
     @property
     def tensors(self) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
@@ -70,6 +54,12 @@ class Pack:
         return Pack.of(TokenTable(ids, marks, offsets, np.zeros(len(self.lengths), bool)), sequences).to(
             self.ids.device
         )
+
+    def last_tokens(self) -> "Pack":
+        """Only each sequence's last token."""
+        last, numbers = self.offsets[1:] - 1, torch.arange(len(self.offsets), device=self.ids.device)
+        ones = (1,) * len(self.lengths)
+        return Pack(self.ids[last], self.positions[last], self.marks[last], numbers[:-1], numbers.int(), ones, 1)
 
     def pad(self, values: Tensor, fill: int = 0) -> Tensor:
         """[tokens, ...] as [sequences, longest, ...]."""
@@ -119,23 +109,16 @@ def targets_and_mask(items: Sequence[Item]) -> tuple[Tensor, Tensor]:
     return targets, torch.arange(width) < torch.tensor([len(item.rows) for item in items])[:, None]
 
 
-def collate(
-    tables: Mapping[str, TokenTable], items: Sequence[Item], weight: float = 1.0, capacities: Sequence[Capacity] = ()
-) -> Batch:
-    """A sequence that several examples share is packed once. Equal lengths lie together, for the attention kernel.
-
-    The text is filled up to the first of `capacities` that holds it.
-    """
+def collate(tables: Mapping[str, TokenTable], items: Sequence[Item], weight: float = 1.0) -> Batch:
+    """A sequence that several examples share is packed once. Equal lengths lie together, for the attention kernel."""
     shown = items or [Item((0,), (0.0,))]
     lengths = tables[TEXT].lengths
     rows = sorted(distinct_rows(shown), key=lambda row: (-lengths[row], row))
     slot_of = {row: slot for slot, row in enumerate(rows)}
     targets, mask = targets_and_mask(shown)
     slots = [[slot_of[row] for row in item.rows] + [0] * (mask.shape[1] - len(item.rows)) for item in shown]
-    tokens = int(lengths[rows].sum())
-    capacity = next((capacity for capacity in capacities if tokens <= capacity.tokens), None)
-    packs = {name: Pack.of(table, rows, capacity if name == TEXT else None) for name, table in tables.items()}
-    real_tokens = tokens if items else 0
+    packs = {name: Pack.of(table, rows) for name, table in tables.items()}
+    real_tokens = int(lengths[rows].sum()) if items else 0
     return Batch(packs, torch.tensor(slots), mask, targets, tuple(items), weight if items else 0.0, real_tokens)
 
 

@@ -14,6 +14,12 @@ from imsl.core.files import shipped
 Config = Mapping[str, Any]
 
 
+def with_value(config: Config, key: str, value: Any) -> dict[str, Any]:
+    """A copy in which the dotted `key` has that value."""
+    section, _, inner = key.partition(".")
+    return {**config, section: with_value(config[section], inner, value) if inner else value}
+
+
 def target_of(node: Config) -> Any:
     try:
         return get_object(node["_target_"])

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import lightning as L
 
-from imsl.core.batch import TEXT, Batch, Capacity, Item, collate
+from imsl.core.batch import TEXT, Batch, Item, collate
 from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.plan import Batching, Items, Size, Step, fill_packs, plan_epochs, size_in
 from imsl.core.tokens import TokenTable
@@ -53,8 +53,12 @@ def choose_splits(available: Mapping[str, Split], names: Sequence[str] | None) -
 def nested_share(groups: Collection[Group], key: Callable[[Group], str], fraction: float, seed: int) -> list[Group]:
     """For one seed, a smaller fraction lies inside a larger one, whatever the order of the groups."""
     require_number("data.fraction", fraction, 1e-6, 1)
-    order = sorted(groups, key=lambda group: hashlib.sha256(f"{seed}\n{key(group)}".encode()).digest())
-    return order[: max(1, round(fraction * len(order)))]
+    return shuffled(groups, key, seed)[: max(1, round(fraction * len(groups)))]
+
+
+def shuffled(groups: Collection[Group], key: Callable[[Group], str], seed: int | str) -> list[Group]:
+    """In a random order that depends on the seed and their keys alone."""
+    return sorted(groups, key=lambda group: hashlib.sha256(f"{seed}\n{key(group)}".encode()).digest())
 
 
 class Batches:
@@ -77,7 +81,6 @@ class TaskDataModule(L.LightningDataModule, ABC):
         super().__init__()
         self.allow_zero_length_dataloader_with_multiple_devices = True
         self.batching, self.seed = batching, seed
-        self.capacities: Sequence[Capacity] = ()  # set when the backbone replays graphs
         self._plan: list[list[Step]] | None = None
 
     @property
@@ -118,7 +121,7 @@ class TaskDataModule(L.LightningDataModule, ABC):
             for step in plan[trainer.current_epoch % len(plan)][done:]:
                 weights = self._weights(step)
                 for index in range(trainer.global_rank, len(step), trainer.world_size):
-                    yield collate(self.encoded.tables, step[index], weights[index], self.capacities)
+                    yield collate(self.encoded.tables, step[index], weights[index])
 
         return Batches(len(plan[0]) * slots, batches)
 

@@ -1,6 +1,12 @@
-"""Dropout for the CPU, where PyTorch draws a mask one number at a time and on one thread."""
+"""Dropout for the CPU, where drawing a mask costs several times as much as applying it.
 
+A mask is a window, at a random offset, on one long row of independent draws. So its values are independent of each
+other, it costs nothing to make, and the backward pass keeps no copy of it.
+"""
+
+import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,33 +15,29 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-LEVELS = 2**16  # each value gets 16 random bits, so a rate is kept to within 0.00001
+OFFSETS = 2**20  # so two masks are the same about once in a million
 
 
 def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
-    """As `torch.nn.functional.dropout`. The mask follows from torch's seed, which resuming and checkpointing need."""
-    dropped = round(p * LEVELS)
-    if not (training and input.is_cpu and 0 < dropped < LEVELS) or inplace:
+    """As `torch.nn.functional.dropout`."""
+    if not (training and input.is_cpu and 0 < p < 1) or inplace:
         return functional.dropout(input, p, training, inplace)
-    count, seed = input.numel(), int(torch.randint(2**62, ()))
-    bits = np.random.SFC64(seed).random_raw(-(-count // 4)).view(np.uint16)[:count]
-    kept = torch.from_numpy((bits >= dropped).view(np.uint8)).view(input.shape)
-    return _Masked.apply(input, kept, LEVELS / (LEVELS - dropped))
+    return input * mask_like(input, p)
 
 
-class _Masked(torch.autograd.Function):
-    """Keeps one byte a value for the backward pass, where a product would keep four."""
+def mask_like(values: Tensor, rate: float) -> Tensor:
+    """Zeros at that rate, and 1 / (1 − rate) elsewhere. It follows from torch's seed, as resuming needs."""
+    offset, count = int(torch.randint(OFFSETS, ())), values.numel()
+    return _draws(rate, values.dtype, 2 ** math.ceil(math.log2(OFFSETS + count)))[offset : offset + count].view(
+        values.shape
+    )
 
-    @staticmethod
-    def forward(context: Any, values: Tensor, kept: Tensor, scale: float) -> Tensor:
-        context.save_for_backward(kept)
-        context.scale = scale
-        return kept.to(values.dtype).mul_(values).mul_(scale)
 
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        (kept,) = context.saved_tensors
-        return kept.to(gradient.dtype).mul_(gradient).mul_(context.scale), None, None
+@lru_cache(maxsize=8)
+def _draws(rate: float, dtype: torch.dtype, count: int) -> Tensor:
+    with torch.inference_mode(False):
+        kept = np.random.default_rng(0).random(count, np.float32) >= rate
+        return torch.from_numpy(kept).to(dtype).div_(1 - rate)
 
 
 class BulkDropout(TorchFunctionMode):

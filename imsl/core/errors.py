@@ -1,6 +1,6 @@
 """The exceptions that are shown to users without a traceback."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 
 class InputError(ValueError):
@@ -19,6 +19,14 @@ def require_number(key: str, value: object, minimum: float, maximum: float = 1e1
         return
     bounds = f"of at least {minimum:g}" if maximum >= 1e18 else f"from {minimum:g} to {maximum:g}"
     raise InputError(f"{key}={value} is out of range. Give a {'whole ' if whole else ''}number {bounds}.")
+
+
+class FastPathError(Exception):
+    """A fast path failed its trial, or several could not be tried. The job can start again without them."""
+
+    def __init__(self, paths: Sequence[str], reason: str) -> None:
+        super().__init__(paths, reason)
+        self.paths, self.reason = paths, reason
 
 
 class Stopped(Exception):

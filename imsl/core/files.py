@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+SECONDS_TO_WAIT = 600  # for another process that is writing to a cache
+
 
 def shipped(name: str) -> Path:
     """The folder `conf` or `experiments`: inside the package once installed, beside it in a checkout."""

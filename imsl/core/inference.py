@@ -12,6 +12,7 @@ from imsl.core.build import Config
 from imsl.core.errors import InputError, require_choice
 from imsl.core.plan import fill_packs, size_in
 from imsl.core.saved import SavedModel
+from imsl.fast.onednn import use_onednn
 
 
 class Scored(NamedTuple):
@@ -35,6 +36,8 @@ class TrainedModel:
         self.device = torch.device("cuda", place) if on_gpu else torch.device("cpu")
         self.config: Config = {**saved.config, "trainer": trainer}
         task, module = weights.restore(saved, self.config)
+        if hardware.resolve_kernels("auto", trainer) == "onednn":
+            use_onednn(module)
         self._task: Any = task
         self._module = module.to(self.device)
 
@@ -48,7 +51,8 @@ class TrainedModel:
         items = [Item(tuple(row_of[value] for value in group), (0.0,) * len(group)) for group in groups]
         half = hardware.HALF_PRECISIONS.get(self.config["trainer"]["precision"])
         scores: dict[Item, tuple[float, ...]] = {}
-        with torch.inference_mode(), torch.autocast(self.device.type, half, enabled=half is not None):
+        autocast = torch.autocast(self.device.type, half, enabled=half is not None)
+        with torch.inference_mode(), autocast, hardware.exact_float32():
             for pack in fill_packs(sorted(dict.fromkeys(items), key=size), size, self._task.batching.evaluation_tokens):
                 outputs = self._module.score(collate(tables, pack).to(self.device))
                 scores |= {item: output["scores"] for item, output in zip(pack, outputs, strict=True)}

@@ -52,6 +52,7 @@ class Optimization:
 
 class TaskModule(L.LightningModule, ABC):
     can_replay = True  # False where the backbone is called more than once a step, or on a second pack
+    reads = "tokens"  # of the backbone: each token's state, only the `pooled` one, or its own head's `logits`
 
     def __init__(self, backbone: Backbone, optimization: Optimization, seed: int = 0) -> None:
         super().__init__()
@@ -73,6 +74,10 @@ class TaskModule(L.LightningModule, ABC):
 
     def loss_terms(self, items: Sequence[Item], tables: Mapping[str, TokenTable]) -> int:
         return len(items)
+
+    def pretrained_parameters(self) -> set[Tensor]:
+        """Those that learn at `lr`. The rest are new, and learn at `head_lr`."""
+        return set(self.backbone.parameters())
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         loss = self.batch_loss(batch) * batch.weight
@@ -142,19 +147,32 @@ class TaskModule(L.LightningModule, ABC):
             self.outputs.update(share)
         self._unshared = {}
 
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Frozen weights are loaded anew when a job resumes. Those of a 7B model would be 14 GB every time."""
+        for name in self._frozen_weights():
+            del checkpoint["state_dict"][name]
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["state_dict"] = self._frozen_weights() | checkpoint["state_dict"]
+
+    def _frozen_weights(self) -> dict[str, Tensor]:
+        return {name: w for name, w in self.named_parameters(remove_duplicate=False) if not w.requires_grad}
+
     def configure_optimizers(self) -> OptimizerLRScheduler:
         settings = self.optimization
-        pretrained = set(self.backbone.parameters())
+        pretrained = self.pretrained_parameters()
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for weight in self.parameters():
             if weight.requires_grad:
                 rate = settings.lr if weight in pretrained or settings.head_lr is None else settings.head_lr
                 decay = settings.weight_decay if weight.ndim > 1 else 0.0
                 groups.setdefault((rate, decay), []).append(weight)
+        # The fused kernel unscales float16 gradients itself, which would be after clipping.
+        fused = self.trainer.precision != "16-mixed"
         optimizer = torch.optim.AdamW(
             [{"params": weights, "lr": rate, "weight_decay": decay} for (rate, decay), weights in groups.items()],
-            # The fused kernel unscales float16 gradients itself, which would be after clipping.
-            fused=self.trainer.precision != "16-mixed",
+            fused=fused,
+            foreach=not fused,
         )
         steps = int(self.trainer.estimated_stepping_batches)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: settings.factor(step, steps))
@@ -175,7 +193,7 @@ class TaskModule(L.LightningModule, ABC):
 
     def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: torch.optim.Optimizer) -> None:
         # A gradient that starts as None becomes the graph's own buffer, which the next replay overwrites.
-        keep_tensors = bool(self.backbone.replays) and self.trainer.accumulate_grad_batches > 1
+        keep_tensors = self.backbone.reuses_gradients and self.trainer.accumulate_grad_batches > 1
         optimizer.zero_grad(set_to_none=not keep_tensors)
         if keep_tensors:
             for weight in self.backbone.parameters():

@@ -9,15 +9,11 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from imsl.core.batch import Capacity, Item, distinct_rows
+from imsl.core.batch import Item
 from imsl.core.errors import require_number
 from imsl.core.tokens import TokenTable
 
 LOOK_AHEAD = 32  # examples searched for one that still fits; enough to fill a pack to within a few percent
-SHAPE_STEP = 128  # tokens; coarse, so that seeds share compiled kernels
-SAVING_WORTH_A_SHAPE = 0.2  # of all tokens. A second shape costs its compiling, and a copy of the gradients
 
 Items = list[Item]
 Step = list[Items]  # one pack for each rank and accumulation slot
@@ -72,23 +68,6 @@ def plan_epochs(epochs: Sequence[Items], size: Size, batching: Batching, slots: 
     total = math.ceil(max(map(len, packed)) / slots) * slots
     evened = (_split_until(packs, total) for packs in packed)
     return [[packs[start : start + slots] for start in range(0, total, slots)] for packs in evened]
-
-
-def capacities_for(epochs: Sequence[Sequence[Step]], lengths: np.ndarray) -> list[Capacity]:
-    """Fixed shapes that hold the plan's packs with their filler, the smaller first.
-
-    With `batch.size` the largest pack can be three times the usual one, which then gets a shape of its own.
-    """
-    packs = [lengths[distinct_rows(pack) or [0]] for steps in epochs for step in steps for pack in step]
-    tokens, counts = np.array([pack.sum() for pack in packs]), np.array([len(pack) for pack in packs])
-    sizes, frequencies = np.unique(-(-tokens // SHAPE_STEP) * SHAPE_STEP, return_counts=True)
-    savings = (sizes[-1] - sizes) * frequencies.cumsum() / (sizes[-1] * len(packs))
-    chosen = [sizes[savings.argmax()], sizes[-1]] if savings.max() >= SAVING_WORTH_A_SHAPE else [sizes[-1]]
-    longest, capacities = int(lengths.max()), []
-    for size in map(int, chosen):
-        sequences = (counts + (size - tokens) // longest + 1)[tokens <= size].max()
-        capacities.append(Capacity(size, math.ceil(sequences / 16) * 16, longest))
-    return capacities
 
 
 def _balance(items: Items, size: Size, slots: int) -> Step:

@@ -29,14 +29,14 @@ def loading(name: str) -> Iterator[dict[str, Any]]:
         ) from error
 
 
-def load_config(name: str) -> PretrainedConfig:
-    return copy.deepcopy(_config(name))
+def load_config(name: str, revision: str | None = None) -> PretrainedConfig:
+    return copy.deepcopy(_config(name, revision))
 
 
 @cache
-def _config(name: str) -> PretrainedConfig:
+def _config(name: str, revision: str | None) -> PretrainedConfig:
     with loading(name) as options:
-        return AutoConfig.from_pretrained(name, **options)
+        return AutoConfig.from_pretrained(name, revision=revision, **options)
 
 
 def load_tokenizer(name: str) -> PreTrainedTokenizerBase:

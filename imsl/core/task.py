@@ -4,12 +4,14 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
-from transformers import PretrainedConfig, PreTrainedTokenizerBase
+import torch
+from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
-from imsl.core import pretrained
-from imsl.core.backbone import POOLINGS, Backbone, choose_execution, count_weights, load_model
+from imsl.core import hardware, pretrained
+from imsl.core.backbone import POOLINGS, Backbone, choose_execution, load_model
 from imsl.core.build import Config, build
 from imsl.core.datamodule import TaskDataModule
 from imsl.core.errors import InputError, require_choice, require_number
@@ -18,6 +20,8 @@ from imsl.core.plan import Batching
 from imsl.core.runs import Prediction
 from imsl.core.saved import SavedModel
 from imsl.core.tokens import Encoded, TokenTable
+from imsl.models.memory import WeightCount, count_weights
+from imsl.models.tuning import Tuning
 
 Corpus = TypeVar("Corpus")
 
@@ -72,7 +76,7 @@ class Task(ABC):
         return None
 
     def execution(self, packed_is_slow: bool) -> str:
-        return choose_execution(self.config["execution"], self.backbone_config.model_type, packed_is_slow)
+        return choose_execution(self.config["execution"], self.backbone_config, packed_is_slow)
 
     def check(self) -> None:
         """Raise InputError for whatever can be seen to be wrong without loading weights."""
@@ -80,7 +84,10 @@ class Task(ABC):
         require_choice("backbone.pooling", settings["pooling"], POOLINGS)
         limit = pretrained.position_limit(self.backbone_config)
         require_number("backbone.max_length", settings["max_length"], 8, limit, whole=True)
+        require_number("backbone.dropout", settings.get("dropout") or 0, 0, 1)
+        require_number("backbone.cache_gb", settings.get("cache_gb", 0), 0)
         Optimization(**self.config["optimizer"])
+        Tuning.of(self.config)
         pretrained.check_tokenizer(self.backbone_source)
 
     def check_tokens(self) -> None:
@@ -89,7 +96,14 @@ class Task(ABC):
 
     def stored_bytes(self) -> int:
         """The size of the saved model, not counting its head."""
-        return 4 * count_weights(self.backbone_source)
+        count = self.weight_count
+        return 4 * (count.trained + (count.frozen if self.stores_frozen_weights else 0))
+
+    def pretrained_digest(self) -> str:
+        """Names the weights that the job starts from."""
+        if stage := self.config.get("stage_path"):
+            return SavedModel.open(Path(stage), trust_code=True).digest()
+        return pretrained.revision(self.config["backbone"]["name"])
 
     def notes(self) -> list[str]:
         """What a user should know about the data, printed before training and kept in the run."""
@@ -103,6 +117,8 @@ class Task(ABC):
             sentences.append(f"{used} stands in for {published}.")
         if self.data.summary.source == "demo":
             sentences.append("The data is the embedded, model-labelled sample.")
+        if used and self.tuning.method == "top":
+            sentences.append(f"Only the backbone's top layers are tuned, {self.tuning.layers} at most.")
         return sentences
 
     def metrics_of(self, name: str, predictions: Sequence[Prediction]) -> dict[str, float]:
@@ -129,9 +145,32 @@ class Task(ABC):
         return pretrained.load_config(self.backbone_source)
 
     @property
+    def tuning(self) -> Tuning:
+        return Tuning.of(self.config)
+
+    @property
+    def weight_count(self) -> WeightCount:
+        return count_weights(self.backbone_source, self.tuning)
+
+    @property
+    def stores_frozen_weights(self) -> bool:
+        """`top` is the default on a CPU, and its runs should outlive a model folder. A hub commit stays as it is."""
+        if self.saved:
+            return self.saved.base_revision is None
+        return self.tuning.method == "top" and Path(self.config["backbone"]["name"]).is_dir()
+
+    @property
+    def weights_dtype(self) -> torch.dtype:
+        """On a GPU, weights that are never updated need no more precision than the arithmetic has."""
+        trainer, method = self.config["trainer"], self.tuning.method
+        half = hardware.HALF_PRECISIONS.get(trainer["precision"])
+        # The layers that `top` tunes are loaded with the rest, and must lose nothing on the way.
+        exact = method == "full" or (method == "top" and self.backbone_config.dtype != half)
+        return half if half and trainer["accelerator"] == "cuda" and not exact else torch.float32
+
+    @property
     def batching(self) -> Batching:
-        settings = self.config["batch"]
-        return Batching(settings["tokens"], settings["size"], settings["evaluation_tokens"])
+        return Batching(**{key: value for key, value in self.config["batch"].items() if value is not None})
 
     @cached_property
     def tokenizer(self) -> PreTrainedTokenizerBase:
@@ -149,17 +188,30 @@ class Task(ABC):
         return corpus
 
     def load_model(self, **options: Any) -> Any:
+        options = {"dtype": self.weights_dtype, "dropout": self.config["backbone"].get("dropout"), **options}
         if self.saved is None:
             return load_model(self.backbone_source, **options)
         if self.saved.base_revision is None:
             return load_model(self.backbone_source, weights=False, **options)
         name = self.config["backbone"]["name"]
-        if pretrained.revision(name) != self.saved.base_revision:
-            raise InputError(
-                f"{self.saved.folder} holds only what was trained on top of {name} at revision "
-                f"{self.saved.base_revision}, and that model has changed since. Restore it, or train again."
-            )
-        return load_model(name, **options)
+        if pretrained.revision(name) == self.saved.base_revision:
+            return load_model(name, **options)
+        if not Path(name).is_dir():
+            return load_model(name, revision=self.saved.base_revision, **options)
+        raise InputError(
+            f"{self.saved.folder} holds only what was trained on top of {name} at revision "
+            f"{self.saved.base_revision}, and that model has changed since. Restore it, or train again."
+        )
+
+    def pretrained_weights(self, model: PreTrainedModel) -> set[torch.Tensor]:
+        """Those of the model's weights that `backbone.name` can give again."""
+        return set(model.parameters())
+
+    def tune(self, model: PreTrainedModel) -> set[torch.Tensor]:
+        """Freezes what `tuning` leaves alone, and returns the weights that a run need not store."""
+        pretrained_weights = self.pretrained_weights(model)
+        self.tuning.apply(model)
+        return set() if self.stores_frozen_weights else {w for w in pretrained_weights if not w.requires_grad}
 
     def wrap(self, model: Any) -> Backbone:
         settings = self.config["backbone"]

@@ -72,6 +72,14 @@ def token_ids(tokenizer: PreTrainedTokenizerBase, texts: Iterable[str]) -> dict[
     return dict(zip(distinct, ids, strict=True))
 
 
+def pair_frame(tokenizer: PreTrainedTokenizerBase) -> tuple[list[int], list[int], list[int]]:
+    """The tokens that the model expects before, between and after two texts."""
+    sample = tokenizer("a", "b")
+    ids, sides = sample["input_ids"], sample.sequence_ids()
+    first, second = ([place for place, side in enumerate(sides) if side == wanted] for wanted in (0, 1))
+    return ids[: first[0]], ids[first[-1] + 1 : second[0]], ids[second[-1] + 1 :]
+
+
 def share_budget(lengths: Sequence[int], budget: int) -> list[int]:
     """How many tokens each part keeps if the longest parts are cut first."""
     kept = list(lengths)

@@ -5,22 +5,20 @@ import inspect
 from pathlib import Path
 
 import lightning as L
-import torch
-from lightning.pytorch.loggers import Logger
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
-from imsl.core import graphs, hardware, weights
-from imsl.core.batch import TEXT, Pack
+from imsl.core import hardware, weights
 from imsl.core.build import Config
 from imsl.core.callbacks import BestWeights, Progress, ResumePoint, WholeCheckpoints
 from imsl.core.errors import InputError, require_choice, require_number
 from imsl.core.files import remove
 from imsl.core.module import TaskModule
-from imsl.core.plan import capacities_for
 from imsl.core.saved import MODEL_FOLDER, SavedModel
 from imsl.core.task import Task
+from imsl.fast.accelerate import accelerate
+from imsl.models.tuning import is_trained
 
 RESUME_FILE = Path("checkpoints/last.ckpt")
 # What the project sets itself, or what would score some examples twice or not at all.
@@ -55,7 +53,7 @@ def check_trainer(config: Config) -> None:
         raise InputError(f"trainer: {error}") from error
 
 
-def build_trainer(task: Task, folder: Path, loggers: list[Logger]) -> L.Trainer:
+def build_trainer(task: Task, folder: Path) -> L.Trainer:
     settings, checkpoint = dict(task.config["trainer"]), task.config["checkpoint"]
     if settings["strategy"] == "ddp" or hardware.device_count(settings) * settings["num_nodes"] > 1:
         settings["strategy"] = DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False)
@@ -69,7 +67,7 @@ def build_trainer(task: Task, folder: Path, loggers: list[Logger]) -> L.Trainer:
     return L.Trainer(
         **settings,
         default_root_dir=folder,
-        logger=loggers or False,
+        logger=False,
         callbacks=callbacks,
         # The ranks are started for Lightning, so it must not take its bearings from Slurm or start its own.
         plugins=[LightningEnvironment(), WholeCheckpoints()],
@@ -78,16 +76,28 @@ def build_trainer(task: Task, folder: Path, loggers: list[Logger]) -> L.Trainer:
     )
 
 
+def make_ready(task: Task, module: TaskModule, trainer: L.Trainer, folder: Path) -> dict[str, float]:
+    """Loads the weights of a job that has them already, and applies the fast paths. Returns their trials' errors."""
+    if task.saved or (folder / MODEL_FOLDER).exists():
+        weights.load_into(module, task.saved or SavedModel.open(folder / MODEL_FOLDER, trust_code=True))
+    plan = task.data.plan(trainer) if _must_train(task, module, trainer, folder) else []
+    packs = [pack for epoch in plan for step in epoch for pack in step]
+    return accelerate(task, module, packs, trainer.world_size > 1, folder)
+
+
+def _must_train(task: Task, module: TaskModule, trainer: L.Trainer, folder: Path) -> bool:
+    is_done = task.saved or (folder / MODEL_FOLDER).exists()
+    return not is_done and 0 not in (trainer.max_epochs, trainer.max_steps) and is_trained(module)
+
+
 def fit_and_score(task: Task, module: TaskModule, trainer: L.Trainer, folder: Path) -> None:
     """Leaves every evaluation example's output in `module.outputs`. Takes up an interrupted job where it stopped."""
     data, model_folder, resume_file = task.data, folder / MODEL_FOLDER, folder / RESUME_FILE
-    if task.saved or model_folder.exists():
-        weights.load_into(module, task.saved or SavedModel.open(model_folder, trust_code=True))
-    elif trainer.max_epochs != 0 and trainer.max_steps != 0 and any(w.requires_grad for w in module.parameters()):
+    if _must_train(task, module, trainer, folder):
         module.validation_metrics = task.validation_metrics
-        _capture_graph(task, module, trainer)
         trainer.fit(module, datamodule=data, ckpt_path=resume_file if resume_file.exists() else None)
-        module.backbone.replays.clear()
+        if module.backbone.reuses_gradients:
+            module.backbone.fast_forward = None  # the graphs
         module.zero_grad()
         gc.collect()  # a captured pass refers to itself, and would keep its memory from the evaluation
     if trainer.is_global_zero and task.config["checkpoint"]["keep"] and not model_folder.exists():
@@ -97,19 +107,3 @@ def fit_and_score(task: Task, module: TaskModule, trainer: L.Trainer, folder: Pa
         trainer.predict(module, datamodule=data, return_predictions=False)
     if trainer.is_global_zero:
         remove(resume_file)
-
-
-def _capture_graph(task: Task, module: TaskModule, trainer: L.Trainer) -> None:
-    config, data, backbone = task.config, task.data, module.backbone
-    settings = config["backbone"]
-    possible = backbone.execution == "packed" and module.can_replay and hardware.uses_flash(config["trainer"])
-    trains = any(weight.requires_grad for weight in backbone.parameters())
-    if not (possible and trains and settings["cuda_graph"]) or settings["gradient_checkpointing"]:
-        return
-    device = hardware.own_device(config)
-    torch.cuda.set_device(device)
-    module.to(device)
-    table = data.encoded.tables[TEXT]
-    data.capacities = capacities_for(data.plan(trainer), table.lengths)
-    samples = [Pack.of(table, [], capacity).to(device) for capacity in data.capacities]
-    graphs.capture(backbone, samples, hardware.HALF_PRECISIONS[config["trainer"]["precision"]], settings["compile"])

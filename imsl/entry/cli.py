@@ -43,6 +43,10 @@ VERBS = {
         "fetch corpora, and with system= or experiment= also models, for machines without network",
         ["data=art,impli,fnb,flute", "experiment=table3", "system=pier data=impli"],
     ),
+    "doctor": (
+        "say what this machine will use and why, and try each fast path against the plain one",
+        ["", "trainer.devices=2", "backbone.name=FacebookAI/roberta-large"],
+    ),
     "knowledge": (
         "generate a knowledge file for MHKA with a sequence-to-sequence model",
         ["scale=small data.path=art/ output=knowledge.jsonl"],

@@ -29,6 +29,9 @@ PATH_KEY = re.compile(
 QUOTES = "'\""
 UNNAMED_KEYS = ("output", "logger", "rerun", "dry_run", "checkpoint.keep", "trainer.enable_progress_bar")
 
+# `${unless:KEY,VALUE}` is null where KEY is set: whoever gives `batch.tokens` wants no recipe's `batch.size`.
+OmegaConf.register_new_resolver("unless", lambda given, value: value if given is None else None, replace=True)
+
 
 class UnknownKeyError(InputError):
     def __init__(self, message: str, key: str) -> None:

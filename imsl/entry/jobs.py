@@ -6,8 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from imsl.core.build import Config
+from imsl.core.build import Config, with_value
 from imsl.core.runs import read_versioned
+
+# What `auto` chooses for these is no part of a job's identity, so that another machine can resume the job.
+CHOSEN_FOR_SPEED = ("execution", "trainer.precision", "backbone.kernels")
+
+
+def with_auto(config: Config, keys: Sequence[str]) -> Config:
+    for key in keys:
+        config = with_value(config, key, "auto")
+    return config
 
 
 @dataclass(frozen=True)
@@ -22,7 +31,7 @@ class Job:
 
 @dataclass(frozen=True)
 class CheckedJob(Job):
-    """A job whose input is sound, with every `auto` in its config resolved."""
+    """A job whose input is sound, with every `auto` in its config resolved for this machine."""
 
     id: str
     variant: str  # the same for jobs that differ in their seed alone
@@ -31,6 +40,11 @@ class CheckedJob(Job):
     places: Sequence[Mapping[str, str]] = ({},)  # the environment of each job that can run at one time
     stage: "CheckedJob | None" = None  # a job whose weights this one starts from
     kept_bytes: int = 0  # of the weights that it will leave on disk, at least
+    automatic: Sequence[str] = ()  # the keys that `auto` chose for speed
+
+    @property
+    def portable_config(self) -> Config:
+        return with_auto(self.config, self.automatic)
 
     def find_folder(self) -> Path:
         """Where this job has run before, under whatever name, or else where it will."""

@@ -9,19 +9,18 @@ import multiprocessing
 import os
 import signal
 import socket
-import sys
 import threading
 import time
 import traceback
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pkgutil import resolve_name
 from typing import Any
 
-from imsl.core.errors import InputError, Stopped
+from imsl.core.errors import FastPathError, InputError, Stopped
 from imsl.entry import torchrun
 
 SECONDS_TO_FAIL = 5  # for a failed rank's siblings to end by themselves and close their W&B run
@@ -32,6 +31,8 @@ DEFAULT_ENVIRONMENT = {
     # OpenMP's idle threads spin by default, which on a busy machine slows a job many times over.
     "GOMP_SPINCOUNT": "3000",
     "THP_MEM_ALLOC_ENABLE": "1",  # large tensors in huge pages, which spares a CPU step most of its page faults
+    # And glibc keeps what one step frees for the next, up to 1 GiB, where it would hand it back to be zeroed again.
+    "GLIBC_TUNABLES": f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold={2**25}:glibc.malloc.trim_threshold={2**30}",
     "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # libraries that look for a GPU on import then leave CUDA unstarted
 }
 OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "cublas_status_alloc_failed")  # in PyTorch's errors
@@ -42,6 +43,10 @@ stopping = threading.Event()  # ends the jobs that other threads are waiting for
 
 class JobError(Exception):
     """A process failed. The message says why; for a fault in code, it holds the traceback."""
+
+    def __init__(self, message: str, dead_rank: int | None = None) -> None:
+        super().__init__(message)
+        self.dead_rank = dead_rank  # one that ended without raising an error
 
 
 class MemoryShortError(JobError):
@@ -59,19 +64,20 @@ def call_on_ranks(function: str, count: int, where: Mapping[str, str], *argument
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     if torchrun.is_active():
-        torchrun.send((function, arguments, port))
-        return _run(function, arguments, [torchrun.rank_environment(port)])
+        with torchrun.leading((function, arguments, port, where)) as watch:
+            return _run(function, arguments, [{**where, **torchrun.rank_environment(port)}], watch=watch)
     shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": str(count), "NODE_RANK": "0", **where}
     return _run(function, arguments, [{**shared, "RANK": str(rank), "LOCAL_RANK": str(rank)} for rank in range(count)])
 
 
 def follow_rank_zero() -> None:
     """Under torchrun, be one rank of each job that rank 0 starts. Rank 0 reports how they went."""
-    for function, arguments, port in torchrun.orders():
+    for number, (function, arguments, port, where) in torchrun.orders():
+        environment = {**where, **torchrun.rank_environment(port)}
         try:
-            _run(function, arguments, [torchrun.rank_environment(port)])
-        except (InputError, JobError) as error:
-            print(f"Error on rank {os.environ['RANK']}: {error}", file=sys.stderr)
+            _run(function, arguments, [environment], watch=partial(torchrun.raise_failure, number))
+        except (FastPathError, InputError, JobError) as error:
+            torchrun.report_failure(number, error)
 
 
 @cache
@@ -82,14 +88,19 @@ def _context() -> Any:
     context.set_forkserver_preload(["imsl.entry.preload"])
     try:
         _run("imsl.core.hardware:start_cuda", (), [{}], context)
-    except JobError:
+    except JobError:  # if the driver is to blame and not the fork, a GPU job's check says so
         return multiprocessing.get_context("spawn")
     return context
 
 
 def _run(
-    function: str, arguments: Sequence[Any], environments: Sequence[Mapping[str, str]], context: Any = None
+    function: str,
+    arguments: Sequence[Any],
+    environments: Sequence[Mapping[str, str]],
+    context: Any = None,
+    watch: Callable[[], None] = lambda: None,
 ) -> Any:
+    """`watch` is called while the processes run, and ends them by raising."""
     context, processes, readers = context or _context(), [], []
     grace = SECONDS_TO_FAIL
     try:
@@ -104,9 +115,10 @@ def _run(
         while len(results) < len(readers):
             if stopping.is_set():
                 raise Stopped
+            watch()
             for reader in wait([reader for rank, reader in enumerate(readers) if rank not in results], timeout=0.5):
                 rank = readers.index(reader)
-                results[rank] = _receive(readers[rank], processes[rank], rank)
+                results[rank] = _receive(readers[rank], processes[rank], int(environments[rank].get("RANK", 0)))
         return results[0]
     except (KeyboardInterrupt, SystemExit, Stopped):  # submitit exits when it requeues
         grace = SECONDS_TO_STOP
@@ -127,8 +139,8 @@ def _receive(reader: Connection, process: BaseProcess, rank: int) -> Any:
             raise Stopped from None
         cause = f"signal {signal.Signals(-code).name}" if code < 0 else f"status {code}"
         if code == -signal.SIGKILL:
-            raise MemoryShortError(f"Rank {rank} ended with {cause}, perhaps because memory ran out.") from None
-        raise JobError(f"Rank {rank} ended with {cause}.") from None
+            raise MemoryShortError(f"Rank {rank} ended with {cause}, perhaps because memory ran out.", rank) from None
+        raise JobError(f"Rank {rank} ended with {cause}.", rank) from None
     if isinstance(result, Exception):
         raise result
     return result
@@ -161,7 +173,7 @@ def _child(writer: Connection, function: str, arguments: Sequence[Any], environm
 
 
 def _for_the_user(error: Exception) -> Exception:
-    if isinstance(error, InputError | Stopped):
+    if isinstance(error, FastPathError | InputError | Stopped):
         return type(error)(*error.args)
     if isinstance(error, MemoryError) or any(words in str(error).lower() for words in OUT_OF_MEMORY):
         return MemoryShortError("The device ran out of memory.")

@@ -47,5 +47,6 @@ def write_export(saved: SavedModel, folder: Path) -> None:
     from imsl.abductive.inference import export_knowledge
     from imsl.core import weights
 
-    weights.save(*weights.restore(saved), folder, whole=True)
+    exact = {**saved.config, "trainer": {**saved.config["trainer"], "precision": "32-true"}}  # also the frozen weights
+    weights.save(*weights.restore(saved, exact), folder, whole=True)
     export_knowledge(saved, folder)

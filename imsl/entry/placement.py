@@ -23,8 +23,10 @@ def place(placement: str, trainer: Config) -> tuple[dict[str, Any], list[Environ
     require_choice("placement", placement, ("ddp", "per_device"))
     if trainer["num_nodes"] != torchrun.node_count():
         raise InputError("trainer.num_nodes follows from the launch. For several machines, start imsl with torchrun.")
+    # Lightning would start CUDA even for a job on the CPU, and fail on a driver that the job does not need.
+    hidden = {} if trainer["accelerator"] == "cuda" else {"CUDA_VISIBLE_DEVICES": ""}
     if placement == "ddp":
-        return dict(trainer), [{}]
+        return dict(trainer), [hidden]
     if torchrun.is_active():
         raise InputError("placement=per_device does not go with torchrun. Type the command on each machine instead.")
     indices = trainer["devices"] if isinstance(trainer["devices"], list) else range(trainer["devices"])
@@ -32,7 +34,7 @@ def place(placement: str, trainer: Config) -> tuple[dict[str, Any], list[Environ
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")
         places = [{"CUDA_VISIBLE_DEVICES": visible.split(",")[i] if visible else str(i)} for i in indices]
     else:
-        places = [{} for _ in indices]
+        places = [hidden for _ in indices]
     # Bars of jobs that run at once would overwrite each other.
     bars = trainer["enable_progress_bar"] and len(places) == 1
     return {**trainer, "devices": 1, "enable_progress_bar": bars}, [*places]

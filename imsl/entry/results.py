@@ -10,7 +10,9 @@ from rich.text import Text
 
 from imsl.entry.sweep import Outcome
 
-HEADLINES = ("dev/accuracy", "dev/auc", "test/accuracy", "dev.remove/accuracy", "test.remove/accuracy")
+HEADLINES = (
+    "validation/accuracy", "dev/accuracy", "dev/auc", "test/accuracy", "dev.remove/accuracy", "test.remove/accuracy",
+)  # fmt: skip
 
 
 def show(outcomes: Sequence[Outcome]) -> int:

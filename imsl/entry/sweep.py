@@ -2,20 +2,21 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from imsl.core.errors import InputError
+from imsl.core.errors import FastPathError, InputError
 from imsl.core.files import remove, write_json
 from imsl.core.runs import FORMAT_VERSION, Run, write_config
 from imsl.core.saved import MODEL_FOLDER
 from imsl.entry import disk, launch, placement
 from imsl.entry.jobs import CheckedJob, Job, Refusal
 from imsl.entry.memory import against_memory_shortage
+from imsl.fast import paths
 
 
 @dataclass(frozen=True)
@@ -93,13 +94,34 @@ def run_job(job: CheckedJob, group: str, where: placement.Environment) -> Outcom
         try:
             if job.stage:
                 _run_stage(job.stage, group, where)
-            record |= launch.call_on_ranks("imsl.entry.worker:work", job.processes, where, job, folder, group)
+            record |= _work(job, folder, group, where)
         except (InputError, launch.JobError) as error:
             remedy = f" {against_memory_shortage(job.config)}" if isinstance(error, launch.MemoryShortError) else ""
             print(f"Error in {job.name}: {error}{remedy}", file=sys.stderr)
             record |= {"status": "failed", "error": f"{error}{remedy}"}
         write_json(folder / "run.json", record)
         return Outcome(job.name, record["status"], folder, record.get("error"))
+
+
+def _work(job: CheckedJob, folder: Path, group: str, where: placement.Environment) -> dict[str, Any]:
+    """Runs the job's ranks, and again without each fast path that fails its trial on any of them."""
+    failed: dict[str, str] = {}
+    while True:
+        try:
+            record = launch.call_on_ranks("imsl.entry.worker:work", job.processes, where, job, folder, group)
+            return {**record, "failed_fast_paths": failed}
+        except FastPathError as error:
+            names, reason = error.paths, error.reason
+        except launch.JobError as error:
+            if error.dead_rank is None or not (note := paths.trial_file(folder, error.dead_rank)).exists():
+                raise
+            names, reason = [note.read_text()], str(error).rstrip(".")
+        finally:
+            _remove_drafts(folder)
+        for name in names:
+            failed[name], job = reason, replace(job, config=paths.without(job.config, name))
+        switches = " ".join(map(paths.override_for, names))
+        say(f"The trial of the fast path '{', '.join(names)}' failed ({reason}). Going on with {switches}.")
 
 
 def _run_stage(stage: CheckedJob, group: str, where: placement.Environment) -> None:
@@ -127,20 +149,25 @@ def _lock(job: CheckedJob) -> Any:
 
 
 def _open_folder(job: CheckedJob, folder: Path) -> None:
-    for leftover in [folder / "run.json", *folder.rglob(".draft-*")]:
-        remove(leftover)
-    write_config(folder, {**job.config, "rerun": False})
+    remove(folder / "run.json")
+    _remove_drafts(folder)
+    write_config(folder, {**job.portable_config, "rerun": False})
     (folder / "predictions").mkdir(exist_ok=True)
+
+
+def _remove_drafts(folder: Path) -> None:
+    for draft in list(folder.rglob(".draft-*")):
+        remove(draft)
 
 
 def _introduce(job: CheckedJob, title: str, said: set[str]) -> None:
     facts, trainer = job.facts, job.config["trainer"]
     parts = [f"scale={facts['scale']}", f"data: {facts['data']['label']}"]
     if facts["model"]["name"]:
-        parts += [facts["model"]["name"], f"execution={facts['execution']}"]
+        parts += [facts["model"]["name"], f"execution={job.config['execution']}"]
         parts.append(f"{job.processes * trainer['num_nodes']} × {trainer['accelerator']}, {trainer['precision']}")
     say(f"\n{title}\n{' | '.join(parts)}")
-    for note in [*facts["data"]["notes"], *facts["stand_ins"]]:
+    for note in [*facts["data"]["notes"], *facts["stand_ins"], *facts["hardware_notes"]]:
         if note not in said:
             said.add(note)
             say(f"Note: {note}")

@@ -22,7 +22,7 @@ from imsl.core.module import Outputs
 from imsl.core.runs import write_predictions
 from imsl.core.task import Task
 from imsl.core.tracking import loggers_for
-from imsl.core.training import build_trainer, fit_and_score
+from imsl.core.training import build_trainer, fit_and_score, make_ready
 from imsl.core.weights import open_task
 from imsl.entry.jobs import CheckedJob
 
@@ -32,21 +32,29 @@ PACKAGES = ("torch", "lightning", "transformers", "hydra-core", "datasets", "tor
 def work(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     """Returns what run.json says of the finished job."""
     started, clock = datetime.now(UTC), time.perf_counter()
-    is_first = os.environ.get("RANK", "0") == "0"
+    is_first = hardware.rank_and_count()[0] == 0
     if (sharing := job.processes * len(job.places)) > 1 and "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(1, hardware.cores() // sharing))
+    if (device := hardware.own_device(job.config)).type == "cuda":
+        torch.cuda.set_device(device)
     task = open_task(job.config)
     task.prepare()
     L.seed_everything(job.config["seed"], verbose=False)
     module = task.build_module()
     record: dict[str, Any] = {"time": {"started": started.isoformat(timespec="seconds")}}
     with ExitStack() as stack:
+        stack.enter_context(hardware.exact_float32())
+        if module is not None:
+            trainer = build_trainer(task, folder)
+            # Before anything is logged, since a failed trial starts the job again.
+            record["fast_paths"] = make_ready(task, module, trainer, folder)
+            trainer.strategy.setup_environment()  # waits until every rank has passed its trials
+            record["truncated_inputs"] = int(task.data.encoded.tables[TEXT].truncated.sum())
         loggers = stack.enter_context(loggers_for(job.config, folder, job.name, group, job.variant)) if is_first else []
         if module is not None:
-            record["truncated_inputs"] = truncated = int(task.data.encoded.tables[TEXT].truncated.sum())
-            if truncated and is_first:
+            if truncated := is_first and record["truncated_inputs"]:
                 print(f"Cut {truncated:,} inputs to backbone.max_length={job.config['backbone']['max_length']} tokens.")
-            trainer = build_trainer(task, folder, loggers)
+            trainer.loggers = loggers
             fit_and_score(task, module, trainer, folder)
             if module.train_seconds:
                 rate = module.trained_tokens * trainer.world_size / module.train_seconds
@@ -58,6 +66,9 @@ def work(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     record["time"]["seconds"] = round(time.perf_counter() - clock, 2)
     libraries = {name: version(name) for name in PACKAGES}
     record["versions"] = {"imsl": __version__, "python": platform.python_version(), **libraries}
+    record["execution"] = module and job.config["execution"]
+    record["precision"] = module and job.config["trainer"]["precision"]
+    record["kernels"] = module and job.config["backbone"].get("kernels", "default")
     return {**record, "hardware": hardware.describe(job.config)}
 
 

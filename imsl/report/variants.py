@@ -15,7 +15,7 @@ from imsl.report.statistics import Sample
 
 # These make a variant of their own, but change only where the data lies or how the same arithmetic is done.
 MECHANICS = (
-    "execution", "data.path", "data.encoding", "backbone.compile", "backbone.cuda_graph",
+    "execution", "data.path", "data.encoding", "backbone.compile", "backbone.cuda_graph", "backbone.kernels",
     "backbone.gradient_checkpointing", "batch.evaluation_tokens", "trainer.accelerator", "trainer.strategy",
 )  # fmt: skip
 TELLING_KEYS = ("backbone.name", "system", "recipe", "head.name", "loss.name")

@@ -1,3 +1,6 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 
@@ -80,3 +83,22 @@ def test_the_command_s_file_trains_what_generating_on_the_fly_does(imsl, train, 
     generated = train("system=mhka", *source)
     assert from_file.predictions("dev") == generated.predictions("dev")
     assert any("stands in for COMET" in sentence for sentence in generated.record["stand_ins"])
+
+
+def test_ranks_share_the_generating_and_each_gets_all_of_it(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setenv("IMSL_CACHE", str(tmp_path))
+    both_working, shares = threading.Barrier(2, timeout=60), []
+
+    def answer(self, prompts, device):
+        if prompts:
+            both_working.wait()
+            shares.append(prompts)
+            yield {prompt: prompt.upper() for prompt in prompts}
+
+    monkeypatch.setattr(KnowledgeGenerator, "_answer", answer)
+    generator, sentences = KnowledgeGenerator(str(tiny_model("t5")), "comet", ["xWant"]), list("abcdef")
+    generator.fingerprint()
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(lambda rank: generator(sentences, None, rank, 2), (0, 1)))
+    assert list(map(len, shares)) == [3, 3] and results[0] == results[1]
+    assert [row.inference for row in results[0]] == [f"{letter} XWANT [GEN]" for letter in "ABCDEF"]

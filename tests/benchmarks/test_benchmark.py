@@ -47,7 +47,7 @@ def test_an_epoch_s_short_last_step_is_short_in_both_arms(tiny_model, monkeypatc
     ours, theirs, loss, collated = [], [], PairClassifier.batch_loss, baseline.collate
 
     def our_step(module, batch):
-        ours.append(batch.real_tokens)
+        ours.extend([batch.real_tokens] if module.training else [])  # not the trials
         return loss(module, batch)
 
     def their_step(*arguments):
@@ -70,13 +70,32 @@ def test_the_baseline_probes_the_same_grid_to_the_same_answers(tiny_model):
     prepared = works.prepare("probe_grid", Settings(bart=str(tiny_model("bart-mnli")), source="demo"))
     task, theirs = works.open_work(prepared.work), baseline.load(prepared.script).eval()
     ours, encoded = task.build_module().eval(), task.data.encoded
-    assert ours.store is None  # or later rounds would only read the first one's features
+    assert ours.backbone.fast_pooled is None  # or later rounds would only read the first one's features
     assert len(encoded.evaluation) == 5
-    for items, examples in zip(encoded.evaluation.values(), prepared.script.examples, strict=True):
+    distinct = {item.rows: item for items in encoded.evaluation.values() for item in items}
+    items = sorted(distinct.values(), key=lambda item: collate(encoded.tables, [item]).text.ids.tolist())
+    for script in (prepared.script, prepared.careful):
+        examples = sorted((one for condition in script.examples for one in condition), key=lambda one: one["ids"][0])
         expected = theirs(**baseline.collate(examples, "probe", pad_id=1)).logits
         torch.testing.assert_close(ours(collate(encoded.tables, items)), expected, atol=1e-4, rtol=1e-4)
-    rows = [item.rows[0] for items in encoded.evaluation.values() for item in items]
-    assert prepared.tokens[0] == encoded.tables[TEXT].lengths[rows].sum()
+    rows = [row for (row,) in distinct]
+    assert prepared.tokens[0] == prepared.careful_tokens[0] == encoded.tables[TEXT].lengths[rows].sum()
+
+
+def test_the_careful_baseline_has_our_precision_and_pads_less(tiny_model):
+    settings = Settings(rounds=8, steps=2, encoder=str(tiny_model("roberta")), source="demo", precision="bf16")
+    prepared = works.prepare("imsl_4", settings)
+
+    def padding(script):
+        masks = [baseline.collate(step, "imsl", pad_id=1)["attention_mask"] for step in script.examples]
+        return 1 - sum(mask.sum() for mask in masks) / sum(mask.numel() for mask in masks)
+
+    assert padding(prepared.careful) < 0.7 * padding(prepared.script)
+    assert {len(step) for step in prepared.careful.examples} == {4}
+    assert prepared.careful_tokens[0] == sum(
+        len(i) for step in prepared.careful.examples[2:4] for e in step for i in e["ids"]
+    )
+    assert prepared.careful.precision == prepared.work.config["trainer"]["precision"] == "bf16-mixed"
 
 
 def measurement(*rounds):
@@ -87,18 +106,23 @@ def measurement(*rounds):
 
 
 def test_a_ratio_is_the_median_over_the_rounds_that_compiled_nothing():
-    prepared = SimpleNamespace(tokens=[100, 200, 300, 400], flops_per_token=10, description={})
+    prepared = SimpleNamespace(tokens=[100, 200, 300, 400], careful_tokens=[50, 400, 300], flops_per_token=10)
+    prepared.script, prepared.careful = SimpleNamespace(precision="32"), SimpleNamespace(precision="bf16")
+    prepared.description, peaks = {}, {"32": 1000, "bf16": 4000}
     measured = {
         "imsl": measurement((1, 0), (2, 0), (3, 0)),
+        "careful": measurement((1, 0), (5, 0), (3, 0)),
         "baseline": measurement((2, 0), (3, 0), (12, 0)),
         "compiled": measurement((90, 1), (2, 1), (6, 1)),
     }
-    result = summarise("imsl_4", prepared, measured, peak=4000)
+    result = summarise("imsl_4", prepared, measured, peaks)
+    assert (result["ratio_to_careful"], result["ratio_to_careful_range"]) == (1.25, [1, 2])  # by its own tokens
+    assert result["baseline"]["share_of_matrix_peak"] == 0.5  # of the peak in its own precision
     assert (result["work"], result["ratio"], result["ratio_range"]) == ("imsl_4", 2, [1.5, 4])
     assert (result["ratio_to_compiled_range"], result["compiled"]["startup_seconds"]) == ([1, 2], 100)
     assert (result["imsl"]["tokens_per_second"], result["imsl"]["share_of_matrix_peak"]) == pytest.approx((100, 0.25))
     with pytest.raises(RuntimeError, match="compiled nothing"):
-        summarise("imsl_4", prepared, measured | {"compiled": measured["baseline"]}, peak=4000)
+        summarise("imsl_4", prepared, measured | {"compiled": measured["baseline"]}, peaks)
 
 
 def test_the_command_writes_its_file(tiny_model, tmp_path, monkeypatch):
@@ -106,7 +130,7 @@ def test_the_command_writes_its_file(tiny_model, tmp_path, monkeypatch):
     small = [f"encoder={tiny_model('roberta')}", "source=demo", "rounds=2", "compile=false", "overhead=false"]
     main(read_settings([f"output={tmp_path}", "works=[imsl_4]", *small]))
     (result,) = json.loads((tmp_path / "benchmark.json").read_text())
-    assert (result["work"], result["imsl"]["rounds"], result["baseline"]["rounds"]) == ("imsl_4", 2, 2)
+    assert (result["work"], result["imsl"]["rounds"], result["careful"]["rounds"]) == ("imsl_4", 2, 2)
     assert "embedded" in result["data"] and result["baseline"]["peak_memory_bytes"] > 2**20
 
 

@@ -14,7 +14,7 @@ from imsl.core.batch import collate
 from imsl.core.errors import InputError
 from imsl.core.runs import find_runs
 from imsl.core.saved import SavedModel
-from tests.tasks import first_batch, gradients, job_of, task_of
+from tests.tasks import accelerated, first_batch, gradients, job_of, task_of
 
 BACKBONES = {
     "bart": "bart",
@@ -164,11 +164,13 @@ def test_a_frozen_backbone_reads_an_input_once_for_all_seeds(quick, system, tmp_
     for seed, size in [(1, 4), (2, 4), (2, 7)]:
         task = task_of(quick(*system("mistral_ft", f"seed={seed}")))
         module, batch = task.build_module(), first_batch(task, size)
-        module.backbone.register_forward_pre_hook(lambda _, inputs: read.append(len(inputs[0].lengths)))
-        stored_features = module.features(batch)
-    assert read == [4, 3]
-    module.store = None
-    torch.testing.assert_close(stored_features, module.features(batch))
+        expected = module.features(batch)
+        accelerated(task, module, tmp_path)  # its trial reads the first two examples
+        module.backbone.model.norm.register_forward_pre_hook(lambda _, inputs: read.append(inputs[0].shape[1]))
+        torch.testing.assert_close(module.features(batch), expected)
+    tokens = [first_batch(task, size).real_tokens for size in (2, 4, 7)]
+    assert read == [tokens[1] - tokens[0], tokens[2] - tokens[1]]
+    assert sum(file.stat().st_size for file in tmp_path.glob("states/*")) < 20_000  # a vector each, not one a token
 
 
 def test_likelihood_is_the_language_model_s_own(train, system, tiny_model):

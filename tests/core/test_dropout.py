@@ -7,7 +7,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from imsl.core import attention
 from imsl.core.batch import Pack
-from imsl.core.dropout import dropout
+from imsl.core.dropout import dropout, mask_like
 from imsl.core.tokens import Encoded, TokenTable
 from tests.tasks import first_batch, gradients, task_of
 
@@ -63,18 +63,35 @@ def test_attention_with_dropout_is_pytorch_s_where_nothing_is_dropped(causal, re
 
 
 @pytest.mark.parametrize("kind", ["bert", "modernbert", "gpt2", "mistral", "bart"])
-def test_a_packed_model_drops_at_every_place_where_the_plain_one_does(quick, tiny_model, kind):
+def test_a_packed_model_drops_at_every_place_where_the_plain_one_does(quick, tiny_model, monkeypatch, kind):
+    ours = []
+    for place in ("imsl.core.dropout", "imsl.fast.cpu_attention"):
+        monkeypatch.setattr(f"{place}.mask_like", lambda v, rate: ours.append(v.numel()) or mask_like(v, rate))
+
     def masks(execution):
         task = task_of(quick(f"backbone.name={tiny_model(kind, 0.25)}", f"execution={execution}"))
         backbone, pack = task.build_module().backbone, first_batch(task).text.select([0])
         with torch.profiler.profile(record_shapes=True) as profile:
             backbone(pack)
-        sizes = [(event.name, np.prod(event.input_shapes[0])) for event in profile.events() if event.input_shapes]
-        return [[size for name, size in sizes if name == wanted] for wanted in ("_Masked", "aten::bernoulli_")]
+        return [np.prod(event.input_shapes[0]) for event in profile.events() if event.name == "aten::bernoulli_"]
 
-    plain_in_bulk, plain = masks("padded")
-    assert plain and not plain_in_bulk
-    assert masks("packed") == [plain, []]
+    plain = masks("padded")
+    assert plain and not ours
+    assert not masks("packed") and sorted(ours) == sorted(plain)
+
+
+def test_attention_s_gradient_under_dropout_is_that_of_its_own_mask():
+    pack = Pack.of(TokenTable.of(Encoded([0] * length, [0] * length) for length in (5, 3)), range(2))
+    parts = [torch.randn(8, 2, 4, requires_grad=True) for _ in range(3)]
+    torch.manual_seed(0)
+    found = attention.attend(*parts, pack, pack, dropout=0.4)
+    torch.manual_seed(0)
+    masks, expected = mask_like(torch.empty(2 * 25 + 2 * 9), 0.4).split([50, 18]), []
+    for mask, q, k, v in zip(masks, *(part.transpose(0, 1).split([5, 3], 1) for part in parts), strict=True):
+        weights = (q @ k.mT / 2).softmax(-1)
+        expected.append((weights * mask.view_as(weights) @ v).transpose(0, 1))
+    torch.testing.assert_close(found, torch.cat(expected))
+    torch.testing.assert_close(*(torch.autograd.grad(r.square().sum(), parts) for r in (found, torch.cat(expected))))
 
 
 def test_checkpointed_layers_draw_the_same_masks_again(quick, tiny_model, monkeypatch):

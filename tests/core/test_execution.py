@@ -2,14 +2,11 @@
 
 import pytest
 import torch
-from transformers.modeling_layers import GradientCheckpointingLayer
 
-from imsl.core import attention, execution, graphs
-from imsl.core.batch import TEXT, Capacity, Pack
-from imsl.core.plan import capacities_for
+from imsl.core import attention, execution
 from tests.tasks import first_batch, gradients, job_of, task_of
 
-FAMILIES = ["bert", "roberta", "electra", "modernbert", "gpt2", "llama", "mistral", "bart"]
+FAMILIES = ["bert", "roberta", "electra", "deberta-nli", "modernbert", "gpt2", "llama", "mistral", "bart"]
 
 
 @pytest.fixture
@@ -20,10 +17,6 @@ def built(quick, tiny_model):
         return task, task.build_module()
 
     return build
-
-
-def capacity(task):
-    return capacities_for([[[task.data.encoded.train[:6]]]], task.data.encoded.tables[TEXT].lengths)[0]
 
 
 @pytest.mark.parametrize("kind", FAMILIES)
@@ -53,45 +46,54 @@ def test_pooling(built, pooling):
     torch.testing.assert_close(module.backbone.pool(states, pack), expected)
 
 
-@pytest.mark.parametrize("kind", ["roberta", "gpt2"])
-def test_filler_up_to_a_fixed_shape_changes_nothing(built, kind):
-    task, module = built(kind)
-    shape = capacity(task)
-    plain, filled = first_batch(task), first_batch(task, capacities=[shape])
-    assert (len(filled.text.ids), len(filled.text.offsets)) == (shape.tokens, shape.sequences + 1)
-    assert filled.text.offsets[-1] == shape.tokens > len(plain.text.ids)
-    torch.testing.assert_close(gradients(module, filled), gradients(module, plain))
-
-
-def test_gradient_checkpointing_changes_nothing(built):
-    (task, plain), (_, saving) = built("bert"), built("bert", "backbone.gradient_checkpointing=true")
+@pytest.mark.parametrize("kind", ["bert", "deberta-nli"])
+def test_gradient_checkpointing_changes_nothing(built, kind):
+    (task, plain), (_, saving) = built(kind), built(kind, "backbone.gradient_checkpointing=true")
     assert saving.backbone.model.is_gradient_checkpointing
     torch.testing.assert_close(gradients(saving, first_batch(task)), gradients(plain, first_batch(task)))
 
 
-def test_no_attention_spans_the_whole_pack(built, monkeypatch):
+def test_no_attention_spans_the_whole_pack(built):
     task, module = built("bert")
-    batch, widths, original = first_batch(task), [], attention.scaled_dot_product_attention
-
-    def recording(query, key, *arguments, **options):
-        widths.append(key.shape[2])
-        return original(query, key, *arguments, **options)
-
-    monkeypatch.setattr(attention, "scaled_dot_product_attention", recording)
-    module(batch)
+    batch = first_batch(task)
+    with torch.profiler.profile(record_shapes=True) as profile:
+        module(batch)
+    widths = [event.input_shapes[0][-1] for event in profile.events() if event.name == "aten::softmax"]
     assert max(widths) == batch.text.longest < len(batch.text.ids) / 10
 
 
-@pytest.mark.parametrize("kind", FAMILIES)
-def test_the_captured_pass_reads_nothing_back_from_its_device(built, kind, monkeypatch):
-    """Meta tensors have shapes and no values, so the CUDA path's calls can be checked without a GPU."""
+@pytest.mark.parametrize("kind", ["bert", "modernbert", "mistral", "bart"])
+def test_long_sequences_take_pytorch_s_kernel_to_the_same_result(built, monkeypatch, kind):
     task, module = built(kind)
-    pack = first_batch(task, capacities=[capacity(task)]).text.to(torch.device("meta"))
-    monkeypatch.setattr(attention, "_by_length", attention._flash)
-    monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.enable_grad())
-    states = graphs.FixedShapePass(module.backbone.to("meta"), pack, torch.bfloat16)(*pack.tensors)
-    states.sum().backward()
-    assert states.shape == (len(pack.ids), module.backbone.hidden_size)
+    expected = gradients(module, first_batch(task))
+    monkeypatch.setattr(attention, "SHORT", 1)
+    torch.testing.assert_close(gradients(module, first_batch(task)), expected, atol=2e-6, rtol=1e-4)
+
+
+def test_bart_s_last_layer_on_the_last_tokens_alone_equals_the_whole_layer(quick, tiny_model):
+    results = []
+    for execution_ in ("packed", "padded"):
+        job = "system=bart", f"backbone.name={tiny_model('bart')}", "tuning.dropout=0", f"execution={execution_}"
+        task = task_of(quick(*job))
+        torch.manual_seed(0)
+        module, rows = task.build_module(), []
+        module.backbone.model.decoder.layers[-1].fc1.register_forward_hook(
+            lambda _, i, o, r=rows: r.append(o.shape[:-1])
+        )
+        results.append(gradients(module, first_batch(task, 5)))
+        assert (rows == [(5,)]) == (execution_ == "packed")
+    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
+
+
+def test_a_bart_with_untied_word_tables_has_no_weight_that_ddp_would_wait_for(built, quick, tmp_path):
+    task, module = built("bart")
+    config = module.backbone.model.config
+    config.tie_word_embeddings = False
+    type(module.backbone.model)(config).save_pretrained(tmp_path)
+    task.tokenizer.save_pretrained(tmp_path)
+    untied = task_of(quick(f"backbone.name={tmp_path}")).build_module()
+    assert untied.backbone.model.shared.weight is not untied.backbone.model.encoder.embed_tokens.weight
+    assert all(gradient is not None for gradient in gradients(untied, first_batch(task)).values())
 
 
 def test_dropout_is_on_in_training(built):
@@ -111,7 +113,7 @@ def test_half_precision_weights_load_as_float32(built, quick, tiny_model, tmp_pa
 @pytest.mark.parametrize("kind", ["deberta-v2", "openai-gpt", "t5"])
 def test_other_backbones_train_padded_and_the_run_says_so(train, quick, tiny_model, kind):
     run = train(f"backbone.name={tiny_model(kind)}", "trainer.max_steps=2")
-    assert run.record["execution"] == run.config["execution"] == "padded"
+    assert run.record["execution"] == "padded"
     with pytest.raises(ValueError, match="execution=packed does not serve"):
         job_of(quick(f"backbone.name={tiny_model(kind)}", "execution=packed"))
 
@@ -135,25 +137,3 @@ def test_the_flash_kernel_is_given_head_widths_that_it_takes(built, monkeypatch)
     monkeypatch.setattr(torch.ops.aten, "_flash_attention_forward", kernel)
     found = attention._flash(*parts, pack, pack, False, 0.0, None, None)
     torch.testing.assert_close(found, attention.attend(*parts, pack, pack))
-
-
-@pytest.mark.parametrize("kind", ["roberta", "bart", "mistral"])
-def test_layers_compile_whole_and_once_for_each_shape(built, kind, monkeypatch):
-    """A break in a layer's graph, or compiling each layer anew, would cost the speed and go unnoticed."""
-    task, module = built(kind, dropout=0.1)
-    backbone, table, traced = module.backbone.to("meta"), task.data.encoded.tables[TEXT], []
-    monkeypatch.setattr(attention, "_by_length", attention._flash)
-    monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.enable_grad())
-    torch.compiler.reset()
-    layers = [layer for layer in backbone.modules() if isinstance(layer, GradientCheckpointingLayer)]
-
-    def recording(graph, _):
-        traced.append(graph)
-        return graph
-
-    for layer in layers:
-        layer.compile(dynamic=False, fullgraph=True, backend=recording)
-    for tokens in (512, 1024, 512):
-        pack = Pack.of(table, [], Capacity(tokens, 32, int(table.lengths.max()))).to(torch.device("meta"))
-        graphs.FixedShapePass(backbone, pack, torch.bfloat16)(*pack.tensors)
-    assert len(traced) == 2 * len(set(map(type, layers))) < 2 * len(layers)

@@ -74,7 +74,7 @@ def test_an_evaluation_encodes_each_distinct_input_once_and_scores_as_one_by_one
     encoded, run_pack = [], Backbone.run
 
     def recording(self, pack, target=None):
-        encoded.extend([] if self.training else (tuple(ids.tolist()) for ids in pack.ids.split(pack.lengths)))
+        encoded.extend([] if torch.is_grad_enabled() else (tuple(ids.tolist()) for ids in pack.ids.split(pack.lengths)))
         return run_pack(self, pack, target)
 
     monkeypatch.setattr(Backbone, "run", recording)

@@ -3,8 +3,14 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+import torch
+
+from imsl.core import hardware
+from imsl.core.errors import InputError
+from tests.tasks import job_of
 
 # Stands in for a machine with a GPU. A fork server's imports may have started CUDA, which its forks then cannot use.
 MACHINE = """
@@ -29,3 +35,44 @@ def test_a_process_is_forked_only_where_cuda_works_in_a_fork(tmp_path, started):
     environment = {**os.environ, "PYTHONPATH": search, "CUDA_STARTED_ON_IMPORT": str(started)}
     forked = subprocess.run([sys.executable, "-c", COMMAND], env=environment, capture_output=True, text=True)
     assert (forked.stdout.strip(), forked.stderr) == (str(not started), "")
+
+
+@pytest.fixture
+def broken_gpu(monkeypatch):
+    def ones(*_, **__):
+        raise RuntimeError("The NVIDIA driver on your system is too old")
+
+    monkeypatch.setattr(hardware, "gpu_count", lambda: 1)
+    monkeypatch.setattr(hardware, "driver_version", lambda: "535.54")
+    monkeypatch.setattr(torch, "ones", ones)
+    hardware.require_working_gpu.cache_clear()
+
+
+def test_a_gpu_that_cannot_run_a_kernel_is_named_with_its_driver_and_the_install_line(quick, broken_gpu):
+    with pytest.raises(InputError, match=r"(?s)driver 535.54\): The NVIDIA driver .* too old.*pip install .*cu126"):
+        job_of(quick("trainer.accelerator=auto"))
+
+
+def test_a_job_on_the_cpu_sees_no_gpu(quick):
+    assert job_of(quick()).places == [{"CUDA_VISIBLE_DEVICES": ""}]
+
+
+def test_the_precision_suits_the_cards_that_the_job_uses(monkeypatch):
+    monkeypatch.setattr(hardware, "gpu_count", lambda: 2)
+    monkeypatch.setattr(hardware, "require_working_gpu", lambda _: None)
+    monkeypatch.setattr(hardware, "has_flash_attention", lambda index: index == 1)
+    asked = ({"accelerator": "gpu", "devices": devices, "precision": "auto"} for devices in ([0], [1], 2))
+    assert [hardware.resolve_trainer(t)["precision"] for t in asked] == ["16-mixed", "bf16-mixed", "16-mixed"]
+
+
+@pytest.mark.parametrize(
+    ("cards", "build"),
+    [("580.65, 9.0", ""), ("535.54, 8.0", "cu126"), ("580.65, 9.0\\n580.65, 7.0", "cu126"), (None, "cpu")],
+)
+def test_make_installs_the_build_of_torch_that_the_machine_can_run(tmp_path, cards, build):
+    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\nprintf '{cards}\\n'\nexit {int(cards is None)}\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    command = ["make", "--dry-run", "install", f"VENV={tmp_path / 'venv'}"]
+    environment = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = subprocess.run(command, env=environment, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert f"build={build};" in done.stdout

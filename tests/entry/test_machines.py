@@ -28,7 +28,7 @@ def test_two_torchrun_agents_give_one_machine_s_result(quick, train, tiny_model,
     finally:
         for agent in agents:
             agent.terminate()
-    first, second = find_runs(tmp_path)
+    first, second = sorted(find_runs(tmp_path), key=lambda run: run.config["seed"])
     together = train(*job, "trainer.devices=2")
     assert (first.config["trainer"]["num_nodes"], second.status) == (2, "finished")
     assert first.record["id"] == together.record["id"]

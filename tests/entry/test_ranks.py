@@ -1,10 +1,13 @@
 """Several CPU processes with gloo give what one gives."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 from safetensors.torch import load_file
 
 from tests.entry.plugins import PLUGINS
+from tests.tasks import margins, task_of
 
 
 def scores(run, name="dev"):
@@ -36,6 +39,22 @@ def test_four_ranks_give_one_process_s_gradients(first_gradients, four_ranks, on
     expected = first_gradients(*one_process)
     assert sum(gradient.abs().sum() for gradient in expected.values()) > 0.01
     torch.testing.assert_close(first_gradients("trainer.devices=4", *four_ranks), expected, atol=1e-6, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("system", "steps"), [("imsl", 25), ("roberta", 7)])
+def test_the_paper_scale_s_recipe_takes_the_same_steps_on_any_number_of_devices(quick, system, steps):
+    def planned(ranks, accumulated=1):
+        task = task_of(quick("scale=paper", "data.source=demo", f"system={system}"))
+        plan = task.data.plan(SimpleNamespace(world_size=ranks, accumulate_grad_batches=accumulated, max_epochs=3))
+        return [sorted(item for pack in step for item in pack) for epoch in plan for step in epoch]
+
+    assert len(planned(1)) == 3 * steps and planned(1) == planned(2) == planned(4) == planned(2, 2)
+
+
+def test_the_default_recipe_gives_the_same_model_on_1_2_and_4_ranks(train):
+    one, *others = (train("head.dropout=0", "evaluate=[dev]", f"trainer.devices={ranks}") for ranks in (1, 2, 4))
+    for run in others:
+        torch.testing.assert_close(margins(run), margins(one), atol=1e-5, rtol=1e-3)
 
 
 def test_accumulation_gives_the_whole_batch_s_gradients(first_gradients):

@@ -3,6 +3,7 @@
 from functools import cache
 
 import pytest
+import torch
 
 from imsl.core.runs import find_runs
 from imsl.entry.cli import main
@@ -66,6 +67,18 @@ def test_a_resumed_job_goes_on_from_its_step_in_the_same_wandb_run(run_job, tmp_
     assert [run_job(tmp_path, 1, *logging) for _ in range(2)] == [143, 0]
     first, second = offline_runs(tmp_path)
     assert first.id == second.id and second.history[0]["trainer/global_step"] == 8
+
+
+def test_a_resume_point_holds_no_frozen_weights_and_resumes_exactly(run_job, tmp_path):
+    top, stopped = ("tuning.method=top", "tuning.layers=1"), tmp_path / "stopped"
+    stopped.mkdir()
+    (stopped / "signal").write_text("SIGTERM step 3")
+    assert run_job(stopped, 1, *top) == 143
+    (checkpoint,) = stopped.glob("*/checkpoints/last.ckpt")
+    names = torch.load(checkpoint, weights_only=True)["state_dict"]
+    assert all(name.startswith(("head.", "backbone.model.encoder.layer.1.")) for name in names)
+    assert run_job(stopped, 1, *top) == run_job(tmp_path / "whole", 1, *top) == 0
+    assert predictions_in(stopped) == predictions_in(tmp_path / "whole")
 
 
 def test_a_damaged_checkpoint_is_named(run_job, tmp_path, capfd):

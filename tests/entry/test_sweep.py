@@ -124,7 +124,7 @@ def test_a_failing_job_is_reported_and_the_others_go_on(quick, tmp_path, capfd, 
     [
         ("diverge", "The loss is nan"),
         ("disk", "The disk is full"),
-        ("memory", "set batch.tokens=256 trainer.accumulate_grad_batches=2 or"),
+        ("memory", "set trainer.accumulate_grad_batches=2 or"),
         ("host_memory", "ran out of memory"),
     ],
 )
@@ -202,7 +202,7 @@ def test_one_job_on_each_device_runs_them_side_by_side_and_gives_the_same_runs(q
     meeting = [f"task._target_={PLUGINS}.MeetingTask", f"+meeting_path={tmp_path}", "trainer.max_steps=2"]
     sweep = ["seed=0,1", "placement=per_device", "trainer.devices=2", f"output={tmp_path / 'runs'}"]
     assert main(["train", "-m", *quick(*meeting, *sweep)]) == 0
-    first, second = find_runs(tmp_path / "runs")
+    first, second = sorted(find_runs(tmp_path / "runs"), key=lambda run: run.config["seed"])
     assert first.record["hardware"]["count"] == 1 and first.predictions("dev") != second.predictions("dev")
     alone = train("trainer.max_steps=2").predictions("dev")
     assert [p.scores[0] for p in first.predictions("dev")] == pytest.approx([p.scores[0] for p in alone], abs=1e-5)

@@ -12,9 +12,10 @@ from transformers import AutoModelForSeq2SeqLM
 
 from imsl.abductive.knowledge.relations import RELATIONS, Inference
 from imsl.core import pretrained
+from imsl.core.attention import has_flash_attention
 from imsl.core.backbone import load_model
 from imsl.core.errors import InputError, require_choice, require_number
-from imsl.core.files import cache_folder, fingerprint
+from imsl.core.files import SECONDS_TO_WAIT, cache_folder, fingerprint
 
 PROMPTS = {"question": "{sentence} {question}", "comet": "{sentence} {relation} [GEN]"}
 LONGEST_PROMPT = 256
@@ -44,7 +45,10 @@ class KnowledgeGenerator:
             )
         return fingerprint([pretrained.revision(self.model), self.max_new_tokens])
 
-    def __call__(self, sentences: Iterable[str], device: torch.device) -> list[Inference]:
+    def __call__(
+        self, sentences: Iterable[str], device: torch.device, rank: int = 0, ranks: int = 1
+    ) -> list[Inference]:
+        """Each of `ranks` processes generates a share, and reads the others' from the cache."""
         template = PROMPTS[self.prompt]
         prompts = {
             (sentence, relation): template.format(
@@ -53,21 +57,26 @@ class KnowledgeGenerator:
             for sentence in sentences
             for relation in self.relations
         }
-        store = cache_folder("knowledge") / f"{self.fingerprint()}.sqlite"
-        with FileLock(f"{store}.lock"), closing(sqlite3.connect(store)) as database:
+        store, distinct = cache_folder("knowledge") / f"{self.fingerprint()}.sqlite", sorted(set(prompts.values()))
+        with closing(sqlite3.connect(store, timeout=SECONDS_TO_WAIT)) as database:
             database.execute("CREATE TABLE IF NOT EXISTS answers (prompt TEXT PRIMARY KEY, answer TEXT)")
+            # Its own share first. For another's it waits, or does the work if that rank has not begun.
+            for share in (*range(rank, ranks), *range(rank)):
+                with FileLock(f"{store}.{share}.lock"):
+                    known = {prompt for (prompt,) in database.execute("SELECT prompt FROM answers")}
+                    for batch in self._answer(set(distinct[share::ranks]) - known, device):
+                        with database:
+                            database.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?)", batch.items())
             answers = dict(database.execute("SELECT prompt, answer FROM answers"))
-            for batch in self._answer(set(prompts.values()) - set(answers), device):
-                with database:
-                    database.executemany("INSERT INTO answers VALUES (?, ?)", batch.items())
-                answers |= batch
         return [Inference(*key, answers[prompt] or "none") for key, prompt in prompts.items()]
 
     def _answer(self, prompts: set[str], device: torch.device) -> Iterator[dict[str, str]]:
         if not prompts:
             return
         tokenizer = pretrained.load_tokenizer(self.model)
-        model = load_model(self.model, auto_class=AutoModelForSeq2SeqLM).to(device).eval()
+        # Never float16, in which T5 overflows.
+        dtype = torch.bfloat16 if device.type == "cuda" and has_flash_attention(device.index) else torch.float32
+        model = load_model(self.model, auto_class=AutoModelForSeq2SeqLM, dtype=dtype).to(device).eval()
         options = {"split_special_tokens": True, "truncation": True, "max_length": LONGEST_PROMPT}
         texts = sorted(prompts)
         lengths = dict(zip(texts, map(len, tokenizer(texts, **options)["input_ids"]), strict=True))

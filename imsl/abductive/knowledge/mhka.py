@@ -17,18 +17,17 @@ from imsl.core.batch import Batch
 from imsl.core.build import Config, build, target_of
 from imsl.core.errors import InputError, require_number
 from imsl.core.files import fingerprint
-from imsl.core.hardware import own_device, resolve_trainer
+from imsl.core.hardware import own_device, rank_and_count, resolve_trainer
 from imsl.core.tokens import Encoded, TokenTable, share_budget, token_ids
 
 KNOWLEDGE = "knowledge"
 
 
 class MhkaScorer(HypothesisScorer):
-    can_replay = False
     head: KnowledgeAttentionHead
 
-    def token_states(self, batch: Batch) -> Tensor:
-        return self.head.reason(self.backbone(batch.text), batch.text, batch.packs[KNOWLEDGE])
+    def refine(self, states: Tensor, batch: Batch) -> Tensor:
+        return self.head.reason(states, batch.text, batch.packs[KNOWLEDGE])
 
 
 class MhkaTask(RankingTask):
@@ -49,7 +48,9 @@ class MhkaTask(RankingTask):
         return None if path is None else read_knowledge(Path(str(path)).expanduser())
 
     def inferences(self, sentences: list[str]) -> list[Inference]:
-        return self.generator(sentences, own_device(self.config)) if self.given is None else self.given
+        if self.given is not None:
+            return self.given
+        return self.generator(sentences, own_device(self.config), *rank_and_count())
 
     def tables(self, triples: Sequence[Triple]) -> Mapping[str, TokenTable]:
         sentences = sentences_of(triples)

@@ -4,8 +4,8 @@ from imsl.entry.compose import Composer, key_of, merged
 from imsl.entry.experiments import Experiment
 
 CONFIG = "train"
-# A login node has no GPU, but the jobs that it prepares will.
-DEFAULTS, HERE = ["scale=paper"], ["trainer.accelerator=cpu", "trainer.devices=1", "logger=csv"]
+# A login node has no GPU, but the jobs that it prepares will. As a dry run, they are not held to its memory.
+DEFAULTS, HERE = ["scale=paper"], ["trainer.accelerator=cpu", "trainer.devices=1", "logger=csv", "dry_run=true"]
 
 
 def run(composer: Composer) -> int:

@@ -52,6 +52,7 @@ def _job(composer: Composer, overrides: Sequence[str]) -> Job:
         typed = {key.split(".")[1] for key in keys if key.startswith("data.")}
         data = {**trained_on, **{key: data[key] for key in typed}}
     backbone = {key.split(".")[1]: flatten(job.config)[key] for key in keys if key.startswith("backbone.")}
+    backbone["kernels"] = job.config["backbone"]["kernels"]  # this machine's, not those that training had
     config = {**saved.config, **{key: job.config[key] for key in FROM_COMMAND}, "data": data}
     config |= {"backbone": saved.config["backbone"] | backbone, "model_path": str(saved.folder.absolute())}
     if config["study"] == "abductive":

@@ -1,0 +1,143 @@
+"""Capturing a backbone's training pass as CUDA graphs, with its layers compiled.
+
+At the papers' batch sizes the GPU waits for Python, and replaying a graph of fixed shape ends the wait.
+The head, the loss and the optimiser stay ordinary, so Lightning's loop and DDP work unchanged.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from imsl.core.backbone import Backbone
+from imsl.core.batch import Pack
+from imsl.fast.packing import Layer, States, last_hidden_state
+from imsl.models.tuning import layers_of
+
+WARM_UP_PASSES = 3  # compiling and lazy set-up must be over before a capture
+SHAPE_STEP = 128  # tokens; coarse, so that seeds share compiled kernels
+# A pack that runs eagerly takes about four times as long, so it pays to fill all but the rarest up to one shape.
+SHARE_REPLAYED = 0.98
+# A graph hands over all its gradients at its end. Of several, DDP reduces one's while the next one runs.
+GRAPHS_UNDER_DDP = 4
+
+
+class Capacity(NamedTuple):
+    """The fixed shape of a graph's packs."""
+
+    tokens: int
+    sequences: int
+    longest: int
+
+
+def capacity_for(packs: Sequence[Sequence[int]]) -> Capacity:
+    """From the sequence lengths of a job's packs: a shape that holds the first pack, and nearly all others."""
+    tokens = [sum(lengths) for lengths in packs]
+    size = math.ceil(max(tokens[0], np.quantile(tokens, SHARE_REPLAYED, method="higher")) / SHAPE_STEP) * SHAPE_STEP
+    longest = max(map(max, packs))
+    sequences = max(map(len, packs)) + math.ceil(size / longest)
+    return Capacity(size, math.ceil(sequences / 16) * 16, longest)
+
+
+def filled(pack: Pack, capacity: Capacity) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The ids, positions, marks and offsets of the pack, followed by filler sequences up to the capacity."""
+    count, device = len(pack.ids), pack.ids.device
+    spare = capacity.tokens - count
+    positions = torch.cat([pack.positions, torch.arange(spare, device=device) % capacity.longest])
+    ends = count + capacity.longest * torch.arange(1, capacity.sequences - len(pack.lengths) + 1, device=device)
+    offsets = torch.cat([pack.offsets, ends.clamp(max=capacity.tokens).int()])
+    return pad(pack.ids, (0, spare)), positions, pad(pack.marks, (0, spare)), offsets
+
+
+class Segment(nn.Module):
+    """Some neighbouring layers as a function of tensors alone, which is what a graph can capture."""
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        layers: Sequence[Layer],
+        start: int,
+        stop: int,
+        longest: int,
+        dtype: torch.dtype | None,
+    ) -> None:
+        super().__init__()
+        self.start, self.stop, self.longest, self.dtype = start, stop, longest, dtype
+        self.begin_pass = lambda pack: backbone.packed_pass(backbone.model, pack, layers=layers)
+        # The graph waits for, and gives a gradient to, exactly the weights that are registered here.
+        own = layers_of(backbone.model)
+        elsewhere = {weight for layer in own[:start] + own[stop:] for weight in layer.parameters()}
+        self.weights = nn.ParameterList(w for w in backbone.parameters() if w.requires_grad and w not in elsewhere)
+
+    def forward(self, ids: Tensor, positions: Tensor, marks: Tensor, offsets: Tensor, *states: Tensor) -> States:
+        # Host-side lengths would be frozen into the graph. The flash kernel reads only the offsets.
+        pack = Pack(ids, positions, marks, ids.new_empty(0), offsets, (), self.longest)
+        with torch.autocast(ids.device.type, self.dtype, enabled=self.dtype is not None, cache_enabled=False):
+            return self.begin_pass(pack).run(self.start, self.stop, states)
+
+
+class Replay:
+    """The backbone's forward pass. Evaluation, and a pack too large for the graphs, run eagerly."""
+
+    def __init__(self, backbone: Backbone, graphs: Sequence[Callable[..., States]], capacity: Capacity) -> None:
+        self.backbone, self.graphs, self.capacity = backbone, graphs, capacity
+
+    def __call__(self, pack: Pack) -> Tensor:
+        if not torch.is_grad_enabled() or len(pack.ids) > self.capacity.tokens:
+            return self.backbone.run(pack)
+        inputs = filled(pack, self.capacity)
+        states: States = ()
+        for graph in self.graphs:
+            states = graph(*inputs, *states)
+        return last_hidden_state(states)[: len(pack.ids)]
+
+
+def segments_of(
+    backbone: Backbone, count: int, longest: int, dtype: torch.dtype | None, compiled: bool
+) -> list[Segment]:
+    """Up to `count` segments, each with layers to train. Frozen layers go with the first."""
+    layers: list[Any] = layers_of(backbone.model)
+    if compiled:
+        torch.compiler.reset()  # or an earlier capture's variants would count towards the limit on recompiling
+        layers = [torch.compile(layer, dynamic=False) for layer in layers]
+    depth, tuned = backbone.frozen_depth, len(layers) - backbone.frozen_depth
+    stops = sorted({depth + math.ceil(tuned * part / count) for part in range(1, count + 1)})
+    return [Segment(backbone, layers, start, stop, longest, dtype) for start, stop in pairwise([0, *stops])]
+
+
+def capture(
+    backbone: Backbone, sample: Pack, capacity: Capacity, dtype: torch.dtype | None, compiled: bool, ddp: bool
+) -> None:
+    """Call it with all on the GPU, before DDP wraps the module. The graphs keep dropout on or off as it is now."""
+    segments = segments_of(backbone, GRAPHS_UNDER_DDP if ddp else 1, capacity.longest, dtype, compiled)
+    inputs = filled(sample, capacity)
+    # Not on the stream that captures: Lightning later frees the cuBLAS workspace that a warm-up would leave there.
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(WARM_UP_PASSES):
+            arguments = _warm_up(segments, inputs)
+    # In one call, so that the graphs share their memory.
+    graphs: Any = torch.cuda.make_graphed_callables(
+        tuple(segments), arguments, num_warmup_iters=0, allow_unused_input=True
+    )
+    backbone.fast_forward = Replay(backbone, [graph.forward for graph in graphs], capacity)
+    backbone.reuses_gradients = True
+
+
+def _warm_up(segments: Sequence[Segment], inputs: Sequence[Tensor]) -> tuple[tuple[Tensor, ...], ...]:
+    """Runs each segment forwards and backwards, and returns the arguments that each was given."""
+    arguments = []
+    states: States = ()
+    for segment in segments:
+        arguments.append((*inputs, *states))
+        outputs = segment(*inputs, *states)
+        sources = [tensor for tensor in (*states, *segment.weights) if tensor.requires_grad]
+        results = [output for output in outputs if output.requires_grad]
+        torch.autograd.grad(results, sources, [torch.ones_like(result) for result in results], allow_unused=True)
+        states = tuple(output.detach().clone().requires_grad_(output.requires_grad) for output in outputs)
+    return tuple(arguments)

@@ -1,0 +1,170 @@
+"""Running a model on a pack without padding, for the families whose layers we know.
+
+A pass can stop after any layer and go on from there, which cached layers and graphs both need.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import dropout
+from transformers import PretrainedConfig, PreTrainedModel
+
+from imsl.core.attention import attend
+from imsl.core.batch import Pack
+from imsl.core.execution import first_position, has_token_types, shifted
+from imsl.fast import deberta
+from imsl.models.tuning import layers_of
+
+States = tuple[Tensor, ...]  # each [1, tokens, hidden]: one tensor, or an encoder's and a decoder's
+Layer = Callable[..., Tensor]
+
+
+class PackedPass(ABC):
+    """One forward pass. `layers` stand in for the model's own, as their compiled forms do."""
+
+    uses_attention_interface = True  # and so flash attention, which graphs need
+
+    def __init__(
+        self, model: PreTrainedModel, pack: Pack, target: Pack | None = None, layers: Sequence[Layer] = ()
+    ) -> None:
+        self.model, self.pack, self.target = model, pack, target or pack
+        self.layers = layers or layers_of(model)
+
+    def run(self, start: int = 0, stop: int | None = None, states: States = ()) -> States:
+        """The states after the layers from `start` to before `stop`. Without `states`, they start as embeddings."""
+        stop = len(self.layers) if stop is None else stop
+        states = states or self.embed()
+        for index in range(start, stop):
+            states = self.layer(index, states)
+        return self.finish(states) if stop == len(self.layers) else states
+
+    @abstractmethod
+    def embed(self) -> States: ...
+
+    def layer(self, index: int, states: States) -> States:
+        return (self.layers[index](states[0], pack=self.pack),)
+
+    def finish(self, states: States) -> States:
+        return states
+
+
+def last_hidden_state(states: States) -> Tensor:
+    """[tokens, hidden]"""
+    return states[-1][0]
+
+
+class BertPass(PackedPass):
+    def embed(self) -> States:
+        model, pack = self.model, self.pack
+        types = pack.marks if has_token_types(model) else torch.zeros_like(pack.ids)
+        positions = pack.positions + first_position(model.config)
+        states = model.embeddings(input_ids=pack.ids[None], position_ids=positions[None], token_type_ids=types[None])
+        return (model.embeddings_project(states) if hasattr(model, "embeddings_project") else states,)
+
+
+class DebertaPass(BertPass):
+    uses_attention_interface = False
+
+    def layer(self, index: int, states: States) -> States:
+        return (deberta.run_layer(self.model.encoder, index, states[0], self.pack),)
+
+
+class Gpt2Pass(PackedPass):
+    def embed(self) -> States:
+        return (self.model.drop(self.model.wte(self.pack.ids) + self.model.wpe(self.pack.positions))[None],)
+
+    def finish(self, states: States) -> States:
+        return (self.model.ln_f(states[0]),)
+
+
+class RotaryPass(PackedPass, ABC):
+    def __init__(
+        self, model: PreTrainedModel, pack: Pack, target: Pack | None = None, layers: Sequence[Layer] = ()
+    ) -> None:
+        super().__init__(model, pack, target, layers)
+        self._rotations: dict[tuple[str, ...], tuple[Tensor, Tensor]] = {}
+
+    def layer_type(self, index: int) -> tuple[str, ...]:
+        """What `rotary_emb` must know of a layer, if the layers differ in their frequencies."""
+        return ()
+
+    def layer(self, index: int, states: States) -> States:
+        kind = self.layer_type(index)
+        if kind not in self._rotations:
+            self._rotations[kind] = self.model.rotary_emb(states[0], self.pack.positions[None], *kind)
+        return (self.layers[index](states[0], position_embeddings=self._rotations[kind], pack=self.pack),)
+
+
+class LlamaPass(RotaryPass):
+    def embed(self) -> States:
+        return (self.model.embed_tokens(self.pack.ids[None]),)
+
+    def finish(self, states: States) -> States:
+        return (self.model.norm(states[0]),)
+
+
+class ModernBertPass(RotaryPass):
+    def embed(self) -> States:
+        return (self.model.embeddings(input_ids=self.pack.ids[None]),)
+
+    def layer_type(self, index: int) -> tuple[str, ...]:
+        return (self.model.config.layer_types[index],)
+
+    def finish(self, states: States) -> States:
+        return (self.model.final_norm(states[0]),)
+
+
+class BartPass(PackedPass):
+    def embed(self) -> States:
+        encoder, decoder = self.model.encoder, self.model.decoder
+        ids = self.pack.ids, shifted(self.model, self.target)
+        if encoder.embed_tokens.weight is decoder.embed_tokens.weight:  # each lookup costs a gradient of the table
+            read, written = encoder.embed_tokens(torch.cat(ids)).split([len(ids[0]), len(ids[1])])
+        else:
+            read, written = encoder.embed_tokens(ids[0]), decoder.embed_tokens(ids[1])
+        return self._placed(encoder, read, self.pack.positions), self._placed(decoder, written, self.target.positions)
+
+    @staticmethod
+    def _placed(stack: PreTrainedModel, words: Tensor, positions: Tensor) -> Tensor:
+        states = words[None] + stack.embed_positions(positions[None], position_ids=positions)
+        return dropout(stack.layernorm_embedding(states), stack.dropout, stack.training)
+
+    def layer(self, index: int, states: States) -> States:
+        memory, written = states
+        if index < len(self.model.encoder.layers):
+            return self.layers[index](memory, None, pack=self.pack), written
+        return memory, self.layers[index](written, None, memory, pack=self.target, memory=self.pack)
+
+    def last_states(self) -> Tensor:
+        """[sequences, hidden]: each sequence's last state. The last layer needs only the others' keys and values."""
+        memory, written = (states[0] for states in self.run(stop=len(self.layers) - 1))
+        layer, last = self.model.decoder.layers[-1], self.pack.last_tokens()
+        states = written[self.pack.offsets[1:] - 1]
+        for attention, source, norm in (
+            (layer.self_attn, written, layer.self_attn_layer_norm),
+            (layer.encoder_attn, memory, layer.encoder_attn_layer_norm),
+        ):
+            projected = attention.q_proj(states), attention.k_proj(source), attention.v_proj(source)
+            query, key, value = (part.unflatten(1, (attention.num_heads, -1)) for part in projected)
+            read = attend(query, key, value, last, self.pack, dropout=attention.dropout if layer.training else 0.0)
+            states = norm(states + dropout(attention.out_proj(read.flatten(1)), layer.dropout, layer.training))
+        inner = dropout(layer.activation_fn(layer.fc1(states)), layer.activation_dropout, layer.training)
+        return layer.final_layer_norm(states + dropout(layer.fc2(inner), layer.dropout, layer.training))
+
+
+PACKED: dict[str, type[PackedPass]] = {
+    **dict.fromkeys(["bert", "roberta", "xlm-roberta", "camembert", "electra"], BertPass),
+    **dict.fromkeys(["llama", "mistral", "qwen2"], LlamaPass),
+    "deberta-v2": DebertaPass,
+    "modernbert": ModernBertPass,
+    "gpt2": Gpt2Pass,
+    "bart": BartPass,
+}
+
+
+def packed_pass(config: PretrainedConfig) -> type[PackedPass] | None:
+    if config.model_type == "deberta-v2" and not deberta.is_served(config):
+        return None
+    return PACKED.get(config.model_type)

@@ -1,0 +1,49 @@
+"""Which training stories a job gets, and which are held out."""
+
+import pytest
+
+from imsl.abductive.art import read_art
+from imsl.core.errors import InputError
+from tests.tasks import job_of, task_of
+
+
+def rows_of(task):
+    return {(row.obs1, row.hypotheses) for row in task.data.rows}
+
+
+def test_the_limits_keep_the_same_rows_for_every_seed_and_system(quick):
+    limits = "stories.max_stories=20", "stories.max_rows=1"
+    first, *others = (task_of(quick(*limits, job)) for job in ("seed=0", "seed=1", "system=roberta"))
+    assert len(rows_of(first)) == len(first.data.drawn) == 20 and all(rows_of(t) == rows_of(first) for t in others)
+    assert "limited to 20 of 211 rows" in " ".join(first.stand_ins())
+    assert rows_of(first) < rows_of(task_of(quick("stories.max_stories=30")))
+    halves = [rows_of(task_of(quick(*limits, "data.fraction=0.5", f"seed={seed}"))) for seed in (0, 1)]
+    assert halves[0] != halves[1] and all(len(half) == 10 and half < rows_of(first) for half in halves)
+
+
+def test_held_out_stories_are_whole_and_never_trained_on():
+    whole, held = read_art(source="demo"), read_art(source="demo", validation_share=0.2)
+    validation = {row.obs1 for row in held.evaluation["validation"]}
+    assert len(validation) == 20 and not validation & {row.obs1 for row in held.train}
+    assert len(held.train) + len(held.evaluation["validation"]) == len(whole.train)
+    assert len({row.id for row in held.evaluation["validation"]}) == len(held.evaluation["validation"])
+    assert held.evaluation["dev"] == whole.evaluation["dev"]
+    other = read_art(source="demo", validation_share=0.2, split_seed=1)
+    assert validation != {row.obs1 for row in other.evaluation["validation"]}
+
+
+def test_the_held_out_stories_choose_the_checkpoint_and_dev_does_not(train):
+    run = train("data.validation_share=0.2", "checkpoint.select=best", "trainer.max_epochs=2", "evaluate=[dev]")
+    header, *lines = (run.path / "logs/attempt-1/metrics.csv").read_text().splitlines()
+    columns = dict(zip(header.split(","), zip(*(line.split(",") for line in lines), strict=True), strict=True))
+    *epochs, final = map(float, filter(None, columns["validation/accuracy"]))
+    assert len(epochs) == 2 and final == max(epochs) == run.metrics["validation/accuracy"]
+    assert len(list(filter(None, columns["dev/accuracy"]))) == 1
+
+
+@pytest.mark.parametrize(
+    "override", ["stories.max_stories=0", "stories.max_rows=1.5", "data.validation_share=0.9", "tuning.layers=0"]
+)
+def test_a_value_out_of_range_is_named(quick, override):
+    with pytest.raises(InputError, match=f"{override} is out of range"):
+        job_of(quick(override))

@@ -1,0 +1,121 @@
+"""`make test-cuda`: the GPU's paths against the plain one. A job that stepped down has failed its test."""
+
+import pytest
+import torch
+
+from imsl.core.attention import attend, has_flash_attention
+from imsl.core.batch import collate
+from imsl.core.runs import find_runs
+from imsl.entry.cli import main
+from imsl.fast import graphs
+from tests.entry.plugins import PLUGINS
+from tests.tasks import first_batch, gradients, margins, task_of
+
+pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")]
+needs_flash = pytest.mark.skipif(not has_flash_attention(0), reason="needs a GPU with flash attention")
+needs_two = pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
+GPU = torch.device("cuda")
+ON_GPU = ("trainer.accelerator=gpu", "trainer.devices=1", "trainer.precision=auto", "head.dropout=0")
+
+
+def flat(tensors):
+    return torch.cat([tensor.flatten() for tensor in tensors.values()])
+
+
+@pytest.fixture
+def job(quick, tmp_path_factory):
+    def run(*overrides):
+        folder = tmp_path_factory.mktemp("gpu")
+        assert main(["train", *quick(*ON_GPU, f"output={folder}", *overrides)]) == 0
+        (found,) = find_runs(folder)
+        assert not found.record["failed_fast_paths"]
+        return found
+
+    return run
+
+
+@pytest.fixture
+def captured(quick, tiny_model):
+    def build(kind, dropout=0.0, execution="packed", ddp=False):
+        task = task_of(quick(f"backbone.name={tiny_model(kind, dropout)}", "head.dropout=0", f"execution={execution}"))
+        torch.manual_seed(0)
+        module, sample = task.build_module().to(GPU), first_batch(task).text
+        if execution == "packed":
+            capacity = graphs.Capacity(1024, 64, int(task.data.encoded.tables["text"].lengths.max()))
+            graphs.capture(module.backbone, sample.to(GPU), capacity, torch.bfloat16, compiled=True, ddp=ddp)
+        return task.data.encoded, module
+
+    return build
+
+
+@needs_flash
+@pytest.mark.parametrize("ddp", [False, True])
+@pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert", "gpt2", "mistral", "bart"])
+def test_replay_gives_the_plain_gradients_on_new_batches(captured, kind, ddp):
+    (data, fast), (_, plain) = captured(kind, ddp=ddp), captured(kind, execution="padded")
+    for pack in (data.train[:2], data.train[2:14], data.train[14:17]):  # the second is too large for the graph
+        found, expected = (flat(gradients(m, collate(data.tables, pack).to(GPU))) for m in (fast, plain))
+        assert (found - expected).norm() < 0.05 * expected.norm()
+
+
+@needs_flash
+def test_dropout_under_replay_follows_the_seed(captured):
+    data, module = captured("roberta", dropout=0.3)
+    batch, results = collate(data.tables, data.train[:3]).to(GPU), []
+    for seed in (1, 2, 1):
+        torch.cuda.manual_seed(seed)
+        results.append(module.backbone(batch.text).detach().clone())
+    assert torch.equal(results[0], results[2]) and not torch.equal(results[0], results[1])
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "trainer.strategy=auto",
+        "trainer.strategy=ddp",
+        "trainer.accumulate_grad_batches=2",
+        "tuning.method=lora",
+        "tuning.method=top",
+        "tuning.method=head",
+        pytest.param("trainer.devices=2", marks=needs_two),
+    ],
+)
+def test_training_gives_the_cpu_s_scores(job, extra):
+    on_gpu = job(extra, "tuning.layers=1")
+    on_cpu = job(extra, "tuning.layers=1", "trainer.accelerator=cpu", "trainer.precision=32", "execution=padded")
+    assert ("compiled graph" in on_gpu.record["fast_paths"]) == (has_flash_attention(0) and "head" not in extra)
+    torch.testing.assert_close(margins(on_gpu), margins(on_cpu), atol=0.003, rtol=0.05)
+
+
+def test_mhka_generates_its_knowledge_and_replays_its_backbone(job, tiny_model):
+    run = job("system=mhka", f"knowledge.generator={tiny_model('t5')}", "knowledge.relations=[xWant]")
+    assert ("compiled graph" in run.record["fast_paths"]) == has_flash_attention(0)
+
+
+def test_a_job_stopped_by_sigterm_resumes_to_the_same_scores(job, quick, tiny_model, tmp_path):
+    signal = [f"task._target_={PLUGINS}.InterruptedTask", f"+signal_path={tmp_path / 'signal'}"]
+    settings = [f"backbone.name={tiny_model('bert', 0.1)}", "trainer.max_epochs=2", *signal]
+    expected = margins(job(*settings))
+    (tmp_path / "signal").write_text("SIGTERM step 12")
+    assert [main(["train", *quick(*ON_GPU, *settings, f"output={tmp_path}")]) for _ in range(2)] == [143, 0]
+    torch.testing.assert_close(margins(find_runs(tmp_path)[0]), expected, atol=0.003, rtol=0.05)
+
+
+def test_a_small_card_s_settings_give_the_same_scores(job):
+    small_card = ["trainer.precision=16-mixed", "execution=padded", "backbone.gradient_checkpointing=true"]
+    run = job("trainer.accumulate_grad_batches=2", *small_card)
+    assert run.record["hardware"]["device"] == torch.cuda.get_device_name(0)
+    torch.testing.assert_close(margins(run), margins(job("trainer.precision=32")), atol=0.003, rtol=0.05)
+
+
+@pytest.mark.parametrize("width", [26, 64, 512])
+def test_attention_in_half_precision_at_any_head_width(quick, width):
+    pack = first_batch(task_of(quick())).text
+    parts = torch.randn(3, len(pack.ids), 2, width, generator=torch.Generator().manual_seed(0))
+    found = attend(*parts.to(GPU, torch.float16), pack.to(GPU), pack.to(GPU))
+    torch.testing.assert_close(found.float().cpu(), attend(*parts, pack, pack), atol=0.05, rtol=0.05)
+
+
+def test_the_doctor_finds_nothing_wrong(capfd):
+    assert main(["doctor"]) == 0
+    assert capfd.readouterr().out.endswith("Training works.\n")
