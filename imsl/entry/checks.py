@@ -64,6 +64,7 @@ def check(job: Job) -> CheckedJob:
     processes = 1 if model is None else hardware.device_count(trainer)
     facts: dict[str, Any] = {
         "scale": config["scale"],
+        "execution": model and config["execution"],
         "data": {**vars(summary), "notes": task.notes()},
         "model": {
             "name": model,

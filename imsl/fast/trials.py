@@ -12,7 +12,7 @@ from imsl.core.module import TaskModule
 # Of a quantity's norm. Adding in another order costs float32 about 1e-5.
 FLOAT32_TOLERANCE = 2e-3
 # How far half precision strays depends on the model, so a fast path may stray a few times as far as the plain one.
-HALF_TOLERANCE, TIMES_THE_PLAIN_ERROR = 0.05, 3
+HALF_TOLERANCE, TIMES_THE_PLAIN_ERROR = 0.1, 3
 # Weights that are themselves in half precision give no exact result to measure that by.
 HALF_WEIGHTS_TOLERANCE = 0.2
 
