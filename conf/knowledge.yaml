@@ -5,3 +5,6 @@ defaults:
   - override system: mhka
 
 output: knowledge.jsonl
+stories: # a file covers all the data, whatever part of it a scale trains on
+  max_stories: null
+  max_rows: null

@@ -37,7 +37,7 @@ tuning:
   rank: 8 # of LoRA
 
 batch:
-  tokens: ${oc.select:preset.tokens,null} # of a pack on each device, for steps that have no size
+  tokens: ${preset.tokens} # of a pack on each device, for steps that have no size
   size: null # examples in a step, over all devices
   evaluation_tokens: ${preset.evaluation_tokens}
 

@@ -30,6 +30,7 @@ KINDS = {
     "roberta-nli": ("roberta", CLASSIFIER, LIVELY | {"type_vocab_size": 1}),
     "distilbert-nli": ("distilbert", CLASSIFIER, LIVELY | {"hidden_dim": 48}),
     "modernbert-nli": ("modernbert", CLASSIFIER, LIVELY | {"classifier_pooling": "mean"}),
+    "xlm": ("xlm", "AutoModel", {"emb_dim": WIDTH, "n_layers": 2, "n_heads": 4}),
     "openai-gpt": ("openai-gpt", "AutoModel", GPT),
     "gpt2": ("gpt2", "AutoModelForCausalLM", GPT),
     "llama": ("llama", "AutoModelForCausalLM", ENCODER | {"num_key_value_heads": 2}),

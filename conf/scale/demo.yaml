@@ -7,6 +7,7 @@ preset:
   layers: 3
   dropout: 0.0
   rows_per_step: 8
+  tokens: null
   evaluation_tokens: 2048
   lr: 3.0e-5
   head_lr: 1.0e-3

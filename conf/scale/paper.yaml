@@ -3,6 +3,7 @@
 scale: paper
 preset:
   source: real
+  tokens: null
   evaluation_tokens: 16384
   roberta: FacebookAI/roberta-large
   bert: google-bert/bert-large-uncased

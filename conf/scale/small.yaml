@@ -11,6 +11,7 @@ preset:
   max_rows: 1
   stories_per_step: 8
   rows_per_step: 8
+  tokens: null
   evaluation_tokens: 2048
   lr: 3.0e-5
   head_lr: 1.0e-3

@@ -1,6 +1,5 @@
 """One rank's part in a job: build the Trainer, fit, and score every evaluation example."""
 
-import gc
 import inspect
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from imsl.core.files import remove
 from imsl.core.module import TaskModule
 from imsl.core.saved import MODEL_FOLDER, SavedModel
 from imsl.core.task import Task
+from imsl.fast import graphs
 from imsl.fast.accelerate import accelerate
 from imsl.models.tuning import is_trained
 
@@ -96,10 +96,8 @@ def fit_and_score(task: Task, module: TaskModule, trainer: L.Trainer, folder: Pa
     if _must_train(task, module, trainer, folder):
         module.validation_metrics = task.validation_metrics
         trainer.fit(module, datamodule=data, ckpt_path=resume_file if resume_file.exists() else None)
-        if module.backbone.reuses_gradients:
-            module.backbone.fast_forward = None  # the graphs
         module.zero_grad()
-        gc.collect()  # a captured pass refers to itself, and would keep its memory from the evaluation
+        graphs.release(module.backbone)  # evaluation can use their memory
     if trainer.is_global_zero and task.config["checkpoint"]["keep"] and not model_folder.exists():
         weights.save(task, module, model_folder)
         remove(resume_file)

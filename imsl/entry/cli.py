@@ -45,7 +45,7 @@ VERBS = {
     ),
     "doctor": (
         "say what this machine will use and why, and try each fast path against the plain one",
-        ["", "trainer.devices=2", "backbone.name=FacebookAI/roberta-large"],
+        ["", "trainer.devices=2", "scale=paper", "scale=paper system=mistral_lora"],
     ),
     "knowledge": (
         "generate a knowledge file for MHKA with a sequence-to-sequence model",

@@ -4,7 +4,6 @@ A failed trial raises `FastPathError`, and the command starts all ranks afresh w
 always agree, and a CUDA context that the failure has spoilt is not used again.
 """
 
-import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,10 +59,10 @@ def fast_paths(task: Task, module: TaskModule, trains: bool) -> list[str]:
 def accelerate(task: Task, module: TaskModule, steps: Packs, ddp: bool, folder: Path) -> dict[str, float]:
     """`steps` are the training packs of all ranks, if the job trains. Returns each path's error in its trial."""
     paths = fast_paths(task, module, trains=bool(steps))
-    if not paths:
+    examples = steps[0] if steps else next(iter(task.data.encoded.evaluation.values()), ())[:32]
+    if not paths or not examples:
         return {}
     tables, device, backbone = task.data.encoded.tables, hardware.own_device(task.config), module.backbone
-    examples = steps[0] if steps else next(iter(task.data.encoded.evaluation.values()))[:32]
     sample = fill_packs(examples, size_in(tables[TEXT]), TRIAL_TOKENS)[0]
     batch = collate(tables, sample).to(device)
     half = hardware.HALF_PRECISIONS.get(task.config["trainer"]["precision"])
@@ -79,18 +78,18 @@ def accelerate(task: Task, module: TaskModule, steps: Packs, ddp: bool, folder: 
     errors = {}
     for path in paths:
         with _blaming(path, folder):
-            if path == "bfloat16":
-                trial.calibrate()
-            elif path == "oneDNN":
+            if path == "oneDNN":
                 use_onednn(module)
             elif path == "packed":
                 backbone.set_execution("packed")
             elif path == "cached layers":
                 _cache_layers(task, module)
-            else:
+            elif path in {"graph", "compiled graph"}:
                 with without_dropout(module):
                     _capture(task, module, batch, steps, compiled=path == "compiled graph", ddp=ddp)
             errors[path] = trial.compare()
+            if path == "bfloat16":
+                trial.calibrate()
     del trial  # its gradients
     if "graph" in paths:  # a graph keeps the dropout that it was captured with, so training needs its own
         with _blaming(paths[-1], folder):
@@ -131,22 +130,23 @@ def _cache_layers(task: Task, module: TaskModule) -> None:
 
 
 def _capture(task: Task, module: TaskModule, batch: Batch, steps: Packs, compiled: bool, ddp: bool) -> None:
-    module.backbone.fast_forward = None
-    gc.collect()  # an earlier graph refers to itself, and would keep its memory
+    graphs.release(module.backbone)
     lengths = task.data.encoded.tables[TEXT].lengths
     # A rank with no example in a step runs the first row, to keep in step with the others.
     capacity = graphs.capacity_for([batch.text.lengths, *(lengths[distinct_rows(s) or [0]].tolist() for s in steps)])
     half = hardware.HALF_PRECISIONS.get(task.config["trainer"]["precision"])
-    graphs.capture(module.backbone, batch.text, capacity, half, compiled, ddp)
+    # Not on the trial's own pack, or a graph that ignored new input would pass.
+    graphs.capture(module.backbone, batch.text.last_tokens(), capacity, half, compiled, ddp)
 
 
 def _rehearse(task: Task, module: TaskModule, batch: Batch, steps: Packs, half: torch.dtype | None) -> None:
     """Is there memory for the optimiser and the largest pack beside the graphs, and do they give numbers?"""
     tables = task.data.encoded.tables
-    moments = [weight.new_empty(2, *weight.shape) for weight in module.parameters() if weight.requires_grad]
+    # AdamW's two moments, and the copy of the gradients that DDP or accumulation keeps.
+    reserved = [weight.new_empty(3, *weight.shape) for weight in module.parameters() if weight.requires_grad]
     largest = max(steps, key=lambda pack: tables[TEXT].lengths[distinct_rows(pack)].sum())
     for tried in (batch, collate(tables, largest).to(batch.mask.device)):
         _, gradients = loss_and_gradients(module, tried, half)
         if not torch.nn.utils.get_total_norm(list(gradients.values())).isfinite():
             raise MismatchError("the gradients were not finite with dropout on")
-    moments.clear()
+    reserved.clear()

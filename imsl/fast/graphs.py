@@ -4,6 +4,7 @@ At the papers' batch sizes the GPU waits for Python, and replaying a graph of fi
 The head, the loss and the optimiser stay ordinary, so Lightning's loop and DDP work unchanged.
 """
 
+import gc
 import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -127,6 +128,17 @@ def capture(
     )
     backbone.fast_forward = Replay(backbone, [graph.forward for graph in graphs], capacity)
     backbone.reuses_gradients = True
+
+
+def release(backbone: Backbone) -> None:
+    """Frees the backbone's graphs, if it has any."""
+    if not backbone.reuses_gradients:
+        return
+    backbone.fast_forward, backbone.reuses_gradients = None, False
+    gc.collect()  # a graph refers to itself, and would keep its memory
+    if torch.cuda.is_available():
+        # Before torch 2.13, the next capture would use a cuBLAS workspace that lies in this freed memory.
+        torch._C._cuda_clearCublasWorkspaces()
 
 
 def _warm_up(segments: Sequence[Segment], inputs: Sequence[Tensor]) -> tuple[tuple[Tensor, ...], ...]:

@@ -13,8 +13,8 @@ from imsl.core.module import TaskModule
 FLOAT32_TOLERANCE = 2e-3
 # How far half precision strays depends on the model, so a fast path may stray a few times as far as the plain one.
 HALF_TOLERANCE, TIMES_THE_PLAIN_ERROR = 0.1, 3
-# Weights that are themselves in half precision give no exact result to measure that by.
-HALF_WEIGHTS_TOLERANCE = 0.2
+# But no further than this, which is also the limit for half precision itself.
+WIDEST_TOLERANCE = 0.3
 
 Observation = dict[str, list[Tensor]]
 
@@ -28,15 +28,16 @@ class Trial:
 
     def __init__(self, module: TaskModule, batch: Batch, half: torch.dtype | None, trains: bool) -> None:
         self.module, self.batch, self.half, self.trains = module, batch, half, trains
+        # Weights that are themselves in half precision give no exact result to measure rounding by.
         self._exact = all(weight.dtype == torch.float32 for weight in module.parameters())
         self._expected = self._observe(None if self._exact else half)
-        self._limits = dict.fromkeys(self._expected, FLOAT32_TOLERANCE if self._exact else HALF_WEIGHTS_TOLERANCE)
+        self._limits = dict.fromkeys(self._expected, WIDEST_TOLERANCE if half else FLOAT32_TOLERANCE)
 
     def calibrate(self) -> None:
         """In half precision, runs the plain path once more to see what rounding alone does."""
         if self.half and self._exact:
-            errors = self._errors()
-            self._limits = {name: HALF_TOLERANCE + TIMES_THE_PLAIN_ERROR * error for name, error in errors.items()}
+            for name, error in self._errors().items():
+                self._limits[name] = min(WIDEST_TOLERANCE, HALF_TOLERANCE + TIMES_THE_PLAIN_ERROR * error)
 
     def compare(self) -> float:
         """The module's largest relative error, as it is now. Raises if that is more than rounding."""

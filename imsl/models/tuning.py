@@ -43,7 +43,10 @@ class Tuning:
 
 def layers_of(model: PreTrainedModel) -> list[nn.Module]:
     """The transformer layers in the order that they run: an encoder's, then its decoder's."""
-    return [layer for stack in _stacks(model.base_model) for layer in stack]
+    stacks = list(_stacks(model.base_model))
+    if not model.config.is_encoder_decoder and len(stacks) > 1 and len(set(map(len, stacks))) == 1:
+        return [nn.ModuleList(parts) for parts in zip(*stacks, strict=True)]  # XLM keeps a list for each kind of part
+    return [layer for stack in stacks for layer in stack]
 
 
 def _stacks(module: nn.Module) -> Iterator[nn.ModuleList]:

@@ -4,6 +4,7 @@ import pytest
 
 from imsl.abductive.art import read_art
 from imsl.core.errors import InputError
+from imsl.entry.compose import Composer, Invocation
 from tests.tasks import job_of, task_of
 
 
@@ -47,3 +48,14 @@ def test_the_held_out_stories_choose_the_checkpoint_and_dev_does_not(train):
 def test_a_value_out_of_range_is_named(quick, override):
     with pytest.raises(InputError, match=f"{override} is out of range"):
         job_of(quick(override))
+
+
+def test_a_knowledge_file_covers_more_than_the_stories_that_a_scale_trains_on():
+    configs = (Composer(Invocation(), name, lambda: False).config(["scale=small"]) for name in ("train", "knowledge"))
+    assert [config["stories"]["max_stories"] is None for config in configs] == [False, True]
+
+
+@pytest.mark.parametrize("override", ["batch.tokens=700", "preset.tokens=700"])
+def test_giving_a_pack_s_tokens_takes_the_place_of_the_recipe_s_step_size(quick, override):
+    assert task_of(quick()).batching.size == 4
+    assert (task_of(quick(override)).batching.size, task_of(quick(override)).batching.tokens) == (None, 700)

@@ -87,6 +87,12 @@ def test_a_stage_runs_once_for_all_corpora_and_seeds_and_is_where_they_start(ims
     assert not torch.equal(stored(stage)[name], pretrained)
 
 
+def test_a_stage_of_no_epochs_hands_on_the_pretrained_model(train, quick, system):
+    run = train(*system("bart_iekg", "injection.epochs=0", "trainer.max_epochs=0", "conditions=[]"))
+    name = "backbone.model.decoder.layers.0.fc1.weight"
+    assert torch.equal(stored(run)[name], task_of(quick(*system("bart"))).build_module().state_dict()[name])
+
+
 def test_injection_reads_a_user_s_graph_and_makes_its_relations_tokens(quick, system, tmp_path):
     record = {"idiomatic_event": "PersonX hits the hay [GEN]", "relation_type": "xWant", "annotation": "to sleep"}
     (tmp_path / "graph.jsonl").write_text(json.dumps(record))

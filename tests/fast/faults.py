@@ -81,7 +81,7 @@ class FaultyPathTask(RankingTask):
             raise RuntimeError("an injected fault\nwith a second line")
         if self.config["fault"] == "crash":
             os.kill(os.getpid(), signal.SIGKILL)
-        return result * 1.5
+        return result * 2
 
     def spoilt(self, function):
         return lambda *arguments, **options: self.spoil(function(*arguments, **options))

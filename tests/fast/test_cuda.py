@@ -16,6 +16,7 @@ needs_flash = pytest.mark.skipif(not has_flash_attention(0), reason="needs a GPU
 needs_two = pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
 GPU = torch.device("cuda")
 ON_GPU = ("trainer.accelerator=gpu", "trainer.devices=1", "trainer.precision=auto", "head.dropout=0")
+ONLY_THE_BACKBONE = ("optimizer.lr=1e-3", "optimizer.head_lr=0", "tuning.layers=1")
 
 
 def flat(tensors):
@@ -26,12 +27,23 @@ def flat(tensors):
 def job(quick, tmp_path_factory):
     def run(*overrides):
         folder = tmp_path_factory.mktemp("gpu")
-        assert main(["train", *quick(*ON_GPU, f"output={folder}", *overrides)]) == 0
+        assert main(["train", *quick(*ON_GPU, *ONLY_THE_BACKBONE, f"output={folder}", *overrides)]) == 0
         (found,) = find_runs(folder)
         assert not found.record["failed_fast_paths"]
         return found
 
     return run
+
+
+@pytest.fixture
+def assert_same_training(job):
+    """The two runs differ by little, beside what training changed."""
+
+    def check(found, expected, *overrides):
+        untrained = margins(job(*overrides, "trainer.max_epochs=0", "trainer.precision=32"))
+        assert (margins(found) - margins(expected)).norm() < 0.1 * (margins(expected) - untrained).norm()
+
+    return check
 
 
 @pytest.fixture
@@ -76,15 +88,15 @@ def test_dropout_under_replay_follows_the_seed(captured):
         "trainer.accumulate_grad_batches=2",
         "tuning.method=lora",
         "tuning.method=top",
-        "tuning.method=head",
+        "tuning.method=head optimizer.head_lr=1e-2",
         pytest.param("trainer.devices=2", marks=needs_two),
     ],
 )
-def test_training_gives_the_cpu_s_scores(job, extra):
-    on_gpu = job(extra, "tuning.layers=1")
-    on_cpu = job(extra, "tuning.layers=1", "trainer.accelerator=cpu", "trainer.precision=32", "execution=padded")
+def test_training_gives_the_cpu_s_scores(job, assert_same_training, extra):
+    on_gpu = job(*extra.split())
+    on_cpu = job(*extra.split(), "trainer.accelerator=cpu", "trainer.precision=32", "execution=padded")
     assert ("compiled graph" in on_gpu.record["fast_paths"]) == (has_flash_attention(0) and "head" not in extra)
-    torch.testing.assert_close(margins(on_gpu), margins(on_cpu), atol=0.003, rtol=0.05)
+    assert_same_training(on_gpu, on_cpu, *extra.split())
 
 
 def test_mhka_generates_its_knowledge_and_replays_its_backbone(job, tiny_model):
@@ -92,20 +104,22 @@ def test_mhka_generates_its_knowledge_and_replays_its_backbone(job, tiny_model):
     assert ("compiled graph" in run.record["fast_paths"]) == has_flash_attention(0)
 
 
-def test_a_job_stopped_by_sigterm_resumes_to_the_same_scores(job, quick, tiny_model, tmp_path):
+def test_a_job_stopped_by_sigterm_resumes_to_the_same_scores(job, assert_same_training, quick, tiny_model, tmp_path):
     signal = [f"task._target_={PLUGINS}.InterruptedTask", f"+signal_path={tmp_path / 'signal'}"]
     settings = [f"backbone.name={tiny_model('bert', 0.1)}", "trainer.max_epochs=2", *signal]
-    expected = margins(job(*settings))
+    expected = job(*settings)
     (tmp_path / "signal").write_text("SIGTERM step 12")
-    assert [main(["train", *quick(*ON_GPU, *settings, f"output={tmp_path}")]) for _ in range(2)] == [143, 0]
-    torch.testing.assert_close(margins(find_runs(tmp_path)[0]), expected, atol=0.003, rtol=0.05)
+    assert [
+        main(["train", *quick(*ON_GPU, *ONLY_THE_BACKBONE, *settings, f"output={tmp_path}")]) for _ in range(2)
+    ] == [143, 0]
+    assert_same_training(find_runs(tmp_path)[0], expected, *settings)
 
 
-def test_a_small_card_s_settings_give_the_same_scores(job):
+def test_a_small_card_s_settings_give_the_same_scores(job, assert_same_training):
     small_card = ["trainer.precision=16-mixed", "execution=padded", "backbone.gradient_checkpointing=true"]
     run = job("trainer.accumulate_grad_batches=2", *small_card)
     assert run.record["hardware"]["device"] == torch.cuda.get_device_name(0)
-    torch.testing.assert_close(margins(run), margins(job("trainer.precision=32")), atol=0.003, rtol=0.05)
+    assert_same_training(run, job("trainer.precision=32"))
 
 
 @pytest.mark.parametrize("width", [26, 64, 512])

@@ -50,7 +50,7 @@ def broken_job(quick, tmp_path):
         ("cached layers", 2, "error", ["packed"]),
         ("oneDNN", 1, "error", ["packed"]),
         ("oneDNN", 2, "mismatch", ["packed"]),
-        ("bfloat16", 1, "error", ["packed"]),
+        ("bfloat16", 1, "mismatch", ["packed"]),
         ("bfloat16", 2, "crash", ["packed"]),
     ],
 )

@@ -51,6 +51,7 @@ def test_a_system_trains_and_its_saved_model_scores_as_the_run_did(train, tiny_m
         ("bert", 1, {"encoder.layer.1"}),
         ("bert", 9, {"encoder.layer.0", "encoder.layer.1"}),
         ("gpt2", 1, {"h.1"}),
+        ("xlm", 1, {"attentions.1", "layer_norm1.1", "ffns.1", "layer_norm2.1"}),
         ("t5", 1, {"encoder.block.0"}),
         ("bart", 2, {"decoder.layers.0", "decoder.layers.1"}),
         ("bart", 3, {"encoder.layers.0", "decoder.layers.0", "decoder.layers.1"}),
