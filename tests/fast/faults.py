@@ -81,7 +81,8 @@ class FaultyPathTask(RankingTask):
             raise RuntimeError("an injected fault\nwith a second line")
         if self.config["fault"] == "crash":
             os.kill(os.getpid(), signal.SIGKILL)
-        return result * 2
+        # Float32 must notice a slight fault. Bfloat16 is allowed a wide error, and the tiny model damps one.
+        return result * (10 if self.config["broken"] == "bfloat16" else 1.02)
 
     def spoilt(self, function):
         return lambda *arguments, **options: self.spoil(function(*arguments, **options))
