@@ -1,5 +1,5 @@
 # @package _global_
-# The embedded samples and small models: minutes on a laptop.
+# The embedded samples and smaller models: minutes on a laptop.
 scale: demo
 preset:
   source: demo
@@ -9,7 +9,7 @@ preset:
   rows_per_step: 8
   tokens: null
   evaluation_tokens: 2048
-  lr: 3.0e-5
+  lr: 1.0e-4
   head_lr: 1.0e-3
   epochs: 1
   roberta: cross-encoder/nli-deberta-v3-base

@@ -1,6 +1,6 @@
 # @package _global_
-# Real data and small models, for a CPU. The rates that the papers give their large models would
-# teach these nothing, so all systems share the rates and epochs below.
+# Real data, and what two CPU cores can train in half an hour: a large model that trains little. All systems share
+# these settings, which were chosen for IMSL on held-out training stories (docs/results.md).
 scale: small
 preset:
   source: real
@@ -13,7 +13,7 @@ preset:
   rows_per_step: 8
   tokens: null
   evaluation_tokens: 2048
-  lr: 3.0e-5
+  lr: 1.0e-4
   head_lr: 1.0e-3
   epochs: 1
   roberta: cross-encoder/nli-deberta-v3-large

@@ -17,5 +17,5 @@ stories:
   truncate: longest
 nli:
   enabled: auto # start from the backbone's own NLI head, and give it its input as a pair; auto does if it has one
-  hypothesis: hypothesis # the text that the NLI model judges, with the other two as its premise; or obs2
+  hypothesis: obs2 # the text that the NLI model judges, with the other two as its premise; or `hypothesis`
   weight: 0.25 # of the NLI head's score, to which `head` adds its own
