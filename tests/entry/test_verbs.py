@@ -43,10 +43,8 @@ def test_table3_trains_every_system_and_its_report_needs_no_checkpoints(imsl, qu
     printed = capsys.readouterr().out
     assert printed.startswith("13 jobs") and all(name in printed for name in ("Human", "MHKA", "LambdaRank", "89.20"))
 
-    assert (
-        imsl("reproduce", "experiment=figure6", *settings[:-4], "trainer.max_steps=1", f"output={runs}", "logger=wandb")
-        == 0
-    )
+    logged = quick("trainer.max_steps=1", f"output={runs}", "logger=wandb")
+    assert imsl("reproduce", "experiment=figure6", *logged) == 0
     assert "1 done before, 1 to run" in capsys.readouterr().out
     assert sorted(run.job_type for run in offline_runs(runs)) == ["summary", "train"]
 

@@ -72,5 +72,5 @@ def test_float16_gradients_are_unscaled_before_they_are_clipped(step_gradients, 
 
     monkeypatch.setattr("imsl.entry.checks.check_trainer", lambda _: None)
     monkeypatch.setattr(training, "L", SimpleNamespace(Trainer=in_float16))
-    found = step_gradients(*clipped, *small_card)
+    found = step_gradients(*clipped, *small_card, "backbone.kernels=default")  # oneDNN's are for float32
     assert 0 < (found - expected).norm() < 0.02 * expected.norm()

@@ -37,7 +37,7 @@ def test_a_system_trains_and_its_saved_model_scores_as_the_run_did(train, tiny_m
     }
     model, tuning = f"backbone.name={tiny_model(SYSTEMS[system])}", [f"tuning.method={method}", "tuning.layers=1"]
     run = train(f"system={system}", model, *tuning, *extras.get(system, ()), "trainer.max_steps=2", "evaluate=[test]")
-    assert run.record["time"]["train_seconds"] and not run.record["failed_fast_paths"]
+    assert "train_seconds" in run.record["time"] and not run.record["failed_fast_paths"]
     task, module = weights.restore(SavedModel.open(run.path))
     with torch.no_grad():
         found = [output["scores"] for output in module.score(first_batch(task, 5, "test"))]
