@@ -44,7 +44,8 @@ def choose_splits(available: Mapping[str, Split], names: Sequence[str] | None) -
     if names is None:
         return dict(available)
     if not isinstance(names, list | tuple) or not names:
-        raise InputError(f"evaluate={names} must be a list, such as evaluate=[{next(iter(available))}].")
+        example = f"evaluate=[{next(iter(available))}]"
+        raise InputError(f"evaluate={names} must be a list of one split or more, such as {example}.")
     for name in names:
         require_choice("evaluate", name, available)
     return {name: available[name] for name in names}
