@@ -25,8 +25,8 @@ class Processor:
 
     @property
     def prefers_onednn(self) -> bool:
-        """PyTorch multiplies float32 matrices with MKL, which takes its best kernels on Intel's processors alone."""
-        return "avx2" in self.flags and self.vendor != "GenuineIntel" and torch.backends.mkldnn.is_available()
+        """PyTorch multiplies float32 matrices with MKL, which uses AVX-512 on Intel's processors alone."""
+        return "avx512f" in self.flags and self.vendor != "GenuineIntel" and torch.backends.mkldnn.is_available()
 
 
 @cache
@@ -45,5 +45,5 @@ def explain(precision: str, kernels: str) -> str:
     chosen += " with oneDNN's kernels" if kernels == "onednn" else " with PyTorch's default kernels"
     offered = f"has {'' if cpu.has_bfloat16 else 'no '}bfloat16 instructions"
     if cpu.prefers_onednn:
-        offered += ", and is not Intel's, which the default float32 kernels are tuned for"
+        offered += ", and AVX-512 that the default float32 kernels leave unused"
     return f"Computing in {chosen}. This CPU {offered}."

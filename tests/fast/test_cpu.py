@@ -25,7 +25,7 @@ def on(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "overrides", "chosen"),
     [
-        ("AVX2", [], ("32-true", "onednn")),
+        ("AVX2", [], ("32-true", "default")),
         ("Intel", [], ("32-true", "default")),
         ("Arm", [], ("32-true", "default")),
         ("Zen 4", [], ("bf16-mixed", "default")),
