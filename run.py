@@ -2,7 +2,7 @@
 
 import sys
 
-from imsl.entry.cli import main
+from imsl.cli.main import main
 
 if __name__ == "__main__":
     sys.exit(main(["train", *sys.argv[1:]]))

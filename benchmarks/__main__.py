@@ -12,9 +12,9 @@ from omegaconf.errors import OmegaConfBaseException
 from benchmarks.results import show, summarise
 from benchmarks.settings import WORKS, Settings
 from benchmarks.turns import Arm, Measurement, take_turns
-from imsl.core.errors import InputError, require_choice, require_number
-from imsl.core.files import write_json
-from imsl.entry.launch import DEFAULT_ENVIRONMENT
+from imsl.data.files import write_json
+from imsl.errors import InputError, require_choice, require_number
+from imsl.jobs.launch import DEFAULT_ENVIRONMENT
 
 QUIET_PROFILER = DEFAULT_ENVIRONMENT | {"KINETO_LOG_LEVEL": "6"}
 
@@ -40,15 +40,15 @@ def main(settings: Settings) -> None:
 
     import torch
 
-    import imsl.entry.preload  # noqa: F401 (quietens the libraries)
+    import imsl.jobs.preload  # noqa: F401 (quietens the libraries)
     from benchmarks import overhead, works
-    from imsl.core import hardware
+    from imsl.training import hardware
 
     output, results = Path(settings.output), []
     for name in settings.works:
         prepared = works.prepare(name, settings)
         print(f"\n{name}: {prepared.description['model']}; {prepared.description['data']}", flush=True)
-        if prepared.work.config["data"]["source"] == "demo" and not prepared.work.config["data"]["path"]:
+        if prepared.work.config.data.source == "demo" and not prepared.work.config.data.path:
             print("  The sample has little padding to save. source=real or IMSL_DATA gives the corpus.", flush=True)
         if settings.profile:
             take_turns(

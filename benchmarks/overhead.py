@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from imsl.core.runs import find_runs
-from imsl.entry.compose import quoted
+from imsl.data.runs import find_runs
+from imsl.jobs.compose import quoted
 
 REPEATS = 3
 SEEDS = 4

@@ -9,10 +9,10 @@ from typing import Any
 import lightning as L
 import torch
 
-import imsl.entry.preload  # noqa: F401 (quietens the libraries, as in any job)
+import imsl.jobs.preload  # noqa: F401 (quietens the libraries, as in any job)
 from benchmarks.turns import Clock
 from benchmarks.works import Work, open_work
-from imsl.core.training import build_trainer, fit_and_score, make_ready
+from imsl.jobs.worker import Training
 
 OPERATORS_SHOWN = 22
 
@@ -53,16 +53,10 @@ def _show(profiler: torch.profiler.profile) -> None:
 
 
 def _repeat(work: Work, tick: Callable[[], None]) -> None:
-    task = open_work(work)
-    module = task.build_module()
-    assert module is not None
     with TemporaryDirectory() as folder:
-        trainer = build_trainer(task, Path(folder))
-        make_ready(task, module, trainer, Path(folder))
-        trainer.callbacks.append(Ticking(tick))  # type: ignore[attr-defined]
+        training = Training(open_work(work), Path(folder), [Ticking(tick)])
         # Lightning moves the model back to the CPU after each `predict`, which a job pays once and not every round.
-        trainer.strategy.teardown = lambda: None  # type: ignore[method-assign]
+        training.trainer.strategy.teardown = lambda: None  # type: ignore[method-assign]
         while True:  # a probe's round is its whole grid; training is stopped from outside
-            module.outputs = {}
-            fit_and_score(task, module, trainer, Path(folder))
+            training.run(loggers=[])
             tick()

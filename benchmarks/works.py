@@ -5,23 +5,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import lightning as L
 import torch
 import transformers
 
 from benchmarks.baseline import Example, Script, grouped_by_length
 from benchmarks.settings import Settings
 from benchmarks.turns import SPARE_ROUNDS
-from imsl.core import hardware, pretrained
-from imsl.core.backbone import load_model
-from imsl.core.batch import TEXT, Item
-from imsl.core.build import Config
-from imsl.core.files import atomic, cache_folder
-from imsl.core.task import Task
-from imsl.core.weights import open_task
-from imsl.entry.checks import check
-from imsl.entry.compose import Composer, Invocation, quoted
+from imsl.config.schema import JobConfig
+from imsl.data.files import atomic, cache_folder
 from imsl.fast.matrix_rates import matrix_rates
+from imsl.jobs.checks import check
+from imsl.jobs.compose import Composer, Invocation, quoted
+from imsl.models import pretrained
+from imsl.models.batch import TEXT, Item
+from imsl.models.pretrained import load_model
+from imsl.models.source import HALF_PRECISIONS
+from imsl.training.task import ModelTask, open_task
 
 CPU_ROUNDS = {"imsl_4": 9, "imsl_32": 5, "bart_32": 7, "probe_grid": 5}  # a few minutes each
 CPU_STEPS = {"imsl_4": 4, "imsl_32": 1, "bart_32": 3}  # in a round; several, as the careful arm's differ in size
@@ -39,7 +38,7 @@ SMALL_BART = {
 
 @dataclass(frozen=True)
 class Work:
-    config: Config
+    config: JobConfig
     steps: int  # in a round
     probe_examples: int | None = None
 
@@ -56,7 +55,7 @@ class Prepared:
     description: dict[str, Any]
 
 
-def open_work(work: Work) -> Task:
+def open_work(work: Work) -> ModelTask:
     task: Any = open_task(work.config)
     if work.probe_examples:
         gold = task.corpus.splits["test"]
@@ -108,7 +107,7 @@ def prepare(name: str, settings: Settings) -> Prepared:
         ]
         grouped = [sorted((one for condition in examples for one in condition), key=lambda one: count([one]))]
     else:
-        plan = data.plan(L.Trainer(max_steps=config["trainer"]["max_steps"], max_epochs=-1, devices=1, logger=False))
+        plan = data.plan()
         examples = [list(map(example, pack)) for epoch in plan for (pack,) in epoch][: steps * (planned + 1)]
         grouped = grouped_by_length(list(map(example, data.encoded.train)), batch_size, len(examples))
     with torch.device("meta"):
@@ -118,8 +117,8 @@ def prepare(name: str, settings: Settings) -> Prepared:
     description = {"model": shown, "data": data.summary.label, "batch_size": batch_size, "steps_per_round": steps}
     whole = on_gpu if settings.compile_whole is None else settings.compile_whole
     description["compiling"] = ("whole" if whole else "layers") if settings.compile else None
-    precision = config["trainer"]["precision"]
-    description |= {"precision": precision, "kernels": config["backbone"]["kernels"]}
+    precision = config.trainer.precision
+    description |= {"precision": precision, "kernels": config.backbone.kernels}
     stock = Script(kind, model, batch_size, examples, precision if on_gpu else "32-true")
     careful = Script(kind, model, batch_size, grouped, precision)
     return Prepared(work, stock, careful, rounds, by_round(examples), by_round(grouped), flops, description)
@@ -127,7 +126,7 @@ def prepare(name: str, settings: Settings) -> Prepared:
 
 def matrix_peak(precision: str) -> float:
     """The best rate of large matrix products in that precision, with whichever kernels are the fastest."""
-    dtype = hardware.HALF_PRECISIONS.get(precision, torch.float32)
+    dtype = HALF_PRECISIONS.get(precision, torch.float32)
     return max(matrix_rates("cuda" if torch.cuda.is_available() else "cpu", dtype).values())
 
 

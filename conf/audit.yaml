@@ -4,4 +4,4 @@ defaults:
   - scale: small # the real corpus; scale=demo audits the embedded sample
   - data: art
 
-output: audit
+output: audit # the folder for audit.json and the page

@@ -4,7 +4,7 @@ defaults:
   - _self_
   - override system: mhka
 
-output: knowledge.jsonl
+output: knowledge.jsonl # the file to write
 stories: # a file covers all the data, whatever part of it a scale trains on
-  max_stories: null
-  max_rows: null
+  max_stories: null # to train on; null is all
+  max_rows: null # of each story; null is all

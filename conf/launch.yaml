@@ -1,2 +1,2 @@
 # What a Hydra launcher sweeps over: the number of a job that imsl has composed already.
-job: ???
+job: ??? # from 0

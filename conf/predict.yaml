@@ -1,36 +1,36 @@
 # docs/your-data.md explains every key.
 model: ??? # a run folder or an export
-input: ???
+input: ??? # a table, or a folder of splits
 output: ??? # .csv, .tsv, .jsonl, .parquet, .xlsx, or .lst for a list of labels
 input_split: null # train, dev or test, where the input has several
-device: auto
-precision: auto
-trust_code: false
+device: auto # cpu, cuda or such as cuda:1; auto takes a GPU if there is one
+precision: auto # 32-true, bf16-mixed or 16-mixed; auto is float32 on a CPU
+trust_code: false # allow a stored model or run to name code from outside this project
 knowledge_path: null # for MHKA
 
 data:
-  encoding: utf-8-sig
-  sheet: null
-  first_label: null
-  language: null
-  columns:
-    story_id: null
-    obs1: null
-    obs2: null
-    hyp1: null
-    hyp2: null
-    hyp3: null
-    hyp4: null
-    hyp5: null
-    hypothesis: null
-    hypotheses: null
-    premise: null
-    narrative: null
-    continuation: null
-    option1: null
-    option2: null
-    option3: null
-    option4: null
-    continuations: null
-    idiom: null
-    label: null
+  encoding: utf-8-sig # of text files, such as cp1252 or utf-16
+  sheet: null # of a workbook that has several
+  first_label: null # whether labels count from 0 or 1; found from the labels if they show it
+  language: null # of the texts, for finding a phrase in its other forms
+  columns: # the name of each column in your file, where it is not a usual one
+    story_id: null # shared by the rows of one story
+    obs1: null # the first observation
+    obs2: null # the second observation
+    hyp1: null # hypothesis 1
+    hyp2: null # hypothesis 2
+    hyp3: null # hypothesis 3
+    hyp4: null # hypothesis 4
+    hyp5: null # hypothesis 5
+    hypothesis: null # the hypothesis, where a row has one
+    hypotheses: null # a list of hypotheses
+    premise: null # the premise
+    narrative: null # the story that is continued
+    continuation: null # the continuation, where a row has one
+    option1: null # continuation 1
+    option2: null # continuation 2
+    option3: null # continuation 3
+    option4: null # continuation 4
+    continuations: null # a list of continuations
+    idiom: null # the phrase whose context is taken away
+    label: null # the right answer

@@ -4,7 +4,8 @@ defaults:
   - data: impli
   - perturbation: none
 
-idiom: kept
-seed: 42
+study: context # names the record that gives its exhibits, and loads its models
+idiom: kept # or random, which replaces it with random letters
+seed: 42 # of shuffling and random strings
 format: text # or jsonl
-limit: null
+limit: null # how many examples; 8 as text and all as jsonl by default

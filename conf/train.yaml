@@ -1,8 +1,10 @@
-# docs/configuration.md explains every key.
+# A later group overrides an earlier one, and the command line overrides all. docs/configuration.md says more.
 defaults:
   - _self_
   - scale: auto
   - logger: wandb
+  - callbacks: null
+  - optimizer: adamw
   - study: abductive
   - data: art
   - perturbation: null
@@ -11,23 +13,26 @@ defaults:
   - recipe: fast
   - system: imsl
 
-seed: 0
-output: runs
-execution: auto
-placement: ddp
-evaluate: null
-rerun: false
-dry_run: false
+seed: 0 # of the new weights, the order of the data, dropout and perturbations
+output: runs # the folder that gets a run folder for each job
+execution: auto # packed (no padding) or padded; auto packs the models that can be
+placement: ddp # ddp gives each job all devices; per_device runs a job on each device
+evaluate: null # the splits to score, such as [dev]; all by default
+rerun: false # train a finished job again
+dry_run: false # check the jobs and list them, and train nothing
+init: null # a run or an export whose backbone and head training starts from
+objective: null # the metric that a sweeper is told; validation/accuracy by default
+trust_code: false # allow a stored model or run to name code from outside this project
 
 backbone:
-  name: ???
-  published: null
-  pooling: auto
-  max_length: 128
+  name: ??? # a hub id, or a folder written by save_pretrained
+  published: null # the paper's model; any other is reported as a stand-in
+  pooling: auto # mean, sum, first or last; auto is last for a decoder and else mean
+  max_length: 128 # the most tokens in an input
   dropout: null # every dropout rate in the backbone; null keeps the model's own
-  gradient_checkpointing: false
-  compile: true
-  cuda_graph: true
+  gradient_checkpointing: false # recompute activations, to save memory
+  compile: true # on a GPU, compile the layers inside CUDA graphs
+  cuda_graph: true # on a GPU, replay training steps as CUDA graphs
   kernels: auto # for float32 on a CPU: default or onednn; auto goes by the processor
   cache_gb: 20 # the limit for all cached states of frozen layers; 0 caches none
 
@@ -39,32 +44,32 @@ tuning:
 batch:
   tokens: ${preset.tokens} # of a pack on each device, for steps that have no size
   size: null # examples in a step, over all devices
-  evaluation_tokens: ${preset.evaluation_tokens}
+  evaluation_tokens: ${preset.evaluation_tokens} # in a pack that is only scored
 
 optimizer:
-  lr: ???
-  head_lr: ${oc.select:preset.head_lr,null}
-  weight_decay: 0.01
-  warmup: 0.06
-  schedule: linear
+  lr: ??? # the peak learning rate of pretrained weights
+  head_lr: ${oc.select:preset.head_lr,null} # that of new weights; null is lr
+  weight_decay: 0.01 # not applied to biases and norms
+  warmup: 0.06 # the share of the steps over which the rate rises
+  schedule: linear # after the warm-up: a linear decay, or constant
 
 checkpoint:
-  select: last
-  keep: true
-  every_minutes: 10
-  every_steps: null
+  select: last # the weights to end with: last, or best on the validation split
+  keep: true # store the trained weights in the run
+  every_minutes: 10 # between the checkpoints that a stopped job resumes from
+  every_steps: null # also write one after so many steps
 
 trainer:
-  accelerator: auto
-  devices: auto
-  num_nodes: 1
-  strategy: auto
-  precision: auto
-  max_epochs: ???
-  max_steps: -1
-  accumulate_grad_batches: 1
-  gradient_clip_val: 1.0
-  log_every_n_steps: 10
-  num_sanity_val_steps: 0
-  enable_progress_bar: true
-  enable_model_summary: false
+  accelerator: auto # cpu or gpu; auto takes a GPU if there is one
+  devices: auto # a number, or a list of GPUs; auto is every GPU, or one CPU process
+  num_nodes: 1 # set by torchrun
+  strategy: auto # ddp; auto is ddp on several devices
+  precision: auto # 32-true, bf16-mixed or 16-mixed; auto goes by the hardware
+  max_epochs: ??? # passes over the training data; 0 trains nothing
+  max_steps: -1 # stop after so many optimiser steps; -1 is no limit
+  accumulate_grad_batches: 1 # batches that make one step
+  gradient_clip_val: 1.0 # the largest norm of the gradient
+  log_every_n_steps: 10 # how often the loss is read and logged
+  num_sanity_val_steps: 0 # validation batches to try before training
+  enable_progress_bar: true # show the progress of each job
+  enable_model_summary: false # print the model's parts before training

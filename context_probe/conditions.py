@@ -1,6 +1,7 @@
 """A condition is a perturbation of the context, crossed with keeping or replacing the idiom."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from context_probe.perturbations import (
@@ -14,7 +15,7 @@ from context_probe.perturbations import (
     Shuffle,
 )
 from context_probe.records import IdiomPair, Kind
-from imsl.core.errors import InputError, require_choice
+from imsl.errors import InputError, require_choice
 
 _FOR_PAIRS = ("none", "remove", "shuffle", "random", "remove_random")
 _STUDY: dict[Kind, tuple[str, ...]] = {
@@ -64,7 +65,7 @@ class Condition:
                 return cls(perturbation(protocol=protocol), idiom)
         raise InputError(
             f"{name} is not a condition. Choose none, random, remove, shuffle, sentence or keep_PERCENT; "
-            "the last four may end in _random."
+            "the last four may end in _random. One of your own is named by its file in the config group `perturbation`."
         )
 
 
@@ -72,3 +73,10 @@ def study_conditions(kind: Kind, protocol: str = "paper") -> tuple[Condition, ..
     """The conditions behind the paper's tables, the intact one first."""
     require_choice("kind", kind, _STUDY)
     return tuple(Condition.parse(name, protocol) for name in _STUDY[kind])
+
+
+def chosen_conditions(wanted: Iterable[str | Condition] | None, kind: Kind, protocol: str) -> list[Condition]:
+    """The intact one, then those that are `wanted`, each once. By default, the paper's."""
+    listed = [Intact.name, *(study_conditions(kind, protocol) if wanted is None else wanted)]
+    parsed = (Condition.parse(item, protocol) if isinstance(item, str) else item for item in listed)
+    return list({condition.name: condition for condition in parsed}.values())

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from context_probe.records import IdiomPair, Kind, text_key
-from imsl.core.files import fingerprint
+from context_probe.records import FIELD_NAMES, IdiomPair, Kind, case_of
+from imsl.data.cases import Cases
+from imsl.data.files import fingerprint
+from imsl.data.rows import text_key
 
 TRAINING_SPLITS = ("train", "validation")
 
@@ -42,6 +44,10 @@ class Corpus:
                 for name, examples in self.splits.items()
             }
         )
+
+    def cases(self) -> Cases:
+        splits = {name: [case_of([e]) for e in examples] for name, examples in self.splits.items() if examples}
+        return Cases(self.name, self.source, FIELD_NAMES[self.kind], splits, self.notes)
 
 
 class Seen(NamedTuple):

@@ -1,55 +1,61 @@
 """The LightningDataModule for IMPLI, FNB, FLUTE and users' files, under every condition."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
+from typing import Any
 
-from context_probe.conditions import Condition
-from context_probe.corpus import Corpus
+from context_probe.conditions import Condition, chosen_conditions, study_conditions
+from context_probe.config import ContextConfig
+from context_probe.corpus import Corpus, Seen, seen_in_training
 from context_probe.records import IdiomPair
-from imsl.core.batch import Item
-from imsl.core.datamodule import DataSummary, EncodedData, TaskDataModule, choose_splits, nested_share
-from imsl.core.errors import InputError
-from imsl.core.plan import Batching
-from imsl.core.tokens import TokenTable
+from imsl.data.splits import choose_splits, nested_share
+from imsl.data.tokens import TokenTable
+from imsl.errors import InputError
+from imsl.models.batch import Item
+from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule
 
 
 class IdiomDataModule(TaskDataModule):
-    validation_split = "validation"
-
     def __init__(
-        self,
-        corpus: Corpus,
-        tokenize: Callable[[Sequence[IdiomPair]], Mapping[str, TokenTable]],
-        batching: Batching,
-        conditions: Sequence[Condition],
-        training_condition: Condition | None,
-        *,
-        label: str,
-        fraction: float = 1.0,
-        seed: int = 0,
-        splits: Sequence[str] | None = None,
+        self, config: ContextConfig, corpus: Corpus, tokenize: Callable[[Sequence[IdiomPair]], Mapping[str, TokenTable]]
     ) -> None:
-        """Without a `training_condition` nothing is trained, and only the evaluation splits are used."""
-        super().__init__(batching, seed)
-        self.corpus, self.tokenize, self.label = corpus, tokenize, label
-        self.notes = list(corpus.notes)
-        self.splits = choose_splits({name: corpus.splits[name] for name in corpus.evaluation_splits}, splits)
-        self.drawn: list[IdiomPair] = []
+        """A probe trains nothing, so it uses only the evaluation splits."""
+        self.tokenize, self.seed, self.notes = tokenize, config.seed, list(corpus.notes)
+        own, conditions = _conditions(config, corpus)
+        label = f"{corpus.name} ({'embedded sample, ' if corpus.source == 'demo' else ''}{corpus.protocol} protocol)"
+        splits = choose_splits({name: corpus.splits[name] for name in corpus.evaluation_splits}, config.evaluate)
         self.training: list[IdiomPair] = []
-        self.evaluation: dict[str, list[IdiomPair]] = {}
-        if training_condition:
-            self.drawn = _draw(corpus.splits.get("train", ()), fraction, seed)
-            self.training = self._perturb("train", self.drawn, training_condition)
+        self.examples: dict[str, list[IdiomPair]] = {}
+        self.seen: dict[str, dict[str, Seen]] = {}
+        if not config.is_probe:
+            drawn = _draw(corpus.splits.get("train", ()), config.data.fraction, config.seed)
+            self.training = self._perturb("train", drawn, own)
             if not self.training:
-                raise InputError(f"{label} has no training example under the condition {training_condition.name}.")
-            if validation := self._perturb("validation", corpus.splits.get("validation", ()), training_condition):
-                self.evaluation["validation"] = validation
-        for split, examples in self.splits.items():
+                raise InputError(f"{label} has no training example under the condition {own.name}.")
+            if validation := self._perturb("validation", corpus.splits.get("validation", ()), own):
+                self.examples["validation"] = validation
+            self.seen = {split: seen_in_training(examples, drawn) for split, examples in splits.items()}
+        for split, examples in splits.items():
             # A split whose labels are withheld gets predictions to submit, but no conditions to compare.
             withheld = split != corpus.headline and all(example.label is None for example in examples)
             for condition in conditions[:1] if withheld else conditions:
                 name = split if condition.name == "none" else f"{split}.{condition.name}"
-                self.evaluation[name] = self._perturb(split, examples, condition)
+                self.examples[name] = self._perturb(split, examples, condition)
+        counts = {
+            "train": len(self.training),
+            "available_train": len(corpus.splits.get("train", ())),
+            "validation": len(self.examples.get("validation", ())),
+            **{split: len(examples) for split, examples in splits.items()},
+        }
+        summary = DataSummary(label, corpus.source, corpus.fingerprint, counts, self.notes)
+        super().__init__(config, summary, self.encode, self.examples)
+
+    @property
+    def validation_split(self) -> str:
+        return "validation"  # never dev, which may be the split that tables report
+
+    def details(self, split: str, example: IdiomPair) -> Mapping[str, Any]:
+        sentence, idiom = self.seen.get(split.partition(".")[0], {}).get(example.id, (None, None))
+        return {"seen_sentence": sentence, "seen_idiom": idiom}
 
     def _perturb(self, split: str, examples: Sequence[IdiomPair], condition: Condition) -> list[IdiomPair]:
         results = [condition.apply(example, self.seed) for example in examples]
@@ -60,20 +66,10 @@ class IdiomDataModule(TaskDataModule):
             )
         return [result for result in results if result is not None]
 
-    @cached_property
-    def summary(self) -> DataSummary:
-        counts = {
-            "train": len(self.training),
-            "available_train": len(self.corpus.splits.get("train", ())),
-            "validation": len(self.evaluation.get("validation", ())),
-            **{split: len(examples) for split, examples in self.splits.items()},
-        }
-        return DataSummary(self.label, self.corpus.source, self.corpus.fingerprint, counts, self.notes)
-
     def encode(self) -> EncodedData:
         # Two parts, cached apart: each seed shuffles the evaluation examples anew, but trains on the same ones.
-        learning = _distinct([*self.training, *self.evaluation.get("validation", ())])
-        scored = _distinct(example for split in self.evaluation.values() for example in split)
+        learning = _distinct([*self.training, *self.examples.get("validation", ())])
+        scored = _distinct(example for split in self.examples.values() for example in split)
         parts = [learning, {key: example for key, example in scored.items() if key not in learning}]
         row_of = {key: row for row, key in enumerate(key for part in parts for key in part)}
         encoded = [self.tokenize(list(part.values())) for part in parts if part]
@@ -82,8 +78,18 @@ class IdiomDataModule(TaskDataModule):
         def items(split: Sequence[IdiomPair]) -> list[Item]:
             return [Item((row_of[example.texts, example.spans],), (float(example.label or 0),)) for example in split]
 
-        evaluation = {name: items(split) for name, split in self.evaluation.items()}
+        evaluation = {name: items(split) for name, split in self.examples.items()}
         return EncodedData(tables, sorted(items(self.training)), evaluation)
+
+
+def _conditions(config: ContextConfig, corpus: Corpus) -> tuple[Condition, list[Condition]]:
+    """That of `perturbation` and `idiom`, and all to evaluate under. A probe that names one is spared the rest."""
+    own, names = Condition(config.perturbation.create(), config.idiom), config.listed_conditions
+    plugins = {name: Condition(plugin.create()) for name, plugin in config.perturbations.items()}
+    if names is None:
+        is_spared = config.is_probe and own.name != "none"
+        names = [] if is_spared else [condition.name for condition in study_conditions(corpus.kind)]
+    return own, chosen_conditions([*(plugins.get(name, name) for name in names), own], corpus.kind, corpus.protocol)
 
 
 def _distinct(examples: Iterable[IdiomPair]) -> dict[Hashable, IdiomPair]:
@@ -92,5 +98,5 @@ def _distinct(examples: Iterable[IdiomPair]) -> dict[Hashable, IdiomPair]:
 
 def _draw(examples: Sequence[IdiomPair], fraction: float, seed: int) -> list[IdiomPair]:
     """Whole clusters, so that a sentence's two labels stay together."""
-    clusters = set(nested_share({example.cluster for example in examples}, str, fraction, seed))
+    clusters = set(nested_share({example.cluster for example in examples}, fraction, seed))
     return [example for example in examples if example.cluster in clusters]

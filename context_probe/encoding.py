@@ -7,8 +7,8 @@ from typing import NamedTuple
 from transformers import PreTrainedTokenizerBase
 
 from context_probe.records import IdiomPair, Kind, Spans
-from imsl.core.errors import InputError
-from imsl.core.tokens import Encoded, pair_frame, share_budget
+from imsl.data.tokens import Encoded, pair_frame, share_budget
+from imsl.errors import InputError
 
 # What a decoder reads before, between and after the two texts.
 PROMPTS: dict[Kind, tuple[str, str, str]] = {
@@ -22,7 +22,7 @@ class Tokens(NamedTuple):
     offsets: list[tuple[int, int]]
 
     def covering(self, spans: Spans) -> list[int]:
-        """The places of the tokens that overlap any of `spans`."""
+        """The indices of the tokens that overlap any of `spans`."""
         return [i for i, (start, end) in enumerate(self.offsets) if any(start < b and a < end for a, b in spans)]
 
 

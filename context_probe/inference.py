@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from context_probe.readers.user_examples import LAYOUTS, Examples
 from context_probe.records import FIELD_NAMES, Kind
-from imsl.core.errors import require_choice
-from imsl.core.inference import TrainedModel, cut_message
-from imsl.core.rows import rows_of
+from imsl.data.rows import rows_of
+from imsl.errors import require_choice
+from imsl.training.inference import TrainedModel
 
 
 class PairModel(TrainedModel):
@@ -17,11 +17,11 @@ class PairModel(TrainedModel):
 
     def score_many(self, pairs: Iterable[tuple[str, str]], *, kind: Kind | None = None) -> list[float]:
         """`score` for each pair of texts, in batches. `kind` is by default what the model was trained on."""
-        kind = kind or ("narrative" if self.config["data"]["name"] in ("fnb", "narratives") else "pair")
+        kind = kind or ("narrative" if self.config.data.name in ("fnb", "narratives") else "pair")
         require_choice("kind", kind, LAYOUTS)
         rows = rows_of("the texts", (dict(zip(FIELD_NAMES[kind], texts, strict=True)) for texts in pairs))
         reader = Examples(kind)
         results = self.score_groups([reader.located(reader.of(LAYOUTS[kind].record(row))) for row in rows])
         if cut := sum(result.truncated[0] for result in results):
-            warnings.warn(cut_message(cut, len(results), self.config), stacklevel=2)
+            warnings.warn(self.cut_message(cut, len(results)), stacklevel=2)
         return [result.scores[1] for result in results]

@@ -1,9 +1,9 @@
 """Showing examples before and after a perturbation, with no model."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 import regex
 from rich.console import Console
@@ -13,22 +13,37 @@ from rich.text import Text
 from context_probe.conditions import Condition
 from context_probe.corpus import Corpus
 from context_probe.records import FIELD_NAMES, IdiomPair
-from imsl.core.errors import require_choice, require_number
+from imsl.config.schema import DataConfig
+from imsl.config.section import Component, Section
+from imsl.config.types import Count, Whole
+from imsl.errors import InputError
 
 _DEFAULT_LIMIT = 8
 _CONTROL = regex.compile(r"[\p{Cc}--[\n\t]]", regex.V1)
 
 
-def preview(corpus: Corpus, condition: Condition, seed: int, format: str = "text", limit: int | None = None) -> None:
+class PreviewConfig(Section):
+    """conf/preview.yaml says what each key means."""
+
+    data: DataConfig
+    perturbation: Component
+    idiom: str
+    seed: Whole
+    format: Literal["text", "jsonl"]
+    limit: Count | None
+
+
+def preview(keys: Mapping[str, Any]) -> None:
     """Print evaluation examples: as `text` a few from all over the headline split, as `jsonl` all of every split."""
-    require_choice("format", format, ("text", "jsonl"))
-    if limit is not None:
-        require_number("limit", limit, 1, whole=True)
-    if format == "jsonl":
-        for record in islice(_records(corpus, condition, seed), limit):
+    config = PreviewConfig.of(keys)
+    condition = Condition(config.perturbation.create(), config.idiom)
+    if not isinstance(corpus := config.data.create(), Corpus):
+        raise InputError(f"data={config.data.name} holds stories. `imsl preview` shows pairs and narratives.")
+    if config.format == "jsonl":
+        for record in islice(_records(corpus, condition, config.seed), config.limit):
             print(json.dumps(record))
     else:
-        _print_text(corpus, condition, seed, limit or _DEFAULT_LIMIT)
+        _print_text(corpus, condition, config.seed, config.limit or _DEFAULT_LIMIT)
 
 
 def _records(corpus: Corpus, condition: Condition, seed: int) -> Iterator[dict[str, Any]]:

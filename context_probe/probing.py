@@ -1,34 +1,30 @@
 """Probe any function from texts to probabilities. See docs/probe-api.md."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from rich.console import Console
 
-from context_probe.conditions import Condition, study_conditions
+from context_probe.conditions import Condition, chosen_conditions
+from context_probe.predictors import Rule, ask
 from context_probe.readers.user import examples_from
 from context_probe.readers.user_examples import LABEL_NAMES
-from context_probe.records import FIELD_NAMES, PROTOCOLS, IdiomPair, Kind, with_unique_ids
-from imsl.core.errors import InputError, require_choice, require_number
-from imsl.core.runs import Prediction, winner
-from imsl.core.tabular.sources import Source
+from context_probe.records import FIELD_NAMES, IdiomPair, ProtocolName, with_unique_ids
+from imsl.config.types import Count, Whole, checked
+from imsl.data.protocols import Predictor
+from imsl.data.runs import Prediction
+from imsl.data.tables.reader import Source
+from imsl.errors import InputError
 from imsl.report import terminal
-from imsl.report.conditions import INTACT, Outcomes
+from imsl.report.changes import ConditionPredictions
 from imsl.report.exhibit import Exhibit
 from imsl.report.explorer import Naming
 from imsl.report.probes import Probed, conditions_exhibit, conditions_table, flag_notes
 from imsl.report.publish import PIPED_WIDTH, write_report
 
-Texts = tuple[str, str]
-Predict = Callable[[list[Texts]], Any]
-
-SUM_TOLERANCE = 0.02  # half precision and rounded answers do not add up to exactly 1
-_WANTED = "For each input, return the probability of label 1, or the two probabilities of labels 0 and 1."
 _TITLE = "Does the model read the context?"
 
 
@@ -53,7 +49,7 @@ class ProbeResult(Mapping[str, ConditionResult]):
 
     @cached_property
     def _results(self) -> dict[str, ConditionResult]:
-        return {condition: _result(self._model.outcomes, condition) for condition in self._model.outcomes.predictions}
+        return {condition: _result(self._model.answers, condition) for condition in self._model.answers.predictions}
 
     def __getitem__(self, condition: str) -> ConditionResult:
         return self._results[condition]
@@ -76,42 +72,36 @@ class ProbeResult(Mapping[str, ConditionResult]):
         return write_report([exhibit], Path(folder).expanduser(), _TITLE)
 
 
+@checked("")
 def probe(
-    predict: Predict,
+    predict: Predictor,
     examples: Source,
     *,
     conditions: Sequence[str | Condition] | None = None,
-    protocol: str = "corrected",
+    protocol: ProtocolName = "corrected",
     seed: int = 42,
-    batch_size: int = 32,
+    batch_size: Count = 32,
     name: str = "model",
+    positive_class: Whole | None = None,
+    rule: Rule = "argmax",
 ) -> ProbeResult:
     """Ask `predict` about `examples`, intact and under each condition.
 
     `predict` takes a list of up to `batch_size` pairs of texts, and sees each distinct pair once. `examples` are
     `IdiomPair` records, or mappings, a `datasets.Dataset`, a DataFrame or a file with the usual columns.
     """
-    require_choice("protocol", protocol, PROTOCOLS)
-    require_number("batch_size", batch_size, 1, whole=True)
     if not callable(predict):
         raise InputError(f"predict must be a function, not a {type(predict).__name__}. Call probe(predict, examples).")
     records = _records(examples)
     kind = records[0].kind
     inputs = {
         condition.name: [changed for record in records if (changed := condition.apply(record, seed))]
-        for condition in _conditions(conditions, kind, protocol)
+        for condition in chosen_conditions([conditions] if isinstance(conditions, str) else conditions, kind, protocol)
     }
-    distinct = list(dict.fromkeys(example.texts for members in inputs.values() for example in members))
-    scores: dict[Texts, tuple[float, ...]] = {}
-    for start in range(0, len(distinct), batch_size):
-        batch = distinct[start : start + batch_size]
-        scores.update(zip(batch, _checked(predict(list(batch)), batch), strict=True))
-
-    outcomes = Outcomes(
-        {key: {seed: [_prediction(e, scores[e.texts]) for e in found]} for key, found in inputs.items()}
-    )
+    found = ask(predict, inputs, batch_size, positive_class, rule)
+    answers = ConditionPredictions({condition: {seed: predictions} for condition, predictions in found.items()})
     setting = f"Protocol: {protocol}. Seed: {seed}. Data: {len(records):,} examples."
-    return ProbeResult(Probed(name, "1", outcomes), setting, Naming(FIELD_NAMES[kind], LABEL_NAMES[kind]))
+    return ProbeResult(Probed(name, "1", answers), setting, Naming(FIELD_NAMES[kind], LABEL_NAMES[kind]))
 
 
 def _records(examples: Source) -> list[IdiomPair]:
@@ -121,52 +111,15 @@ def _records(examples: Source) -> list[IdiomPair]:
     return with_unique_ids(records)
 
 
-def _conditions(wanted: Sequence[str | Condition] | None, kind: Kind, protocol: str) -> Iterable[Condition]:
-    if wanted is None:
-        return study_conditions(kind, protocol)
-    listed = [INTACT, *([wanted] if isinstance(wanted, str) else wanted)]
-    parsed = (Condition.parse(item, protocol) if isinstance(item, str) else item for item in listed)
-    return {condition.name: condition for condition in parsed}.values()
-
-
-def _checked(returned: Any, batch: Sequence[Texts]) -> list[tuple[float, ...]]:
-    """The probabilities of labels 0 and 1 for each input."""
-    try:
-        # `tolist` also reads a tensor that needs gradients or lies on a GPU.
-        values = np.array([item.tolist() if hasattr(item, "tolist") else item for item in returned])
-    except (TypeError, ValueError):
-        values = np.array(None)
-    if values.dtype.kind not in "biuf" or isinstance(returned, Mapping):
-        raise InputError(f"predict returned {repr(returned)[:100]}, which is not a list of numbers. {_WANTED}")
-    if values.shape not in {(len(batch),), (len(batch), 1), (len(batch), 2)}:
-        hint = " With three classes, return that of entailment." if values.shape == (len(batch), 3) else ""
-        raise InputError(f"predict returned the shape {values.shape} for {len(batch)} inputs. {_WANTED}{hint}")
-    scores = []
-    for texts, row in zip(batch, values.astype(float).reshape(len(batch), -1).tolist(), strict=True):
-        pair = (1 - row[0], row[0]) if len(row) == 1 else tuple(row)
-        if not (all(0 <= value <= 1 for value in pair) and abs(sum(pair) - 1) <= SUM_TOLERANCE):
-            raise InputError(
-                f"predict returned {row} for {repr(texts)[:200]}. Probabilities lie between 0 and 1, and two add up "
-                "to 1. Apply a softmax or a sigmoid to logits."
-            )
-        scores.append(pair)
-    return scores
-
-
-def _prediction(example: IdiomPair, scores: tuple[float, ...]) -> Prediction:
-    details = {"subset": example.subset, "cluster": example.cluster, "texts": example.texts, "spans": example.spans}
-    return Prediction(example.id, scores, winner(scores), example.label, details)
-
-
-def _result(outcomes: Outcomes, condition: str) -> ConditionResult:
-    accuracy, change = outcomes.accuracy(condition), outcomes.change(condition)
+def _result(answers: ConditionPredictions, condition: str) -> ConditionResult:
+    accuracy, change = answers.accuracy(condition), answers.change(condition)
     gain = change.gain if change else None
     return ConditionResult(
-        predictions=tuple(outcomes.examples(condition)),
+        predictions=tuple(answers.examples(condition)),
         accuracy=accuracy.mean if accuracy else None,
         gain=gain.value if gain else None,
         interval=gain.interval() if gain else None,
         p_value=gain.p_value() if gain else None,
-        flips=outcomes.flips(condition),
-        flipped=tuple(after.id for before, after in outcomes.pairs(condition) if before.prediction != after.prediction),
+        flips=answers.flips(condition),
+        flipped=tuple(after.id for before, after in answers.pairs(condition) if before.prediction != after.prediction),
     )

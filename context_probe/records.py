@@ -1,25 +1,26 @@
 """The example that every reader builds and every perturbation changes."""
 
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal, get_args
 
-import regex
+from imsl.data.cases import Case
+from imsl.data.rows import text_key
+from imsl.data.runs import Prediction, winner
 
 Kind = Literal["pair", "narrative"]
 Span = tuple[int, int]
 Spans = tuple[Span, ...]
 
-PROTOCOLS = ("paper", "corrected")
+ProtocolName = Literal["paper", "corrected"]
+
+PROTOCOLS = get_args(ProtocolName)
 FIELD_NAMES: dict[Kind, tuple[str, str]] = {
     "pair": ("premise", "hypothesis"),
     "narrative": ("narrative", "continuation"),
 }
 NOT_FOUND = "not_found"
-
-_NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,15 +69,21 @@ class IdiomPair:
         name = self.idiom or next(iter(self.marked(self.idiom_side)), "")
         return text_key(name) or None
 
+    def prediction(self, scores: tuple[float, ...], **details: Any) -> Prediction:
+        own = {key: getattr(self, key) for key in ("subset", "cluster", "idiom", "span_method", "texts", "spans")}
+        return Prediction(self.id, scores, winner(scores), self.label, own | details)
+
     def with_text(self, side: int, text: str, spans: Spans) -> "IdiomPair":
         if side == 0:
             return replace(self, texts=(text, self.texts[1]), spans=(spans, self.spans[1]))
         return replace(self, texts=(self.texts[0], text), spans=(self.spans[0], spans))
 
 
-def text_key(text: str) -> str:
-    """A text without case, spacing and punctuation, so that two copies of a sentence compare equal."""
-    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text).casefold())
+def case_of(examples: Sequence[IdiomPair]) -> Case:
+    """From the examples of one row."""
+    first = examples[0]
+    correct = None if first.label is None else tuple(bool(example.label) for example in examples)
+    return Case(first.origin or first.id, first.texts[:1], tuple(e.texts[1] for e in examples), correct, first.idiom)
 
 
 def with_unique_ids(examples: Iterable[IdiomPair]) -> list[IdiomPair]:

@@ -1,35 +1,30 @@
 """Building a job of the context study from its config."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from torch import nn
 from transformers import PreTrainedModel
 
-from context_probe import analysis
-from context_probe.conditions import Condition, study_conditions
-from context_probe.corpus import Corpus, Seen, seen_in_training
+from context_probe import analysis, encoding
+from context_probe.config import ContextConfig
+from context_probe.corpus import Corpus
 from context_probe.datamodule import IdiomDataModule
-from context_probe.encoding import PairEncoder
 from context_probe.module import PairClassifier
 from context_probe.records import IdiomPair
-from imsl.core.batch import TEXT
-from imsl.core.build import build
-from imsl.core.errors import require_number
-from imsl.core.module import Optimization, Outputs
-from imsl.core.pretrained import is_decoder
-from imsl.core.runs import Prediction, winner
-from imsl.core.task import Task
-from imsl.core.tokens import TokenTable
+from imsl.data.runs import Prediction
+from imsl.data.tokens import TokenTable
+from imsl.models.batch import TEXT
+from imsl.models.pretrained import is_decoder
+from imsl.training.task import ModelTask, Task
 
 
-class ContextTask(Task):
-    """A backbone with a new two-way head. `tuning.method` says how much of the backbone is trained."""
+class IdiomTask(Task):
+    """The data of every system on pairs and narratives, and what a run keeps about it."""
 
-    module_class = PairClassifier
+    config: ContextConfig
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -37,48 +32,53 @@ class ContextTask(Task):
 
     @cached_property
     def data(self) -> IdiomDataModule:
-        config, corpus = self.config, self.corpus
-        own = Condition(build(config["perturbation"]), config["idiom"])
-        names = config["conditions"]
-        if names is None:
-            whole_grid = own.name == "none" or not self.is_probe
-            listed = list(study_conditions(corpus.kind, corpus.protocol)) if whole_grid else []
-        else:
-            listed = [
-                Condition.parse(str(name), corpus.protocol) for name in (names if isinstance(names, list) else [names])
-            ]
-        conditions = {c.name: c for c in (Condition.parse("none", corpus.protocol), *listed, own)}
-        return IdiomDataModule(
-            corpus,
-            self.tables,
-            self.batching,
-            list(conditions.values()),
-            None if self.is_probe else own,
-            label=f"{corpus.name} ({'embedded sample, ' * (corpus.source == 'demo')}{corpus.protocol} protocol)",
-            fraction=config["data"]["fraction"],
-            seed=config["seed"],
-            splits=config["evaluate"],
+        return IdiomDataModule(self.config, self.corpus, self.tables)
+
+    def extra_files(self) -> Mapping[str, Any]:
+        description = analysis.describe(
+            self.corpus,
+            source=self.corpus.source,
+            corpus_path=self.config.data.path,
+            magpie_path=getattr(self.config.data, "magpie_path", None),
+            frequency_path=self.config.frequency_path,
         )
+        return {"corpus.json": description}
 
-    def tables(self, examples: Sequence[IdiomPair]) -> Mapping[str, TokenTable]:
-        encoder = PairEncoder(self.config["backbone"]["max_length"], is_decoder(self.backbone_config))
-        content = [asdict(encoder), [(example.kind, example.texts, example.spans) for example in examples]]
-        return {TEXT: self.table(content, lambda: encoder(self.tokenizer, examples))}
+    def other_inputs(self) -> Mapping[str, Any]:
+        return {"frequencies": self.extra_files()["corpus.json"]} if self.config.frequency_path else {}
 
-    def check(self) -> None:
-        super().check()
-        require_number("tuning.dropout", self.config["tuning"]["dropout"], 0, 1)
+    def stand_ins(self) -> list[str]:
+        counts, sentences = self.data.summary.counts, super().stand_ins()
+        if not self.config.is_probe and self.config.data.fraction < 1:
+            sentences.append(f"Trained on {counts['train']:,} of {counts['available_train']:,} training examples.")
+        return sentences
+
+    def warnings(self, predictions: Mapping[str, Sequence[Prediction]]) -> list[str]:
+        split = self.corpus.headline
+        answers = [prediction.prediction for prediction in predictions.get(split, ())]
+        if len(answers) > 1 and set(answers) in ({0}, {1}):
+            return [f"the model answers {self.corpus.label_names[answers[0] or 0]} for every {split} example."]
+        return []
+
+
+class ContextTask(IdiomTask, ModelTask):
+    module_class = PairClassifier
+
+    def tables(self, inputs: Sequence[IdiomPair]) -> Mapping[str, TokenTable]:
+        encoder = encoding.PairEncoder(self.config.backbone.max_length, is_decoder(self.source.config))
+        content = [asdict(encoder), [(example.kind, example.texts, example.spans) for example in inputs]]
+        return {TEXT: self.table(content, partial(encoder, self.source.tokenizer, inputs), encoding.__file__)}
 
     def check_tokens(self) -> None:
-        self.prepare()  # an idiom that does not fit is bad input, to be named before any training
+        _ = self.data.encoded  # an idiom that does not fit is bad input, to be named before any training
 
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
         """The backbone's model, the head, and which of the head's classes means yes."""
-        return self.load_model(), self.new_head(), 1
+        return self.source.load(), self.new_head(), 1
 
     def new_head(self) -> nn.Module:
-        width, dropout = self.backbone_config.hidden_size, self.config["tuning"]["dropout"]
-        if is_decoder(self.backbone_config):
+        width, dropout = self.source.config.hidden_size, self.config.tuning.dropout
+        if is_decoder(self.source.config):
             return nn.Linear(width, 2, bias=False)
         return nn.Sequential(
             nn.Dropout(dropout), nn.Linear(width, width), nn.Tanh(), nn.Dropout(dropout), nn.Linear(width, 2)
@@ -86,55 +86,4 @@ class ContextTask(Task):
 
     def build_module(self) -> PairClassifier:
         model, head, positive = self.load_parts()
-        untouched, optimization = self.tune(model), Optimization(**self.config["optimizer"])
-        module = self.module_class(self.wrap(model), head, optimization, self.config["seed"], positive)
-        module.untouched = untouched
-        return module
-
-    @cached_property
-    def _seen(self) -> dict[str, dict[str, Seen]]:
-        splits = {} if self.is_probe else self.data.splits
-        return {split: seen_in_training(examples, self.data.drawn) for split, examples in splits.items()}
-
-    def predictions(self, name: str, outputs: Outputs) -> list[Prediction]:
-        seen = self._seen.get(name.partition(".")[0], {})
-        predictions = []
-        for example, item in zip(self.data.evaluation[name], self.data.encoded.evaluation[name], strict=True):
-            scores = outputs[item.rows]["scores"]
-            details = {
-                key: getattr(example, key) for key in ("subset", "cluster", "idiom", "span_method", "texts", "spans")
-            }
-            details["seen_sentence"], details["seen_idiom"] = seen.get(example.id, (None, None))
-            predictions.append(Prediction(example.id, scores, winner(scores), example.label, details))
-        answers = {prediction.prediction for prediction in predictions}
-        if name == self.corpus.headline and len(predictions) > 1 and answers in ({0}, {1}):
-            answer = self.corpus.label_names[predictions[0].prediction or 0]
-            print(f"\nWarning: the model answers {answer} for every {name} example.", file=sys.stderr)
-        return predictions
-
-    def metrics(self, predictions: Sequence[Prediction]) -> dict[str, float]:
-        groups: dict[str, list[bool]] = {"accuracy": [prediction.correct for prediction in predictions]}
-        for prediction in sorted(predictions, key=lambda p: p.details["subset"]):
-            groups.setdefault(f"{prediction.details['subset']}_accuracy", []).append(prediction.correct)
-        return {key: sum(results) / len(results) for key, results in groups.items()}
-
-    def extra_files(self) -> Mapping[str, Any]:
-        data = self.config["data"]
-        description = analysis.describe(
-            self.corpus,
-            source=self.corpus.source,
-            corpus_path=data["path"],
-            magpie_path=data.get("magpie_path"),
-            frequency_path=self.config["frequency_path"],
-        )
-        return {"corpus.json": description}
-
-    def other_inputs(self) -> Mapping[str, Any]:
-        path = self.config["frequency_path"]
-        return {"frequencies": self.extra_files()["corpus.json"]} if path else {}
-
-    def stand_ins(self) -> list[str]:
-        counts, sentences = self.data.summary.counts, super().stand_ins()
-        if not self.is_probe and self.config["data"]["fraction"] < 1:
-            sentences.append(f"Trained on {counts['train']:,} of {counts['available_train']:,} training examples.")
-        return sentences
+        return self.module_class(self.wrap(model), self.config, head, positive)

@@ -1,13 +1,13 @@
 import itertools
 import os
+import pickle
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 
 import pytest
 
-from imsl.core.runs import find_runs
+from imsl.data.runs import find_runs
 
 # Runs that the tests compare must add up their floats in the same order, whatever their number of ranks.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -47,14 +47,19 @@ def tiny_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def imsl():
-    """`imsl("train", "seed=1")` is the command's exit status. One-rank jobs run in this process, which is quick."""
-    from imsl.entry import cli, launch
+    """`imsl("train", "seed=1")` is the command's exit status. One-rank jobs run in this process, which is quick.
+
+    tests/api/test_training.py shows that the launcher gives the same results.
+    """
+    from imsl.cli.main import main
+    from imsl.jobs import launch
 
     on_ranks = launch.call_on_ranks
 
     def call(function, *arguments):
-        import_module("imsl.entry.preload")
-        return resolve_name(function)(*arguments)
+        import_module("imsl.jobs.preload")
+        function, arguments = pickle.loads(pickle.dumps((function, arguments)))  # as on their way to a child
+        return function(*arguments)
 
     def call_on_ranks(function, count, where, *arguments):
         return call(function, *arguments) if count == 1 else on_ranks(function, count, where, *arguments)
@@ -63,7 +68,7 @@ def imsl():
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(launch, "call", call)
             patch.setattr(launch, "call_on_ranks", call_on_ranks)
-            return cli.main([str(argument) for argument in arguments])
+            return main([str(argument) for argument in arguments])
 
     return run
 
@@ -71,7 +76,7 @@ def imsl():
 @pytest.fixture(scope="session")
 def quick(tiny_model):
     """`quick(*overrides)`: those overrides on top of a tiny BERT on the CPU, at demo scale, without W&B."""
-    from imsl.entry.compose import merged
+    from imsl.jobs.compose import merged
 
     def overrides(*given):
         defaults = ["scale=demo", "logger=csv", "trainer.accelerator=cpu", "trainer.enable_progress_bar=false"]

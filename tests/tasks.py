@@ -2,11 +2,11 @@
 
 import torch
 
-from imsl.core.batch import collate
-from imsl.core.weights import open_task
-from imsl.entry.checks import check
-from imsl.entry.compose import Composer, Invocation
-from imsl.fast.accelerate import accelerate
+from imsl.jobs.checks import check
+from imsl.jobs.compose import Composer, Invocation
+from imsl.models.batch import collate
+from imsl.training.accelerate import accelerate
+from imsl.training.task import open_task
 
 
 def job_of(overrides):

@@ -1,10 +1,10 @@
-name: impli
-_target_: context_probe.readers.impli.read_impli
-path: null
-source: ${preset.source}
-protocol: paper
-fraction: 1.0
-validation_share: 0.05
-split_seed: 0
-span_overrides: null
-magpie_path: null
+name: impli # its name in runs and reports
+_target_: context_probe.readers.impli.read_impli # the function that reads the corpus
+path: null # your own copy; else IMSL_DATA's, or a download
+source: ${preset.source} # real, or demo for the embedded sample
+protocol: paper # paper does as the authors did; corrected drops leaks and mends spans
+fraction: 1.0 # the share of the training data to train on
+validation_share: 0.05 # of the training data, held out for choosing recipes and checkpoints
+split_seed: 0 # decides which rows are held out
+span_overrides: null # a file that corrects the spans of single examples
+magpie_path: null # your own copy of MAGPIE, which lists the idioms

@@ -1,21 +1,21 @@
 # docs/your-data.md explains every key.
-_target_: context_probe.readers.user.read_pairs
-path: ???
-encoding: utf-8-sig
-sheet: null
-columns:
-  id: null
-  premise: null
-  hypothesis: null
-  idiom: null
-  meaning: null
-  label: null
-positive_label: null
-language: en
-span_overrides: null
-protocol: corrected
-split: true
-validation_share: 0.1
-test_share: 0.1
-split_seed: 0
-fraction: 1.0
+_target_: context_probe.readers.user.read_pairs # the function that reads the corpus
+path: ??? # a table, a folder of splits, or the id of a data set on the hub
+encoding: utf-8-sig # of text files, such as cp1252 or utf-16
+sheet: null # of a workbook that has several
+columns: # the name of each column in your file, where it is not a usual one
+  id: null # names a row in the predictions
+  premise: null # the premise
+  hypothesis: null # the hypothesis, where a row has one
+  idiom: null # the phrase whose context is taken away
+  meaning: null # the phrase's definition
+  label: null # the right answer
+positive_label: null # the label that means yes, if it is none of the usual words
+language: en # of the texts, for finding a phrase in its other forms
+span_overrides: null # a file that corrects the spans of single examples
+protocol: corrected # paper does as the authors did; corrected drops leaks and mends spans
+split: true # false puts every row into one evaluation split
+validation_share: 0.1 # of the training data, held out for choosing recipes and checkpoints
+test_share: 0.1 # held out if there is no test file
+split_seed: 0 # decides which rows are held out
+fraction: 1.0 # the share of the training data to train on

@@ -1,24 +1,25 @@
 # docs/your-data.md explains every key.
-_target_: imsl.abductive.user_stories.read_stories
-path: ???
-encoding: utf-8-sig
-sheet: null
-columns:
-  story_id: null
-  obs1: null
-  obs2: null
-  hyp1: null
-  hyp2: null
-  hyp3: null
-  hyp4: null
-  hyp5: null
-  hypothesis: null
-  hypotheses: null
-  label: null
-first_label: null
-positive_label: null
-split: true
-dev_share: 0.1
-test_share: 0.1
-split_seed: 0
-fraction: 1.0
+_target_: imsl.abductive.user_stories.read_stories # the function that reads the corpus
+path: ??? # a table, a folder of splits, or the id of a data set on the hub
+encoding: utf-8-sig # of text files, such as cp1252 or utf-16
+sheet: null # of a workbook that has several
+columns: # the name of each column in your file, where it is not a usual one
+  story_id: null # shared by the rows of one story
+  obs1: null # the first observation
+  obs2: null # the second observation
+  hyp1: null # hypothesis 1
+  hyp2: null # hypothesis 2
+  hyp3: null # hypothesis 3
+  hyp4: null # hypothesis 4
+  hyp5: null # hypothesis 5
+  hypothesis: null # the hypothesis, where a row has one
+  hypotheses: null # a list of hypotheses
+  label: null # the right answer
+first_label: null # whether labels count from 0 or 1; found from the labels if they show it
+positive_label: null # the label that means yes, if it is none of the usual words
+split: true # false puts every row into one evaluation split
+dev_share: 0.1 # of the stories, held out if there is no dev file
+test_share: 0.1 # held out if there is no test file
+validation_share: 0.0 # of the training data, held out for choosing recipes and checkpoints
+split_seed: 0 # decides which rows are held out
+fraction: 1.0 # the share of the training data to train on

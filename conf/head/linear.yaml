@@ -1,2 +1,2 @@
-_target_: imsl.abductive.heads.linear.LinearHead
-dropout: 0.1
+_target_: imsl.abductive.heads.linear.LinearHead # a module that turns pooled states into scores
+dropout: 0.1 # the dropout rate in the head

@@ -1,1 +1,1 @@
-_target_: imsl.abductive.losses.approx_ndcg.ApproxNDCGLoss
+_target_: imsl.abductive.losses.approx_ndcg.ApproxNDCGLoss # a module from scores, targets and a mask to a loss

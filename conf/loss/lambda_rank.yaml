@@ -1,1 +1,1 @@
-_target_: imsl.abductive.losses.lambda_rank.LambdaRankLoss
+_target_: imsl.abductive.losses.lambda_rank.LambdaRankLoss # a module from scores, targets and a mask to a loss

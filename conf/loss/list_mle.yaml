@@ -1,1 +1,1 @@
-_target_: imsl.abductive.losses.list_mle.ListMLELoss
+_target_: imsl.abductive.losses.list_mle.ListMLELoss # a module from scores, targets and a mask to a loss

@@ -1,1 +1,1 @@
-_target_: imsl.abductive.losses.pair_cross_entropy.PairCrossEntropyLoss
+_target_: imsl.abductive.losses.pair_cross_entropy.PairCrossEntropyLoss # a module from scores, targets and a mask to a loss

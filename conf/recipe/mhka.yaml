@@ -1,12 +1,12 @@
 # @package _global_
 # Paul and Frank 2020. The schedule is ours.
-recipe: mhka
+recipe: mhka # its name in runs and reports
 stories:
-  unit: row
+  unit: row # story trains on all its hypotheses at once, row on the file's pairs
 batch:
-  size: 8
+  size: 8 # examples in a step, over all devices
 optimizer:
-  lr: ${oc.select:preset.lr,5.0e-6}
-  head_lr: null
+  lr: ${oc.select:preset.lr,5.0e-6} # the peak learning rate of pretrained weights
+  head_lr: null # that of new weights; null is lr
 trainer:
-  max_epochs: ${oc.select:preset.epochs,5}
+  max_epochs: ${oc.select:preset.epochs,5} # passes over the training data; 0 trains nothing

@@ -5,8 +5,8 @@ defaults:
   - fast
   - _self_
 
-recipe: pairwise
+recipe: pairwise # its name in runs and reports
 stories:
-  unit: row
+  unit: row # story trains on all its hypotheses at once, row on the file's pairs
 batch:
-  size: ${unless:${batch.tokens},${oc.select:preset.rows_per_step,32}}
+  size: ${unless:${batch.tokens},${oc.select:preset.rows_per_step,32}} # examples in a step, over all devices

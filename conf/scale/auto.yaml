@@ -4,4 +4,4 @@ defaults:
   - demo
   - _self_
 
-scale: auto
+scale: auto # its name in runs and reports

@@ -1,25 +1,25 @@
 # @package _global_
 # Real data, and what two CPU cores can train in half an hour: a large model that trains little. All systems share
 # these settings, which were chosen for IMSL on held-out training stories (docs/results.md).
-scale: small
+scale: small # its name in runs and reports
 preset:
-  source: real
-  tuning: top
-  layers: 6
-  dropout: 0.0
-  max_stories: 2000
-  max_rows: 1
-  stories_per_step: 8
-  rows_per_step: 8
-  tokens: null
-  evaluation_tokens: 2048
-  lr: 1.0e-4
-  head_lr: 1.0e-3
-  epochs: 1
-  roberta: cross-encoder/nli-deberta-v3-large
-  bert: google/bert_uncased_L-2_H-128_A-2
-  gpt: distilbert/distilgpt2
-  generator: google/flan-t5-small
-  inference_tokens: 8
-  bart: facebook/bart-base
-  mistral: HuggingFaceTB/SmolLM2-135M-Instruct
+  source: real # real data, or the embedded samples
+  tuning: top # tuning.method for systems on stories
+  layers: 6 # tuning.layers
+  dropout: 0.0 # backbone.dropout for systems on stories
+  max_stories: 2000 # stories.max_stories
+  max_rows: 1 # stories.max_rows
+  stories_per_step: 8 # batch.size for systems that train on whole stories
+  rows_per_step: 8 # batch.size for systems that train on pairs of hypotheses
+  tokens: null # batch.tokens
+  evaluation_tokens: 2048 # batch.evaluation_tokens
+  lr: 1.0e-4 # optimizer.lr for systems on stories
+  head_lr: 1.0e-3 # optimizer.head_lr
+  epochs: 1 # trainer.max_epochs
+  roberta: cross-encoder/nli-deberta-v3-large # the backbone where the paper has RoBERTa-large
+  bert: google/bert_uncased_L-2_H-128_A-2 # where it has BERT-large
+  gpt: distilbert/distilgpt2 # where it has GPT
+  generator: google/flan-t5-small # knowledge.generator
+  inference_tokens: 8 # knowledge.max_new_tokens
+  bart: facebook/bart-base # where the context paper has BART-large
+  mistral: HuggingFaceTB/SmolLM2-135M-Instruct # where it has Mistral-7B

@@ -1,20 +1,20 @@
 # @package _global_
 # What every system on stories starts from.
-study: abductive
+study: abductive # names the record that gives its exhibits, and loads its models
 task:
-  _target_: imsl.abductive.task.RankingTask
+  _target_: imsl.abductive.task.RankingTask # the class that builds the data and the model
 backbone:
-  name: ${preset.roberta}
-  published: FacebookAI/roberta-large
-  dropout: ${oc.select:preset.dropout,null}
+  name: ${preset.roberta} # a hub id, or a folder written by save_pretrained
+  published: FacebookAI/roberta-large # the paper's model; any other is reported as a stand-in
+  dropout: ${oc.select:preset.dropout,null} # every dropout rate in the backbone; null keeps the model's own
 tuning:
-  method: ${oc.select:preset.tuning,full}
+  method: ${oc.select:preset.tuning,full} # full, top, lora or head
 stories:
-  unit: story
-  max_hypotheses: 22
+  unit: story # story trains on all its hypotheses at once, row on the file's pairs
+  max_hypotheses: 22 # of one story in one step
   max_stories: ${oc.select:preset.max_stories,null} # to train on, the same ones for every seed
   max_rows: ${oc.select:preset.max_rows,null} # of each of those stories
-  truncate: longest
+  truncate: longest # which texts are cut first: the longest, or the hypothesis
 nli:
   enabled: auto # start from the backbone's own NLI head, and give it its input as a pair; auto does if it has one
   hypothesis: obs2 # the text that the NLI model judges, with the other two as its premise; or `hypothesis`

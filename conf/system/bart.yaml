@@ -8,4 +8,4 @@ defaults:
   - override /loss: null
   - override /recipe: context
 
-system: bart
+system: bart # its name in runs and reports

@@ -4,21 +4,21 @@ defaults:
   - bart
   - _self_
 
-system: bart_iekg
+system: bart_iekg # its name in runs and reports
 task:
-  _target_: context_probe.systems.injected.InjectedTask
+  _target_: context_probe.systems.injected.InjectedTask # the class that builds the data and the model
 injection:
   task:
-    _target_: context_probe.stages.injection.InjectionTask
+    _target_: context_probe.stages.injection.InjectionTask # the class that builds the data and the model
   data:
-    name: iekg
-    _target_: context_probe.stages.sources.read_graph
+    name: iekg # its name in runs and reports
+    _target_: context_probe.stages.sources.read_graph # the function that reads the corpus
     path: null # IEKG's records; without them, a stand-in graph
-    source: ${preset.source}
-    encoding: utf-8-sig
-    beside_path: null
-  lr: 1.0e-5
-  batch_size: 16
-  epochs: ${oc.select:preset.epochs,3}
-  max_length: 128
-  seed: 0
+    source: ${preset.source} # real, or demo for the embedded sample
+    encoding: utf-8-sig # of text files, such as cp1252 or utf-16
+    beside_path: null # filled in from data.path, next to which other corpora are looked for
+  lr: 1.0e-5 # this stage's constant learning rate
+  batch_size: 16 # examples in a step
+  epochs: ${oc.select:preset.epochs,3} # passes over its data
+  max_length: 128 # the most tokens in an input
+  seed: 0 # its own, so that every seed of the classifier shares it

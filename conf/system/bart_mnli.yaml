@@ -4,10 +4,10 @@ defaults:
   - bart
   - _self_
 
-system: bart_mnli
+system: bart_mnli # its name in runs and reports
 task:
-  _target_: context_probe.systems.pretrained_head.PretrainedHeadTask
+  _target_: context_probe.systems.pretrained_head.PretrainedHeadTask # the class that builds the data and the model
 positive_label: null # the class that means yes, if its name does not say so
 backbone:
-  name: facebook/bart-large-mnli
-  published: facebook/bart-large-mnli
+  name: facebook/bart-large-mnli # a hub id, or a folder written by save_pretrained
+  published: facebook/bart-large-mnli # the paper's model; any other is reported as a stand-in

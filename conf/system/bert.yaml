@@ -5,7 +5,7 @@ defaults:
   - override /loss: pair_cross_entropy
   - override /recipe: pairwise
 
-system: bert
+system: bert # its name in runs and reports
 backbone:
-  name: ${preset.bert}
-  published: google-bert/bert-large-uncased
+  name: ${preset.bert} # a hub id, or a folder written by save_pretrained
+  published: google-bert/bert-large-uncased # the paper's model; any other is reported as a stand-in

@@ -5,7 +5,7 @@ defaults:
   - override /loss: pair_cross_entropy
   - override /recipe: pairwise
 
-system: gpt
+system: gpt # its name in runs and reports
 backbone:
-  name: ${preset.gpt}
-  published: openai-community/openai-gpt
+  name: ${preset.gpt} # a hub id, or a folder written by save_pretrained
+  published: openai-community/openai-gpt # the paper's model; any other is reported as a stand-in

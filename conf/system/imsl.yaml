@@ -1,3 +1,3 @@
 # @package _global_
 # Li et al. 2021: the BiLSTM head and the joint softmax focal loss, which are the defaults.
-system: imsl
+system: imsl # its name in runs and reports

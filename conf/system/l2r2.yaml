@@ -5,4 +5,4 @@ defaults:
   - override /loss: list_net
   - override /recipe: l2r2
 
-system: l2r2
+system: l2r2 # its name in runs and reports

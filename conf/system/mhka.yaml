@@ -5,14 +5,14 @@ defaults:
   - override /loss: pair_cross_entropy
   - override /recipe: mhka
 
-system: mhka
+system: mhka # its name in runs and reports
 task:
-  _target_: imsl.abductive.knowledge.mhka.MhkaTask
+  _target_: imsl.abductive.knowledge.mhka.MhkaTask # the class that builds the data and the model
 knowledge:
   path: null # a knowledge file; without one, the generator makes the inferences
-  generator: ${preset.generator}
-  prompt: question
-  relations: [xIntent, xNeed, xAttr, xReact, xWant, xEffect, oReact, oWant, oEffect]
-  max_new_tokens: ${oc.select:preset.inference_tokens,16}
-  batch_size: 256
-  max_tokens: 1024
+  generator: ${preset.generator} # any sequence-to-sequence model
+  prompt: question # question for an instruction-tuned model, or comet
+  relations: [xIntent, xNeed, xAttr, xReact, xWant, xEffect, oReact, oWant, oEffect] # which of ATOMIC's
+  max_new_tokens: ${oc.select:preset.inference_tokens,16} # of one inference
+  batch_size: 256 # prompts that are answered at once
+  max_tokens: 1024 # of all the inferences about one hypothesis and its observations

@@ -4,6 +4,6 @@ defaults:
   - mistral_ft
   - _self_
 
-system: mistral
+system: mistral # its name in runs and reports
 trainer:
-  max_epochs: 0
+  max_epochs: 0 # passes over the training data; 0 trains nothing

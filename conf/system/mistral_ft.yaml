@@ -4,11 +4,11 @@ defaults:
   - bart
   - _self_
 
-system: mistral_ft
+system: mistral_ft # its name in runs and reports
 backbone:
-  name: ${preset.mistral}
-  published: mistralai/Mistral-7B-v0.1
+  name: ${preset.mistral} # a hub id, or a folder written by save_pretrained
+  published: mistralai/Mistral-7B-v0.1 # the paper's model; any other is reported as a stand-in
 tuning:
-  method: head
+  method: head # full, top, lora or head
 batch:
-  size: 8
+  size: 8 # examples in a step, over all devices

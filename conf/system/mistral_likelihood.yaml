@@ -4,9 +4,9 @@ defaults:
   - mistral_ft
   - _self_
 
-system: mistral_likelihood
+system: mistral_likelihood # its name in runs and reports
 task:
-  _target_: context_probe.systems.likelihood.LikelihoodTask
-answers: ["no", "yes"]
+  _target_: context_probe.systems.likelihood.LikelihoodTask # the class that builds the data and the model
+answers: ["no", "yes"] # the words for no and for yes, of one token each
 trainer:
-  max_epochs: 0
+  max_epochs: 0 # passes over the training data; 0 trains nothing

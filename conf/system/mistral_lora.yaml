@@ -4,11 +4,11 @@ defaults:
   - mistral_ft
   - _self_
 
-system: mistral_lora
+system: mistral_lora # its name in runs and reports
 task:
-  _target_: context_probe.systems.likelihood.LikelihoodTask
-answers: ["no", "yes"]
+  _target_: context_probe.systems.likelihood.LikelihoodTask # the class that builds the data and the model
+answers: ["no", "yes"] # the words for no and for yes, of one token each
 tuning:
-  method: lora
+  method: lora # full, top, lora or head
 optimizer:
-  lr: 1.0e-4
+  lr: 1.0e-4 # the peak learning rate of pretrained weights

@@ -4,39 +4,39 @@ defaults:
   - bart
   - _self_
 
-system: pier
+system: pier # its name in runs and reports
 task:
-  _target_: context_probe.systems.pier.PierTask
+  _target_: context_probe.systems.pier.PierTask # the class that builds the data and the model
 backbone:
-  name: facebook/bart-base
-  published: facebook/bart-base
+  name: facebook/bart-base # a hub id, or a folder written by save_pretrained
+  published: facebook/bart-base # the paper's model; any other is reported as a stand-in
 tuning:
-  method: head
+  method: head # full, top, lora or head
 pier:
-  use_fusion: true
-  reduction: 16
-  definition_encoder: sentence-transformers/all-mpnet-base-v2
+  use_fusion: true # false uses the adapter alone
+  reduction: 16 # the backbone's width over the adapter's
+  definition_encoder: sentence-transformers/all-mpnet-base-v2 # embeds the definitions; as wide as the backbone
   data:
-    name: magpie
-    _target_: context_probe.stages.sources.read_defined_sentences
-    path: null
-    source: ${preset.source}
-    beside_path: null
+    name: magpie # its name in runs and reports
+    _target_: context_probe.stages.sources.read_defined_sentences # the function that reads the corpus
+    path: null # your own copy; else IMSL_DATA's, or a download
+    source: ${preset.source} # real, or demo for the embedded sample
+    beside_path: null # filled in from data.path, next to which other corpora are looked for
   adapter:
     task:
-      _target_: context_probe.stages.pier.AdapterTask
-    data: ${pier.data}
-    lr: 1.0e-5
-    batch_size: 16
-    epochs: ${oc.select:preset.epochs,30}
-    max_length: 128
-    seed: 0
+      _target_: context_probe.stages.pier.AdapterTask # the class that builds the data and the model
+    data: ${pier.data} # the same sentences as above
+    lr: 1.0e-5 # this stage's constant learning rate
+    batch_size: 16 # examples in a step
+    epochs: ${oc.select:preset.epochs,30} # passes over its data
+    max_length: 128 # the most tokens in an input
+    seed: 0 # its own, so that every seed of the classifier shares it
   fusion:
     task:
-      _target_: context_probe.stages.pier.FusionTask
-    data: ${pier.data}
-    lr: 1.0e-5
-    batch_size: 16
-    epochs: ${oc.select:preset.epochs,30}
-    max_length: 128
-    seed: 0
+      _target_: context_probe.stages.pier.FusionTask # the class that builds the data and the model
+    data: ${pier.data} # the same sentences as above
+    lr: 1.0e-5 # this stage's constant learning rate
+    batch_size: 16 # examples in a step
+    epochs: ${oc.select:preset.epochs,30} # passes over its data
+    max_length: 128 # the most tokens in an input
+    seed: 0 # its own, so that every seed of the classifier shares it

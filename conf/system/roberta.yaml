@@ -5,4 +5,4 @@ defaults:
   - override /loss: pair_cross_entropy
   - override /recipe: pairwise
 
-system: roberta
+system: roberta # its name in runs and reports

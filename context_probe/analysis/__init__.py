@@ -4,7 +4,7 @@ from typing import Any
 
 from context_probe.analysis import labels, usage
 from context_probe.corpus import Corpus
-from imsl.core.runs import FORMAT_VERSION
+from imsl.data.runs import FORMAT_VERSION
 
 __all__ = ["describe"]
 

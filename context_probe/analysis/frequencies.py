@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from context_probe.records import text_key
-from imsl.core.errors import InputError
-from imsl.core.tabular.columns import Layout
-from imsl.core.tabular.sources import WHOLE, Reader
+from imsl.data.rows import text_key
+from imsl.data.tables.columns import Layout
+from imsl.data.tables.reader import WHOLE, Reader
+from imsl.errors import InputError
 
 # A point before three digits may be either a decimal point or a thousands separator, so it is refused.
 _COUNT = re.compile(r"(?P<whole>[0-9]{1,15}|[1-9][0-9]{0,2}([,'’\s][0-9]{3}){1,4})([.,]0{1,2})?")

@@ -1,6 +1,5 @@
 """How common and how figurative the idioms of a corpus are, by MAGPIE or by the user's own counts."""
 
-import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -9,12 +8,13 @@ from typing import Any
 
 from context_probe.analysis.frequencies import read_frequencies
 from context_probe.readers.magpie import read_magpie
-from context_probe.records import IdiomPair, text_key
+from context_probe.records import IdiomPair
 from context_probe.spans import phrases
 from context_probe.spans.words import words
-from imsl.core.downloads import local_corpus
-from imsl.core.errors import InputError
-from imsl.core.files import cache_folder, file_digest, fingerprint, write_text
+from imsl.data import cache
+from imsl.data.downloads import local_corpus
+from imsl.data.rows import text_key
+from imsl.errors import InputError
 
 PUBLIC_CORPORA = ("impli", "fnb", "flute")
 # Dictionaries differ on whether an idiom's name includes these.
@@ -81,14 +81,14 @@ def _respelled(names: Sequence[str], listed: Collection[str]) -> dict[str, str]:
     """Entries that differ from a name in inflection or dispensable words alone. Cached, as lemmas load slowly."""
     if not names:
         return {}
-    rules = [file_digest(Path(file)) for file in (__file__, phrases.__file__)]
-    cached = cache_folder("idioms") / f"{fingerprint([names, sorted(listed), rules])}.json"
-    if not cached.exists():
+
+    def find() -> dict[str, str]:
         lexicon, found = phrases.Lexicon(listed), {}
         for name in names:
             keys = words(name).keys
             whole = [m for m in lexicon.matches(keys) if {*keys[: m.first], *keys[m.stop :]} <= _DISPENSABLE]
             if whole:
                 found[name] = min(whole, key=lambda match: (match.cost, -match.size, match.phrase)).phrase
-        write_text(cached, json.dumps(found))
-    return json.loads(cached.read_text(encoding="utf-8"))
+        return found
+
+    return cache.cached_json(cache.entry("idioms", [names, sorted(listed)], [__file__, phrases.__file__]), find)

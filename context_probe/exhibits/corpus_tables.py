@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from context_probe.exhibits import published
-from context_probe.exhibits.study import READY_MADE, SYSTEM_NAMES, Study, count
+from context_probe.exhibits.corpus_runs import READY_MADE, SYSTEM_NAMES, CorpusRuns
 from imsl.report.exhibit import Cell, Column, Exhibit, Table
 
 NO_FACTS = "No run on this corpus has finished, so nothing is measured."
@@ -23,10 +23,10 @@ _REMARKS = {
 _SETTINGS = {"optimizer.lr": "Learning rate", "batch.size": "Batch size", "optimizer.weight_decay": "Weight decay"}
 
 
-def indicative_words(study: Study) -> Exhibit:
+def indicative_words(runs: CorpusRuns) -> Exhibit:
     body: list[tuple[Cell, ...]] = []
     for name, quoted in published.facts()["indicative_words"].items():
-        found = study.facts.get("indicative_words", {}).get(name, ())
+        found = runs.facts.get("indicative_words", {}).get(name, ())
         ours = [(word["word"], float(word["probability"]), word["count"]) for word in found]
         rows = zip_longest(ours, quoted, fillvalue=(None,) * 3)
         body += [(name, rank, *measured, *theirs) for rank, (measured, theirs) in enumerate(rows, 1)]
@@ -35,12 +35,12 @@ def indicative_words(study: Study) -> Exhibit:
         "For each class, the idiom words that point to it most, among those seen at least 4 times in it. "
         f"Articles and the commonest function words are set aside. {PAPER_CORPUS}"
     )
-    return _exhibit(study, Table(caption, (Column("Class"), Column("Rank"), *figures), tuple(body)))
+    return _exhibit(runs, Table(caption, (Column("Class"), Column("Rank"), *figures), tuple(body)))
 
 
-def distribution(key: str, study: Study) -> Exhibit:
+def distribution(key: str, runs: CorpusRuns) -> Exhibit:
     quoted = published.facts()[key]
-    measured = study.facts.get(key, {"counts": [(), ()]})["counts"]
+    measured = runs.facts.get(key, {"counts": [(), ()]})["counts"]
     edges = quoted["edges"]
     bins = [f"{low + 1} to {high}" for low, high in zip([0, *edges], edges, strict=False)] + [f"over {edges[-1]}"]
     body = tuple(zip_longest(bins, measured[1], quoted["entailment"], measured[0], quoted["non_entailment"]))
@@ -50,17 +50,17 @@ def distribution(key: str, study: Study) -> Exhibit:
     for name, size in (("entailment", 528), ("non_entailment", 629)):
         if sum(quoted[name]) != size:
             notes.append(f"The paper's {name.replace('_', '-')} counts add up to {sum(quoted[name])}, not its {size}.")
-    return _exhibit(study, Table(caption, (Column(_UNITS[key]), *figures), body), notes)
+    return _exhibit(runs, Table(caption, (Column(_UNITS[key]), *figures), body), notes)
 
 
-def idiomaticity(study: Study) -> Exhibit:
-    found: Mapping[str, Any] = study.facts.get("idiomaticity", {})
+def idiomaticity(runs: CorpusRuns) -> Exhibit:
+    found: Mapping[str, Any] = runs.facts.get("idiomaticity", {})
     means = [None if found.get(key) is None else 100 * found[key] for key in ("mean_over_idioms", "mean_over_examples")]
     row = (
-        study.corpus_name,
-        *(found.get("idioms"), found.get("matched_idioms"), study.facts.get("labelled"), found.get("matched_examples")),
+        runs.corpus_name,
+        *(found.get("idioms"), found.get("matched_idioms"), runs.facts.get("labelled"), found.get("matched_examples")),
         *means,
-        published.facts()["idiomaticity"].get(study.corpus),
+        published.facts()["idiomaticity"].get(runs.corpus),
     )
     columns = (
         Column("Corpus"),
@@ -71,16 +71,16 @@ def idiomaticity(study: Study) -> Exhibit:
         f"The mean share of an idiom's uses that are figurative in {found.get('source', 'MAGPIE')}, for the "
         f"evaluation examples whose idiom is listed there. {PAPER_CORPUS} It does not say what it averages over."
     )
-    return _exhibit(study, Table(caption, columns, (row,)), [found["missing"]] if "missing" in found else [])
+    return _exhibit(runs, Table(caption, columns, (row,)), [found["missing"]] if "missing" in found else [])
 
 
-def hyperparameters(study: Study) -> Exhibit:
-    models = [model for model in study.models if model.system != READY_MADE]
-    quoted = published.facts()["hyperparameters"][study.corpus]
+def hyperparameters(runs: CorpusRuns) -> Exhibit:
+    models = [model for model in runs.models if model.system != READY_MADE]
+    quoted = published.facts()["hyperparameters"][runs.corpus]
     body: list[tuple[Cell, ...]] = []
     for model in models:
         config = dict(model.variant.config) if model.variant else {}
-        if model.variant and (config.get("trainer.max_epochs") == 0 or not count(model.variant, "train")):
+        if model.variant and (config.get("trainer.max_epochs") == 0 or not model.variant.count("train")):
             config = {key: config.get(key) for key in ("batch.size", "backbone.name")}  # nothing was trained
         theirs = quoted.get(SYSTEM_NAMES.get(model.system), [None] * len(_SETTINGS))
         figures = [
@@ -90,18 +90,18 @@ def hyperparameters(study: Study) -> Exhibit:
     pairs = (Column(title, group) for group in _SETTINGS.values() for title in ("used", "paper"))
     columns = (Column("System"), Column("Seeds"), *pairs, Column("Epochs"), Column("Backbone"))
     notes = ["For this corpus, the paper gives its settings in Appendix D and not in Table 7."]
-    if study.corpus == "fnb":
+    if runs.corpus == "fnb":
         notes = [
             "The paper searched rates from 1e-5 to 5e-5 and batch sizes from 4 to 64. Its rate of 1.31 for BART-IEKG "
             "lies outside that range, and is taken to mean 1.31e-5."
         ]
     caption = "The settings of the runs, beside those of Cheng and Bhat (2024)."
-    return study.exhibit(models, [Table(caption, columns, tuple(body))], notes=notes)
+    return runs.exhibit(models, [Table(caption, columns, tuple(body))], notes=notes)
 
 
 def _number(value: object) -> Cell:
     return f"{value:g}" if isinstance(value, float) else value if isinstance(value, int | str) else None
 
 
-def _exhibit(study: Study, table: Table, notes: Sequence[str] = ()) -> Exhibit:
-    return study.exhibit([], [table], notes=notes if study.facts else [NO_FACTS, *notes])
+def _exhibit(runs: CorpusRuns, table: Table, notes: Sequence[str] = ()) -> Exhibit:
+    return runs.exhibit([], [table], notes=notes if runs.facts else [NO_FACTS, *notes])

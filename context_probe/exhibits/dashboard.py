@@ -2,47 +2,29 @@
 
 from typing import Any
 
-from wandb_workspaces import workspaces
-from wandb_workspaces.reports import v2 as panels
-
-from context_probe.exhibits.study import CORPUS_NAMES
+from context_probe.exhibits.corpus_runs import CORPUS_NAMES
+from imsl.report.dashboard import bar_panel, figure_panel, table_panel
 
 _FIGURES = {"impli": (2, 4, 6), "fnb": (3, 5), "flute": ()}
 _CONDITIONS = ("", ".remove", ".shuffle", ".random", ".remove_random")
 
 
-def sections() -> list[workspaces.Section]:
+def sections() -> dict[str, list[Any]]:
     content: dict[str, list[Any]] = {
         f"Context: {title}": [
-            _table(f"context-conditions-{corpus}"),
-            _table(f"context-claims-{corpus}-verdicts"),
-            *(_figure(f"Figure {number}", f"context-figure{number}") for number in _FIGURES[corpus]),
+            table_panel(f"context-conditions-{corpus}"),
+            table_panel(f"context-claims-{corpus}-verdicts"),
+            *(figure_panel(f"Figure {number}", f"context-figure{number}") for number in _FIGURES[corpus]),
         ]
         for corpus, title in CORPUS_NAMES.items()
     }
     content["Context: training × test condition"] = [
-        _figure("Accuracy on IMPLI", "context-grid-impli"),
-        _table("context-grid-impli"),
-        _table("context-grid-impli-gains"),
+        figure_panel("Accuracy on IMPLI", "context-grid-impli"),
+        table_panel("context-grid-impli"),
+        table_panel("context-grid-impli-gains"),
     ]
-    content["Context: each run"] = [_bars("test"), _bars("dev")]
-    return [workspaces.Section(name=name, panels=members, is_open=True) for name, members in content.items()]
-
-
-def _table(stem: str) -> panels.WeavePanelSummaryTable:
-    return panels.WeavePanelSummaryTable(table_name=f"tables/{stem}")
-
-
-def _figure(title: str, stem: str) -> panels.MediaBrowser:
-    return panels.MediaBrowser(title=title, media_keys=[f"figures/{stem}"])
-
-
-def _bars(split: str) -> panels.BarPlot:
-    return panels.BarPlot(
-        title=f"Accuracy on {split} by condition",
-        metrics=[f"{split}{condition}/accuracy" for condition in _CONDITIONS],
-        groupby=panels.Config("variant"),
-        groupby_aggfunc="mean",
-        groupby_rangefunc="stddev",
-        max_runs_to_show=100,
-    )
+    content["Context: each run"] = [
+        bar_panel(f"Accuracy on {split} by condition", [f"{split}{condition}/accuracy" for condition in _CONDITIONS])
+        for split in ("test", "dev")
+    ]
+    return content

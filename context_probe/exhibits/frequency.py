@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
+from context_probe.exhibits.corpus_runs import CorpusRuns, Model
 from context_probe.exhibits.corpus_tables import NO_FACTS
-from context_probe.exhibits.study import Model, Study
-from imsl.core.runs import Prediction
-from imsl.report.conditions import Change
+from imsl.data.runs import Prediction
+from imsl.report.changes import Change
 from imsl.report.exhibit import Column, Exhibit, Figure, Spread, Table
 from imsl.report.figures import COLOURS, MARKERS, wrapped
 from imsl.report.probes import GAIN_CAPTION, GAIN_COLUMNS, gain_cells
@@ -20,19 +20,19 @@ BANDS = 4
 PANELS_ACROSS = 3
 
 
-def accuracy_by_frequency(study: Study) -> Exhibit:
-    if reason := _obstacle(study):
-        return study.exhibit([], [], notes=[reason])
-    frequency = study.facts["frequency"]
+def accuracy_by_frequency(runs: CorpusRuns) -> Exhibit:
+    if reason := _obstacle(runs):
+        return runs.exhibit([], [], notes=[reason])
+    frequency = runs.facts["frequency"]
     bands = _bands({id: frequency["counts"][idiom] for id, idiom in frequency["idiom_of"].items()})
     changes = {
-        model: {name: model.outcomes.change("remove", where=partial(_is_among, ids)) for name, ids in bands.items()}
-        for model in study.models
+        model: {name: model.answers.change("remove", where=partial(_is_among, ids)) for name, ids in bands.items()}
+        for model in runs.models
     }
     drawn = {model: by_band for model, by_band in changes.items() if any(by_band.values())}
     rows = [(m, name, change) for m in changes for name, change in (drawn.get(m) or {"": None}).items()]
     body = tuple(
-        (model.label, name, model.seeds, *_accuracies(change), *gain, "; ".join(model.outcomes.flags("remove")))
+        (model.label, name, model.seeds, *_accuracies(change), *gain, "; ".join(model.answers.flags("remove")))
         for (model, name, change), gain in zip(rows, gain_cells([change for _, _, change in rows]), strict=True)
     )
     accuracies = Column("none", "Accuracy"), Column("remove", "Accuracy")
@@ -41,13 +41,13 @@ def accuracy_by_frequency(study: Study) -> Exhibit:
     caption = "Accuracy with and without context, by quartile of idiom frequency. The table has the intervals."
     size = 6.5, 0.7 + 1.55 * math.ceil(len(drawn) / PANELS_ACROSS)
     figures = [Figure(caption, partial(_draw_accuracy, drawn, frequency["source"]), size)] if drawn else []
-    return study.exhibit(study.models, [table], figures, [_source_note(study)])
+    return runs.exhibit(runs.models, [table], figures, [_source_note(runs)])
 
 
-def histogram(study: Study) -> Exhibit:
-    if reason := _obstacle(study):
-        return study.exhibit([], [], notes=[reason])
-    counts = list(study.facts["frequency"]["counts"].values())
+def histogram(runs: CorpusRuns) -> Exhibit:
+    if reason := _obstacle(runs):
+        return runs.exhibit([], [], notes=[reason])
+    counts = list(runs.facts["frequency"]["counts"].values())
     width = max(1, int(MaxNLocator(12, integer=True).tick_values(0, max(counts) + 1)[1]))
     heights = np.bincount(np.array(counts) // width).tolist()
     body = tuple((_span(index * width, (index + 1) * width - 1), height) for index, height in enumerate(heights))
@@ -56,27 +56,27 @@ def histogram(study: Study) -> Exhibit:
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
         axes.bar(np.arange(len(heights)) * width - 0.5, heights, width, align="edge", edgecolor="white")
-        axes.set(xlabel=wrapped(f"Occurrences in {study.facts['frequency']['source']}", 80), ylabel="Idioms")
+        axes.set(xlabel=wrapped(f"Occurrences in {runs.facts['frequency']['source']}", 80), ylabel="Idioms")
         axes.locator_params(integer=True)
         axes.grid(axis="y")
 
-    return study.exhibit([], [table], [Figure(table.caption, draw, (5.0, 2.6))], [_source_note(study)])
+    return runs.exhibit([], [table], [Figure(table.caption, draw, (5.0, 2.6))], [_source_note(runs)])
 
 
-def _obstacle(study: Study) -> str | None:
-    if not study.facts:
+def _obstacle(runs: CorpusRuns) -> str | None:
+    if not runs.facts:
         return NO_FACTS
-    frequency, remedy = study.facts["frequency"], "Give a table of idiom counts in frequency_path."
+    frequency, remedy = runs.facts["frequency"], "Give a table of idiom counts in frequency_path."
     if "missing" in frequency:
         return f"Not drawn. {frequency['missing']} {remedy}"
     return None if frequency["counts"] else f"Not drawn. No idiom is listed in {frequency['source']}. {remedy}"
 
 
-def _source_note(study: Study) -> str:
-    frequency = study.facts["frequency"]
+def _source_note(runs: CorpusRuns) -> str:
+    frequency = runs.facts["frequency"]
     return (
         f"Frequencies are counts in {frequency['source']}, which lists the idioms of {len(frequency['idiom_of']):,} of "
-        f"the {study.facts['labelled']:,} examples. The paper used COCA, for about 200 examples, and prints no values."
+        f"the {runs.facts['labelled']:,} examples. The paper used COCA, for about 200 examples, and prints no values."
         + (" MAGPIE is a sample of uses, so its counts are a rough guide." if frequency["source"] == "MAGPIE" else "")
     )
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from context_probe.exhibits.study import SYSTEM_NAMES
-from imsl.core.files import shipped
+from context_probe.exhibits.corpus_runs import SYSTEM_NAMES
+from imsl.data.files import shipped
 
 # The paper's evaluation sets, by class, in the order of the published file's columns.
 CLASS_SIZES = {

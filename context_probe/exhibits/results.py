@@ -7,9 +7,9 @@ from functools import partial
 from matplotlib.figure import Figure as Canvas
 
 from context_probe.exhibits import published
-from context_probe.exhibits.study import GENERAL, IDIOM_AWARE, Model, Study
-from imsl.core.runs import Prediction
-from imsl.report.conditions import INTACT, z_test
+from context_probe.exhibits.corpus_runs import GENERAL, IDIOM_AWARE, CorpusRuns, Model
+from imsl.data.runs import Prediction
+from imsl.report.changes import INTACT, z_test
 from imsl.report.exhibit import Cell, Column, Exhibit, Figure, Interval, PValue, Spread, Table
 from imsl.report.figures import COLOURS, GREY, wrapped
 from imsl.report.probes import GAIN_CAPTION, GAIN_COLUMNS, gain_cells
@@ -29,27 +29,27 @@ class Contrast:
     baseline: str = INTACT
     system: str | None = None
 
-    def models(self, study: Study) -> list[Model]:
-        return [model for model in study.models if self.system in (None, model.system)]
+    def models(self, runs: CorpusRuns) -> list[Model]:
+        return [model for model in runs.models if self.system in (None, model.system)]
 
-    def full_table(self, study: Study) -> Exhibit:
-        return self._exhibit(study, [self._accuracies(study), self._gains(study, "gains")])
+    def full_table(self, runs: CorpusRuns) -> Exhibit:
+        return self._exhibit(runs, [self._accuracies(runs), self._gains(runs, "gains")])
 
-    def gain_table(self, study: Study) -> Exhibit:
-        return self._exhibit(study, [self._gains(study)])
+    def gain_table(self, runs: CorpusRuns) -> Exhibit:
+        return self._exhibit(runs, [self._gains(runs)])
 
-    def gain_figure(self, study: Study) -> Exhibit:
+    def gain_figure(self, runs: CorpusRuns) -> Exhibit:
         caption = f"Gain in accuracy over the condition {self.baseline}, with its paired, clustered 95% interval."
-        lines = sum(len(wrapped(model.label, 30).splitlines()) for model in study.models)
-        figure = Figure(caption, partial(self._draw, study), (6.5, 1.3 + 0.27 * lines))
-        return self._exhibit(study, [self._gains(study)], [figure])
+        lines = sum(len(wrapped(model.label, 30).splitlines()) for model in runs.models)
+        figure = Figure(caption, partial(self._draw, runs), (6.5, 1.3 + 0.27 * lines))
+        return self._exhibit(runs, [self._gains(runs)], [figure])
 
-    def best_share(self, study: Study) -> Exhibit:
+    def best_share(self, runs: CorpusRuns) -> Exhibit:
         body: list[tuple[Cell, ...]] = []
-        for model in study.models:
-            changes = {name: change for name in self.conditions if (change := model.outcomes.change(name))}
+        for model in runs.models:
+            changes = {name: change for name in self.conditions if (change := model.answers.change(name))}
             quoted = {
-                name: gain for name in self.conditions if (gain := self._quoted(study, model, name)[0]) is not None
+                name: gain for name in self.conditions if (gain := self._quoted(runs, model, name)[0]) is not None
             }
             ours: tuple[Cell, ...] = (None,) * 5
             flags = []
@@ -61,7 +61,7 @@ class Contrast:
                 ours = (_percent(best), Spread.of(change.after), Interval.of(change.gain), *tests)
             theirs: tuple[Cell, ...] = (None,) * 3
             if quoted and (
-                result := published.result(study.corpus, model.system, top := max(quoted, key=quoted.__getitem__))
+                result := published.result(runs.corpus, model.system, top := max(quoted, key=quoted.__getitem__))
             ):
                 theirs = (_percent(top), result.accuracy, quoted[top])
             body.append((model.label, model.seeds, *ours, *theirs, "; ".join(flags)))
@@ -76,28 +76,28 @@ class Contrast:
             f"with a paired, clustered 95% interval. Holm's correction is over a system's shares. {published.CAPTION}"
         )
         bias = "The best share is chosen on the evaluation set, as in the paper, so its gain is biased upward."
-        return self._exhibit(study, [Table(caption, columns, tuple(body))], notes=[bias])
+        return self._exhibit(runs, [Table(caption, columns, tuple(body))], notes=[bias])
 
     def _exhibit(
-        self, study: Study, tables: Sequence[Table], figures: Sequence[Figure] = (), notes: Sequence[str] = ()
+        self, runs: CorpusRuns, tables: Sequence[Table], figures: Sequence[Figure] = (), notes: Sequence[str] = ()
     ) -> Exhibit:
-        other_examples = [note] if (note := published.OTHER_EXAMPLES.get(study.corpus)) else []
-        return study.exhibit(self.models(study), tables, figures, [*notes, *other_examples])
+        other_examples = [note] if (note := published.OTHER_EXAMPLES.get(runs.corpus)) else []
+        return runs.exhibit(self.models(runs), tables, figures, [*notes, *other_examples])
 
-    def _accuracies(self, study: Study) -> Table:
-        classes = published.CLASS_SIZES[study.corpus]
+    def _accuracies(self, runs: CorpusRuns) -> Table:
+        classes = published.CLASS_SIZES[runs.corpus]
         body: list[tuple[Cell, ...]] = []
-        for model in self.models(study):
+        for model in self.models(runs):
             for condition in (self.baseline, *self.conditions):
-                whole = model.outcomes.accuracy(condition)
-                quoted = published.result(study.corpus, model.system, condition)
+                whole = model.answers.accuracy(condition)
+                quoted = published.result(runs.corpus, model.system, condition)
                 cells: list[Cell] = [
                     len(whole.ids) if whole else None,
                     Spread.of(whole),
                     quoted.accuracy if quoted else None,
                 ]
                 for name in classes:
-                    cells.append(Spread.of(model.outcomes.accuracy(condition, partial(_is_of, name))))
+                    cells.append(Spread.of(model.answers.accuracy(condition, partial(_is_of, name))))
                     cells.append(quoted.by_class[name] if quoted else None)
                 flags = [*_own_flags(model, condition), *(quoted.flags if quoted else ())]
                 body.append((model.label, condition, model.seeds, *cells, "; ".join(flags)))
@@ -106,17 +106,17 @@ class Contrast:
         caption = f"Accuracy in percent: mean ± standard deviation over seeds. {published.CAPTION}"
         return Table(caption, columns, tuple(body))
 
-    def _gains(self, study: Study, name: str = "") -> Table:
-        rows = [(model, condition) for model in self.models(study) for condition in self.conditions]
-        gains = gain_cells([model.outcomes.change(condition, self.baseline) for model, condition in rows])
+    def _gains(self, runs: CorpusRuns, name: str = "") -> Table:
+        rows = [(model, condition) for model in self.models(runs) for condition in self.conditions]
+        gains = gain_cells([model.answers.change(condition, self.baseline) for model, condition in rows])
         body: list[tuple[Cell, ...]] = []
         for (model, condition), gain in zip(rows, gains, strict=True):
             flags = self._flags(model, condition)
             if any(
-                r.flags for c in (self.baseline, condition) if (r := published.result(study.corpus, model.system, c))
+                r.flags for c in (self.baseline, condition) if (r := published.result(runs.corpus, model.system, c))
             ):
                 flags.append("the paper's total disagrees with its classes")
-            quoted = self._quoted(study, model, condition)
+            quoted = self._quoted(runs, model, condition)
             body.append((model.label, condition, model.seeds, *gain, *quoted, "; ".join(flags)))
         paper = Column("gain", "Paper"), Column("z-test p", "Paper")
         columns = (*map(Column, ("System", "Condition", "Seeds")), *GAIN_COLUMNS, *paper, Column("Flags"))
@@ -129,28 +129,28 @@ class Contrast:
             f"{flag} under {self.baseline}" for flag in _own_flags(model, self.baseline) if flag not in flags
         ]
 
-    def _quoted(self, study: Study, model: Model, condition: str) -> tuple[float | None, PValue | None]:
+    def _quoted(self, runs: CorpusRuns, model: Model, condition: str) -> tuple[float | None, PValue | None]:
         """The published gain, and the z-test on the published figures."""
-        before, after = (published.result(study.corpus, model.system, name) for name in (self.baseline, condition))
+        before, after = (published.result(runs.corpus, model.system, name) for name in (self.baseline, condition))
         if before is None or after is None:
             return None, None
-        size = sum(published.CLASS_SIZES[study.corpus].values())
+        size = sum(published.CLASS_SIZES[runs.corpus].values())
         p_value = z_test(before.accuracy / 100, after.accuracy / 100, size)
         return round(after.accuracy - before.accuracy, 2), PValue(p_value)
 
-    def _draw(self, study: Study, canvas: Canvas) -> None:
-        models, handles = study.models, {}
+    def _draw(self, runs: CorpusRuns, canvas: Canvas) -> None:
+        models, handles = runs.models, {}
         panels = canvas.subplots(1, len(self.conditions), sharex=True, sharey=True, squeeze=False)[0]
         for axes, condition in zip(panels, self.conditions, strict=True):
             for position, model in enumerate(models):
-                if change := model.outcomes.change(condition, self.baseline):
+                if change := model.answers.change(condition, self.baseline):
                     gain, kind = Interval.of(change.gain), _kind(model)
                     handles[kind] = axes.barh(position, gain.value, 0.6, color=_KINDS[kind])
                     axes.hlines(position, gain.low, gain.high, color="black", linewidth=0.9)
                 if remark := _remark(model, condition, self.baseline):
                     place = axes.get_yaxis_transform()
                     axes.text(0.01, position - 0.08, remark, transform=place, color=GREY, fontsize=6.5, va="bottom")
-            quoted = [self._quoted(study, model, condition)[0] for model in models]
+            quoted = [self._quoted(runs, model, condition)[0] for model in models]
             values = [float("nan") if gain is None else gain for gain in quoted]
             [marks] = axes.plot(values, range(len(models)), "D", color="black", markerfacecolor="white", zorder=3)
             axes.axvline(0, color=GREY, linewidth=0.7)
@@ -163,8 +163,8 @@ class Contrast:
 
 
 def _own_flags(model: Model, condition: str) -> list[str]:
-    is_absent = model.variant and model.variant.finished and condition not in model.outcomes.predictions
-    return ["not evaluated"] if is_absent else model.outcomes.flags(condition)
+    is_absent = model.variant and model.variant.finished and condition not in model.answers.predictions
+    return ["not evaluated"] if is_absent else model.answers.flags(condition)
 
 
 def _remark(model: Model, *conditions: str) -> str:

@@ -2,37 +2,37 @@
 
 from functools import partial
 
-from context_probe.exhibits.study import READY_MADE, Model, Study
-from imsl.core.runs import Prediction
-from imsl.report.conditions import INTACT
+from context_probe.exhibits.corpus_runs import READY_MADE, CorpusRuns, Model
+from imsl.data.runs import Prediction
+from imsl.report.changes import INTACT
 from imsl.report.exhibit import Cell, Column, Exhibit, Spread, Table
 from imsl.report.probes import GAIN_CAPTION, GAIN_COLUMNS, gain_cells
 
 CONDITIONS = ("remove", "shuffle")
 
 
-def build(study: Study) -> Exhibit | None:
-    models = [model for model in study.models if model.system != READY_MADE]
+def exhibit(runs: CorpusRuns) -> Exhibit | None:
+    models = [model for model in runs.models if model.system != READY_MADE]
     if not any(model.variant for model in models):
         return None
     notes = [
         "Seen and unseen examples differ in their classes and difficulty too, so a gap is not all due to memory.",
         "An example whose idiom is unknown, or that only some seeds trained on, is in neither group.",
     ]
-    return study.exhibit(models, [_table(models, what) for what in ("sentence", "idiom")], notes=notes)
+    return runs.exhibit(models, [_table(models, what) for what in ("sentence", "idiom")], notes=notes)
 
 
 def _table(models: list[Model], what: str) -> Table:
     rows: list[tuple[tuple[Cell, ...], str]] = []
     changes = []
     for model in models:
-        for group, wanted in (("seen", True), ("unseen", False)) if model.outcomes.predictions else [(None, None)]:
+        for group, wanted in (("seen", True), ("unseen", False)) if model.answers.predictions else [(None, None)]:
             where = partial(_was_seen, f"seen_{what}", wanted)
-            intact = model.outcomes.accuracy(INTACT, where)
+            intact = model.answers.accuracy(INTACT, where)
             start = (model.label, group, model.seeds, len(intact.ids) if intact else group and 0, Spread.of(intact))
             for condition in CONDITIONS if intact else [None]:
-                rows.append(((*start, condition), "; ".join(model.outcomes.flags(condition or INTACT))))
-                changes.append(model.outcomes.change(condition or INTACT, where=where))
+                rows.append(((*start, condition), "; ".join(model.answers.flags(condition or INTACT))))
+                changes.append(model.answers.change(condition or INTACT, where=where))
     body = tuple((*start, *gain, flags) for (start, flags), gain in zip(rows, gain_cells(changes), strict=True))
     titles = ("System", what.capitalize(), "Seeds", "Examples", "Intact accuracy", "Condition")
     caption = f"By whether the example's {what} occurs in the training data. Accuracy is in percent. {GAIN_CAPTION}"

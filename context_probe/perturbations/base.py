@@ -1,19 +1,14 @@
 """What perturbations have in common."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol
 
 from context_probe.records import PROTOCOLS, IdiomPair, Span, Spans
-from imsl.core.errors import InputError, require_choice
+from imsl.data import protocols
+from imsl.data.splits import random_bytes
+from imsl.errors import InputError, require_choice
 
-
-class Perturbation(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def __call__(self, example: IdiomPair, seed: int) -> IdiomPair: ...
+Perturbation = protocols.Perturbation[IdiomPair]
 
 
 class MissingSpanError(InputError):
@@ -49,7 +44,7 @@ def draw(example: IdiomPair, seed: int, *purpose: object) -> bytes:
 
     Examples of one cluster share them, so that the two continuations of a narrative follow the same perturbed text.
     """
-    return hashlib.sha256(repr((seed, example.cluster or example.id, purpose)).encode()).digest()
+    return random_bytes(repr((seed, example.cluster or example.id, purpose)))
 
 
 def keep_only(example: IdiomPair, side: int, parts: Iterable[Span]) -> IdiomPair:

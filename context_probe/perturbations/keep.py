@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from context_probe.perturbations.base import UnderProtocol, keep_only, require_narrative, require_spans
 from context_probe.records import IdiomPair
 from context_probe.spans.words import chunks
-from imsl.core.errors import require_number
+from imsl.errors import require_number
 
 
 @dataclass(frozen=True)

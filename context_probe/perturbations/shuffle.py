@@ -1,8 +1,9 @@
 from collections import Counter, defaultdict
 
 from context_probe.perturbations.base import UnderProtocol, context_sides, draw, require_spans
-from context_probe.records import IdiomPair, text_key
+from context_probe.records import IdiomPair
 from context_probe.spans.words import chunks, needs_spaces, overlap
+from imsl.data.rows import text_key
 
 
 class Shuffle(UnderProtocol):
@@ -21,15 +22,15 @@ class Shuffle(UnderProtocol):
 
     def _shuffled(self, example: IdiomPair, side: int, seed: int) -> IdiomPair:
         source, spans = example.texts[side], require_spans(example, side)
-        places = chunks(source)
-        words = [source[start:end] for start, end in places]
+        word_spans = chunks(source)
+        words = [source[start:end] for start, end in word_spans]
 
         pools: dict[int, list[int]] = defaultdict(list)
         ranks: dict[int, bytes] = {}
         repeats: Counter[str] = Counter()
-        for index, place in enumerate(places):
-            if not any(overlap(place, span) for span in spans):
-                pools[sum(end <= place[0] for _, end in spans) if self.protocol == "paper" else 0].append(index)
+        for index, word_span in enumerate(word_spans):
+            if not any(overlap(word_span, span) for span in spans):
+                pools[sum(end <= word_span[0] for _, end in spans) if self.protocol == "paper" else 0].append(index)
                 key = text_key(words[index]) or words[index]
                 repeats[key] += 1
                 ranks[index] = draw(example, seed, "shuffle", key, repeats[key])
@@ -41,15 +42,17 @@ class Shuffle(UnderProtocol):
 
         text, previous, position = "", "", 0
         shifts = []
-        for index, (start, end) in enumerate(places):
+        for index, (start, end) in enumerate(word_spans):
             word, gap = moved.get(index, words[index]), source[position:start]
-            # Where scripts mix, two words that need a space can land on places that had none between them.
+            # Where scripts mix, two words that need a space can land on positions that had none between them.
             text += " " if not gap and previous and needs_spaces(previous) and needs_spaces(word) else gap
             shifts.append(len(text) - start)
             text, previous, position = text + word, word, end
 
         def shift_of(span: tuple[int, int]) -> int:
-            return next((shift for shift, place in zip(shifts, places, strict=True) if overlap(place, span)), 0)
+            return next(
+                (shift for shift, word_span in zip(shifts, word_spans, strict=True) if overlap(word_span, span)), 0
+            )
 
         shifted = tuple((span[0] + shift_of(span), span[1] + shift_of(span)) for span in spans)
         return example.with_text(side, text + source[position:], shifted)

@@ -5,10 +5,14 @@ from collections import Counter, defaultdict
 from context_probe.corpus import TRAINING_SPLITS, Corpus
 from context_probe.readers.fnb import read_fnb
 from context_probe.readers.impli import read_impli
+from context_probe.records import ProtocolName
 from context_probe.spans.pairs import locate_named
+from imsl.config.types import DataSource
 
 
-def idiom_definitions(*corpora: Corpus, source: str = "real", protocol: str = "paper") -> dict[str, str]:
+def idiom_definitions(
+    *corpora: Corpus, source: DataSource = "real", protocol: ProtocolName = "paper"
+) -> dict[str, str]:
     """A meaning for each idiom, by citation form, from the training and validation splits of `corpora`.
 
     It is the corpus's own definition where there is one, and else the commonest words that replace the idiom in an

@@ -1,17 +1,23 @@
 """FLUTE's idiom part (Chakrabarty et al. 2022): does a plain sentence entail or contradict one with an idiom?"""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
-from context_probe.readers.sources import find_copy, github_files
-from context_probe.records import IdiomPair, text_key, with_unique_ids
+from context_probe.readers.copies import PublicCorpus, github_files
+from context_probe.readers.user_examples import LAYOUTS, Examples
+from context_probe.records import IdiomPair, ProtocolName, with_unique_ids
 from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.pairs import locate_named, locate_unnamed
 from context_probe.spans.phrases import Lexicon
-from imsl.core.errors import InputError
-from imsl.core.files import fingerprint
-from imsl.core.rows import Row, read_json_lines
+from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
+from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.files import fingerprint
+from imsl.data.rows import Row, read_json_lines, text_key
+from imsl.data.tables.reader import WHOLE, read_records
+from imsl.errors import InputError
 
 FILES = github_files(
     "tuhinjubcse/model-in-the-loop-fig-lang",
@@ -21,24 +27,25 @@ FILES = github_files(
         "idiom_train.jsonl": "ea814b37eb3832abe67ac8262172742fdca187337aa064dbcf6f506e928a2188",
     },
 )
+CORPUS = PublicCorpus("flute", FILES, pattern=FILES[0].name, inner="idiomNLI")
 LABEL_NAMES = ("contradiction", "entailment")
 
 _PUBLISHED_ROWS, _PUBLISHED_TEST_ROWS = 1_768, 250
 _DEMO_TEST_ROWS = 36
 
 
+@checked("data")
 def read_flute(
-    path: str | None = None,
-    protocol: str = "paper",
-    source: str = "real",
-    span_overrides: str | None = None,
-    validation_share: float = 0.05,
-    split_seed: int = 0,
-    test_path: str | None = None,
+    path: FilePath = None,
+    protocol: ProtocolName = "paper",
+    source: DataSource = "real",
+    span_overrides: FilePath = None,
+    validation_share: HeldOutShare = 0.05,
+    split_seed: Whole = 0,
+    test_path: FilePath = None,
 ) -> Corpus:
     """Test on the rows of `test_path` or, without it, on as many rows as the paper's test set, held out by idiom."""
-    splitting.check_options(protocol, validation_share, split_seed)
-    copy = find_copy("flute", FILES, path, source, FILES[0].name, inner="idiomNLI")
+    copy = CORPUS.find(path, source)
     notes = copy.notes
     training = _read_file(copy.folder / FILES[0].name, notes, needs_labels=True)
     copy.check_count("FLUTE rows", len(training), _PUBLISHED_ROWS)
@@ -74,6 +81,14 @@ def read_flute(
         headline="test",
         notes=(*notes, *splitting.span_notes("training", training), *splitting.span_notes("test", test)),
     )
+
+
+@raw_rows_of(read_flute)
+def _raw_rows(data: Mapping[str, Any]) -> Cases:
+    copy = CORPUS.find(data["path"], data["source"])
+    files = {"train": copy.folder / FILES[0].name, "test": data["test_path"]}
+    records = {name: read_records(LAYOUTS["pair"], data, file)[WHOLE] for name, file in files.items() if file}
+    return Examples("pair").cases("FLUTE", copy.source, records)
 
 
 def _read_file(file: Path, notes: list[str], *, needs_labels: bool) -> list[IdiomPair]:

@@ -1,18 +1,23 @@
 """FigurativeNarrativeBenchmark (Chakrabarty et al. 2022): can a sentence follow a narrative with an idiom?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
-from context_probe.readers.sources import find_copy, github_files
-from context_probe.records import IdiomPair, text_key, with_unique_ids
+from context_probe.readers.copies import PublicCorpus, github_files
+from context_probe.readers.user_examples import LAYOUTS, Examples
+from context_probe.records import IdiomPair, ProtocolName, with_unique_ids
 from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.tags import read_tags
-from imsl.core.errors import InputError
-from imsl.core.files import fingerprint
-from imsl.core.rows import Row, column_key, read_json_lines, read_lines
+from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
+from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.files import fingerprint
+from imsl.data.rows import Row, column_key, read_json_lines, read_lines, text_key
+from imsl.data.tables.reader import read_records
+from imsl.errors import InputError
 
 FILES = github_files(
     "tuhinjubcse/FigurativeNarrativeBenchmark",
@@ -24,24 +29,25 @@ FILES = github_files(
         "train.jsonl": "8eb66b4868e87c80a804410ae6dd8fbb8307620c6580d15c6b616396cb10ebb2",
     },
 )
+CORPUS = PublicCorpus("fnb", FILES, pattern="train.jsonl", inner="idiom")
 LABEL_NAMES = ("incorrect", "correct")
 
 _OPTIONS = ("option1", "option2")
 _ANSWERS = {"1": 1, "2": 2, "option1": 1, "option2": 2}
 
 
+@checked("data")
 def read_fnb(
-    path: str | None = None,
-    protocol: str = "paper",
-    source: str = "real",
-    span_overrides: str | None = None,
-    validation_share: float = 0.05,
-    split_seed: int = 0,
-    test_labels: str | None = None,
+    path: FilePath = None,
+    protocol: ProtocolName = "paper",
+    source: DataSource = "real",
+    span_overrides: FilePath = None,
+    validation_share: HeldOutShare = 0.05,
+    split_seed: Whole = 0,
+    test_labels: FilePath = None,
 ) -> Corpus:
     """Each row gives two examples, `ROW-1` and `ROW-2`. The test split has labels only from `test_labels`."""
-    splitting.check_options(protocol, validation_share, split_seed)
-    copy = find_copy("fnb", FILES, path, source, "train.jsonl", inner="idiom")
+    copy = CORPUS.find(path, source)
     rows = {name: _rows(copy.folder / f"{name}.jsonl") for name in ("train", "dev")}
     answers: dict[str, Sequence[int | None]] = {
         name: [_answer(row.where, row.text("correctanswer")) for row in part] for name, part in rows.items()
@@ -87,6 +93,13 @@ def read_fnb(
         headline="dev" if test_labels is None else "test",
         notes=tuple(notes),
     )
+
+
+@raw_rows_of(read_fnb)
+def _raw_rows(data: Mapping[str, Any]) -> Cases:
+    copy = CORPUS.find(data["path"], data["source"])
+    records = read_records(LAYOUTS["narrative"], data, copy.folder)
+    return Examples("narrative", first_label=1).cases("FigurativeNarrativeBenchmark", copy.source, records)
 
 
 def _rows(file: Path) -> list[Row]:

@@ -1,26 +1,29 @@
 """IMPLI (Stowe et al. 2022): does a sentence with an idiom entail its rewriting?"""
 
 import csv
-import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from context_probe import spans
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
+from context_probe.readers.copies import PublicCorpus, github_files
 from context_probe.readers.magpie import magpie_idioms
-from context_probe.readers.sources import find_copy, github_files
-from context_probe.records import IdiomPair, text_key, with_unique_ids
+from context_probe.records import FIELD_NAMES, IdiomPair, ProtocolName, case_of, with_unique_ids
 from context_probe.spans.alignment import trim_shared_words
 from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.pairs import locate_unnamed
 from context_probe.spans.phrases import Lexicon
-from imsl.core.errors import InputError
-from imsl.core.files import cache_folder, file_digest, fingerprint, write_text
-from imsl.core.rows import read_lines
+from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
+from imsl.data.cache import cached_json, entry
+from imsl.data.cases import Case, Cases, raw_rows_of
+from imsl.data.files import fingerprint
+from imsl.data.rows import read_lines, text_key
+from imsl.errors import InputError
 
 _CHECKSUMS = {
     "adversarial_definition_ne_magpie.tsv": "fa7eb74d21b097573120b19dd4fb46b95a6a2ce0e8e8d6ec9d24a7fff68d044d",
@@ -37,24 +40,25 @@ _CHECKSUMS = {
     "manual_ne.tsv": "cfc0104a897631d77747df1f98ed37c2bb619a89a60bbf03f649462ee0a92214",
 }
 FILES = github_files("UKPLab/acl2022-impli", "d43c272c895c773b311018d51ab65f592c6699bb", "idioms", _CHECKSUMS)
+CORPUS = PublicCorpus("impli", FILES, pattern="*.tsv", inner="idioms")
 LABEL_NAMES = ("non_entailment", "entailment")
 
 _WORD_LIMIT = 64
 _MISENCODED = ("í‰", "í€")
 
 
+@checked("data")
 def read_impli(
-    path: str | None = None,
-    protocol: str = "paper",
-    source: str = "real",
-    span_overrides: str | None = None,
-    validation_share: float = 0.05,
-    split_seed: int = 0,
-    magpie_path: str | None = None,
+    path: FilePath = None,
+    protocol: ProtocolName = "paper",
+    source: DataSource = "real",
+    span_overrides: FilePath = None,
+    validation_share: HeldOutShare = 0.05,
+    split_seed: Whole = 0,
+    magpie_path: FilePath = None,
 ) -> Corpus:
     """Train on the balanced silver pairs, and test on the gold pairs."""
-    splitting.check_options(protocol, validation_share, split_seed)
-    copy = find_copy("impli", FILES, path, source, "*.tsv", inner="idioms")
+    copy = CORPUS.find(path, source)
     notes = copy.notes
     try:
         idioms = magpie_idioms(magpie_path, source, beside=path)
@@ -101,6 +105,15 @@ def read_impli(
     )
 
 
+@raw_rows_of(read_impli)
+def _raw_rows(data: Mapping[str, Any]) -> Cases:
+    copy, splits = CORPUS.find(data["path"], data["source"]), dict[str, list[Case]](train=[], test=[])
+    for file in sorted(copy.folder.glob("*.tsv")):
+        splits["test" if is_gold(file.name) else "train"] += (case_of([pair]) for pair in read_file(file))
+    present = {name: cases for name, cases in splits.items() if cases}
+    return Cases("IMPLI", copy.source, FIELD_NAMES["pair"], present, ["train is the silver files, test the gold."])
+
+
 def is_gold(file_name: str) -> bool:
     return file_name.startswith("manual_")
 
@@ -134,15 +147,17 @@ def read_file(file: Path) -> Iterator[IdiomPair]:
 
 def _located(pairs: Sequence[IdiomPair], idioms: set[str]) -> list[IdiomPair]:
     """The pairs with their spans and idioms, which are cached by the texts, the idiom list and the rules."""
-    rules = [file_digest(file) for file in sorted(Path(spans.__file__).parent.glob("*.py"))]
-    libraries = [version(name) for name in ("lemminflect", "rapidfuzz", "simplemma")]
-    key = fingerprint([sorted(pair.id for pair in pairs), sorted(idioms), rules, libraries])
-    cached = cache_folder("spans") / f"{key}.json"
-    if not cached.exists():
-        located = locate_unnamed(pairs, Lexicon(idioms))
-        write_text(cached, json.dumps({pair.id: (pair.spans, pair.idiom, pair.span_method) for pair in located}))
-        return located
-    found = json.loads(cached.read_text(encoding="utf-8"))
+    inputs = [
+        sorted(pair.id for pair in pairs),
+        sorted(idioms),
+        [version(name) for name in ("lemminflect", "rapidfuzz", "simplemma")],
+    ]
+    found = cached_json(
+        entry("spans", inputs, sorted(Path(spans.__file__).parent.glob("*.py"))),
+        lambda: {
+            pair.id: (pair.spans, pair.idiom, pair.span_method) for pair in locate_unnamed(pairs, Lexicon(idioms))
+        },
+    )
     located = []
     for pair in pairs:
         sides, idiom, method = found[pair.id]

@@ -10,12 +10,13 @@ from pathlib import Path
 import requests
 from filelock import FileLock
 
-from context_probe.readers.sources import SAMPLE, SOURCES
+from context_probe.readers.copies import SAMPLE
 from context_probe.records import Spans
-from imsl.core.downloads import CONNECT_SECONDS, READ_SECONDS, local_corpus
-from imsl.core.errors import InputError, require_choice
-from imsl.core.files import cache_folder, write_text
-from imsl.core.rows import read_lines
+from imsl.data import downloads
+from imsl.data.downloads import CONNECT_SECONDS, READ_SECONDS, find_corpus
+from imsl.data.files import cache_folder, write_text
+from imsl.data.rows import read_lines
+from imsl.errors import InputError
 
 # The copy of Dankers et al. (2022), which has one file for each idiom.
 ADDRESS = "https://raw.githubusercontent.com/vernadankers/mt_idioms/b7fb4ceec68e9b86726d8b2c8259290834eec6d6/data/magpie/inputs"
@@ -76,17 +77,9 @@ def _download_part(number: int) -> list[str]:
     return ["\t".join(fields) for fields in rows if len(fields) == len(_COLUMNS) and fields[3] in _USAGES]
 
 
-def _find(path: str | None, source: str, beside: str | None) -> Path:
-    require_choice("data.source", source, SOURCES)
-    if path is None and beside is not None:
-        for parent in Path(str(beside)).expanduser().resolve().parents[:2]:
-            if (parent / "magpie" / _FILE).is_file():
-                return parent / "magpie" / _FILE
-    if path is None and beside is None and source == "demo":
-        return SAMPLE / "magpie" / _FILE
-    found = local_corpus("magpie", path, "data.magpie_path")
-    if found is None:
-        return download_magpie()
+def _find(path: str | None, source: str, corpus_path: str | None) -> Path:
+    path, source = path or downloads.beside(corpus_path, f"magpie/{_FILE}"), "real" if corpus_path else source
+    found = find_corpus("magpie", path, source, SAMPLE / "magpie", download_magpie, "data.magpie_path")
     return found / _FILE if found.is_dir() else found
 
 

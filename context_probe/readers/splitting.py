@@ -1,28 +1,19 @@
 """Cleaning and dividing examples, in ways that do not depend on the order of the rows."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from context_probe.records import PROTOCOLS, IdiomPair, text_key
+from context_probe.records import IdiomPair
 from context_probe.spans.overrides import OVERRIDE
 from context_probe.spans.phrases import APPROXIMATE
-from imsl.core.errors import InputError, require_choice, require_number
+from imsl.data.rows import text_key
+from imsl.data.splits import held_out_groups, shuffled
+from imsl.errors import InputError
 
 _SHORTEST_QUOTED = 25  # letters; a shorter sentence is inside another by chance
-
-
-def check_options(protocol: str, validation_share: float, split_seed: int) -> None:
-    require_choice("data.protocol", protocol, PROTOCOLS)
-    require_number("data.validation_share", validation_share, 0, 0.5)
-    require_number("data.split_seed", split_seed, 0, whole=True)
-
-
-def _lot(seed: int, key: str) -> bytes:
-    return hashlib.sha256(f"{seed} {key}".encode()).digest()
 
 
 class Cleaned(NamedTuple):
@@ -54,7 +45,7 @@ def balance(examples: Sequence[IdiomPair], seed: int) -> list[IdiomPair]:
     """Sample the larger class down to the size of the smaller."""
     classes = [[example.id for example in examples if example.label == label] for label in (0, 1)]
     size = min(map(len, classes))
-    drawn = {name for names in classes for name in sorted(names, key=lambda name: _lot(seed, name))[:size]}
+    drawn = {name for names in classes for name in shuffled(names, f"{seed} ")[:size]}
     return [example for example in examples if example.id in drawn]
 
 
@@ -68,18 +59,13 @@ def hold_out(examples: Sequence[IdiomPair], size: int, seed: int) -> tuple[list[
             links.add(idiom := f"idiom {example.idiom_key}")
             links.merge(example.cluster, idiom)
     sizes = Counter(example.cluster for example in examples)
-    groups = sorted(links.subsets(), key=lambda group: _lot(seed, min(group)))
+    groups = {min(group): group for group in links.subsets()}
     if len(groups) < 2:
         raise InputError(
             f"The {len(examples)} training examples hold too few idioms to set some aside. Give more rows."
         )
-    counts = [sum(sizes[key] for key in group) for group in groups]
-    held: set[str] = set()
-    room = max(size, min(counts))
-    for group, count in zip(groups, counts, strict=True):
-        if count <= room:
-            held |= group
-            room -= count
+    counts = {name: sum(sizes[key] for key in group) for name, group in groups.items()}
+    held = {key for name in held_out_groups(counts, size, seed) for key in groups[name]}
     return [e for e in examples if e.cluster not in held], [e for e in examples if e.cluster in held]
 
 

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
 from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples
-from context_probe.records import IdiomPair, Kind
+from context_probe.records import IdiomPair, Kind, ProtocolName
 from context_probe.spans.overrides import apply_overrides
-from imsl.core.errors import InputError, require_number
-from imsl.core.rows import DEFAULT_ENCODING
-from imsl.core.tabular.columns import ColumnMap
-from imsl.core.tabular.labels import labels_of, require_labels
-from imsl.core.tabular.sources import WHOLE, Reader, Source, column_note
+from imsl.config.types import FilePath, HeldOutShare, Whole, checked
+from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.rows import DEFAULT_ENCODING
+from imsl.data.tables.columns import ColumnMap
+from imsl.data.tables.labels import labels_of, require_labels
+from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, first_fit, name_of, read_records
+from imsl.errors import InputError
 
 FEWEST_IDIOMS_TO_HOLD_OUT = 10
 
@@ -32,22 +36,18 @@ def examples_from(
         records = list(records)
         if records and all(isinstance(record, IdiomPair) for record in records):
             return records
-    refusals = []
-    for kind, layout in LAYOUTS.items():
-        try:
-            reader = Reader(layout.mapped(columns), key="examples")
-            tables = reader.tables(records)
-            next(reader.records(next(iter(tables.values()))))
-        except InputError as error:
-            refusals.append(str(error))
-            continue
-        parts, _ = Examples(kind, language, first_label, positive_label).read(reader.load(tables))
-        return [example for part in parts.values() for example in part]
-    if len(set(refusals)) == 1:
-        raise InputError(refusals[0])
-    raise InputError(f"As pairs: {refusals[0]}\nAs narratives: {refusals[1]}")
+
+    def fitting(kind: Kind) -> tuple[Kind, Reader]:
+        reader = Reader(LAYOUTS[kind].mapped(columns), key="examples")
+        next(reader.records(next(iter(reader.tables(records).values()))))
+        return kind, reader
+
+    kind, reader = first_fit({f"{kind}s": partial(fitting, kind) for kind in LAYOUTS})
+    parts, _ = Examples(kind, language, first_label, positive_label).read(reader.load(reader.tables(records)))
+    return [example for part in parts.values() for example in part]
 
 
+@checked("data")
 def read_pairs(
     path: Source | None = None,
     columns: ColumnMap | None = None,
@@ -55,12 +55,12 @@ def read_pairs(
     sheet: str | None = None,
     positive_label: Any = None,
     language: str = "en",
-    span_overrides: str | None = None,
-    protocol: str = "corrected",
+    span_overrides: FilePath = None,
+    protocol: ProtocolName = "corrected",
     split: bool = True,
-    validation_share: float = 0.1,
-    test_share: float = 0.1,
-    split_seed: int = 0,
+    validation_share: HeldOutShare = 0.1,
+    test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
+    split_seed: Whole = 0,
 ) -> Corpus:
     """Premises and hypotheses. One table is divided by idiom and sentence. Without `split`, every row is in `test`."""
     reader, examples = (
@@ -70,6 +70,7 @@ def read_pairs(
     return _read(path, reader, examples, span_overrides, protocol, split, validation_share, test_share, split_seed)
 
 
+@checked("data")
 def read_narratives(
     path: Source | None = None,
     columns: ColumnMap | None = None,
@@ -78,17 +79,26 @@ def read_narratives(
     positive_label: Any = None,
     first_label: int | None = None,
     language: str = "en",
-    span_overrides: str | None = None,
-    protocol: str = "corrected",
+    span_overrides: FilePath = None,
+    protocol: ProtocolName = "corrected",
     split: bool = True,
-    validation_share: float = 0.1,
-    test_share: float = 0.1,
-    split_seed: int = 0,
+    validation_share: HeldOutShare = 0.1,
+    test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
+    split_seed: Whole = 0,
 ) -> Corpus:
     """Narratives, each with one continuation or with several options. They are divided as pairs are."""
     reader = Reader(LAYOUTS["narrative"].mapped(columns), encoding, sheet)
     examples = Examples("narrative", language, first_label, positive_label)
     return _read(path, reader, examples, span_overrides, protocol, split, validation_share, test_share, split_seed)
+
+
+def _raw_rows(kind: Kind, data: Mapping[str, Any]) -> Cases:
+    examples = Examples(kind, data["language"], data.get("first_label"), data["positive_label"])
+    return examples.cases(name_of(data["path"], f"{kind}s"), "real", read_records(LAYOUTS[kind], data, data["path"]))
+
+
+raw_rows_of(read_pairs)(partial(_raw_rows, "pair"))
+raw_rows_of(read_narratives)(partial(_raw_rows, "narrative"))
 
 
 def _read(
@@ -102,8 +112,6 @@ def _read(
     test_share: float,
     seed: int,
 ) -> Corpus:
-    splitting.check_options(protocol, validation_share, seed)
-    require_number("data.test_share", test_share, 0.001, 0.5)
     records = reader.load(reader.tables(path))
     if split:
         training = records.get(WHOLE) or records.get("train")
@@ -124,7 +132,7 @@ def _read(
         if unlabelled := sum(example.label is None for example in part):
             notes.append(f"{unlabelled:,} of {len(part):,} {name} examples have no label, and are not scored.")
     return Corpus(
-        name=(Path(path).name or str(path)) if isinstance(path, str | Path) else f"{examples.kind}s",
+        name=name_of(path, f"{examples.kind}s"),
         protocol=protocol,
         source="real",
         label_names=LABEL_NAMES[examples.kind],

@@ -9,15 +9,17 @@ from typing import Any
 import regex
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from context_probe.records import FIELD_NAMES, NOT_FOUND, IdiomPair, Kind, Spans, text_key
+from context_probe.records import FIELD_NAMES, NOT_FOUND, IdiomPair, Kind, Spans, case_of
 from context_probe.spans.pairs import locate_unnamed, with_idiom_spans
 from context_probe.spans.phrases import APPROXIMATE, Found, Lexicon, find_phrase
 from context_probe.spans.tags import read_tags
-from imsl.core.errors import InputError, require_choice
-from imsl.core.files import fingerprint
-from imsl.core.tabular.candidates import candidates_of
-from imsl.core.tabular.columns import Layout, Record
-from imsl.core.tabular.labels import LABEL_COLUMNS, Question, Verdicts, chosen_place, first_number, labels_of
+from imsl.data.cases import Cases
+from imsl.data.files import fingerprint
+from imsl.data.rows import text_key
+from imsl.data.tables.candidates import candidates_of
+from imsl.data.tables.columns import Layout, Record
+from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_of
+from imsl.errors import InputError, require_choice
 
 _SHARED = {"id": (), "idiom": ("phrase", "span", "expression"), "meaning": ("definition",), "label": LABEL_COLUMNS}
 LAYOUTS: dict[Kind, Layout] = {
@@ -81,19 +83,27 @@ class Examples:
         }
         every = [question for part in questions.values() for question in part]
         first, notes = first_number((q for q in every if has_options(q.record)), self.first_label)
-        verdicts = Verdicts(self.positive_label)
-        notes += verdicts.notes((q.label for q in every if not has_options(q.record)), LABEL_NAMES[self.kind][1])
+        binary_labels = BinaryLabels(self.positive_label)
+        notes += binary_labels.notes((q.label for q in every if not has_options(q.record)), LABEL_NAMES[self.kind][1])
 
         def answers(question: Question) -> list[int | None]:
             if not has_options(question.record):
-                verdict = verdicts(question.record, question.label)
+                verdict = binary_labels(question.record, question.label)
                 return [None if verdict is None else int(verdict)]
-            place = chosen_place(question, first)
-            return [None if place is None else int(place == n) for n in range(len(question.candidates))]
+            index = chosen_index(question, first)
+            return [None if index is None else int(index == n) for n in range(len(question.candidates))]
 
         examples = iter(_numbered(self.located(e for q in every for e in self.of(q.record, answers(q)))))
         sizes = {part: sum(len(question.candidates) for question in rows) for part, rows in questions.items()}
         return {part: [next(examples) for _ in range(size)] for part, size in sizes.items()}, notes
+
+    def cases(self, name: str, source: str, records: Mapping[str, Sequence[Record]]) -> Cases:
+        """A case for each row."""
+        (examples, notes), splits = self.read(records), {}
+        for split, rows in records.items():
+            remaining = iter(examples[split])
+            splits[split] = [case_of([next(remaining) for _ in texts_of(record, self.kind)]) for record in rows]
+        return Cases(name, source, FIELD_NAMES[self.kind], splits, notes)
 
     def of(self, record: Record, labels: Sequence[int | None] | None = None) -> Iterator[IdiomPair]:
         """A row's examples, with the spans that the row marks or names."""
@@ -104,8 +114,8 @@ class Examples:
             if not first.strip() or not second.strip():
                 raise InputError(f"{record.where}: a text holds nothing but tags. Fill it in or delete the row.")
             texts, found = (first, second), [in_first, in_second][: 2 if self.kind == "pair" else 1]
-            both_marked = sum(bool(place.spans) for place in found) == 2
-            if idiom and (both_marked or not any(place.spans for place in found)):
+            both_marked = sum(bool(marks.spans) for marks in found) == 2
+            if idiom and (both_marked or not any(marks.spans for marks in found)):
                 named = [find_phrase(text, idiom, self.language) for text in texts[: len(found)]]
             else:
                 named = found

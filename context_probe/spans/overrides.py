@@ -7,8 +7,8 @@ from pathlib import Path
 from context_probe.records import IdiomPair, Spans
 from context_probe.spans.pairs import with_idiom_spans
 from context_probe.spans.phrases import find_phrase
-from imsl.core.errors import InputError
-from imsl.core.rows import Row, column_key, read_json_lines
+from imsl.data.rows import Row, column_key, read_json_lines
+from imsl.errors import InputError
 
 OVERRIDE = "override"
 _FIELDS = ("id", "span", "replacement", "idiom")

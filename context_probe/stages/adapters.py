@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from imsl.core.errors import require_number
+from imsl.errors import require_number
 
 
 class Fusion(nn.Module):

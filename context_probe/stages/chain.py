@@ -5,40 +5,41 @@ from typing import Any
 
 from transformers import PreTrainedModel
 
-from imsl.core import weights
-from imsl.core.build import Config
-from imsl.core.saved import SavedModel
+from context_probe.config import StageConfig
+from imsl.config.schema import JobConfig
+from imsl.config.targets import TRAINING_ONLY, foreign_targets
+from imsl.data.runs import STAGES
+from imsl.models.saved import SavedModel
+from imsl.training.task import restore
 
-STAGES = "stages"
-INHERITED = ("scale", "execution", "logger", "dry_run")
+INHERITED = ("scale", "execution", "logger", "dry_run", "init")  # a job with a value for `init` has no earlier stage
 
 
-def stage_config(config: Config, name: str, stage: Config, **sections: Config) -> dict[str, Any]:
+def stage_config(config: JobConfig, name: str, stage: StageConfig, **sections: Any) -> dict[str, Any]:
     """The job's model and hardware, with the stage's own data, seed and recipe."""
-    output = config["output"] if config["study"] == "stage" else str(Path(str(config["output"])) / STAGES)
-    data = dict(stage["data"])
+    job, data = config.to_dict(), stage.data.to_dict()
     if "beside_path" in data:
-        data["beside_path"] = config["data"].get("beside_path") or config["data"]["path"]
+        data["beside_path"] = job["data"].get("beside_path") or config.data.path
     return {
-        **{key: config[key] for key in INHERITED},
+        **{key: job[key] for key in INHERITED if key in job},
         **sections,
         "study": "stage",
         "system": name,
-        "task": stage["task"],
+        "task": stage.task.to_dict(),
         "data": data,
-        "seed": stage["seed"],
-        "output": output,
+        "seed": stage.seed,
+        "output": config.output if config.study == "stage" else str(Path(config.output) / STAGES),
         "rerun": False,
-        "backbone": {**config["backbone"], "pooling": "auto", "max_length": stage["max_length"]},
-        "batch": {**config["batch"], "size": stage["batch_size"]},
-        "optimizer": {"lr": stage["lr"], "weight_decay": 0.0, "warmup": 0.0, "schedule": "constant"},
-        "checkpoint": {**config["checkpoint"], "select": "last", "keep": True},
-        "trainer": {**config["trainer"], "max_epochs": stage["epochs"]},
+        "backbone": {**job["backbone"], "pooling": "auto", "max_length": stage.max_length},
+        "batch": {**job["batch"], "size": stage.batch_size},
+        "optimizer": {"lr": stage.lr, "weight_decay": 0.0, "warmup": 0.0, "schedule": "constant"},
+        "checkpoint": {**job["checkpoint"], "select": "last", "keep": True},
+        "trainer": {**job["trainer"], "max_epochs": stage.epochs},
     }
 
 
-def stage_model(config: Config) -> PreTrainedModel:
-    """The model as the job's earlier stage left it."""
-    saved = SavedModel.open(Path(config["stage_path"]), trust_code=True)  # the job's own config named that code
-    here = {"execution": "padded", "backbone": config["backbone"]}  # a plain model, which the job wraps itself
-    return weights.restore(saved, {**saved.config, **here})[1].backbone.model
+def stage_model(config: JobConfig) -> PreTrainedModel:
+    """The model as the job's earlier stage left it, running plainly. A job's own foreign code is trusted there too."""
+    saved = SavedModel.open(Path(str(config.stage_path)), bool(foreign_targets(config.to_dict(), TRAINING_ONLY)))
+    here = saved.config.replace({"execution": "padded", "backbone": config.backbone.to_dict()})
+    return restore(saved, here)[1].backbone.model

@@ -5,14 +5,12 @@ from functools import cached_property
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
-from context_probe.stages.base import StageData, StageModule, StageTask
+from context_probe.stages.base import StageModule, StageTask
 from context_probe.stages.sources import Graph
-from imsl.core import pretrained
-from imsl.core.batch import TEXT, Batch, Item
-from imsl.core.datamodule import DataSummary, EncodedData
-from imsl.core.files import fingerprint
-from imsl.core.module import Optimization
-from imsl.core.tokens import TokenTable, token_ids
+from imsl.data.files import fingerprint
+from imsl.data.tokens import TokenTable, token_ids
+from imsl.models.batch import TEXT, Batch, Item
+from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule
 
 TARGET, GENERATE = "target", "[GEN]"
 
@@ -20,7 +18,7 @@ TARGET, GENERATE = "target", "[GEN]"
 class InjectionModule(StageModule):
     def batch_loss(self, batch: Batch) -> Tensor:
         target = batch.packs[TARGET]
-        return self.writing_loss(self.backbone(batch.text, target), target)[batch.slots[:, 0]].mean()
+        return self.generation_loss(self.backbone(batch.text, target), target)[batch.sequence_index[:, 0]].mean()
 
 
 class InjectionTask(StageTask):
@@ -30,18 +28,18 @@ class InjectionTask(StageTask):
 
     @cached_property
     def tokenizer(self) -> PreTrainedTokenizerBase:
-        tokenizer = pretrained.load_tokenizer(self.backbone_source)
+        tokenizer = self.source.tokenizer
         if not self.saved:
             relations = sorted({_token(fact.relation) for fact in self.graph.facts})
             tokenizer.add_tokens([*relations, GENERATE], special_tokens=True)
         return tokenizer
 
     @cached_property
-    def data(self) -> StageData:
+    def data(self) -> TaskDataModule:
         graph = self.graph
         label = "stand-in graph" if graph.is_stand_in else "knowledge graph"
         summary = DataSummary(label, graph.source, fingerprint(sorted(graph.facts)), {"train": len(graph.facts)})
-        return StageData(summary, self._encode, self.batching, self.config["seed"])
+        return TaskDataModule(self.config, summary, self._encode)
 
     def _encode(self) -> EncodedData:
         facts = sorted(self.graph.facts)
@@ -54,14 +52,14 @@ class InjectionTask(StageTask):
         return EncodedData(tables, [Item((row,), (0.0,)) for row in range(len(facts))])
 
     def build_module(self) -> InjectionModule:
-        model = self.load_model()
+        model = self.source.load()
         if len(self.tokenizer) > model.config.vocab_size:
             model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
-        return InjectionModule(self.wrap(model), Optimization(**self.config["optimizer"]), self.config["seed"])
+        return InjectionModule(self.wrap(model), self.config)
 
     def stand_ins(self) -> list[str]:
         sentence = f"A graph of {len(self.graph.facts):,} idioms and their meanings stands in for IEKG."
-        return super().stand_ins() + [sentence] * self.graph.is_stand_in
+        return super().stand_ins() + ([sentence] if self.graph.is_stand_in else [])
 
 
 def _token(relation: str) -> str:

@@ -1,29 +1,31 @@
 """The two stages of PIER+ (Zeng and Bhat 2023). An idiom's embedding is the mean decoder state over its span."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity
+from transformers import PreTrainedModel
 
+from context_probe.config import PierConfig
 from context_probe.encoding import tokenize, window
 from context_probe.readers.magpie import MagpieSentence
 from context_probe.stages.adapters import add_adapters, as_teacher, pretrained_weights
-from context_probe.stages.base import StageData, StageModule, StageTask
+from context_probe.stages.base import StageModule, StageTask
 from context_probe.stages.chain import stage_config, stage_model
 from context_probe.stages.sources import DefinedSentences
-from imsl.core import pretrained
-from imsl.core.backbone import Backbone, load_model
-from imsl.core.batch import TEXT, Batch, Item, Pack
-from imsl.core.build import Config
-from imsl.core.datamodule import DataSummary, EncodedData
-from imsl.core.errors import InputError
-from imsl.core.files import fingerprint
-from imsl.core.module import Optimization
-from imsl.core.tokens import Encoded, TokenTable, token_ids
+from imsl.config.schema import JobConfig
+from imsl.data.files import fingerprint
+from imsl.data.tokens import Encoded, TokenTable, token_ids
+from imsl.errors import InputError
+from imsl.models import pretrained
+from imsl.models.backbone import Backbone
+from imsl.models.batch import TEXT, Batch, Item, Pack
+from imsl.models.pretrained import load_model
+from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule
 
 # Each cloze task's words before and after its gap.
 CLOZES = {"usage": (" The phrase is used in its", " sense."), "definition": (" The phrase means", ".")}
@@ -31,14 +33,19 @@ CLOZES = {"usage": (" The phrase is used in its", " sense."), "definition": (" T
 
 def idiom_embeddings(states: Tensor, pack: Pack) -> Tensor:
     """[sequences, hidden], the sum over the marked tokens: cosines do not tell it from the mean."""
-    marked = states.float() * pack.marks[:, None]
-    return marked.new_zeros(len(pack.lengths), marked.shape[1]).index_add(0, pack.owners, marked)
+    return pack.sum(states.float() * pack.token_type_ids[:, None])
 
 
-def adapter_stage(config: Config) -> Config:
+def adapter_stage(config: JobConfig, pier: PierConfig) -> Mapping[str, Any]:
     """It sees only its own keys, so the classifiers with and without fusion share it."""
-    own = {key: config["pier"][key] for key in ("reduction", "definition_encoder")}
-    return stage_config(config, "pier_adapter", config["pier"]["adapter"], pier=own)
+    if pier.adapter is None:
+        raise InputError("pier.adapter=… is required.")
+    own = {"reduction": pier.reduction, "definition_encoder": pier.definition_encoder}
+    return stage_config(config, "pier_adapter", pier.adapter, pier=own)
+
+
+class PierStageConfig(JobConfig):
+    pier: PierConfig
 
 
 class AdapterModule(StageModule):
@@ -47,78 +54,77 @@ class AdapterModule(StageModule):
     definitions: Tensor
 
     def batch_loss(self, batch: Batch) -> Tensor:
-        states, slots = self.backbone(batch.text), batch.slots[:, 0]
+        states, index = self.backbone(batch.text), batch.sequence_index[:, 0]
         closeness = cosine_similarity(
-            idiom_embeddings(states, batch.text)[slots], self.definitions[batch.targets[:, 0].long()]
+            idiom_embeddings(states, batch.text)[index], self.definitions[batch.targets[:, 0].long()]
         )
-        return (self.writing_loss(states, batch.text)[slots] + 1 - closeness).mean()
+        return (self.generation_loss(states, batch.text)[index] + 1 - closeness).mean()
 
 
 class FusionModule(StageModule):
     """Copying and both clozes, plus `1 − cos(e, right) + max(0, cos(e, wrong))`. A target of 1 means figurative."""
 
     def batch_loss(self, batch: Batch) -> Tensor:
-        text, slots = batch.text, batch.slots[:, 0]
+        text, index = batch.text, batch.sequence_index[:, 0]
         teachers = []
         for mode in ("adapter", "plain"):
             with as_teacher(self.backbone.model, mode):
-                teachers.append(idiom_embeddings(self.backbone(text), text)[slots])
+                teachers.append(idiom_embeddings(self.backbone(text), text)[index])
         figurative = batch.targets.bool()
         idiomatic, literal = teachers
         right, wrong = torch.where(figurative, idiomatic, literal), torch.where(figurative, literal, idiomatic)
         states = self.backbone(text)
-        writing = self.writing_loss(states, text)
+        generation = self.generation_loss(states, text)
         for cloze in CLOZES:
             filled = batch.packs[f"{cloze}_filled"]
-            writing = writing + self.writing_loss(self.backbone(batch.packs[cloze], filled), filled)
-        idiom = idiom_embeddings(states, text)[slots]
-        return (writing[slots] + 1 - cosine_similarity(idiom, right) + cosine_similarity(idiom, wrong).relu()).mean()
+            generation = generation + self.generation_loss(self.backbone(batch.packs[cloze], filled), filled)
+        idiom = idiom_embeddings(states, text)[index]
+        return (generation[index] + 1 - cosine_similarity(idiom, right) + cosine_similarity(idiom, wrong).relu()).mean()
 
 
 class PierStage(StageTask, ABC):
+    config: PierStageConfig
     usages: tuple[str, ...]
 
     @cached_property
-    def source(self) -> DefinedSentences:
+    def corpus(self) -> DefinedSentences:
         return self.read_corpus(DefinedSentences, "sentences with idioms")
 
     @cached_property
     def rows(self) -> list[tuple[MagpieSentence, str]]:
         rows = [
-            (row, definition) for row, definition in self.source.sentences if row.usage in self.usages and row.spans
+            (row, definition) for row, definition in self.corpus.sentences if row.usage in self.usages and row.spans
         ]
         if not rows:
             raise InputError("pier.data: no sentence has an idiom whose definition is known.")
         return sorted(rows, key=repr)
 
     @cached_property
-    def data(self) -> StageData:
-        notes = [f"PIER+ leaves out {self.source.undefined:,} sentences whose idiom has no definition."]
+    def data(self) -> TaskDataModule:
+        notes = [f"PIER+ leaves out {self.corpus.undefined:,} sentences whose idiom has no definition."]
         content = fingerprint([repr(row) for row in self.rows])
         summary = DataSummary(
-            "MAGPIE", self.source.source, content, {"train": len(self.rows)}, notes * bool(self.source.undefined)
+            "MAGPIE", self.corpus.source, content, {"train": len(self.rows)}, notes if self.corpus.undefined else []
         )
-        return StageData(summary, self.encode, self.batching, self.config["seed"])
+        return TaskDataModule(self.config, summary, self.encode)
 
     @abstractmethod
     def encode(self) -> EncodedData: ...
 
     def sentences(self, endings: Sequence[list[int]] | None = None) -> TokenTable:
         """Each sentence with its idiom marked, cut around the idiom to leave room for its ending."""
-        tokens = tokenize(self.tokenizer, [row.sentence for row, _ in self.rows])
-        limit, encoded = self.config["backbone"]["max_length"] - 2, []
+        tokens = tokenize(self.source.tokenizer, [row.sentence for row, _ in self.rows])
+        limit, encoded = self.config.backbone.max_length - 2, []
         for (row, _), ending in zip(self.rows, endings or [[]] * len(self.rows), strict=True):
             text = tokens[row.sentence]
             marked = text.covering(row.spans) or [0]
             size = min(len(text.ids), max(0, limit - len(ending)))
             kept = window(len(text.ids), range(marked[0], marked[-1] + 1)[:size], size)
-            encoded.append(self.framed(text.ids[kept], ending, [place - kept.start for place in marked]))
+            encoded.append(self.framed(text.ids[kept], ending, [index - kept.start for index in marked]))
         return TokenTable.of(encoded)
 
-    def module_of(self, kind: type[StageModule], model: Any) -> Any:
-        module = kind(self.wrap(model), Optimization(**self.config["optimizer"]), self.config["seed"])
-        module.untouched = pretrained_weights(model)
-        return module
+    def reloadable_weights(self, model: PreTrainedModel) -> set[Tensor]:
+        return pretrained_weights(model)
 
     def stand_ins(self) -> list[str]:
         return [*super().stand_ins(), "PIER+ is trained here, on definitions from FNB and IMPLI."]
@@ -129,7 +135,7 @@ class AdapterTask(PierStage):
 
     @property
     def encoder_name(self) -> str:
-        return self.config["pier"]["definition_encoder"]
+        return self.config.pier.definition_encoder
 
     @cached_property
     def definitions(self) -> list[str]:
@@ -137,10 +143,10 @@ class AdapterTask(PierStage):
 
     def check(self) -> None:
         super().check()
-        if (width := pretrained.load_config(self.encoder_name).hidden_size) != self.backbone_config.hidden_size:
+        if (width := pretrained.load_config(self.encoder_name).hidden_size) != self.source.config.hidden_size:
             raise InputError(
                 f"pier.definition_encoder={self.encoder_name} is {width} wide and the backbone "
-                f"{self.backbone_config.hidden_size}. Their embeddings are compared, so choose one of equal width."
+                f"{self.source.config.hidden_size}. Their embeddings are compared, so choose one of equal width."
             )
 
     def models(self) -> list[str]:
@@ -150,13 +156,13 @@ class AdapterTask(PierStage):
         return {"definition_encoder": pretrained.revision(self.encoder_name)}
 
     def encode(self) -> EncodedData:
-        place = {definition: float(row) for row, definition in enumerate(self.definitions)}
-        items = [Item((row,), (place[definition],)) for row, (_, definition) in enumerate(self.rows)]
+        index = {definition: float(row) for row, definition in enumerate(self.definitions)}
+        items = [Item((row,), (index[definition],)) for row, (_, definition) in enumerate(self.rows)]
         return EncodedData({TEXT: self.sentences()}, items)
 
     def build_module(self) -> AdapterModule:
-        model = add_adapters(self.load_model(), self.config["pier"]["reduction"], fusion=False)
-        module = self.module_of(AdapterModule, model)
+        model = add_adapters(self.source.load(), self.config.pier.reduction, fusion=False)
+        module = AdapterModule(self.wrap(model, tune=False), self.config)
         if not self.saved:
             module.register_buffer("definitions", self._embed_definitions(), persistent=False)
         return module
@@ -174,8 +180,8 @@ class AdapterTask(PierStage):
 class FusionTask(PierStage):
     usages = ("figurative", "literal")
 
-    def earlier_stage(self) -> Config:
-        return adapter_stage(self.config)
+    def earlier_stage(self) -> Mapping[str, Any]:
+        return adapter_stage(self.config, self.config.pier)
 
     def encode(self) -> EncodedData:
         answers = {
@@ -185,12 +191,12 @@ class FusionTask(PierStage):
                 f" {text.rstrip('.') if row.usage == 'figurative' else row.idiom}" for row, text in self.rows
             ],
         }
-        longest_answer = self.config["backbone"]["max_length"] // 4
+        longest_answer = self.config.backbone.max_length // 4
         tables = {TEXT: self.sentences()}
         for cloze, frame in CLOZES.items():
-            ids = token_ids(self.tokenizer, [*frame, *answers[cloze]])
+            ids = token_ids(self.source.tokenizer, [*frame, *answers[cloze]])
             before, after = ids[frame[0]], ids[frame[1]]
-            tables[cloze] = self.sentences([[*before, self.tokenizer.mask_token_id, *after]] * len(self.rows))
+            tables[cloze] = self.sentences([[*before, self.source.tokenizer.mask_token_id, *after]] * len(self.rows))
             tables[f"{cloze}_filled"] = self.sentences(
                 [before + ids[a][:longest_answer] + after for a in answers[cloze]]
             )
@@ -198,5 +204,7 @@ class FusionTask(PierStage):
         return EncodedData(tables, items)
 
     def build_module(self) -> FusionModule:
-        model = self.load_model() if self.saved else stage_model(self.config)
-        return self.module_of(FusionModule, add_adapters(model, self.config["pier"]["reduction"], fusion=True))
+        model = self.source.load() if self.source.saved else stage_model(self.config)
+        return FusionModule(
+            self.wrap(add_adapters(model, self.config.pier.reduction, fusion=True), tune=False), self.config
+        )

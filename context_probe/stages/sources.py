@@ -8,9 +8,10 @@ from context_probe.readers.definitions import idiom_definitions
 from context_probe.readers.fnb import read_fnb
 from context_probe.readers.impli import read_impli
 from context_probe.readers.magpie import MagpieSentence, read_magpie
-from context_probe.records import text_key
-from imsl.core.errors import InputError
-from imsl.core.rows import DEFAULT_ENCODING, read_json_lines
+from imsl.config.types import DataSource, FilePath
+from imsl.data.downloads import beside
+from imsl.data.rows import DEFAULT_ENCODING, read_json_lines, text_key
+from imsl.errors import InputError
 
 
 class Fact(NamedTuple):
@@ -34,7 +35,7 @@ class DefinedSentences:
 
 
 def read_graph(
-    path: str | None = None, source: str = "real", beside_path: str | None = None, encoding: str = DEFAULT_ENCODING
+    path: FilePath = None, source: DataSource = "real", beside_path: FilePath = None, encoding: str = DEFAULT_ENCODING
 ) -> Graph:
     """IEKG's records from `path`. Without it, a stand-in: (idiom, DefinedAs, meaning) from FNB's training split."""
     if path is None:
@@ -48,7 +49,7 @@ def read_graph(
 
 
 def read_defined_sentences(
-    path: str | None = None, source: str = "real", beside_path: str | None = None
+    path: FilePath = None, source: DataSource = "real", beside_path: FilePath = None
 ) -> DefinedSentences:
     """MAGPIE, or the folder `path`, with definitions from FNB's training split and IMPLI's silver paraphrases."""
     corpora = (
@@ -62,8 +63,4 @@ def read_defined_sentences(
 
 
 def _beside(path: str | None, corpus: str, source: str) -> str | None:
-    """A corpus folder next to the one that the job was given."""
-    if path is None or source == "demo":
-        return None
-    folder = Path(str(path)).expanduser().resolve().parent / corpus
-    return str(folder) if folder.is_dir() else None
+    return None if source == "demo" else beside(path, corpus)

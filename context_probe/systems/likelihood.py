@@ -3,31 +3,38 @@
 from torch import nn
 from transformers import AutoModelForCausalLM, PreTrainedModel
 
+from context_probe.config import ContextConfig
 from context_probe.task import ContextTask
-from imsl.core.errors import InputError
-from imsl.core.pretrained import is_decoder
+from imsl.errors import InputError
+from imsl.models.pretrained import is_decoder
 
 CUE = "Answer:"
 
 
+class LikelihoodConfig(ContextConfig):
+    answers: list[str]
+
+
 class LikelihoodTask(ContextTask):
+    config: LikelihoodConfig
+
     def answer_tokens(self) -> list[int]:
-        words = self.config["answers"]
-        cue = self.tokenizer.encode(CUE, add_special_tokens=False)
-        tokens = [self.tokenizer.encode(f"{CUE} {word}", add_special_tokens=False)[len(cue) :] for word in words]
+        words = self.config.answers
+        cue = self.source.tokenizer.encode(CUE, add_special_tokens=False)
+        tokens = [self.source.tokenizer.encode(f"{CUE} {word}", add_special_tokens=False)[len(cue) :] for word in words]
         if len(words) != 2 or any(len(word) != 1 for word in tokens):
             raise InputError(f"answers={words} must be a word for no and a word for yes, of one token each.")
         return [word[0] for word in tokens]
 
     def check(self) -> None:
-        if not is_decoder(self.backbone_config):
-            raise InputError(f"Likelihood scoring needs a decoder, and {self.config['backbone']['name']} is none.")
+        if not is_decoder(self.source.config):
+            raise InputError(f"Likelihood scoring needs a decoder, and {self.source.name} is none.")
         self.answer_tokens()
         super().check()
 
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
         """The head is the two answers' rows of the output layer: the rest of the vocabulary cancels in their ratio."""
-        model = self.load_model(auto_class=AutoModelForCausalLM)
+        model = self.source.load(auto_class=AutoModelForCausalLM)
         output, answers = model.get_output_embeddings(), self.answer_tokens()
         head = nn.Linear(output.in_features, 2, bias=output.bias is not None)
         head.load_state_dict({name: weight[answers] for name, weight in output.state_dict().items()})

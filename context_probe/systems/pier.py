@@ -1,27 +1,36 @@
 """PIER+ (Zeng and Bhat 2023): a frozen BART with idiom adapters, and perhaps their fusion, under a new head."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from context_probe.config import ContextConfig, PierConfig
 from context_probe.stages.adapters import add_adapters, pretrained_weights
 from context_probe.stages.chain import stage_config, stage_model
 from context_probe.stages.pier import adapter_stage
 from context_probe.task import ContextTask
-from imsl.core.build import Config
+
+
+class PierSystemConfig(ContextConfig):
+    pier: PierConfig
 
 
 class PierTask(ContextTask):
-    def earlier_stage(self) -> Config:
-        settings = self.config["pier"]
-        if settings["use_fusion"]:
-            return stage_config(self.config, "pier_fusion", settings["fusion"], pier=settings)
-        return adapter_stage(self.config)
+    config: PierSystemConfig
+
+    def earlier_stage(self) -> Mapping[str, Any]:
+        settings = self.config.pier
+        if settings.use_fusion and settings.fusion:
+            return stage_config(self.config, "pier_fusion", settings.fusion, pier=settings.to_dict())
+        return adapter_stage(self.config, settings)
 
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
-        settings = self.config["pier"]
-        if self.saved:
-            return add_adapters(self.load_model(), settings["reduction"], settings["use_fusion"]), self.new_head(), 1
+        settings = self.config.pier
+        if self.source.saved:
+            return add_adapters(self.source.load(), settings.reduction, settings.use_fusion), self.new_head(), 1
         return stage_model(self.config), self.new_head(), 1
 
-    def pretrained_weights(self, model: PreTrainedModel) -> set[Tensor]:
-        return pretrained_weights(model)
+    def reloadable_weights(self, model: PreTrainedModel) -> set[Tensor]:
+        return super().reloadable_weights(model) & pretrained_weights(model)

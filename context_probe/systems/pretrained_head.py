@@ -5,9 +5,11 @@ from transformers import AutoModelForSequenceClassification, PreTrainedModel
 
 from context_probe.module import PairClassifier
 from context_probe.task import ContextTask
-from imsl.core.batch import Batch
-from imsl.core.errors import InputError
-from imsl.core.execution import padded_inputs
+from imsl.errors import InputError
+from imsl.models.backbone import Backbone
+from imsl.models.batch import Batch
+from imsl.models.padded import padded_inputs
+from imsl.models.tuning import apply_tuning
 
 POSITIVE_NAMES = ("entailment", "entailed", "entails", "acceptable", "correct", "yes", "true")
 
@@ -19,60 +21,57 @@ class WholeModelClassifier(PairClassifier):
 
     def features(self, batch: Batch) -> Tensor:
         model = self.backbone.model
-        return model(**padded_inputs(model, batch.text)).logits[batch.slots[:, 0]].float()
+        return model(**padded_inputs(model, batch.text)).logits[batch.sequence_index[:, 0]].float()
 
 
 class PretrainedHeadTask(ContextTask):
     @property
     def is_bart(self) -> bool:
-        return self.backbone_config.model_type == "bart"
+        return self.source.config.model_type == "bart"
 
     @property
     def module_class(self) -> type[PairClassifier]:  # type: ignore[override]
         return PairClassifier if self.is_bart else WholeModelClassifier
 
     def execution(self, packed_is_slow: bool) -> str:
-        if not self.is_bart and self.config["execution"] == "packed":
+        if not self.is_bart and self.config.execution == "packed":
             raise InputError("execution=packed serves only BART among ready-made classifiers. Use execution=auto.")
         execution = super().execution(packed_is_slow)
         return execution if self.is_bart else "padded"
 
     def positive_class(self) -> int:
         """By name, since MNLI models differ in the order of their classes."""
-        classes = {str(name).casefold(): int(index) for index, name in self.backbone_config.id2label.items()}
-        given = self.config["positive_label"]
-        found = [
-            classes[name] for name in (POSITIVE_NAMES if given is None else [str(given).casefold()]) if name in classes
-        ]
+        classes = {str(name).casefold(): int(index) for index, name in self.source.config.id2label.items()}
+        given = self.config.positive_label
+        found = [classes[name] for name in (POSITIVE_NAMES if given is None else [given.casefold()]) if name in classes]
         if len(found) != 1 or len(classes) < 2:
             raise InputError(
-                f"Which class of {self.config['backbone']['name']} means entailed or acceptable? "
-                f"Set positive_label to one of: {', '.join(self.backbone_config.id2label.values())}."
+                f"Which class of {self.source.name} means entailed or acceptable? "
+                f"Set positive_label to one of: {', '.join(self.source.config.id2label.values())}."
             )
         return found[0]
 
     def check(self) -> None:
-        architectures = self.backbone_config.architectures or []
-        if not self.saved and not any(name.endswith("ForSequenceClassification") for name in architectures):
+        architectures = self.source.config.architectures or []
+        if not self.source.saved and not any(name.endswith("ForSequenceClassification") for name in architectures):
             raise InputError(
-                f"{self.config['backbone']['name']} has no trained classification head. "
+                f"{self.source.name} has no trained classification head. "
                 "Train one with `imsl train system=bart backbone.name=…`, and use that run."
             )
         self.positive_class()
         super().check()
 
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
-        model = self.load_model(auto_class=AutoModelForSequenceClassification)
+        model = self.source.load(auto_class=AutoModelForSequenceClassification)
         if self.is_bart:
             return model.model, model.classification_head.float(), self.positive_class()
         return model, nn.Identity(), self.positive_class()
 
-    def tune(self, model: PreTrainedModel) -> set[Tensor]:
+    def wrap(self, model: PreTrainedModel, tune: bool = True) -> Backbone:
         """A head that lies inside the model is trained too. Configs from before `tuning.layers` left it frozen."""
-        untouched = super().tune(model)
-        head = set(model.parameters()) - set(model.base_model.parameters())
-        if self.tuning.method in {"head", "top"} and "layers" in self.config["tuning"]:
-            for weight in head:
+        tuning = self.config.tuning
+        apply_tuning(model, tuning)
+        if tuning.method in {"head", "top"} and "layers" in tuning.model_fields_set:
+            for weight in set(model.parameters()) - set(model.base_model.parameters()):
                 weight.requires_grad_(True).data = weight.data.float()
-            return untouched - head
-        return untouched
+        return super().wrap(model, tune=False)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from transformers import PreTrainedTokenizerBase
 
-from imsl.core.errors import require_choice
-from imsl.core.tokens import Encoded, pair_frame, share_budget, token_ids
+from imsl.data.tokens import Encoded, pair_frame, share_budget, token_ids
 
 Triple = tuple[str, str, str]  # first observation, hypothesis, second observation
 
@@ -18,9 +17,6 @@ class TripleEncoder:
     max_length: int
     truncate: str  # "longest" cuts the longest texts first; "hypothesis" spares the observations while it can
     decoder: bool
-
-    def __post_init__(self) -> None:
-        require_choice("stories.truncate", self.truncate, ("longest", "hypothesis"))
 
     def __call__(self, tokenizer: PreTrainedTokenizerBase, triples: Sequence[Triple]) -> list[Encoded]:
         if self.decoder:
@@ -36,8 +32,8 @@ class TripleEncoder:
             lengths = [len(ids[text]) for text in triple]
             kept = self._kept(lengths, budget)
             obs1, hypothesis, obs2 = (ids[text][:count] + separator for text, count in zip(triple, kept, strict=True))
-            marks = [0] * len(start + obs1) + [1] * len(hypothesis) + [0] * len(obs2)
-            encoded.append(Encoded(start + obs1 + hypothesis + obs2, marks, kept != lengths))
+            token_type_ids = [0] * len(start + obs1) + [1] * len(hypothesis) + [0] * len(obs2)
+            encoded.append(Encoded(start + obs1 + hypothesis + obs2, token_type_ids, kept != lengths))
         return encoded
 
     def _kept(self, lengths: list[int], budget: int) -> list[int]:
@@ -58,13 +54,13 @@ class NliEncoder(TripleEncoder):
     def __call__(self, tokenizer: PreTrainedTokenizerBase, triples: Sequence[Triple]) -> list[Encoded]:
         before, between, after = pair_frame(tokenizer)
         order = (0, 2, 1) if self.hypothesis == "hypothesis" else (0, 1, 2)
-        spaced = [[f" {text}" if place == order[1] else text for place, text in enumerate(t)] for t in triples]
+        spaced = [[f" {text}" if index == order[1] else text for index, text in enumerate(t)] for t in triples]
         ids = token_ids(tokenizer, (text for texts in spaced for text in texts))
         encoded = []
         for texts in spaced:
             lengths = [len(ids[text]) for text in texts]
             kept = self._kept(lengths, self.max_length - len(before + between + after))
-            first, second, third = (ids[texts[place]][: kept[place]] for place in order)
+            first, second, third = (ids[texts[index]][: kept[index]] for index in order)
             head, tail = before + first + second + between, third + after
             encoded.append(Encoded(head + tail, [0] * len(head) + [1] * len(tail), kept != lengths))
         return encoded

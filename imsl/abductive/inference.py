@@ -2,32 +2,25 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
-from pathlib import Path
 
-from transformers import AutoModelForSeq2SeqLM
-
-from imsl.abductive.knowledge.relations import read_knowledge, write_knowledge
-from imsl.core import pretrained
-from imsl.core.backbone import load_model
-from imsl.core.errors import InputError
-from imsl.core.inference import Scored, TrainedModel, cut_message
-from imsl.core.rows import as_text
-from imsl.core.saved import SavedModel
-from imsl.core.tabular.candidates import check_count
-
-# Where an exported MHKA keeps what it reads besides its weights.
-KNOWLEDGE_FILE, GENERATOR = "knowledge.jsonl", "generator"
+from imsl.abductive.knowledge.mhka import MhkaTask
+from imsl.data.rows import as_text
+from imsl.data.tables.candidates import check_count
+from imsl.errors import InputError
+from imsl.models.saved import SavedModel
+from imsl.training.inference import Scored, TrainedModel
 
 
 class StoryModel(TrainedModel):
     def __init__(
         self, saved: SavedModel, device: str = "auto", precision: str = "auto", knowledge: str | None = None
     ) -> None:
-        if knowledge is not None and "knowledge" not in saved.config:
+        super().__init__(saved, device, precision)
+        given = None
+        if isinstance(self._task, MhkaTask):
+            given = self._task.use_knowledge(knowledge) if knowledge else self._task.given
+        elif knowledge is not None:
             raise InputError("Only a model of system=mhka reads a knowledge file.")
-        super().__init__(with_knowledge(saved, knowledge), device, precision)
-        given = getattr(self._task, "given", None)
         self._known = None if given is None else {inference.sentence for inference in given}
 
     def score(self, obs1: str, obs2: str, hypotheses: Sequence[str]) -> list[float]:
@@ -39,7 +32,7 @@ class StoryModel(TrainedModel):
         groups = [_triples(f"story {number}", *story) for number, story in enumerate(stories, 1)]
         results = self.score_groups(groups)
         if cut := sum(sum(result.truncated) for result in results):
-            warnings.warn(cut_message(cut, sum(map(len, groups)), self.config), stacklevel=2)
+            warnings.warn(self.cut_message(cut, sum(map(len, groups))), stacklevel=2)
         return [list(result.scores) for result in results]
 
     def score_groups(self, groups: Sequence[Sequence[Hashable]]) -> list[Scored]:
@@ -52,24 +45,6 @@ class StoryModel(TrainedModel):
                     "Make one for them with `imsl knowledge`, and give it as knowledge_path."
                 )
         return super().score_groups(groups)
-
-
-def with_knowledge(saved: SavedModel, path: str | None = None) -> SavedModel:
-    """MHKA's knowledge comes from `path`, else from an export's own copy, else from where training found it."""
-    if "knowledge" not in saved.config:
-        return saved
-    own = {"path": saved.folder / KNOWLEDGE_FILE, "generator": saved.folder / GENERATOR}
-    found = {key: str(place) for key, place in own.items() if place.exists()} | ({"path": path} if path else {})
-    return replace(saved, config={**saved.config, "knowledge": {**saved.config["knowledge"], **found}})
-
-
-def export_knowledge(saved: SavedModel, folder: Path) -> None:
-    settings = with_knowledge(saved).config.get("knowledge")
-    if settings and settings["path"]:
-        write_knowledge(folder / KNOWLEDGE_FILE, read_knowledge(Path(str(settings["path"])).expanduser()))
-    elif settings:
-        load_model(settings["generator"], auto_class=AutoModelForSeq2SeqLM).save_pretrained(folder / GENERATOR)
-        pretrained.load_tokenizer(settings["generator"]).save_pretrained(folder / GENERATOR)
 
 
 def _triples(where: str, obs1: str, obs2: str, hypotheses: Sequence[str]) -> list[tuple[str, str, str]]:

@@ -1,31 +1,33 @@
 """The LightningModule of IMSL and its rivals: backbone, pooling, a head across hypotheses, a loss."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
 from imsl.abductive.heads.order import reverse
-from imsl.core.backbone import Backbone
-from imsl.core.batch import Batch, Item, targets_and_mask
-from imsl.core.module import Optimization, Output, TaskModule
-from imsl.core.tokens import TokenTable
+from imsl.config.schema import JobConfig
+from imsl.data.metrics import ranking_metrics
+from imsl.models.backbone import Backbone
+from imsl.models.batch import Batch, Item, targets_and_mask
 from imsl.models.nli import EntailmentScore
+from imsl.training.module import Output, TaskModule
 
 
 class HypothesisScorer(TaskModule):
     """With `entailment`, the backbone's own NLI head scores each hypothesis, and `head` adds to that score."""
 
+    metrics = staticmethod(ranking_metrics)
+
     def __init__(
         self,
         backbone: Backbone,
+        config: JobConfig,
         head: nn.Module,
         loss: nn.Module,
-        optimization: Optimization,
-        seed: int = 0,
         entailment: EntailmentScore | None = None,
     ) -> None:
-        super().__init__(backbone, optimization, seed)
+        super().__init__(backbone, config)
         self.head, self.loss, self.entailment = head, loss, entailment
 
     def refine(self, states: Tensor, batch: Batch) -> Tensor:
@@ -35,13 +37,12 @@ class HypothesisScorer(TaskModule):
     def encode(self, batch: Batch) -> tuple[Tensor, Tensor | float]:
         """The head's vectors, [stories, hypotheses, hidden], and the scores that it adds to."""
         states = self.backbone(batch.text)
-        vectors = self.backbone.pool(self.refine(states, batch), batch.text)[batch.slots]
+        vectors = self.backbone.pool(self.refine(states, batch), batch.text)[batch.sequence_index]
         if self.entailment is None:
             return vectors, 0.0
         with torch.autocast(states.device.type, enabled=False):
-            return vectors, self.entailment(self.backbone.pool(states, batch.text, self.entailment.pooling))[
-                batch.slots
-            ]
+            base = self.entailment(self.backbone.pool(states, batch.text, self.entailment.pooling))
+        return vectors, base[batch.sequence_index]
 
     def scores(self, vectors: Tensor, mask: Tensor) -> Tensor:
         # In half precision, close scores would round into ties.
@@ -58,7 +59,7 @@ class HypothesisScorer(TaskModule):
     def batch_loss(self, batch: Batch) -> Tensor:
         return self.loss(self(batch), batch.targets, batch.mask)
 
-    def loss_terms(self, items: Sequence[Item], tables: Mapping[str, TokenTable]) -> int:
+    def loss_terms(self, items: Sequence[Item]) -> int:
         count = getattr(self.loss, "count", None)
         return int(count(*targets_and_mask(items))) if count else len(items)
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from imsl.core.files import fingerprint
-from imsl.core.runs import Prediction, winner
+from imsl.data.cases import Case, Cases
+from imsl.data.files import fingerprint
+from imsl.data.runs import Prediction, winner
 
 CORRECT_ABOVE = 0.5  # a hypothesis that wins more than half of its rows counts as correct
+PARTS = ("observations", "hypothesis")
 
 
 @dataclass(frozen=True)
@@ -24,20 +26,24 @@ class Story:
 
     @property
     def label(self) -> int | None:
-        """The place of the best hypothesis."""
+        """The index of the best hypothesis."""
         return None if self.grades is None else self.grades.index(max(self.grades))
 
     @property
     def answers(self) -> tuple[int, ...]:
-        """The places of the correct hypotheses. Empty if all are correct, as such a story cannot be got wrong."""
-        places = tuple(place for place, grade in enumerate(self.grades or ()) if grade > CORRECT_ABOVE)
-        return places if len(places) < len(self.hypotheses) else ()
+        """The indices of the correct hypotheses. Empty if all are correct, as such a story cannot be got wrong."""
+        indices = tuple(index for index, grade in enumerate(self.grades or ()) if grade > CORRECT_ABOVE)
+        return indices if len(indices) < len(self.hypotheses) else ()
 
     def prediction(self, scores: tuple[float, ...], **details: Any) -> Prediction:
         """With several correct hypotheses, the label is the one that scored best, and `answers` lists them all."""
         label = max(self.answers, key=scores.__getitem__, default=None)
         several = {"answers": self.answers} if len(self.answers) > 1 else {}
         return Prediction(self.id, scores, winner(scores), label, details | several)
+
+    def case(self, where: str) -> Case:
+        correct = None if self.grades is None else tuple(grade > CORRECT_ABOVE for grade in self.grades)
+        return Case(where, (self.obs1, self.obs2), self.hypotheses, correct)
 
 
 @dataclass(frozen=True)
@@ -55,9 +61,17 @@ class StoryCorpus:
         splits = {"train": self.train, **self.evaluation}
         return fingerprint({name: [list(vars(row).values()) for row in rows] for name, rows in splits.items()})
 
+    def cases(self) -> Cases:
+        splits = {
+            name: [story.case(f"{name}, row {number}") for number, story in enumerate(stories, 1)]
+            for name, stories in {"train": self.train, **self.evaluation}.items()
+            if stories
+        }
+        return Cases(self.label, self.source, PARTS, splits, self.notes)
+
 
 def one_hot(index: int, size: int) -> tuple[float, ...]:
-    return tuple(float(place == index) for place in range(size))
+    return tuple(float(other == index) for other in range(size))
 
 
 def group_rows(rows: Iterable[Story]) -> list[list[Story]]:

@@ -1,27 +1,31 @@
 """A user's stories: a row for each story, or a row for each hypothesis."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from imsl.abductive.stories import Story, StoryCorpus, one_hot
-from imsl.core.errors import InputError, require_number
-from imsl.core.rows import DEFAULT_ENCODING, column_key
-from imsl.core.tabular.candidates import candidates_of, check_count
-from imsl.core.tabular.columns import ColumnMap, Layout, Record
-from imsl.core.tabular.labels import (
+from pydantic import Field
+
+from imsl.abductive.stories import PARTS, Story, StoryCorpus, one_hot
+from imsl.config.types import Amount, HeldOutShare, Whole, checked
+from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.rows import DEFAULT_ENCODING, column_key
+from imsl.data.splits import shuffled
+from imsl.data.tables.candidates import candidates_of, check_count
+from imsl.data.tables.columns import ColumnMap, Layout, Record
+from imsl.data.tables.labels import (
     LABEL_COLUMNS,
+    BinaryLabels,
     Question,
-    Verdicts,
-    chosen_place,
+    chosen_index,
     first_number,
     labels_of,
     require_labels,
 )
-from imsl.core.tabular.sources import WHOLE, Reader, Source, column_note
+from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, name_of, read_records
+from imsl.errors import InputError
 
 STORIES = Layout(
     usual={
@@ -37,6 +41,7 @@ STORIES = Layout(
 )
 
 
+@checked("data")
 def read_stories(
     path: Source | None = None,
     columns: ColumnMap | None = None,
@@ -45,17 +50,15 @@ def read_stories(
     first_label: int | None = None,
     positive_label: Any = None,
     split: bool = True,
-    dev_share: float = 0.1,
-    test_share: float = 0.1,
-    split_seed: int = 0,
+    dev_share: Annotated[Amount, Field(ge=0.001, le=0.45)] = 0.1,
+    test_share: Annotated[Amount, Field(le=0.45)] = 0.1,
+    split_seed: Whole = 0,
+    validation_share: HeldOutShare = 0.0,
 ) -> StoryCorpus:
     """One table is divided by story; a folder keeps its splits. Without `split`, every row is in `dev`."""
-    require_number("data.dev_share", dev_share, 0.001, 0.45)
-    require_number("data.test_share", test_share, 0, 0.45)
-    require_number("data.split_seed", split_seed, 0, whole=True)
     reader = Reader(STORIES.mapped(columns), encoding, sheet)
     records = reader.load(reader.tables(path))
-    name = (Path(str(path)).name or str(path)) if isinstance(path, str | Path) else "stories"
+    name = name_of(path, "stories")
     parts, notes = stories_from(records, first_label, positive_label, training=(WHOLE, "train") if split else ())
     if not split:
         parts = {"dev": [story for stories in parts.values() for story in stories]}
@@ -73,7 +76,34 @@ def read_stories(
                 f"{unscored:,} of {len(stories):,} {part} stories are predicted but not scored: "
                 "they have no label, or lack a correct or a wrong hypothesis."
             )
-    return StoryCorpus(name, "real", tuple(parts.get("train", ())), evaluation, tuple(notes))
+    corpus = StoryCorpus(name, "real", tuple(parts.get("train", ())), evaluation, tuple(notes))
+    return with_validation(corpus, validation_share if split else 0, split_seed)
+
+
+@raw_rows_of(read_stories)
+def _raw_rows(data: Mapping[str, Any]) -> Cases:
+    records = read_records(STORIES, data, data["path"])
+    stories, notes = stories_from(records, data["first_label"], data["positive_label"])
+    splits = {}
+    for name, rows in records.items():
+        first_rows: dict[object, Record] = {}
+        for number, record in enumerate(rows):
+            first_rows.setdefault(story_key(record) if is_long(record) else number, record)
+        splits[name] = [
+            story.case(Path(row.where).name) for row, story in zip(first_rows.values(), stories[name], strict=True)
+        ]
+    return Cases(name_of(data["path"], "stories"), "real", PARTS, splits, notes)
+
+
+def with_validation(corpus: StoryCorpus, share: float, seed: int) -> StoryCorpus:
+    """That share of the training stories becomes the split `validation`, so that dev need not choose a recipe."""
+    if not share:
+        return corpus
+    parts = divide(corpus.label, corpus.train, {"validation": share}, seed)
+    # A row with two equal hypotheses cannot be got right. It stays with training, which drops and counts it.
+    equal = [row for row in parts["validation"] if len(set(row.hypotheses)) == 1]
+    validation = with_distinct_ids([row for row in parts["validation"] if len(set(row.hypotheses)) > 1])
+    return replace(corpus, train=(*parts["train"], *equal), evaluation={"validation": validation, **corpus.evaluation})
 
 
 def is_long(record: Record) -> bool:
@@ -105,9 +135,9 @@ def stories_from(
     if other := next((record for record in every if is_long(record) != is_long(every[0])), None):
         raise InputError(f"{other.where}: the hypotheses stand in other columns than in {every[0].where}.")
     if is_long(every[0]):
-        verdicts = Verdicts(positive_label, graded=True)
-        stories = {part: _long_stories(rows, labels[part], verdicts) for part, rows in records.items()}
-        notes = verdicts.notes((label for part in labels.values() for label in part), "correct")
+        binary_labels = BinaryLabels(positive_label, graded=True)
+        stories = {part: _long_stories(rows, labels[part], binary_labels) for part, rows in records.items()}
+        notes = binary_labels.notes((label for part in labels.values() for label in part), "correct")
         if alone := [story for part in stories.values() for story in part if len(story.hypotheses) == 1]:
             notes.append(
                 f"{len(alone):,} stories have only one hypothesis, such as {alone[0].obs1[:60]!r}. "
@@ -126,23 +156,23 @@ def stories_from(
 
 
 def with_distinct_ids(rows: Sequence[Story]) -> tuple[Story, ...]:
-    """A prediction is named by its story's id if those tell the rows apart, else by its place."""
+    """A prediction is named by its story's id if those tell the rows apart, else by its row number."""
     if len({row.id for row in rows} - {""}) == len(rows):
         return tuple(rows)
     return tuple(replace(row, id=str(number)) for number, row in enumerate(rows, 1))
 
 
 def _wide_story(question: Question, first: int) -> Story:
-    place = chosen_place(question, first)
-    grades = None if place is None else one_hot(place, len(question.candidates))
+    index = chosen_index(question, first)
+    grades = None if index is None else one_hot(index, len(question.candidates))
     return Story(*story_key(question.record), tuple(question.candidates), grades)
 
 
-def _long_stories(records: Sequence[Record], labels: Sequence[str], verdicts: Verdicts) -> list[Story]:
+def _long_stories(records: Sequence[Record], labels: Sequence[str], binary_labels: BinaryLabels) -> list[Story]:
     groups: dict[tuple[str, str, str], list[tuple[Record, float | None]]] = defaultdict(list)
     for record, label in zip(records, labels, strict=True):
         group = groups[story_key(record)]
-        group.append((record, verdicts(record, label)))
+        group.append((record, binary_labels(record, label)))
         check_count(record.where, len(group))
     stories = []
     for key, group in groups.items():
@@ -156,13 +186,13 @@ def _long_stories(records: Sequence[Record], labels: Sequence[str], verdicts: Ve
 
 def divide(name: str, stories: Sequence[Story], shares: Mapping[str, float], seed: int) -> dict[str, list[Story]]:
     """Rows with the same observations stay together. The order of the file has no say."""
-    lots = [hashlib.sha256(f"{seed} {column_key(s.obs1)} {column_key(s.obs2)}".encode()).digest() for s in stories]
-    order = sorted(set(lots))
+    keys = [f"{column_key(story.obs1)} {column_key(story.obs2)}" for story in stories]
+    order = shuffled(set(keys), f"{seed} ")
     homes = [part for part, share in shares.items() for _ in range(max(1, round(share * len(order))))]
     if len(order) <= len(homes):
         raise InputError(f"{name} has {len(order)} different stories: too few to set some aside. Give more rows.")
     home_of = dict(zip(order, homes, strict=False))
     parts: dict[str, list[Story]] = {part: [] for part in ("train", *shares)}
-    for story, lot in zip(stories, lots, strict=True):
-        parts[home_of.get(lot, "train")].append(story)
+    for story, key in zip(stories, keys, strict=True):
+        parts[home_of.get(key, "train")].append(story)
     return parts

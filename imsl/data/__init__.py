@@ -1,1 +1,1 @@
-"""What jobs keep on disk for each other. No torch."""
+"""Tables, downloads, splits, tokens, metrics, run folders and the cache. No torch."""

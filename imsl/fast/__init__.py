@@ -1,1 +1,1 @@
-"""Faster ways to the same result, applied to a plain model from outside. `trials` checks each before it is used."""
+"""Faster ways to the same result, applied to a plain backbone from outside."""

@@ -11,10 +11,10 @@ import torch
 from torch import Tensor
 from torch.overrides import wrap_torch_function
 
-from imsl.core.dropout import mask_like
+from imsl.fast.dropout import mask_like
 
 
-class Layout(NamedTuple):
+class HeadLayout(NamedTuple):
     heads: int
     query_lengths: Sequence[int]
     key_lengths: Sequence[int]
@@ -38,7 +38,7 @@ class Layout(NamedTuple):
 
 @wrap_torch_function(lambda query, *_: (query,))  # one operation to `BulkDropout`, which would slow each small one
 def attend_on_cpu(
-    query: Tensor, key: Tensor, value: Tensor, layout: Layout, bias: Tensor | None, rate: float, scale: float
+    query: Tensor, key: Tensor, value: Tensor, layout: HeadLayout, bias: Tensor | None, rate: float, scale: float
 ) -> Tensor:
     """All tensors are [tokens, heads, width]. `bias` is [longest, longest], and is added to the scores."""
     if (shared := layout.heads // key.shape[1]) > 1:
@@ -52,7 +52,7 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     def forward(
         context: Any, query: Tensor, key: Tensor, value: Tensor,
-        layout: Layout, bias: Tensor | None, rate: float, scale: float,
+        layout: HeadLayout, bias: Tensor | None, rate: float, scale: float,
     ) -> Tensor:  # fmt: skip
         flat = query.new_empty(sum(layout.sizes))
         weights = layout.weights(flat)

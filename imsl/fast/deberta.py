@@ -13,7 +13,7 @@ from torch.utils.checkpoint import checkpoint
 from transformers import PretrainedConfig
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
-from imsl.core.batch import Pack
+from imsl.models.batch import Pack
 
 
 def is_served(config: PretrainedConfig) -> bool:
@@ -41,7 +41,7 @@ def _layer(encoder: Any, layer: Any, states: Tensor, pack: Pack) -> Tensor:
 
 def _by_distance(encoder: Any, pack: Pack) -> Tensor:
     """[2 × longest − 1, hidden]: the embedding of each distance from a key to a query, the most negative first."""
-    distances = torch.arange(1 - pack.longest, pack.longest, device=pack.ids.device)
+    distances = torch.arange(1 - pack.max_seqlen, pack.max_seqlen, device=pack.ids.device)
     if encoder.position_buckets > 0:
         distances = make_log_bucket_position(distances, encoder.position_buckets, encoder.max_relative_positions).long()
     table = encoder.get_rel_embedding()
@@ -57,13 +57,13 @@ def _attend(attention: Any, states: Tensor, by_distance: Tensor, pack: Pack) -> 
     projections = attention.query_proj, attention.key_proj, attention.value_proj
     query, key, value = (by_head(pack.pad(project(states))) for project in projections)
     by_distance = attention.pos_dropout(by_distance)
-    places = torch.arange(pack.longest, device=states.device)
-    distance = (places[:, None] - places + pack.longest - 1).expand(*query.shape[:2], -1, -1)
+    positions = torch.arange(pack.max_seqlen, device=states.device)
+    distance = (positions[:, None] - positions + pack.max_seqlen - 1).expand(*query.shape[:2], -1, -1)
     to_position = torch.einsum("shtw,hdw->shtd", query, by_head(attention.key_proj(by_distance)))
     from_position = torch.einsum("shtw,hdw->shtd", key, by_head(attention.query_proj(by_distance)))
     scale = (3 * query.shape[-1]) ** -0.5
     bias = (to_position.gather(-1, distance) + from_position.gather(-1, distance.mT).mT) * scale
-    bias = bias.masked_fill(pack.padding_mask[:, None, None] == 0, -torch.inf)
+    bias = bias.masked_fill(pack.attention_mask[:, None, None] == 0, -torch.inf)
     rate = attention.dropout.p if attention.training else 0.0
     context = scaled_dot_product_attention(query, key, value, bias, rate, scale=scale)
     return pack.unpad(context.transpose(1, 2)).flatten(1)

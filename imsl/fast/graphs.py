@@ -15,9 +15,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from imsl.core.backbone import Backbone
-from imsl.core.batch import Pack
-from imsl.fast.packing import Layer, States, last_hidden_state
+from imsl.fast.packed import Packed
+from imsl.fast.packing import PACKED, Layer, States, last_hidden_state
+from imsl.models.backbone import Backbone
+from imsl.models.batch import Pack
 from imsl.models.tuning import layers_of
 
 WARM_UP_PASSES = 3  # compiling and lazy set-up must be over before a capture
@@ -33,26 +34,26 @@ class Capacity(NamedTuple):
 
     tokens: int
     sequences: int
-    longest: int
+    max_seqlen: int
 
 
 def capacity_for(packs: Sequence[Sequence[int]]) -> Capacity:
     """From the sequence lengths of a job's packs: a shape that holds the first pack, and nearly all others."""
     tokens = [sum(lengths) for lengths in packs]
     size = math.ceil(max(tokens[0], np.quantile(tokens, SHARE_REPLAYED, method="higher")) / SHAPE_STEP) * SHAPE_STEP
-    longest = max(map(max, packs))
-    sequences = max(map(len, packs)) + math.ceil(size / longest)
-    return Capacity(size, math.ceil(sequences / 16) * 16, longest)
+    max_seqlen = max(map(max, packs))
+    sequences = max(map(len, packs)) + math.ceil(size / max_seqlen)
+    return Capacity(size, math.ceil(sequences / 16) * 16, max_seqlen)
 
 
 def filled(pack: Pack, capacity: Capacity) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """The ids, positions, marks and offsets of the pack, followed by filler sequences up to the capacity."""
+    """The pack's ids, positions, token_type_ids and cu_seqlens, with filler sequences up to the capacity."""
     count, device = len(pack.ids), pack.ids.device
     spare = capacity.tokens - count
-    positions = torch.cat([pack.positions, torch.arange(spare, device=device) % capacity.longest])
-    ends = count + capacity.longest * torch.arange(1, capacity.sequences - len(pack.lengths) + 1, device=device)
-    offsets = torch.cat([pack.offsets, ends.clamp(max=capacity.tokens).int()])
-    return pad(pack.ids, (0, spare)), positions, pad(pack.marks, (0, spare)), offsets
+    positions = torch.cat([pack.positions, torch.arange(spare, device=device) % capacity.max_seqlen])
+    ends = count + capacity.max_seqlen * torch.arange(1, capacity.sequences - len(pack.lengths) + 1, device=device)
+    cu_seqlens = torch.cat([pack.cu_seqlens, ends.clamp(max=capacity.tokens).int()])
+    return pad(pack.ids, (0, spare)), positions, pad(pack.token_type_ids, (0, spare)), cu_seqlens
 
 
 class Segment(nn.Module):
@@ -64,33 +65,38 @@ class Segment(nn.Module):
         layers: Sequence[Layer],
         start: int,
         stop: int,
-        longest: int,
+        max_seqlen: int,
         dtype: torch.dtype | None,
     ) -> None:
         super().__init__()
-        self.start, self.stop, self.longest, self.dtype = start, stop, longest, dtype
-        self.begin_pass = lambda pack: backbone.packed_pass(backbone.model, pack, layers=layers)
+        self.start, self.stop, self.max_seqlen, self.dtype = start, stop, max_seqlen, dtype
+        self.begin_pass = lambda pack: PACKED[backbone.model.config.model_type](backbone.model, pack, layers=layers)
         # The graph waits for, and gives a gradient to, exactly the weights that are registered here.
         own = layers_of(backbone.model)
         elsewhere = {weight for layer in own[:start] + own[stop:] for weight in layer.parameters()}
         self.weights = nn.ParameterList(w for w in backbone.parameters() if w.requires_grad and w not in elsewhere)
 
-    def forward(self, ids: Tensor, positions: Tensor, marks: Tensor, offsets: Tensor, *states: Tensor) -> States:
-        # Host-side lengths would be frozen into the graph. The flash kernel reads only the offsets.
-        pack = Pack(ids, positions, marks, ids.new_empty(0), offsets, (), self.longest)
+    def forward(
+        self, ids: Tensor, positions: Tensor, token_type_ids: Tensor, cu_seqlens: Tensor, *states: Tensor
+    ) -> States:
+        # Host-side lengths would be frozen into the graph. The flash kernel reads only cu_seqlens.
+        pack = Pack(ids, positions, token_type_ids, ids.new_empty(0), cu_seqlens, (), self.max_seqlen)
         with torch.autocast(ids.device.type, self.dtype, enabled=self.dtype is not None, cache_enabled=False):
             return self.begin_pass(pack).run(self.start, self.stop, states)
 
 
-class Replay:
+class Replay(Packed):
     """The backbone's forward pass. Evaluation, and a pack too large for the graphs, run eagerly."""
 
-    def __init__(self, backbone: Backbone, graphs: Sequence[Callable[..., States]], capacity: Capacity) -> None:
-        self.backbone, self.graphs, self.capacity = backbone, graphs, capacity
+    reuses_gradients = True
 
-    def __call__(self, pack: Pack) -> Tensor:
-        if not torch.is_grad_enabled() or len(pack.ids) > self.capacity.tokens:
-            return self.backbone.run(pack)
+    def __init__(self, backbone: Backbone, graphs: Sequence[Callable[..., States]], capacity: Capacity) -> None:
+        super().__init__(backbone)
+        self.graphs, self.capacity = graphs, capacity
+
+    def states(self, pack: Pack, target: Pack | None = None) -> Tensor:
+        if target or not torch.is_grad_enabled() or len(pack.ids) > self.capacity.tokens:
+            return super().states(pack, target)
         inputs = filled(pack, self.capacity)
         states: States = ()
         for graph in self.graphs:
@@ -99,7 +105,7 @@ class Replay:
 
 
 def segments_of(
-    backbone: Backbone, count: int, longest: int, dtype: torch.dtype | None, compiled: bool
+    backbone: Backbone, count: int, max_seqlen: int, dtype: torch.dtype | None, compiled: bool
 ) -> list[Segment]:
     """Up to `count` segments, each with layers to train. Frozen layers go with the first."""
     layers: list[Any] = layers_of(backbone.model)
@@ -108,14 +114,14 @@ def segments_of(
         layers = [torch.compile(layer, dynamic=False) for layer in layers]
     depth, tuned = backbone.frozen_depth, len(layers) - backbone.frozen_depth
     stops = sorted({depth + math.ceil(tuned * part / count) for part in range(1, count + 1)})
-    return [Segment(backbone, layers, start, stop, longest, dtype) for start, stop in pairwise([0, *stops])]
+    return [Segment(backbone, layers, start, stop, max_seqlen, dtype) for start, stop in pairwise([0, *stops])]
 
 
 def capture(
     backbone: Backbone, sample: Pack, capacity: Capacity, dtype: torch.dtype | None, compiled: bool, ddp: bool
 ) -> None:
     """Call it with all on the GPU, before DDP wraps the module. The graphs keep dropout on or off as it is now."""
-    segments = segments_of(backbone, GRAPHS_UNDER_DDP if ddp else 1, capacity.longest, dtype, compiled)
+    segments = segments_of(backbone, GRAPHS_UNDER_DDP if ddp else 1, capacity.max_seqlen, dtype, compiled)
     inputs = filled(sample, capacity)
     # Not on the stream that captures: Lightning later frees the cuBLAS workspace that a warm-up would leave there.
     torch.cuda.synchronize()
@@ -126,15 +132,14 @@ def capture(
     graphs: Any = torch.cuda.make_graphed_callables(
         tuple(segments), arguments, num_warmup_iters=0, allow_unused_input=True
     )
-    backbone.fast_forward = Replay(backbone, [graph.forward for graph in graphs], capacity)
-    backbone.reuses_gradients = True
+    backbone.use(Replay(backbone, [graph.forward for graph in graphs], capacity))
 
 
 def release(backbone: Backbone) -> None:
     """Frees the backbone's graphs, if it has any."""
-    if not backbone.reuses_gradients:
+    if not isinstance(backbone.execution, Replay):
         return
-    backbone.fast_forward, backbone.reuses_gradients = None, False
+    backbone.use(Packed(backbone))
     gc.collect()  # a graph refers to itself, and would keep its memory
     if torch.cuda.is_available():
         # Before torch 2.13, the next capture would use a cuBLAS workspace that lies in this freed memory.

@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 from torch.nn.functional import dropout
-from transformers import PretrainedConfig, PreTrainedModel
+from transformers import PreTrainedModel
 
-from imsl.core.attention import attend
-from imsl.core.batch import Pack
-from imsl.core.execution import first_position, has_token_types, shifted
 from imsl.fast import deberta
+from imsl.fast.attention import attend
+from imsl.models.batch import Pack
+from imsl.models.padded import first_position, has_token_types, shifted
 from imsl.models.tuning import layers_of
 
 States = tuple[Tensor, ...]  # each [1, tokens, hidden]: one tensor, or an encoder's and a decoder's
@@ -58,7 +58,7 @@ def last_hidden_state(states: States) -> Tensor:
 class BertPass(PackedPass):
     def embed(self) -> States:
         model, pack = self.model, self.pack
-        types = pack.marks if has_token_types(model) else torch.zeros_like(pack.ids)
+        types = pack.token_type_ids if has_token_types(model) else torch.zeros_like(pack.ids)
         positions = pack.positions + first_position(model.config)
         states = model.embeddings(input_ids=pack.ids[None], position_ids=positions[None], token_type_ids=types[None])
         return (model.embeddings_project(states) if hasattr(model, "embeddings_project") else states,)
@@ -141,7 +141,7 @@ class BartPass(PackedPass):
         """[sequences, hidden]: each sequence's last state. The last layer needs only the others' keys and values."""
         memory, written = (states[0] for states in self.run(stop=len(self.layers) - 1))
         layer, last = self.model.decoder.layers[-1], self.pack.last_tokens()
-        states = written[self.pack.offsets[1:] - 1]
+        states = written[self.pack.cu_seqlens[1:] - 1]
         for attention, source, norm in (
             (layer.self_attn, written, layer.self_attn_layer_norm),
             (layer.encoder_attn, memory, layer.encoder_attn_layer_norm),
@@ -162,9 +162,3 @@ PACKED: dict[str, type[PackedPass]] = {
     "gpt2": Gpt2Pass,
     "bart": BartPass,
 }
-
-
-def packed_pass(config: PretrainedConfig) -> type[PackedPass] | None:
-    if config.model_type == "deberta-v2" and not deberta.is_served(config):
-        return None
-    return PACKED.get(config.model_type)

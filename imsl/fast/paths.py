@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from imsl.core.build import Config, with_value
-
 # The setting that turns each off, and with it those that build on it. They are tried in this order.
 SWITCHES: dict[str, tuple[str, Any]] = {
     "bfloat16": ("trainer.precision", "32-true"),
@@ -14,10 +12,6 @@ SWITCHES: dict[str, tuple[str, Any]] = {
     "graph": ("backbone.cuda_graph", False),
     "compiled graph": ("backbone.compile", False),
 }
-
-
-def without(config: Config, path: str) -> dict[str, Any]:
-    return with_value(config, *SWITCHES[path])
 
 
 def override_for(path: str) -> str:

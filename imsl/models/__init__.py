@@ -1,1 +1,1 @@
-"""What is done to a pretrained model before it trains: choosing the weights to tune, and keeping its NLI head."""
+"""Loading, tuning and saving pretrained models, and running them in the plain way."""

@@ -1,44 +1,28 @@
 """Which of a pretrained model's weights are trained."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from peft import LoraConfig, inject_adapter_in_model
 from torch import nn
 from transformers import PreTrainedModel
 
-from imsl.core.build import Config
-from imsl.core.errors import require_choice, require_number
+from imsl.config.schema import TuningConfig
 
 
-@dataclass(frozen=True)
-class Tuning:
+def apply_tuning(model: PreTrainedModel, tuning: TuningConfig) -> PreTrainedModel:
     """`full` trains the whole backbone, `top` its last `layers` layers, `lora` adapters of `rank`, `head` none."""
-
-    method: str = "full"
-    layers: int = 6
-    rank: int = 8
-
-    def __post_init__(self) -> None:
-        require_choice("tuning.method", self.method, ("full", "top", "lora", "head"))
-        require_number("tuning.layers", self.layers, 1, whole=True)
-        require_number("tuning.rank", self.rank, 1, whole=True)
-
-    @classmethod
-    def of(cls, config: Config) -> "Tuning":
-        return cls(**{key: value for key, value in config.get("tuning", {}).items() if key != "dropout"})
-
-    def apply(self, model: PreTrainedModel) -> None:
-        model.requires_grad_(self.method == "full")
-        if self.method == "top":
-            for layer in layers_of(model)[-self.layers :]:
-                layer.requires_grad_(True)
-        if self.method == "lora":
-            lora = LoraConfig(r=self.rank, lora_alpha=2 * self.rank, target_modules="all-linear")
-            inject_adapter_in_model(lora, model)
-        for weight in model.parameters():
-            if weight.requires_grad:  # a small update would round away in half precision
-                weight.data = weight.data.float()
+    model.requires_grad_(tuning.method == "full")
+    if tuning.method == "top":
+        for layer in layers_of(model)[-tuning.layers :]:
+            layer.requires_grad_(True)
+    if tuning.method == "lora":
+        inject_adapter_in_model(
+            LoraConfig(r=tuning.rank, lora_alpha=2 * tuning.rank, target_modules="all-linear"), model
+        )
+    for weight in model.parameters():
+        if weight.requires_grad:  # a small update would round away in half precision
+            weight.data = weight.data.float()
+    return model
 
 
 def layers_of(model: PreTrainedModel) -> list[nn.Module]:

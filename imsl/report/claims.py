@@ -70,35 +70,33 @@ def describe_p(p_value: float, prefix: str = "") -> str:
 
 def judge(claims: Sequence[Claim]) -> list[Verdict]:
     """Give the whole family, tested or not: a claim without runs still counts in the correction."""
-    above = [[_p_beyond(c.difference, 0.0, +1) for c in claim.comparisons] for claim in claims]
-    below = [[_p_beyond(c.difference, claim.size, -1) for c in claim.comparisons] for claim in claims]
     # Support needs every comparison, so it pays nothing for their number. Any one can contradict, so that does.
-    support = holm([max(p_values, default=1.0) for p_values in above])
-    against = holm([min(1.0, len(p_values) * min(p_values)) if p_values else 1.0 for p_values in below])
-
-    verdicts = []
-    for index, claim in enumerate(claims):
-        if not claim.comparisons:
-            verdicts.append(Verdict(claim, "not tested"))
-            continue
-        positions = range(len(claim.comparisons))
-        differences = [comparison.difference for comparison in claim.comparisons]
-        outcome: Outcome
-        if against[index] < LEVEL:
-            outcome, p_value, null = "contradicted", against[index], claim.size
-            deciding = min(positions, key=below[index].__getitem__)
-        else:
-            reaches_size = all(difference.interval()[1] >= claim.size for difference in differences)
-            outcome = "supported" if support[index] < LEVEL and reaches_size else "undecided"
-            p_value, null = (against[index], claim.size)
-            if reaches_size:
-                p_value, null = min((support[index], 0.0), (p_value, null))
-            _, deciding = min(((-above[index][i], differences[i].value), i) for i in positions)
-        detectable = differences[deciding].detectable(LEVEL / len(claims))
-        verdicts.append(Verdict(claim, outcome, claim.comparisons[deciding], p_value, detectable, null))
-    return verdicts
+    support = holm([max((_p_above(c) for c in claim.comparisons), default=1.0) for claim in claims])
+    against = holm(
+        [min([1.0, *(len(claim.comparisons) * _p_below(c, claim.size) for c in claim.comparisons)]) for claim in claims]
+    )
+    return [_verdict(*tests, LEVEL / len(claims)) for tests in zip(claims, support, against, strict=True)]
 
 
-def _p_beyond(difference: Estimate, bound: float, sign: int) -> float:
-    """The two-sided p if the estimate lies on that side of `bound`, else 1."""
-    return difference.p_value(bound) if sign * (difference.value - bound) > 0 else 1.0
+def _verdict(claim: Claim, p_support: float, p_against: float, level: float) -> Verdict:
+    if not claim.comparisons:
+        return Verdict(claim, "not tested")
+    if p_against < LEVEL:
+        deciding = min(claim.comparisons, key=lambda c: _p_below(c, claim.size))
+        return Verdict(claim, "contradicted", deciding, p_against, deciding.difference.detectable(level), claim.size)
+    deciding = max(claim.comparisons, key=lambda c: (_p_above(c), -c.difference.value))
+    reaches_size = all(c.difference.interval()[1] >= claim.size for c in claim.comparisons)
+    outcome: Outcome = "supported" if p_support < LEVEL and reaches_size else "undecided"
+    # The test that is shown is the one that came nearer to deciding.
+    p_value, null = (p_support, 0.0) if reaches_size and p_support <= p_against else (p_against, claim.size)
+    return Verdict(claim, outcome, deciding, p_value, deciding.difference.detectable(level), null)
+
+
+def _p_above(comparison: Comparison) -> float:
+    """The two-sided p against zero if the difference is positive, else 1."""
+    return comparison.difference.p_value() if comparison.difference.value > 0 else 1.0
+
+
+def _p_below(comparison: Comparison, size: float) -> float:
+    """The two-sided p against `size` if the difference is smaller, else 1."""
+    return comparison.difference.p_value(size) if comparison.difference.value < size else 1.0

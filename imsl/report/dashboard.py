@@ -1,24 +1,43 @@
 """A saved W&B workspace, built from the sections that each study supplies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import wandb
 from wandb_workspaces import workspaces
+from wandb_workspaces.reports import v2 as panels
 
-from imsl.core.errors import InputError
-from imsl.core.files import write_json
-from imsl.core.wandb_mode import resolve_mode
+from imsl.config.wandb_mode import resolve_mode
+from imsl.data.files import write_json
+from imsl.errors import InputError
+
+OVER_SEEDS: dict[str, Any] = {
+    "groupby": panels.Config("variant"),
+    "groupby_aggfunc": "mean",
+    "groupby_rangefunc": "stddev",
+}
+
+
+def table_panel(stem: str) -> panels.WeavePanelSummaryTable:
+    return panels.WeavePanelSummaryTable(table_name=f"tables/{stem}")
+
+
+def figure_panel(title: str, stem: str) -> panels.MediaBrowser:
+    return panels.MediaBrowser(title=title, media_keys=[f"figures/{stem}"])
+
+
+def bar_panel(title: str, metrics: list[Any]) -> panels.BarPlot:
+    return panels.BarPlot(title=title, metrics=metrics, max_runs_to_show=100, **OVER_SEEDS)
 
 
 def build_workspace(
-    sections: Sequence[workspaces.Section], *, project: str, entity: str | None = None, name: str = "imsl"
+    sections: Mapping[str, Sequence[Any]], *, project: str, entity: str | None = None, name: str = "imsl"
 ) -> workspaces.Workspace:
     """A workspace whose runs table has one row for each variant, with its seeds inside. Uses no network."""
     runs = workspaces.RunsetSettings(groupby=[workspaces.Config("variant")])
-    return workspaces.Workspace(
-        entity=entity or "", project=project, name=name, sections=list(sections), runset_settings=runs
-    )
+    shown = [workspaces.Section(name=title, panels=list(members), is_open=True) for title, members in sections.items()]
+    return workspaces.Workspace(entity=entity or "", project=project, name=name, sections=shown, runset_settings=runs)
 
 
 def write_spec(workspace: workspaces.Workspace, path: Path) -> Path:

@@ -8,6 +8,8 @@ from matplotlib.figure import Figure as Canvas
 from imsl.report.claims import Verdict
 from imsl.report.statistics import Estimate, Sample
 
+SPREAD = "Percent: mean ± standard deviation over seeds."
+
 
 @dataclass(frozen=True)
 class Spread:
@@ -34,7 +36,9 @@ class Interval:
     @classmethod
     def of(cls, difference: Estimate) -> "Interval":
         low, high = difference.interval()
-        return cls(100 * difference.value, max(-100.0, 100 * low), min(100.0, 100 * high))  # no share moves further
+        return cls(
+            100 * difference.value, max(-100.0, 100 * low), min(100.0, 100 * high)
+        )  # two percentages differ by 100 at most
 
 
 @dataclass(frozen=True)

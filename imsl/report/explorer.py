@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from imsl.core.runs import Prediction
-from imsl.report.conditions import INTACT, Outcomes
+from imsl.data.runs import Prediction
+from imsl.report.changes import INTACT, ConditionPredictions
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,16 @@ class Naming:
         return str(prediction.details.get("subset") or ("unlabelled" if label is None else self.answer(label)))
 
 
-def explore(models: Sequence[tuple[str, Outcomes]], naming: Naming) -> str | None:
+def explore(models: Sequence[tuple[str, ConditionPredictions]], naming: Naming) -> str | None:
     """Gzipped JSON in base64, in which no text can be taken for markup. None if there is nothing to compare.
 
-    Runs share `texts`, and also `inputs`: for each example, the places in `texts` of what one condition showed.
+    Runs share `texts`, and also `inputs`: for each example, the indices in `texts` of what one condition showed.
     """
     columns = [
         (label if len(by_seed) == 1 else f"{label}, seed {seed}", condition, {p.id: p for p in predictions})
-        for label, outcomes in models
-        if INTACT in outcomes.predictions and len(outcomes.predictions) > 1
-        for condition, by_seed in outcomes.predictions.items()
+        for label, found in models
+        if INTACT in found.predictions and len(found.predictions) > 1
+        for condition, by_seed in found.predictions.items()
         for seed, predictions in by_seed.items()
     ]
     examples = {id: p for _, condition, by_id in columns if condition == INTACT for id, p in by_id.items()}
@@ -49,12 +49,12 @@ def explore(models: Sequence[tuple[str, Outcomes]], naming: Naming) -> str | Non
 
     texts: dict[Hashable, int] = {}
     # Example by example, so that the versions of a text lie together, where they compress well.
-    shown = [[_places(by_id.get(id), texts) for _, _, by_id in columns] for id in examples]
+    shown = [[_text_indices(by_id.get(id), texts) for _, _, by_id in columns] for id in examples]
     inputs: dict[Hashable, int] = {}
     runs: dict[str, list[dict[str, Any]]] = {}
     for (label, condition, by_id), column in zip(columns, zip(*shown, strict=True), strict=True):
         answers = [by_id[id].prediction if id in by_id else None for id in examples]
-        runs.setdefault(label, []).append({"name": condition, "input": _place(column, inputs), "answers": answers})
+        runs.setdefault(label, []).append({"name": condition, "input": _index_of(column, inputs), "answers": answers})
     content = {
         "textNames": list(map(naming.text, range(max(len(p.details.get("texts", ())) for p in examples.values())))),
         "answerNames": list(map(naming.answer, range(max(len(p.scores) for p in examples.values())))),
@@ -66,16 +66,16 @@ def explore(models: Sequence[tuple[str, Outcomes]], naming: Naming) -> str | Non
     return base64.b64encode(gzip.compress(json.dumps(content, separators=(",", ":")).encode(), 6, mtime=0)).decode()
 
 
-def _place(value: Hashable, known: dict[Hashable, int]) -> int:
+def _index_of(value: Hashable, known: dict[Hashable, int]) -> int:
     return known.setdefault(value, len(known))
 
 
-def _places(prediction: Prediction | None, known: dict[Hashable, int]) -> tuple[int, ...] | None:
+def _text_indices(prediction: Prediction | None, known: dict[Hashable, int]) -> tuple[int, ...] | None:
     if prediction is None:
         return None
     texts = prediction.details.get("texts", ())
     spans = prediction.details.get("spans") or [()] * len(texts)
-    return tuple(_place(_pieces(text, marked), known) for text, marked in zip(texts, spans, strict=True))
+    return tuple(_index_of(_pieces(text, marked), known) for text, marked in zip(texts, spans, strict=True))
 
 
 def _pieces(text: str, spans: Sequence[Sequence[int]]) -> tuple[str, ...]:

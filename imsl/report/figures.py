@@ -1,13 +1,15 @@
 """One look for all figures, and files that are the same each time they are drawn."""
 
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from imsl.core.files import atomic
+from imsl.data.files import atomic
 from imsl.report.exhibit import Figure
 from imsl.report.tables import printable
 
@@ -57,3 +59,15 @@ def save(figure: Figure, setting: str, folder: Path, stem: str) -> None:
         for suffix, metadata in WITHOUT_DATES.items():
             with atomic(folder / f"{stem}.{suffix}") as draft:
                 canvas.savefig(draft, format=suffix, dpi=250, metadata=metadata)
+
+
+def heatmap(axes: Any, means: Any, texts: Sequence[Sequence[str]], least_span: float) -> Any:
+    """The colours span at least `least_span` points, or noise would look like a pattern."""
+    known = means[~np.isnan(means)].tolist() or [50.0]
+    middle, radius = (max(known) + min(known)) / 2, max(least_span, max(known) - min(known)) / 2
+    for (y, x), mean in np.ndenumerate(means):
+        colour = GREY if np.isnan(mean) else "white" if mean > middle + 0.3 * radius else "black"
+        axes.text(x, y, texts[y][x], color=colour, ha="center", va="center")
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return axes.imshow(means, cmap="Blues", vmin=middle - radius, vmax=middle + radius, aspect="auto")

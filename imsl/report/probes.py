@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from imsl.core.runs import Prediction
-from imsl.report.conditions import INTACT, Change, Outcomes
+from imsl.data.runs import Prediction
+from imsl.report.changes import INTACT, Change, ConditionPredictions
 from imsl.report.exhibit import Cell, Column, Exhibit, Interval, PValue, Spread, Table
 from imsl.report.explorer import Naming, explore
 from imsl.report.statistics import holm
@@ -32,7 +32,7 @@ class Probed:
 
     label: str
     seeds: str
-    outcomes: Outcomes
+    answers: ConditionPredictions
 
 
 def probed_name(variant: Variant) -> str | None:
@@ -60,15 +60,15 @@ def flag_notes(tables: Iterable[Table]) -> list[str]:
 
 
 def conditions_table(models: Sequence[Probed], name: str = "") -> Table:
-    rows = [(model, condition) for model in models for condition in model.outcomes.predictions or [None]]
-    gains = gain_cells([model.outcomes.change(condition or INTACT) for model, condition in rows])
+    rows = [(model, condition) for model in models for condition in model.answers.predictions or [None]]
+    gains = gain_cells([model.answers.change(condition or INTACT) for model, condition in rows])
     body: list[tuple[Cell, ...]] = []
     for (model, condition), gain in zip(rows, gains, strict=True):
-        outcomes, key = model.outcomes, condition or INTACT
-        flips = outcomes.flips(key)
-        start = (model.label, condition, model.seeds, len(outcomes.examples(key)) or None)
-        end = (None if flips is None else 100 * flips, "; ".join(outcomes.flags(key)))
-        body.append((*start, Spread.of(outcomes.accuracy(key)), *gain, *end))
+        answers, key = model.answers, condition or INTACT
+        flips = answers.flips(key)
+        start = (model.label, condition, model.seeds, len(answers.examples(key)) or None)
+        end = (None if flips is None else 100 * flips, "; ".join(answers.flags(key)))
+        body.append((*start, Spread.of(answers.accuracy(key)), *gain, *end))
     first = map(Column, ("Model", "Condition", "Seeds", "Examples", "Accuracy"))
     caption = (
         "Accuracy in percent (mean ± standard deviation over seeds), and its gain over the intact input (none). "
@@ -81,12 +81,12 @@ def conditions_exhibit(
     name: str, title: str, setting: str, models: Sequence[Probed], naming: Naming, notes: Sequence[str] = ()
 ) -> Exhibit:
     tables = (conditions_table(models), *_class_tables(models, naming))
-    explorer = explore([(model.label, model.outcomes) for model in models], naming)
+    explorer = explore([(model.label, model.answers) for model in models], naming)
     return Exhibit(name, title, setting, tables, notes=(*flag_notes(tables), *notes), explorer=explorer)
 
 
 def _class_tables(models: Sequence[Probed], naming: Naming) -> list[Table]:
-    classes = sorted({naming.class_of(p) for model in models for p in model.outcomes.examples() if p.label is not None})
+    classes = sorted({naming.class_of(p) for model in models for p in model.answers.examples() if p.label is not None})
     if not 1 < len(classes) <= MOST_CLASSES:
         return []
 
@@ -94,9 +94,9 @@ def _class_tables(models: Sequence[Probed], naming: Naming) -> list[Table]:
         return naming.class_of(prediction) == name
 
     body = tuple(
-        (model.label, condition, *(Spread.of(model.outcomes.accuracy(condition, partial(is_of, c))) for c in classes))
+        (model.label, condition, *(Spread.of(model.answers.accuracy(condition, partial(is_of, c))) for c in classes))
         for model in models
-        for condition in model.outcomes.predictions
+        for condition in model.answers.predictions
     )
     columns = (Column("Model"), Column("Condition"), *(Column(name, "Accuracy") for name in classes))
     return [Table("Accuracy in each class, in percent.", columns, body, "classes")]

@@ -10,17 +10,17 @@ from pathlib import Path
 import jinja2
 from rich.console import Console
 
-from imsl.core.errors import InputError
-from imsl.core.files import write_text
+from imsl.data.files import write_text
+from imsl.errors import InputError
 from imsl.report import figures, tables, terminal
 from imsl.report.exhibit import Exhibit
 
 PIPED_WIDTH = 120
 
 
-def publish(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
+def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path:
     """Write `exhibits` under `output`, print them, and return the page. Other files in `output` are left alone."""
-    page = write_report(exhibits, output, title)
+    page = write_report(exhibits, Path(output).expanduser(), title)
     # Printing comes last: a closed pipe, as after `| head`, ends the process.
     console = Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns)
     for exhibit in exhibits:

@@ -1,21 +1,20 @@
 """Paired differences whose uncertainty covers both the examples and the seeds. See docs/reports.md."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import optimize, special
 from statsmodels.stats.contingency_tables import mcnemar
 
-from imsl.core.errors import InputError
+from imsl.data.metrics import Floats, Metric
+from imsl.data.runs import Prediction
+from imsl.errors import InputError
 
 LEVEL = 0.05
 POWER = 0.8
 SMALLEST_TAIL = 1e-12
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,22 @@ class Sample:
     seeds: tuple[int, ...]
     ids: tuple[str, ...]
     clusters: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(
+        cls, by_seed: Mapping[int, Sequence[Prediction]], metric: Metric, cluster: str | None = None
+    ) -> "Sample | None":
+        """`metric` over the labelled examples, if there are any. `cluster` names a field of the predictions."""
+        seeds = tuple(sorted(by_seed))
+        rows = [sorted((p for p in by_seed[seed] if p.label is not None), key=lambda p: p.id) for seed in seeds]
+        if not any(rows):
+            return None
+        ids = tuple(p.id for p in rows[0])
+        for seed, row in zip(seeds, rows, strict=True):
+            if tuple(p.id for p in row) != ids:
+                raise InputError(f"Seeds {seeds[0]} and {seed} have predictions for different examples.")
+        clusters = tuple(str(p.details[cluster]) for p in rows[0]) if cluster else None
+        return cls(np.stack([metric(row) for row in rows]), seeds, ids, clusters)
 
     @property
     def mean(self) -> float:
@@ -108,7 +123,8 @@ def _combine(arrays: Sequence[Floats], clusters: tuple[str, ...] | None) -> Esti
     codes = np.arange(size) if clusters is None else np.unique(clusters, return_inverse=True)[1]
     groups = int(codes.max()) + 1
     if groups < 2:
-        return Estimate(float(by_example.mean()), ((1.0, 1),), covers_seeds=False)  # one example bounds nothing
+        # A variance cannot be estimated from one cluster, so the interval is made wider than any difference.
+        return Estimate(float(by_example.mean()), ((1.0, 1),), covers_seeds=False)
 
     def variance_of_mean(values: Floats) -> float:
         totals = np.bincount(codes, values - values.mean())
@@ -116,10 +132,10 @@ def _combine(arrays: Sequence[Floats], clusters: tuple[str, ...] | None) -> Esti
 
     repeated = [array for array in arrays if len(array) > 1]
     seed_sources = [(float(array.mean(axis=1).var(ddof=1)) / len(array), len(array) - 1) for array in repeated]
-    # A seed's luck on single examples shows both between seeds and between examples. Count it once.
-    luck = sum(sum(map(variance_of_mean, a - a.mean(axis=0))) / (len(a) * (len(a) - 1)) for a in repeated)
+    # The seed × example interaction is in the variance between seeds and in that between examples. Count it once.
+    interaction = sum(sum(map(variance_of_mean, a - a.mean(axis=0))) / (len(a) * (len(a) - 1)) for a in repeated)
     # One example's worth of variance is added, or systems that agree on a small set would be equal beyond doubt.
-    example_source = (max(0.0, variance_of_mean(by_example) - luck) + 1 / size**2, groups - 1)
+    example_source = (max(0.0, variance_of_mean(by_example) - interaction) + 1 / size**2, groups - 1)
     return Estimate(float(by_example.mean()), (example_source, *seed_sources), len(repeated) == len(arrays))
 
 

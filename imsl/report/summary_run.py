@@ -7,8 +7,8 @@ from typing import Literal
 
 import wandb
 
-from imsl.core.errors import InputError, require_choice
-from imsl.core.wandb_mode import quiet_environment, resolve_mode
+from imsl.config.wandb_mode import quiet_environment, resolve_mode
+from imsl.errors import InputError, require_choice
 from imsl.report.exhibit import Exhibit
 from imsl.report.tables import plain_values
 

@@ -9,10 +9,10 @@ from itertools import groupby
 
 from pylatexenc.latexencode import unicode_to_latex
 
+from imsl.data.tables.writing import without_formula
 from imsl.report.claims import describe_p
 from imsl.report.exhibit import Cell, Interval, PValue, Spread, Table
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 PARTS: dict[type, tuple[str, ...]] = {Spread: ("", " (sd)"), Interval: ("", " (low)", " (high)")}
 
 
@@ -113,8 +113,5 @@ def to_csv(table: Table, setting: str) -> str:
     header, rows = plain_values(table)
     text = io.StringIO()
     lines: list[Sequence[object]] = [[*header, "Setting"], *([*row, setting] for row in rows)]
-    csv.writer(text).writerows(
-        [f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value for value in row]
-        for row in lines
-    )
+    csv.writer(text).writerows(map(without_formula, row) for row in lines)
     return text.getvalue()

@@ -48,7 +48,7 @@ def _grids(table: Table, width: int) -> Iterator[Grid]:
     groups = [column.group for column in table.columns]
     starts = [index == 0 or groups[index - 1] != group for index, group in enumerate(groups)]
     widths = [
-        max(map(cell_len, [title, groups[index] * starts[index], *(row[index] for row in texts)]))
+        max(map(cell_len, [title, groups[index] if starts[index] else "", *(row[index] for row in texts)]))
         for index, title in enumerate(titles)
     ]
     widths = [min(natural, (width - GAP) // 2) if is_text[i] else natural for i, natural in enumerate(widths)]

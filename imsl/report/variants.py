@@ -1,31 +1,31 @@
 """Sorts runs into what may be averaged (a variant's seeds) and what may be compared (a setting's variants)."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from imsl.core.errors import InputError
-from imsl.core.files import fingerprint
-from imsl.core.keys import NO_EFFECT
-from imsl.core.runs import Prediction, Run, flatten
-from imsl.report.samples import Metric, sample
+from imsl.config.schema import JobConfig
+from imsl.config.section import is_under
+from imsl.config.types import Mark
+from imsl.data.files import fingerprint
+from imsl.data.metrics import Metric
+from imsl.data.runs import Prediction, Run, flatten
+from imsl.errors import InputError
 from imsl.report.statistics import Sample
 
-# These make a variant of their own, but change only where the data lies or how the same arithmetic is done.
-MECHANICS = (
-    "execution", "data.path", "data.encoding", "backbone.compile", "backbone.cuda_graph", "backbone.kernels",
-    "backbone.gradient_checkpointing", "batch.evaluation_tokens", "trainer.accelerator", "trainer.strategy",
-)  # fmt: skip
+NO_EFFECT, MECHANICS = JobConfig.marked(Mark.NO_EFFECT), JobConfig.marked(Mark.MECHANICS)
+# A run from before a key was added had its default.
+DEFAULTS = {key.name: key.default for key in JobConfig.declared_keys() if isinstance(key.default, str | int | float)}
 TELLING_KEYS = ("backbone.name", "system", "recipe", "head.name", "loss.name")
 
 
 def describing_config(run: Run) -> dict[str, Any]:
     return {
         key: int(value) if isinstance(value, float) and value.is_integer() else value  # gamma=2.0 is gamma=2
-        for key, value in flatten(run.config).items()
-        if key != "seed" and not key.startswith(NO_EFFECT)
+        for key, value in (DEFAULTS | flatten(run.config)).items()
+        if key != "seed" and not is_under(key, NO_EFFECT)
     }
 
 
@@ -55,9 +55,27 @@ class Variant:
     def backbone(self) -> str | None:
         return self.config.get("backbone.name")
 
+    @property
+    def fraction(self) -> float:
+        """Of the training data."""
+        return float(self.config["data.fraction"])
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Does it fall short of its paper's model or data?"""
+        return (
+            self.config["scale"] != "paper"
+            or bool(self.record.get("stand_ins"))
+            or self.record["data"]["source"] != "real"
+        )
+
+    def count(self, key: str) -> int:
+        """One of the counts of its data, such as `dev`."""
+        return self.record.get("data", {}).get("counts", {}).get(key, 0)
+
     def matches(self, other: "Variant", apart_from: tuple[str, ...]) -> bool:
         """Whether the two were trained alike, but for the keys that start with one of `apart_from`."""
-        keys = (key for key in {*self.config, *other.config} if not key.startswith((*apart_from, *MECHANICS)))
+        keys = (key for key in {*self.config, *other.config} if not key.startswith(apart_from) and key not in MECHANICS)
         return all(self.config.get(key) == other.config.get(key) for key in keys)
 
     @property
@@ -81,7 +99,7 @@ class Variant:
         if key not in self._samples:
             by_seed = self.predictions(name)
             try:
-                self._samples[key] = sample(by_seed, metric, cluster)
+                self._samples[key] = Sample.of(by_seed, metric, cluster)
             except InputError as error:
                 raise InputError(f"{self.runs[0].path}, {name}: {error} Delete the damaged run folder.") from error
         return self._samples[key]
@@ -99,6 +117,24 @@ class Setting:
     def data_label(self) -> str:
         labels = (variant.record.get("data", {}).get("label") for variant in self.variants)
         return next(filter(None, labels), None) or str(self.variants[0].config.get("data.name"))
+
+    def describe(self, variants: Sequence[Variant], data: Iterable[str | None], protocol: str | None = None) -> str:
+        """The scale, the backbones of `variants`, and what `data` says."""
+        backbones = sorted({variant.backbone for variant in variants if variant.backbone})
+        facts = {
+            "Scale": self.scale,
+            "Protocol": protocol,
+            "Backbones" if len(backbones) > 1 else "Backbone": ", ".join(backbones),
+            "Data": ", ".join(filter(None, data)),
+        }
+        return " ".join(f"{name}: {value}." for name, value in facts.items() if value)
+
+
+def amount(variants: Iterable[Variant], key: str, noun: str) -> str | None:
+    """Such as `100 to 2,000 training stories`."""
+    if not (counts := {variant.count(key) for variant in variants} - {0}):
+        return None
+    return f"{min(counts):,} {noun}" if len(counts) == 1 else f"{min(counts):,} to {max(counts):,} {noun}"
 
 
 def settings(runs: Iterable[Run]) -> list[Setting]:
@@ -137,6 +173,18 @@ def distinguish(variants: Sequence[Variant], ignored: Sequence[str] = ()) -> lis
     if kinds(keys) < len(variants):  # equal configs, but another revision of the model, say
         names = [[*name, f"variant={variant.id}"] for name, variant in zip(names, variants, strict=True)]
     return [", ".join(name) for name in names]
+
+
+def label_variants(variants: Iterable[Variant], name_of: Callable[[Variant], str]) -> dict[Variant, str]:
+    """Each variant's name, followed by what tells it from the others of that name. In the order of the names."""
+    by_name = defaultdict(list)
+    for variant in variants:
+        by_name[name_of(variant)].append(variant)
+    return {
+        variant: f"{name} ({detail})" if detail else name
+        for name, alike in sorted(by_name.items())
+        for variant, detail in zip(alike, distinguish(alike), strict=True)
+    }
 
 
 def caveats(variants: Sequence[Variant]) -> list[str]:

@@ -7,25 +7,34 @@ import pytest
 
 from imsl.abductive import art
 from imsl.abductive.art import read_art
-from imsl.abductive.datamodule import Sampling, StoryDataModule
+from imsl.abductive.config import StoryConfig
+from imsl.abductive.datamodule import StoryDataModule
 from imsl.abductive.encoding import TripleEncoder
-from imsl.core.batch import Item
-from imsl.core.errors import InputError
-from imsl.core.files import file_digest
-from imsl.core.plan import Batching
-from imsl.core.tokens import TokenTable
+from imsl.abductive.stories import merge
+from imsl.data.files import file_digest
+from imsl.data.tokens import TokenTable
+from imsl.errors import InputError
+from imsl.models.batch import Item
 from tests import tiny
 from tests.art_files import ROWS, write_archive, write_art
 from tests.servers import closed_port, serving
 
 
-def data(corpus, seed=0, **sampling):
-    return StoryDataModule(corpus, corpus.evaluation, None, Sampling(**sampling), Batching(), seed)
+def data(corpus, seed=0, fraction=1.0, **stories):
+    names = {"study": "abductive", "system": "imsl", "task": {"_target_": "unused"}}
+    config = StoryConfig.of(
+        {**names, "data": {"_target_": "unused", "fraction": fraction}, "stories": stories, "seed": seed}
+    )
+    return StoryDataModule(config, corpus, corpus.evaluation, None)
+
+
+def training(corpus, **settings):
+    return list(map(merge, data(corpus, **settings).drawn))
 
 
 def test_rows_become_graded_stories_and_equal_pairs_are_counted(tmp_path):
     module = data(read_art(str(write_art(tmp_path))))
-    graded = {story.id: dict(zip(story.hypotheses, story.grades, strict=True)) for story in module.training}
+    graded = {story.id: dict(zip(story.hypotheses, story.grades, strict=True)) for story in map(merge, module.drawn)}
     assert graded == {
         "rain": {"It rained.": 1.0, "It snowed.": 0.5, "It was dry.": 0.0},
         "cake": {"Nobody came.": 0.0, "The dog ate it.": 1.0},
@@ -47,18 +56,18 @@ def test_the_hub_layout_gives_the_same_stories(tmp_path, saved_as):
         for name in ("train", "validation"):
             split.to_parquet(hub / "anli" / f"{name}-00000-of-00001.parquet")
     corpus, official = read_art(str(hub)), read_art(str(write_art(tmp_path / "official")))
-    assert [replace(s, id="") for s in data(corpus).training] == [replace(s, id="") for s in data(official).training]
+    assert [replace(s, id="") for s in training(corpus)] == [replace(s, id="") for s in training(official)]
     assert corpus.evaluation["dev"] == official.evaluation["dev"]
     assert list(corpus.evaluation) == ["dev"]
 
 
 def test_fractions_are_whole_stories_nested_by_seed():
     corpus = read_art(source="demo")
-    drawn = [{story.id for story in data(corpus, fraction=share).training} for share in (0.01, 0.1, 0.5, 1)]
+    drawn = [{story.id for story in training(corpus, fraction=share)} for share in (0.01, 0.1, 0.5, 1)]
     assert [len(ids) for ids in drawn] == [1, 10, 50, 100]
     assert drawn[0] < drawn[1] < drawn[2] < drawn[3]
-    assert set(data(corpus, fraction=0.1).training) <= set(data(corpus).training)
-    assert {story.id for story in data(corpus, seed=1, fraction=0.1).training} != drawn[1]
+    assert set(training(corpus, fraction=0.1)) <= set(training(corpus))
+    assert {story.id for story in training(corpus, seed=1, fraction=0.1)} != drawn[1]
 
 
 def test_hypotheses_are_shuffled_and_a_cut_story_keeps_both_kinds():
@@ -70,7 +79,7 @@ def test_hypotheses_are_shuffled_and_a_cut_story_keeps_both_kinds():
 
 def test_the_sample_has_several_hypotheses_of_each_kind_and_new_dev_stories():
     corpus = read_art(source="demo")
-    assert all(story.grades.count(1) >= 2 and story.grades.count(0) >= 2 for story in data(corpus).training)
+    assert all(story.grades.count(1) >= 2 and story.grades.count(0) >= 2 for story in training(corpus))
     assert not {row.obs1 for row in corpus.train} & {row.obs1 for row in corpus.evaluation["dev"]}
 
 
@@ -133,7 +142,7 @@ def test_texts_are_tokenised_once_for_each_content():
     def table(text):
         triples = [("Once.", text, "Twice.")]
         return TokenTable.cached(
-            triples, tiny.tokenizer(), lambda: calls.append(text) or encoder(tiny.tokenizer(), triples)
+            triples, tiny.tokenizer(), lambda: calls.append(text) or encoder(tiny.tokenizer(), triples), __file__
         )
 
     first, again, other = table("A"), table("A"), table("B")
@@ -143,7 +152,7 @@ def test_texts_are_tokenised_once_for_each_content():
 
 def test_public_art(public_data):
     corpus = read_art(str(public_data / "art-900"))
-    assert (len(corpus.train), len(data(corpus).training)) == (8476, 900)
+    assert (len(corpus.train), len(training(corpus))) == (8476, 900)
     assert {name: len(rows) for name, rows in corpus.evaluation.items()} == {"dev": 1532, "test": 3059}
     first = json.loads((public_data / "art-900/dev.jsonl").read_text().splitlines()[0])
     assert corpus.evaluation["dev"][0].hypotheses == (first["hyp1"], first["hyp2"])

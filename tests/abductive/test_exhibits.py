@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from imsl.abductive.exhibits import NAMES, build, dashboard
-from imsl.core.errors import InputError
-from imsl.core.runs import find_runs
+from imsl.data.runs import find_runs
+from imsl.errors import InputError
 from imsl.report.dashboard import build_workspace, write_spec
 from imsl.report.publish import publish
 from tests.report.synthetic import write_every_sweep, write_run

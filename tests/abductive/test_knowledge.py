@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from imsl.abductive.knowledge.generator import KnowledgeGenerator
+from imsl.abductive.knowledge.generator import KnowledgeConfig, KnowledgeGenerator
 from imsl.abductive.knowledge.relations import Inference, read_knowledge, write_knowledge
-from imsl.core.errors import InputError
+from imsl.errors import InputError
 from tests.art_files import ROWS, write_art
 from tests.tasks import first_batch, gradients, job_of, task_of
 
@@ -58,7 +58,9 @@ def test_gaps_in_the_file_are_counted_and_a_file_for_other_data_is_refused(mhka)
 
 def test_generation_resumes_after_an_interruption_and_asks_nothing_twice(tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("IMSL_CACHE", str(tmp_path))
-    generator = KnowledgeGenerator(str(tiny_model("t5")), relations=["xWant", "xNeed"], max_new_tokens=3, batch_size=4)
+    generator = KnowledgeGenerator(
+        KnowledgeConfig(generator=str(tiny_model("t5")), relations=["xWant", "xNeed"], max_new_tokens=3, batch_size=4)
+    )
     answer, asked = KnowledgeGenerator._answer, []
 
     def interrupted_once(self, prompts, device):
@@ -96,7 +98,8 @@ def test_ranks_share_the_generating_and_each_gets_all_of_it(tiny_model, tmp_path
             yield {prompt: prompt.upper() for prompt in prompts}
 
     monkeypatch.setattr(KnowledgeGenerator, "_answer", answer)
-    generator, sentences = KnowledgeGenerator(str(tiny_model("t5")), "comet", ["xWant"]), list("abcdef")
+    settings = KnowledgeConfig(generator=str(tiny_model("t5")), prompt="comet", relations=["xWant"])
+    generator, sentences = KnowledgeGenerator(settings), list("abcdef")
     generator.fingerprint()
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(lambda rank: generator(sentences, None, rank, 2), (0, 1)))

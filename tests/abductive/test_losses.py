@@ -15,7 +15,7 @@ from imsl.abductive.losses.list_mle import ListMLELoss
 from imsl.abductive.losses.list_net import ListNetLoss
 from imsl.abductive.losses.pair_cross_entropy import PairCrossEntropyLoss
 from imsl.abductive.losses.rank_net import RankNetLoss
-from imsl.core.errors import InputError
+from imsl.errors import InputError
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 

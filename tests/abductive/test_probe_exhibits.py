@@ -2,8 +2,8 @@ import base64
 import gzip
 import json
 
-from imsl.abductive.probe_exhibits import build
-from imsl.core.runs import Prediction, Run, write_predictions
+from imsl.data.runs import Prediction, Run, write_predictions
+from imsl.study import exhibits_of
 from tests.report.examples import rows_of
 from tests.report.synthetic import write_run
 
@@ -21,9 +21,8 @@ def test_a_probed_scorer_gets_the_conditions_and_the_explorer(tmp_path):
         "model": "runs/my-run",
         "model_path": "/runs/my-run/model",
     }
-    assert build([trained]) == []
 
-    [exhibit] = build([Run(trained.path, config, trained.record, {})])
+    [exhibit] = exhibits_of([Run(trained.path, config, trained.record, {})])
     removed = rows_of(exhibit.tables[0])[1]
     assert (exhibit.name, removed["Model"], removed["Condition"]) == (
         "abductive-conditions-dev",

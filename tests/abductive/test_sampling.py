@@ -3,8 +3,10 @@
 import pytest
 
 from imsl.abductive.art import read_art
-from imsl.core.errors import InputError
-from imsl.entry.compose import Composer, Invocation
+from imsl.abductive.user_stories import read_stories
+from imsl.errors import InputError
+from imsl.jobs.compose import Composer, Invocation
+from tests.tables import story_rows
 from tests.tasks import job_of, task_of
 
 
@@ -57,5 +59,12 @@ def test_a_knowledge_file_covers_more_than_the_stories_that_a_scale_trains_on():
 
 @pytest.mark.parametrize("override", ["batch.tokens=700", "preset.tokens=700"])
 def test_giving_a_pack_s_tokens_takes_the_place_of_the_recipe_s_step_size(quick, override):
-    assert task_of(quick()).batching.size == 4
-    assert (task_of(quick(override)).batching.size, task_of(quick(override)).batching.tokens) == (None, 700)
+    assert task_of(quick()).config.batch.size == 4
+    assert (task_of(quick(override)).config.batch.size, task_of(quick(override)).config.batch.tokens) == (None, 700)
+
+
+def test_a_user_s_stories_get_a_validation_split_that_leaves_dev_and_test_alone():
+    whole, held = read_stories(story_rows(40)), read_stories(story_rows(40), validation_share=0.25)
+    validation = {row.obs1 for row in held.evaluation["validation"]}
+    assert len(validation) == 8 and validation | {row.obs1 for row in held.train} == {row.obs1 for row in whole.train}
+    assert len(held.train) == 24 and all(held.evaluation[name] == rows for name, rows in whole.evaluation.items())

@@ -3,9 +3,9 @@ import zipfile
 import pytest
 
 from imsl.abductive.art import read_art
-from imsl.abductive.metrics import accuracy, auc
 from imsl.abductive.user_stories import read_stories
-from imsl.core.errors import InputError
+from imsl.data.metrics import accuracy, auc
+from imsl.errors import InputError
 from tests.tables import long_rows, story_rows, write
 
 STORY = {"obs1": "Before.", "obs2": "After.", "hyp1": "One.", "hyp2": "Two.", "hyp3": "Three."}

@@ -14,12 +14,13 @@ from benchmarks.results import summarise
 from benchmarks.settings import Settings
 from benchmarks.turns import Measurement, Report
 from context_probe.module import PairClassifier
-from imsl.core.batch import TEXT, collate
+from imsl.models.batch import TEXT, collate
+from imsl.training.accelerate import fast_paths
 
 
 def second_step(prepared):
     task = works.open_work(prepared.work)
-    (pack,) = task.data.plan(SimpleNamespace(world_size=1, accumulate_grad_batches=1, max_epochs=1))[0][1]
+    (pack,) = task.data.plan()[0][1]
     return task, collate(task.data.encoded.tables, pack)
 
 
@@ -70,7 +71,9 @@ def test_the_baseline_probes_the_same_grid_to_the_same_answers(tiny_model):
     prepared = works.prepare("probe_grid", Settings(bart=str(tiny_model("bart-mnli")), source="demo"))
     task, theirs = works.open_work(prepared.work), baseline.load(prepared.script).eval()
     ours, encoded = task.build_module().eval(), task.data.encoded
-    assert ours.backbone.fast_pooled is None  # or later rounds would only read the first one's features
+    assert "cached layers" not in fast_paths(
+        task, ours, trains=False
+    )  # or later rounds would only read the first one's features
     assert len(encoded.evaluation) == 5
     distinct = {item.rows: item for items in encoded.evaluation.values() for item in items}
     items = sorted(distinct.values(), key=lambda item: collate(encoded.tables, [item]).text.ids.tolist())

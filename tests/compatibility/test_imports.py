@@ -12,9 +12,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import pytest
-from safetensors import safe_open
-
 from imsl.core.runs import find_runs, write_config
+from safetensors import safe_open
 
 HERE = Path(__file__).parent
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from hydra.utils import get_object
-
 from imsl.core.files import shipped
 from imsl.core.runs import flatten
 from imsl.entry.cli import VERBS

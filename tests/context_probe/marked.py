@@ -2,7 +2,8 @@
 
 import re
 
-from context_probe.records import IdiomPair, text_key
+from context_probe.records import IdiomPair
+from imsl.data.rows import text_key
 
 
 def _unmark(marked):
@@ -28,3 +29,8 @@ def bracketed(text, spans):
 
 def shown(example):
     return tuple(map(bracketed, example.texts, example.spans))
+
+
+def given(examples):
+    """A reader, for a corpus that a test has made."""
+    return examples()

@@ -2,14 +2,17 @@ import json
 
 import pytest
 
-from context_probe.conditions import Condition
 from context_probe.corpus import Corpus
 from context_probe.preview import preview
 from context_probe.readers.fnb import read_fnb
-from imsl.core.errors import InputError
+from imsl.errors import InputError
 from tests.context_probe.marked import pair
 
-REMOVE = Condition.parse("remove")
+
+def shown(corpus, format="text", limit=None):
+    data = {"_target_": "tests.context_probe.marked.given", "examples": lambda: corpus}
+    removal = {"_target_": "context_probe.perturbations.Remove"}
+    preview({"data": data, "perturbation": removal, "idiom": "kept", "seed": 0, "format": format, "limit": limit})
 
 
 def corpus_of(*examples):
@@ -21,7 +24,7 @@ def corpus_of(*examples):
 
 def test_jsonl_holds_every_evaluation_example_and_nothing_else(capsys):
     corpus = read_fnb(source="demo")
-    preview(corpus, REMOVE, 0, "jsonl")
+    shown(corpus, "jsonl")
     rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     examples = corpus.splits["dev"] + corpus.splits["test"]
     expected = [(e.id, e.marked(0)[0], e.texts[1], e.label) for e in examples]
@@ -30,10 +33,10 @@ def test_jsonl_holds_every_evaluation_example_and_nothing_else(capsys):
 
 def test_an_example_without_a_span_is_flagged(capsys):
     corpus = corpus_of(pair("a [b]", "a [c]"), pair("d e", "d f", id="lost"))
-    preview(corpus, REMOVE, 0, "jsonl")
+    shown(corpus, "jsonl")
     rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert [(row["premise"], row["skipped"]) for row in rows] == [("b", False), ("d e", True)]
-    preview(corpus, REMOVE, 0, limit=1)
+    shown(corpus, limit=1)
     assert "cannot be perturbed: lost" in capsys.readouterr().out
 
 
@@ -41,7 +44,7 @@ def test_text_marks_the_idiom_and_stays_text(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     example = pair("It is [on ice]", "It is [paused]", span_method="exact", idiom="[/bold]")
     example = example.with_text(0, "It is on ice [/red] :smile: \x1b[2J", example.spans[0])
-    preview(corpus_of(example), REMOVE, 0)
+    shown(corpus_of(example))
     printed = capsys.readouterr().out
     assert "It is [[on ice]] [/red] :smile:" in printed
     assert "[/bold] | span: exact" in printed
@@ -51,4 +54,4 @@ def test_text_marks_the_idiom_and_stays_text(capsys, monkeypatch):
 @pytest.mark.parametrize("option", [{"format": "xml"}, {"limit": 0}])
 def test_a_bad_option_is_refused(option):
     with pytest.raises(InputError, match=next(iter(option))):
-        preview(corpus_of(pair("a", "b")), REMOVE, 0, **option)
+        shown(corpus_of(pair("a", "b")), **option)

@@ -6,10 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import context_probe
+from context_probe.readers.impli import read_impli
 from context_probe.records import IdiomPair
-from imsl.core.errors import InputError
+from imsl.data.runs import find_runs
+from imsl.errors import InputError
 
 ROOT = Path(__file__).parents[2]
 # The label lies in the context alone. The last example has no span.
@@ -64,7 +68,7 @@ def test_probabilities_may_come_in_any_form(form):
         ([{"score": 0.5}] * 2, "not a list of numbers"),
         ([[0.5], [0.5, 0.5]], "not a list of numbers"),
         ([0.5], r"shape \(1,\) for 2 inputs"),
-        ([[0.2, 0.3, 0.5]] * 2, "return that of entailment"),
+        ([[0.2, 0.3, 0.5]] * 2, "Give positive_class"),
         ([0.5, 2.3], "softmax"),
         ([0.5, float("nan")], "nan"),
         ([[0.1, 0.3]] * 2, "add up"),
@@ -86,3 +90,32 @@ def test_a_frame_without_labels_gives_flips():
 def test_no_examples_are_refused():
     with pytest.raises(InputError, match="no rows"):
         context_probe.probe(reads_context, [])
+
+
+@pytest.mark.parametrize("protocol", ["paper", "corrected"])
+def test_the_verb_and_the_function_agree_under_each_rule(imsl, tiny_model, tmp_path, protocol):
+    folder, examples = tiny_model("bart-mnli"), read_impli(source="demo", protocol=protocol).splits["test"]
+    model, tokenizer = AutoModelForSequenceClassification.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    with torch.no_grad():  # so that entailment is often the likeliest class without having half of the probability
+        logits = model(**tokenizer(*examples[0].texts, return_tensors="pt")).logits[0]
+        model.classification_head.out_proj.bias += torch.tensor([0, 0, 0.3]) - logits
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path / "model")
+
+    def predict(pairs):
+        return [model(**tokenizer(*pair, return_tensors="pt")).logits[0].softmax(0) for pair in pairs]
+
+    answers = {}
+    for rule in ("argmax", "threshold"):
+        keys = f"model={tmp_path / 'model'}", f"rule={rule}", f"data.protocol={protocol}", f"output={tmp_path / rule}"
+        assert imsl("probe", "scale=demo", "logger=csv", *keys) == 0
+        (run,) = find_runs(tmp_path / rule)
+        result = context_probe.probe(predict, examples, protocol=protocol, positive_class=2, rule=rule)
+        assert len(result) == len(run.prediction_names())
+        for condition, found in result.items():
+            name = f"test.{condition}".removesuffix(".none")
+            expected = run.predictions(name)
+            assert [p.scores[0] for p in found.predictions] == pytest.approx([p.scores[0] for p in expected], abs=1e-4)
+            assert found.accuracy == pytest.approx(run.metrics[f"{name}/accuracy"])
+        answers[rule] = [p.prediction for found in result.values() for p in found.predictions]
+    assert answers["argmax"] != answers["threshold"]

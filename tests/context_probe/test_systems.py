@@ -9,11 +9,11 @@ from transformers import AutoModelForCausalLM, AutoModelForSequenceClassificatio
 
 from context_probe.encoding import PROMPTS
 from context_probe.stages.adapters import AdaptedNorm, Fusion
-from imsl.core import weights
-from imsl.core.batch import collate
-from imsl.core.errors import InputError
-from imsl.core.runs import find_runs
-from imsl.core.saved import SavedModel
+from imsl.data.runs import find_runs
+from imsl.errors import InputError
+from imsl.models.batch import collate
+from imsl.models.saved import SavedModel
+from imsl.training.task import open_task, restore
 from tests.tasks import accelerated, first_batch, gradients, job_of, task_of
 
 BACKBONES = {
@@ -49,7 +49,7 @@ def test_a_system_is_scored_under_every_condition_and_its_saved_model_agrees(tra
     assert run.prediction_names() == [*conditions, "validation"]
     assert run.record["execution"] == "packed"
     assert {"test.remove/accuracy", "test/antonym_accuracy"} < set(run.metrics)
-    task, module = weights.restore(SavedModel.open(run.path))
+    task, module = restore(SavedModel.open(run.path))
     with torch.no_grad():
         outputs = module.score(collate(task.data.encoded.tables, task.data.encoded.evaluation["test"]))
     expected = [prediction.scores for prediction in run.predictions("test")]
@@ -97,11 +97,11 @@ def test_injection_reads_a_user_s_graph_and_makes_its_relations_tokens(quick, sy
     record = {"idiomatic_event": "PersonX hits the hay [GEN]", "relation_type": "xWant", "annotation": "to sleep"}
     (tmp_path / "graph.jsonl").write_text(json.dumps(record))
     stage = job_of(quick(*system("bart_iekg", f"injection.data.path={tmp_path / 'graph.jsonl'}"))).stage
-    task = weights.open_task(stage.config)
+    task = open_task(stage.config)
     batch = first_batch(task)
-    tokens = task.tokenizer.convert_ids_to_tokens(batch.text.ids.tolist())
+    tokens = task.source.tokenizer.convert_ids_to_tokens(batch.text.ids.tolist())
     assert tokens[-3:] == ["[xWant]", "[GEN]", "</s>"] and tokens.count("[GEN]") == 1
-    assert task.tokenizer.decode(batch.packs["target"].ids) == "<s>to sleep</s>"
+    assert task.source.tokenizer.decode(batch.packs["target"].ids) == "<s>to sleep</s>"
     assert not any("IEKG" in sentence for sentence in stage.facts["stand_ins"])
 
 
@@ -110,7 +110,7 @@ def test_the_injection_loss_is_bart_s_own_packed_or_padded(quick, system):
 
     results = []
     for execution in ("packed", "padded"):
-        task = weights.open_task(job_of(quick(*system("bart_iekg", f"execution={execution}"))).stage.config)
+        task = open_task(job_of(quick(*system("bart_iekg", f"execution={execution}"))).stage.config)
         torch.manual_seed(0)
         module = task.build_module()
         results.append(gradients(module, first_batch(task, 6)))

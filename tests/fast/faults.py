@@ -9,9 +9,10 @@ import pytest
 import torch
 
 from imsl.abductive.task import RankingTask
-from imsl.core import attention, backbone, hardware
-from imsl.core.batch import Pack
-from imsl.fast import cached_layers, graphs, onednn
+from imsl.fast import attention, cached_layers, graphs, onednn
+from imsl.models import backbone
+from imsl.models.batch import Pack
+from imsl.training import hardware
 
 FAULTY_TASK = f"task._target_={__name__}.FaultyPathTask"
 

@@ -5,8 +5,8 @@ import os
 import pytest
 import torch
 
-from imsl.core.backbone import Backbone
-from imsl.data.state_cache import StateCache
+from imsl.data.cache import Store
+from imsl.fast.packed import Packed
 from tests.tasks import accelerated, first_batch, gradients, task_of
 
 TOP = ("tuning.method=top", "tuning.layers=1", "head.dropout=0")
@@ -20,13 +20,13 @@ def empty_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def read(monkeypatch):
     """The sequences that go through the lowest layers from here on."""
-    sequences, run = [], Backbone.run_packed
+    sequences, run = [], Packed.run
 
     def recording(self, pack, target=None, start=0, stop=None, states=()):
         sequences.extend([] if start else (tuple(ids.tolist()) for ids in pack.ids.split(pack.lengths)))
         return run(self, pack, target, start, stop, states)
 
-    monkeypatch.setattr(Backbone, "run_packed", recording)
+    monkeypatch.setattr(Packed, "run", recording)
     return sequences
 
 
@@ -94,8 +94,8 @@ def test_a_damaged_cache_costs_only_speed(train, tmp_path):
     assert second.metrics == pytest.approx(first.metrics, abs=1e-3)
 
 
-def test_the_file_used_longest_ago_makes_room():
-    value, caches = bytes(100_000), [StateCache(name, 350_000) for name in "abcd"]
+def test_the_file_used_longest_ago_makes_room(tmp_path):
+    value, caches = bytes(100_000), [Store(tmp_path / name, 350_000) for name in "abcd"]
     for cache, used in zip(caches, (200, 100, 300), strict=False):
         assert cache.put({b"key": value})
         os.utime(cache.path, (used, used))

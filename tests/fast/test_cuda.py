@@ -3,12 +3,12 @@
 import pytest
 import torch
 
-from imsl.core.attention import attend, has_flash_attention
-from imsl.core.batch import collate
-from imsl.core.runs import find_runs
-from imsl.entry.cli import main
+from imsl.cli.main import main
+from imsl.data.runs import find_runs
 from imsl.fast import graphs
-from tests.entry.plugins import PLUGINS
+from imsl.fast.attention import attend, has_flash_attention
+from imsl.models.batch import collate
+from tests.jobs.plugins import PLUGINS
 from tests.tasks import first_batch, gradients, margins, task_of
 
 pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")]

@@ -7,7 +7,7 @@ import torch
 from lightning.pytorch.plugins import MixedPrecision
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-from imsl.core import training
+from imsl.training import trainer
 from tests.fast.faults import imitate_graphs
 
 JOB = ("head.dropout=0", "batch.size=2", "evaluate=[dev]", "trainer.max_steps=12", "optimizer.lr=1e-6")
@@ -64,13 +64,13 @@ def test_the_graph_that_trains_has_dropout_although_its_trial_had_none(step_grad
 def test_float16_gradients_are_unscaled_before_they_are_clipped(step_gradients, monkeypatch):
     small_card = "execution=padded", "backbone.gradient_checkpointing=true", "trainer.accumulate_grad_batches=2"
     clipped = "trainer.gradient_clip_val=0.01", "trainer.max_steps=2"
-    expected, build = step_gradients(*clipped), training.L.Trainer
+    expected, build = step_gradients(*clipped), trainer.L.Trainer
 
     def in_float16(plugins=(), **settings):  # Lightning itself would put bfloat16 in its place on a CPU
         half = MixedPrecision("16-mixed", "cpu", torch.amp.GradScaler("cpu", init_scale=1024))
         return build(**settings | {"precision": None}, plugins=[*plugins, half])
 
-    monkeypatch.setattr("imsl.entry.checks.check_trainer", lambda _: None)
-    monkeypatch.setattr(training, "L", SimpleNamespace(Trainer=in_float16))
+    monkeypatch.setattr("imsl.jobs.checks.check_trainer", lambda *_: None)
+    monkeypatch.setattr(trainer, "L", SimpleNamespace(Trainer=in_float16))
     found = step_gradients(*clipped, *small_card, "backbone.kernels=default")  # oneDNN's are for float32
     assert 0 < (found - expected).norm() < 0.02 * expected.norm()

@@ -5,10 +5,9 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imsl.core import attention
-from imsl.core.batch import Pack, collate
-from imsl.core.tokens import Encoded, TokenTable
-from imsl.fast import graphs
+from imsl.data.tokens import Encoded, TokenTable
+from imsl.fast import attention, graphs
+from imsl.models.batch import Pack, collate
 from tests.fast.faults import imitate_graphs
 from tests.tasks import first_batch, gradients, task_of
 
@@ -32,10 +31,13 @@ def test_a_pack_that_fits_is_filled_to_the_one_shape(packs):
     assert sum(packs[0]) <= capacity.tokens
     for lengths in (lengths for lengths in packs if sum(lengths) <= capacity.tokens):
         pack = Pack.of(TokenTable.of(Encoded([5] * n, [1] * n) for n in lengths), range(len(lengths)))
-        ids, positions, marks, offsets = graphs.filled(pack, capacity)
-        assert len(ids) == len(marks) == offsets[-1] == capacity.tokens and len(offsets) == capacity.sequences + 1
-        found = offsets.diff().tolist()
-        assert found[: len(lengths)] == lengths and max(found) <= capacity.longest
+        ids, positions, token_type_ids, cu_seqlens = graphs.filled(pack, capacity)
+        assert (
+            len(ids) == len(token_type_ids) == cu_seqlens[-1] == capacity.tokens
+            and len(cu_seqlens) == capacity.sequences + 1
+        )
+        found = cu_seqlens.diff().tolist()
+        assert found[: len(lengths)] == lengths and max(found) <= capacity.max_seqlen
         assert positions.tolist() == [place for length in found for place in range(length)]
 
 
@@ -72,7 +74,7 @@ def on_meta(built, monkeypatch):
         monkeypatch.setattr(attention, "_by_length", attention._flash)
         monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.enable_grad())
         inputs = graphs.filled(first_batch(task).text.to(torch.device("meta")), CAPACITY)
-        segments = graphs.segments_of(module.backbone.to("meta"), 4, CAPACITY.longest, None, compiled)
+        segments = graphs.segments_of(module.backbone.to("meta"), 4, CAPACITY.max_seqlen, None, compiled)
         return module, graphs._warm_up(segments, inputs)
 
     return run

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from imsl.core.runs import find_runs
-from imsl.entry.cli import main
+from imsl.cli.main import main
+from imsl.data.runs import find_runs
 from imsl.fast.paths import override_for
 from tests.fast.faults import FAULTY_TASK
 from tests.servers import closed_port

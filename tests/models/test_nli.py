@@ -5,7 +5,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import imsl as package
-from imsl.core.errors import InputError
+from imsl.errors import InputError
 from tests.tasks import first_batch, gradients, job_of, task_of
 
 KINDS = ["bert-nli", "roberta-nli", "deberta-nli", "distilbert-nli", "modernbert-nli", "bart-mnli"]
@@ -49,7 +49,7 @@ def test_the_nli_head_is_trained_saved_and_exported(imsl, train, quick, tiny_mod
 def test_it_can_be_switched_off_and_is_refused_where_there_is_no_such_head(quick, tiny_model):
     off = task_of(quick(f"backbone.name={tiny_model('roberta-nli')}", "nli.enabled=false"))
     assert off.build_module().entailment is None
-    assert off.tokenizer.decode(first_batch(off).text.select([0]).ids).count(".</s>") == 3
+    assert off.source.tokenizer.decode(first_batch(off).text.select([0]).ids).count(".</s>") == 3
     with pytest.raises(InputError, match="classes named entailment and contradiction"):
         job_of(quick("nli.enabled=true"))
 
@@ -57,4 +57,4 @@ def test_it_can_be_switched_off_and_is_refused_where_there_is_no_such_head(quick
 def test_a_long_story_is_cut_to_the_length_with_its_frame(quick, tiny_model):
     task = task_of(quick(f"backbone.name={tiny_model('roberta-nli')}", "backbone.max_length=16"))
     pack = first_batch(task).text
-    assert set(pack.lengths) == {16} and task.tokenizer.decode(pack.ids[:16]).count("</s>") == 3
+    assert set(pack.lengths) == {16} and task.source.tokenizer.decode(pack.ids[:16]).count("</s>") == 3

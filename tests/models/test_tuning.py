@@ -8,10 +8,12 @@ from safetensors.torch import load_file
 
 import imsl as package
 from imsl.abductive.art import read_art
-from imsl.core import backbone, hardware, pretrained, weights
-from imsl.core.errors import InputError
-from imsl.core.saved import SavedModel
+from imsl.errors import InputError
+from imsl.models import pretrained
+from imsl.models.saved import SavedModel
 from imsl.models.tuning import layers_of
+from imsl.training import hardware
+from imsl.training.task import open_task, restore
 from tests.tasks import first_batch, gradients, job_of, task_of
 
 SYSTEMS = {
@@ -38,7 +40,7 @@ def test_a_system_trains_and_its_saved_model_scores_as_the_run_did(train, tiny_m
     model, tuning = f"backbone.name={tiny_model(SYSTEMS[system])}", [f"tuning.method={method}", "tuning.layers=1"]
     run = train(f"system={system}", model, *tuning, *extras.get(system, ()), "trainer.max_steps=2", "evaluate=[test]")
     assert "train_seconds" in run.record["time"] and not run.record["failed_fast_paths"]
-    task, module = weights.restore(SavedModel.open(run.path))
+    task, module = restore(SavedModel.open(run.path))
     with torch.no_grad():
         found = [output["scores"] for output in module.score(first_batch(task, 5, "test"))]
     expected = [prediction.scores for prediction in run.predictions("test")[:5]]
@@ -87,10 +89,10 @@ def test_a_run_on_a_hub_model_stores_what_it_trained_and_loads_the_commit_that_i
     run = train(f"backbone.name={name}", "tuning.method=top", "tuning.layers=1", "trainer.max_steps=1")
     stored = load_file(run.path / "checkpoints/model/model.safetensors")
     assert all(key.startswith(("head.", "backbone.model.encoder.layer.1.")) for key in stored)
-    asked, load = [], backbone.load_model
+    asked, load = [], pretrained.load_model
     monkeypatch.setattr(pretrained, "revision", lambda _: "a later commit")
     monkeypatch.setattr(
-        "imsl.core.task.load_model", lambda name, revision, **o: asked.append(revision) or load(name, **o)
+        "imsl.models.source.load_model", lambda name, revision, **o: asked.append(revision) or load(name, **o)
     )
     package.load(run.path, device="cpu")
     assert asked == [run.record["model"]["revision"]]
@@ -137,7 +139,7 @@ def test_frozen_weights_load_in_half_precision_on_a_gpu_also_from_a_run(train, t
         "conditions=[]",
     )
     saved = SavedModel.open(run.path)
-    on_gpu = {**saved.config, "trainer": {**saved.config["trainer"], "accelerator": "cuda", "precision": precision}}
-    for module in (weights.open_task(on_gpu).build_module(), weights.restore(saved, on_gpu)[1]):
+    on_gpu = saved.config.replace({"trainer.accelerator": "cuda", "trainer.precision": precision})
+    for module in (open_task(on_gpu).build_module(), restore(saved, on_gpu)[1]):
         assert module.backbone.model.embed_tokens.weight.dtype == dtype
         assert {weight.dtype for weight in module.parameters() if weight.requires_grad} == {torch.float32}

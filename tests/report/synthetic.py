@@ -5,8 +5,8 @@ import zlib
 import numpy as np
 import yaml
 
-from imsl.core.files import fingerprint, write_json, write_text
-from imsl.core.runs import Prediction, Run, winner, write_predictions
+from imsl.data.files import fingerprint, write_json, write_text
+from imsl.data.runs import Prediction, Run, winner, write_predictions
 
 FOCAL = "joint_softmax_focal"
 SYSTEMS = {
@@ -69,21 +69,25 @@ def write_run(
     if status == "failed":
         write_json(folder / "run.json", {**record, "error": "out of memory"})
     if status == "finished":
-        luck = np.random.default_rng([zlib.crc32(variant.encode()), seed])
-        write_predictions(folder, "dev", _predictions(dev, skill, head, luck, split=0, labelled=True))
+        seed_noise = np.random.default_rng([zlib.crc32(variant.encode()), seed])
+        write_predictions(folder, "dev", _predictions(dev, skill, head, seed_noise, split=0, labelled=True))
         if test:
             skill = skill if test_skill is None else test_skill
-            write_predictions(folder, "test", _predictions(test, skill, head, luck, split=1, labelled=test_labels))
+            write_predictions(
+                folder, "test", _predictions(test, skill, head, seed_noise, split=1, labelled=test_labels)
+            )
         write_json(folder / "run.json", {**record, "stand_ins": list(stand_ins)})
     return Run.open(folder)
 
 
-def _predictions(size, skill, head, luck, split, labelled):
+def _predictions(size, skill, head, seed_noise, split, labelled):
     examples = np.random.default_rng(split)
     labels, ease, level = examples.integers(2, size=size), examples.normal(size=size), examples.normal(size=size)
-    margin = (skill + 0.9 * ease + 0.4 * luck.normal(size=size)) * (1 - 2 * labels)
+    margin = (skill + 0.9 * ease + 0.4 * seed_noise.normal(size=size)) * (1 - 2 * labels)
     scores = np.stack([level + margin, level - margin], axis=1) if head else np.tile([1.0, 0.0], (size, 1))
-    swapped = scores + luck.normal(size=scores.shape) * (0.3 if head == "bilstm" else 0) if head else scores[:, ::-1]
+    swapped = (
+        scores + seed_noise.normal(size=scores.shape) * (0.3 if head == "bilstm" else 0) if head else scores[:, ::-1]
+    )
     return [
         Prediction(f"e{index}", tuple(row), winner(row), label if labelled else None, {"swapped_scores": other})
         for index, (row, other, label) in enumerate(

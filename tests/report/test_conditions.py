@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from imsl.core.runs import Prediction
-from imsl.report.conditions import Outcomes
+from imsl.data.runs import Prediction
+from imsl.report.changes import ConditionPredictions
 from imsl.report.explorer import Naming, explore
 from imsl.report.probes import Probed, conditions_exhibit
 from imsl.report.publish import write_report
@@ -22,7 +22,7 @@ def test_examples_of_one_cluster_count_as_one():
             "none": [answered(index, index % 2, cluster=cluster(index)) for index in range(200)],
             "remove": [answered(index, (index + (index < 60)) % 2, cluster=cluster(index)) for index in range(200)],
         }
-        gain = Outcomes({name: {0: row} for name, row in by_condition.items()}).change("remove").gain
+        gain = ConditionPredictions({name: {0: row} for name, row in by_condition.items()}).change("remove").gain
         assert gain.value == pytest.approx(-0.3)
         return gain.interval()[1] - gain.value
 
@@ -31,10 +31,10 @@ def test_examples_of_one_cluster_count_as_one():
 
 def test_one_degenerate_seed_is_flagged():
     by_seed = {0: [answered(0, 0), answered(1, 1)], 1: [answered(0, 1), answered(1, 1)]}
-    assert Outcomes({"none": by_seed}).flags("none") == ["one class only (1 of 2 seeds)"]
+    assert ConditionPredictions({"none": by_seed}).flags("none") == ["one class only (1 of 2 seeds)"]
 
 
-def outcomes(size):
+def answers(size):
     """Removal turns every fifth answer wrong, and cannot be done to the last example."""
 
     def texts(index, context):
@@ -42,18 +42,18 @@ def outcomes(size):
 
     intact = [answered(index, index % 2, **texts(index, f"🌊 {index} <b>{index**3:x} ")) for index in range(size)]
     removed = [answered(index, (index + (index % 5 == 0)) % 2, **texts(index, "")) for index in range(size - 1)]
-    return Outcomes({"none": {0: intact}, "remove": {0: removed}, "same": {0: intact}})
+    return ConditionPredictions({"none": {0: intact}, "remove": {0: removed}, "same": {0: intact}})
 
 
 def test_runs_share_their_texts():
-    sizes = [len(explore([(f"run {n}", outcomes(300)) for n in range(count)], NAMING)) for count in (1, 20)]
+    sizes = [len(explore([(f"run {n}", answers(300)) for n in range(count)], NAMING)) for count in (1, 20)]
     assert sizes[1] < 1.3 * sizes[0]
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 def test_the_explorer_in_a_browser(tmp_path):
     playwright = pytest.importorskip("playwright.sync_api")
-    models = [Probed(SCRIPT, "1", outcomes(10_000)), Probed("small", "1", outcomes(4))]
+    models = [Probed(SCRIPT, "1", answers(10_000)), Probed("small", "1", answers(4))]
     file = write_report([conditions_exhibit("probe", "A probe", "A setting.", models, NAMING)], tmp_path, "A report")
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=BROWSER_FLAGS)

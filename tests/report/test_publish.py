@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from imsl.core.errors import InputError
+from imsl.errors import InputError
 from imsl.report.exhibit import Column, Spread, Table
 from imsl.report.publish import publish
 from tests.report.examples import AWKWARD, BROWSER_FLAGS, EXHIBIT, SCRIPT

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from imsl.core.errors import InputError
-from imsl.core.runs import Prediction, winner
-from imsl.report.samples import accuracy, auc, centred_auc, sample
+from imsl.data.metrics import accuracy, auc, centred_auc
+from imsl.data.runs import Prediction, winner
+from imsl.errors import InputError
 from imsl.report.statistics import Sample, compare, estimate, holm, mcnemar_by_seed
 
 SIZE = 240
@@ -21,9 +21,9 @@ def simulated_pair(rng, seeds, seed_spread=0.0, cluster_size=1, lead=0.0, other_
 
     def system(numbers, skill):
         liking = 0.8 * rng.normal(size=cluster[-1] + 1)[cluster]
-        luck = seed_spread * rng.normal(size=(len(numbers), 1)) + 0.5 * rng.normal(size=(len(numbers), SIZE))
+        seed_noise = seed_spread * rng.normal(size=(len(numbers), 1)) + 0.5 * rng.normal(size=(len(numbers), SIZE))
         clusters = tuple(cluster) if cluster_size > 1 else None
-        return Sample((skill + ease + liking + luck > 0).astype(float), tuple(numbers), IDS, clusters)
+        return Sample((skill + ease + liking + seed_noise > 0).astype(float), tuple(numbers), IDS, clusters)
 
     return system(range(seeds), 0.7 + lead), system(other_seeds or range(seeds), 0.7)
 
@@ -128,7 +128,7 @@ def test_auc_agrees_with_scikit_learn_with_ties_and_any_number_of_candidates():
 @pytest.mark.parametrize("metric", [auc, centred_auc])
 def test_the_standard_error_of_an_auc_is_its_spread_over_data_sets(metric):
     rng = np.random.default_rng(0)
-    means = [estimate(sample({0: scored(rng, 60)}, metric)) for _ in range(250)]
+    means = [estimate(Sample.of({0: scored(rng, 60)}, metric)) for _ in range(250)]
     claimed = math.sqrt(np.mean([mean.sources[0][0] - 1 / 60**2 for mean in means]))
     assert claimed == pytest.approx(np.std([mean.value for mean in means]), rel=0.12)
 
@@ -139,6 +139,6 @@ def test_a_sample_pairs_by_id_skips_unlabelled_examples_and_counts_a_tie_as_wron
         Prediction("b", (1.0, 1.0), None, 0, {"story": 2}),
         Prediction("c", (1.0, 0.0), 0, None, {"story": 2}),
     ]
-    result = sample({1: rows[::-1], 0: rows}, accuracy, cluster="story")
+    result = Sample.of({1: rows[::-1], 0: rows}, accuracy, cluster="story")
     assert (result.values.tolist(), result.seeds, result.clusters) == ([[1, 0], [1, 0]], (0, 1), ("1", "2"))
-    assert sample({0: rows[2:]}, accuracy) is None
+    assert Sample.of({0: rows[2:]}, accuracy) is None

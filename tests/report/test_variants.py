@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from imsl.core.errors import InputError
-from imsl.core.runs import find_runs
-from imsl.report.samples import accuracy
+from imsl.data.metrics import accuracy
+from imsl.data.runs import find_runs
+from imsl.errors import InputError
 from imsl.report.variants import caveats, distinguish, settings
 from tests.report.synthetic import write_run
 

@@ -2,10 +2,9 @@ import json
 
 import pytest
 import wandb
-from wandb_workspaces import workspaces
 from wandb_workspaces.workspaces import _api
 
-from imsl.core.errors import InputError
+from imsl.errors import InputError
 from imsl.report.dashboard import build_workspace, save_workspace
 from imsl.report.publish import publish
 from imsl.report.summary_run import log_summary
@@ -49,7 +48,7 @@ def test_saving_sends_the_view_and_returns_its_address(monkeypatch):
 
     monkeypatch.setattr(_api, "upsert_view2", server)
     monkeypatch.setattr(_api, "app_url", lambda: "http://127.0.0.1:9")
-    workspace = build_workspace([workspaces.Section(name="One")], project="imsl", entity="team")
+    workspace = build_workspace({"One": []}, project="imsl", entity="team")
     assert save_workspace(workspace) == "http://127.0.0.1:9/team/imsl?nw=abc"
     assert [section.name for section in sent[0].spec.section.panel_bank_config.sections] == ["One"]
 
@@ -58,7 +57,7 @@ def test_without_a_key_nothing_is_asked_or_sent(tmp_path, monkeypatch):
     monkeypatch.delenv("WANDB_API_KEY")
     monkeypatch.setenv("NETRC", str(tmp_path / "none"))
     with pytest.raises(InputError, match="needs a W&B key"):
-        save_workspace(build_workspace([], project="imsl"))
+        save_workspace(build_workspace({}, project="imsl"))
     with pytest.raises(InputError, match="needs a W&B key"):
         log_summary([], tmp_path, project="imsl", entity=None, group=None, name="summary", mode="online")
 
@@ -69,4 +68,4 @@ def test_a_refusal_says_what_to_do(monkeypatch):
 
     monkeypatch.setattr(_api, "upsert_view2", server)
     with pytest.raises(InputError, match="wandb login"):
-        save_workspace(build_workspace([], project="imsl", entity="team"))
+        save_workspace(build_workspace({}, project="imsl", entity="team"))

@@ -11,15 +11,14 @@ from imsl.abductive.exhibits.measures import (
     DEV_ACCURACY,
     DEV_AUC,
     DEV_CENTRED_AUC,
-    SPREAD,
     TEST_ACCURACY,
     Measure,
     describe,
     held_out,
 )
-from imsl.abductive.exhibits.systems import IMSL, Row, System, display
+from imsl.abductive.exhibits.systems import IMSL, System, SystemRow, display
 from imsl.report.claims import Verdict
-from imsl.report.exhibit import Column, Exhibit, Figure, Table
+from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Table
 from imsl.report.figures import COLOURS, GREY, MARKERS, wrapped
 from imsl.report.variants import Setting, Variant, caveats
 
@@ -43,7 +42,7 @@ def informative(variants: Sequence[Variant]) -> bool:
     return len({System.of(variant).loss for variant in variants}) > 1
 
 
-def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
     rows = systems.rows([*EXPECTED, *systems.present(variants)], variants)
     first = Column("Head + loss")
     body = tuple((_label(row), row.seeds, *(measure.spread(row.variant) for measure in MEASURES)) for row in rows)
@@ -74,11 +73,11 @@ def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, 
     )
 
 
-def _label(row: Row) -> str:
+def _label(row: SystemRow) -> str:
     return row.named(f"{display(row.system.head)} + {display(row.system.loss)}")
 
 
-def _draw(rows: Sequence[Row], measures: Sequence[Measure], canvas: Canvas) -> None:
+def _draw(rows: Sequence[SystemRow], measures: Sequence[Measure], canvas: Canvas) -> None:
     heads = list(dict.fromkeys(row.system.head for row in rows))
     losses = list(dict.fromkeys(row.system.loss for row in rows))
     panels = canvas.subplots(1, len(measures), sharey=True)

@@ -1,60 +1,45 @@
-"""The study's sections of the W&B workspace. Config keys are those of `AXES` in imsl/core/tracking.py."""
+"""The study's sections of the W&B workspace."""
 
 from typing import Any
 
-from wandb_workspaces import workspaces
 from wandb_workspaces.reports import v2 as panels
 
+from imsl.report.dashboard import OVER_SEEDS, bar_panel, figure_panel, table_panel
 
-def sections() -> list[workspaces.Section]:
-    content: dict[str, list[Any]] = {
+
+def sections() -> dict[str, list[Any]]:
+    return {
         "Systems": [
-            panels.WeavePanelSummaryTable(table_name="tables/table3"),
-            *(_bars(metric) for metric in ("dev/accuracy", "test/accuracy", "dev/auc", "dev/centred_auc")),
+            table_panel("table3"),
+            *(
+                bar_panel(metric, [metric])
+                for metric in ("dev/accuracy", "test/accuracy", "dev/auc", "dev/centred_auc")
+            ),
         ],
         "Little training data": [
-            panels.MediaBrowser(title="Accuracy by share of the training stories", media_keys=["figures/figure5"]),
+            figure_panel("Accuracy by share of the training stories", "figure5"),
             panels.ScatterPlot(
                 title="Dev accuracy of each variant by share",
                 x=panels.Config("data_fraction"),
                 y=panels.SummaryMetric("dev/accuracy"),
                 log_x=True,
             ),
-            panels.WeavePanelSummaryTable(table_name="tables/figure5"),
+            table_panel("figure5"),
         ],
         "Focal loss": [
             _parallel("γ and α", {"loss_gamma": "γ", "loss_alpha": "α"}),
-            panels.MediaBrowser(title="Accuracy over γ and α", media_keys=["figures/figure7"]),
+            figure_panel("Accuracy over γ and α", "figure7"),
         ],
         "Head and loss": [
             _parallel("Head and loss", {"head_name": "head", "loss_name": "loss"}),
-            panels.MediaBrowser(title="Scores by head", media_keys=["figures/figure6"]),
+            figure_panel("Scores by head", "figure6"),
         ],
         "Training": [_curve(metric) for metric in ("train/loss", "dev/accuracy", "train/learning_rate")],
     }
-    return [workspaces.Section(name=name, panels=members, is_open=True) for name, members in content.items()]
-
-
-def _bars(metric: str) -> panels.BarPlot:
-    return panels.BarPlot(
-        title=metric,
-        metrics=[metric],
-        groupby=panels.Config("variant"),
-        groupby_aggfunc="mean",
-        groupby_rangefunc="stddev",
-        max_runs_to_show=100,
-    )
 
 
 def _curve(metric: str) -> panels.LinePlot:
-    return panels.LinePlot(
-        title=metric,
-        x="trainer/global_step",
-        y=[metric],
-        groupby=panels.Config("variant"),
-        groupby_aggfunc="mean",
-        groupby_rangefunc="stddev",
-    )
+    return panels.LinePlot(title=metric, x="trainer/global_step", y=[metric], **OVER_SEEDS)
 
 
 def _parallel(title: str, keys: dict[str, str]) -> panels.ParallelCoordinatesPlot:

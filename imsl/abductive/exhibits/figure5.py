@@ -7,10 +7,10 @@ from itertools import cycle
 from matplotlib.figure import Figure as Canvas
 
 from imsl.abductive.exhibits import systems
-from imsl.abductive.exhibits.measures import DEV_ACCURACY, SPREAD, TEST_ACCURACY, count, describe, percent
-from imsl.abductive.exhibits.systems import IMSL, L2R2, MHKA, ROBERTA, fraction
+from imsl.abductive.exhibits.measures import DEV_ACCURACY, TEST_ACCURACY, describe, percent
+from imsl.abductive.exhibits.systems import IMSL, L2R2, MHKA, ROBERTA
 from imsl.report.claims import Verdict
-from imsl.report.exhibit import Column, Exhibit, Figure, Table
+from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Table
 from imsl.report.figures import COLOURS, MARKERS
 from imsl.report.variants import Setting, Variant, caveats, distinguish
 
@@ -25,23 +25,25 @@ def select(setting: Setting) -> list[Variant]:
     return [
         variant
         for system in systems.present(setting.variants)
-        if len(set(map(fraction, found := systems.matching(system, setting.variants)))) > 1 or system in EXPECTED
-        for variant in found
+        if len({v.fraction for v in systems.matching(system, setting.variants)}) > 1 or system in EXPECTED
+        for variant in systems.matching(system, setting.variants)
     ]
 
 
 def informative(variants: Sequence[Variant]) -> bool:
-    return len(set(map(fraction, variants))) > 1
+    return len({variant.fraction for variant in variants}) > 1
 
 
-def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
     curves = _curves(variants)
-    shares = sorted({*systems.LOW_FRACTIONS, 1.0, *map(fraction, variants)})
+    shares = sorted({*systems.LOW_FRACTIONS, 1.0, *(variant.fraction for variant in variants)})
     body = []
     for share in shares:
         for label, curve in curves.items():
             variant = curve.get(share)
-            stories, seeds = (count(variant, "train_stories"), variant.seeds_text) if variant else (None, "missing")
+            stories, seeds = (
+                (variant.count("train_stories") or None, variant.seeds_text) if variant else (None, "missing")
+            )
             figures = DEV_ACCURACY.spread(variant), TEST_ACCURACY.spread(variant)
             body.append((f"{percent(share)}: {label}", stories, seeds, *figures, variant.backbone if variant else None))
     titles = ("Share and system", "Stories", "Seeds", DEV_ACCURACY.title, TEST_ACCURACY.title, "Backbone")
@@ -63,11 +65,13 @@ def _curves(variants: Sequence[Variant]) -> Curves:
     for system in dict.fromkeys([*EXPECTED, *systems.present(variants)]):
         grouped: dict[Variant, dict[float, Variant]] = {}  # by each curve's first variant
         for variant in systems.matching(system, variants):
-            with_room = (first for first, curve in grouped.items() if fraction(variant) not in curve)
+            with_room = (first for first, curve in grouped.items() if variant.fraction not in curve)
             first = next((first for first in with_room if first.matches(variant, (SHARE,))), variant)
-            grouped.setdefault(first, {})[fraction(variant)] = variant
+            grouped.setdefault(first, {})[variant.fraction] = variant
         details = distinguish(list(grouped), ignored=[SHARE])
-        named = {systems.Row(system, None, d).label: curve for d, curve in zip(details, grouped.values(), strict=True)}
+        named = {
+            systems.SystemRow(system, None, d).label: curve for d, curve in zip(details, grouped.values(), strict=True)
+        }
         curves |= dict(sorted(named.items())) or {system.label: {}}
     return curves
 

@@ -11,11 +11,11 @@ from matplotlib.lines import Line2D
 
 from imsl.abductive.exhibits import measures, systems
 from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS
-from imsl.abductive.exhibits.systems import IMSL, WITHOUT_BILSTM, Row, System
+from imsl.abductive.exhibits.systems import IMSL, WITHOUT_BILSTM, System, SystemRow
+from imsl.data.metrics import auc, centred_auc
 from imsl.report.claims import Verdict
-from imsl.report.exhibit import Column, Exhibit, Figure, Table
+from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Table
 from imsl.report.figures import COLOURS, GREY, wrapped
-from imsl.report.samples import auc, centred_auc
 from imsl.report.variants import Setting, Variant, caveats
 
 MEASURES = (DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC)
@@ -32,12 +32,12 @@ def informative(variants: Sequence[Variant]) -> bool:
     return {IMSL, WITHOUT_BILSTM} <= set(systems.present(variants))
 
 
-def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
     rows = systems.rows([WITHOUT_BILSTM, IMSL, *systems.present(variants)], variants)
     shown = (*MEASURES, DEV_FLIPS)
     tables = [
         Table(
-            f"{measures.SPREAD} Centred AUC takes each example's mean score away first. "
+            f"{SPREAD} Centred AUC takes each example's mean score away first. "
             "Flips are the answers that change when the hypotheses swap places.",
             (Column("Head"), Column("Seeds"), *(Column(measure.title) for measure in shown)),
             tuple((_head(row), row.seeds, *(measure.spread(row.variant) for measure in shown)) for row in rows),
@@ -72,7 +72,7 @@ def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, 
     )
 
 
-def _head(row: Row) -> str:
+def _head(row: SystemRow) -> str:
     return row.named("linear (no BiLSTM)" if row.system == WITHOUT_BILSTM else systems.display(row.system.head))
 
 

@@ -10,11 +10,12 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Rectangle
 
 from imsl.abductive.exhibits import systems
-from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, SPREAD, TEST_ACCURACY, describe
-from imsl.abductive.exhibits.systems import GRID, IMSL, Row, System
+from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, TEST_ACCURACY, Measure, describe
+from imsl.abductive.exhibits.systems import GRID, IMSL, System, SystemRow
 from imsl.report.claims import Verdict
-from imsl.report.exhibit import Column, Exhibit, Figure, Table
-from imsl.report.figures import COLOURS, GREY
+from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Table
+from imsl.report.figures import COLOURS, heatmap
+from imsl.report.tables import cell_text
 from imsl.report.variants import Setting, Variant, caveats
 
 MEASURES = (DEV_ACCURACY, DEV_AUC, TEST_ACCURACY)
@@ -29,7 +30,7 @@ def informative(variants: Sequence[Variant]) -> bool:
     return len(systems.present(variants)) > 1
 
 
-def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
     cells = sorted({*GRID, *systems.present(variants)}, key=lambda system: (system.gamma, system.alpha))
     rows = systems.rows(cells, variants)
     # One picture holds one recipe and backbone: those with the most cells.
@@ -56,11 +57,17 @@ def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, 
     )
 
 
-def _label(row: Row) -> str:
+def _label(row: SystemRow) -> str:
     return row.named(f"γ={row.system.gamma:g}, α={row.system.alpha:g}")
 
 
-def _draw(rows: Sequence[Row], cells: Sequence[System], best: System, canvas: Canvas) -> None:
+def _cell(variant: Variant | None, measure: Measure) -> str:
+    if spread := measure.spread(variant):
+        return cell_text(spread).replace(" ±", "\n±")
+    return variant.seeds_text if variant and not variant.finished else "missing"
+
+
+def _draw(rows: Sequence[SystemRow], cells: Sequence[System], best: System, canvas: Canvas) -> None:
     gammas, alphas = sorted({cell.gamma or 0 for cell in cells}), sorted({cell.alpha or 0 for cell in cells})
     variants = {row.system: row.variant for row in rows}
     grid = [[variants.get(replace(IMSL, gamma=gamma, alpha=alpha)) for alpha in alphas] for gamma in gammas]
@@ -68,22 +75,10 @@ def _draw(rows: Sequence[Row], cells: Sequence[System], best: System, canvas: Ca
     for axes, measure in zip(canvas.subplots(1, len(measures), squeeze=False)[0], measures, strict=True):
         spreads = [[measure.spread(variant) for variant in line] for line in grid]
         means = np.array([[spread.mean if spread else np.nan for spread in line] for line in spreads])
-        # The colours span at least four points, or noise would look like a pattern.
-        middle, reach = (np.nanmax(means) + np.nanmin(means)) / 2, max(2, (np.nanmax(means) - np.nanmin(means)) / 2)
-        image = axes.imshow(means, cmap="Blues", vmin=middle - reach, vmax=middle + reach, aspect="auto")
-        for y, x in np.ndindex(means.shape):
-            spread, variant = spreads[y][x], grid[y][x]
-            if spread:
-                text = f"{spread.mean:.2f}" + ("" if spread.deviation is None else f"\n± {spread.deviation:.2f}")
-                colour = "white" if spread.mean > middle + 0.3 * reach else "black"
-            else:
-                text, colour = variant.seeds_text if variant and not variant.finished else "missing", GREY
-            axes.text(x, y, text, color=colour, ha="center", va="center")
+        image = heatmap(axes, means, [[_cell(variant, measure) for variant in line] for line in grid], least_span=4)
         corner = alphas.index(best.alpha or 0) - 0.5, gammas.index(best.gamma or 0) - 0.5
         axes.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor=COLOURS[1], linewidth=2, clip_on=False))
         axes.set_xticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas])
         axes.set_yticks(range(len(gammas)), [f"{gamma:g}" for gamma in gammas])
         axes.set(xlabel="Balance α", ylabel="Focus γ", title=f"{measure.title} (%)")
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
         canvas.colorbar(image, ax=axes).outline.set_linewidth(0)

@@ -3,21 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from imsl.abductive.exhibits.systems import MAJORITY, System, fraction
-from imsl.core.runs import Prediction, winner
+from imsl.abductive.exhibits.systems import MAJORITY, System
+from imsl.data.metrics import Metric, accuracy, auc, centred_auc, flips
 from imsl.report.exhibit import Interval, Spread
-from imsl.report.samples import Metric, accuracy, auc, centred_auc
-from imsl.report.statistics import Estimate, Floats, Sample, compare
-from imsl.report.variants import Setting, Variant
-
-SPREAD = "Percent: mean ± standard deviation over seeds."
-
-
-def flips(predictions: Sequence[Prediction]) -> Floats:
-    """Whether the answer changes when the hypotheses are given in reverse. `swapped_scores` keep the file's order."""
-    return np.array([winner(p.details["swapped_scores"]) != p.prediction for p in predictions], dtype=float)
+from imsl.report.statistics import Estimate, Sample, compare
+from imsl.report.variants import Setting, Variant, amount
 
 
 @dataclass(frozen=True)
@@ -61,23 +51,11 @@ def held_out(variants: Sequence[Variant]) -> Measure:
     return TEST_ACCURACY if all(TEST_ACCURACY.sample(v) for v in variants if v.finished) else DEV_ACCURACY
 
 
-def count(variant: Variant, key: str) -> int | None:
-    return variant.record.get("data", {}).get("counts", {}).get(key)
-
-
 def describe(setting: Setting, variants: Sequence[Variant]) -> str:
-    """The scale, the backbones and the amount of data of `variants`."""
-    backbones = sorted({variant.backbone for variant in variants if variant.backbone})
-    amounts = []
-    for key, noun in (("train_stories", "training stories"), ("dev", "dev examples"), ("test", "test examples")):
-        if counts := sorted({number for variant in variants if (number := count(variant, key))}):
-            amounts.append(f"{counts[0]:,}{f' to {counts[-1]:,}' if len(counts) > 1 else ''} {noun}")
-    shares = {fraction(variant) for variant in variants}
+    shares = {variant.fraction for variant in variants}
     data = setting.data_label + (f" at {percent(min(shares))}" if len(shares) == 1 and shares != {1.0} else "")
-    return (
-        f"Scale: {setting.scale}. Backbone{'s' * (len(backbones) > 1)}: {', '.join(backbones) or 'none'}. "
-        f"Data: {', '.join([data, *amounts])}."
-    )
+    nouns = {"train_stories": "training stories", "dev": "dev examples", "test": "test examples"}
+    return setting.describe(variants, [data, *(amount(variants, key, noun) for key, noun in nouns.items())])
 
 
 def percent(share: float) -> str:

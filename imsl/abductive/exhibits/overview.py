@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from imsl.abductive.exhibits import measures, systems
-from imsl.report.exhibit import Column, Exhibit, Table
+from imsl.report.exhibit import SPREAD, Column, Exhibit, Table
 from imsl.report.variants import Setting, caveats
 
 MEASURES = (
@@ -15,10 +15,10 @@ MEASURES = (
 )
 
 
-def build(setting: Setting) -> Exhibit:
+def exhibit(setting: Setting) -> Exhibit:
     by_share = defaultdict(list)
     for variant in setting.variants:
-        by_share[systems.fraction(variant)].append(variant)
+        by_share[variant.fraction].append(variant)
     body = tuple(
         (
             row.label + (f" at {measures.percent(share)}" if share < 1 else ""),
@@ -30,6 +30,6 @@ def build(setting: Setting) -> Exhibit:
         for row in systems.rows(systems.present(variants), variants)
     )
     columns = [Column(measure.title.split(maxsplit=1)[1], measure.split.capitalize()) for measure in MEASURES]
-    table = Table(measures.SPREAD, (Column("System"), Column("Seeds"), *columns, Column("Backbone")), body)
+    table = Table(SPREAD, (Column("System"), Column("Seeds"), *columns, Column("Backbone")), body)
     notes = tuple(caveats(setting.variants))
     return Exhibit("runs", "All runs", measures.describe(setting, setting.variants), (table,), notes=notes)

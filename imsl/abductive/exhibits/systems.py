@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from imsl.report.samples import accuracy
+from imsl.data.metrics import accuracy
 from imsl.report.variants import Variant, distinguish
 
 FOCAL = "joint_softmax_focal"
@@ -85,7 +85,7 @@ GRID = tuple(replace(IMSL, gamma=gamma, alpha=alpha) for gamma in GAMMAS for alp
 
 
 @dataclass(frozen=True)
-class Row:
+class SystemRow:
     """`variant` is None where a system has no runs. `detail` tells variants of one system apart."""
 
     system: System
@@ -108,14 +108,14 @@ class Row:
         return self.variant.seeds_text if self.variant else "missing"
 
 
-def rows(systems: Iterable[System], variants: Sequence[Variant]) -> list[Row]:
+def rows(systems: Iterable[System], variants: Sequence[Variant]) -> list[SystemRow]:
     """A row for each variant of each system, and one for each system that has none."""
     result = []
     for system in dict.fromkeys(systems):
         found = matching(system, variants)
         # Backbones are named even where they have a column, as a row's label is also used alone.
-        named = [Row(system, variant, detail) for variant, detail in zip(found, distinguish(found), strict=True)]
-        result += sorted(named, key=lambda row: row.detail) or [Row(system, None)]
+        named = [SystemRow(system, variant, detail) for variant, detail in zip(found, distinguish(found), strict=True)]
+        result += sorted(named, key=lambda row: row.detail) or [SystemRow(system, None)]
     return result
 
 
@@ -127,15 +127,11 @@ def present(variants: Iterable[Variant]) -> list[System]:
     return sorted(set(map(System.of, variants)), key=lambda system: system.label)
 
 
-def fraction(variant: Variant) -> float:
-    return float(variant.config.get("data.fraction", 1.0))
-
-
 def at_main_fraction(variants: Sequence[Variant]) -> list[Variant]:
     """The variants at the share of the training data that most systems were run on; the larger share on a tie."""
     by_fraction = defaultdict(list)
     for variant in variants:
-        by_fraction[fraction(variant)].append(variant)
+        by_fraction[variant.fraction].append(variant)
     return by_fraction[max(by_fraction, key=lambda share: (len(present(by_fraction[share])), share))]
 
 
@@ -148,7 +144,7 @@ def dev_accuracy(variant: Variant) -> float:
 def comparable(first: Variant, second: Variant) -> bool:
     """Within a system, only the head and loss may differ. Between systems, each keeps its own recipe."""
     if first.config["system"] != second.config["system"]:
-        return first.backbone == second.backbone and fraction(first) == fraction(second)
+        return first.backbone == second.backbone and first.fraction == second.fraction
     ours, theirs = System.of(first), System.of(second)
     head_keys = ("head.",) if ours.head != theirs.head else ()
     loss_keys = ("loss.",) if ours.loss != theirs.loss else ("loss.gamma", "loss.alpha")
@@ -161,11 +157,6 @@ def counterpart(variant: Variant, system: System, variants: Iterable[Variant]) -
     return max(found, key=dev_accuracy, default=None)
 
 
-def is_stand_in(variant: Variant) -> bool:
-    record = variant.record
-    return variant.config["scale"] != "paper" or bool(record.get("stand_ins")) or record["data"]["source"] != "real"
-
-
 def preference(variant: Variant) -> tuple[bool, float]:
     """Orders the variants of one system: a true reproduction first, then the best on dev."""
-    return not is_stand_in(variant), dev_accuracy(variant)
+    return not variant.is_stand_in, dev_accuracy(variant)

@@ -9,11 +9,11 @@ from functools import partial
 from matplotlib.figure import Figure as Canvas
 
 from imsl.abductive.exhibits import systems
-from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, SPREAD, TEST_ACCURACY, Measure, describe, held_out
-from imsl.abductive.exhibits.systems import BERT, GPT, IMSL, L2R2, MAJORITY, MHKA, ROBERTA, Row, System
-from imsl.core.files import shipped
+from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, TEST_ACCURACY, Measure, describe, held_out
+from imsl.abductive.exhibits.systems import BERT, GPT, IMSL, L2R2, MAJORITY, MHKA, ROBERTA, System, SystemRow
+from imsl.data.files import shipped
 from imsl.report.claims import Verdict
-from imsl.report.exhibit import Cell, Column, Exhibit, Figure, Interval, PValue, Table
+from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, Figure, Interval, PValue, Table
 from imsl.report.figures import COLOURS, GREY, wrapped
 from imsl.report.statistics import compare, estimate, holm, mcnemar_by_seed
 from imsl.report.variants import Setting, Variant, caveats
@@ -43,7 +43,7 @@ def informative(variants: Sequence[Variant]) -> bool:
     return len({variant.config["system"] for variant in variants}) > 1
 
 
-def build(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
     rows, published = systems.rows([*EXPECTED, *systems.present(variants)], variants), _published()
     measure = held_out(variants)
     drawn = [row for row in rows if measure.sample(row.variant)]
@@ -71,7 +71,7 @@ def _published() -> Published:
         }
 
 
-def _results(rows: Sequence[Row], published: Published) -> Table:
+def _results(rows: Sequence[SystemRow], published: Published) -> Table:
     def figures(variant: Variant | None, name: str) -> list[Cell]:
         quoted = published.get(name, {})
         return [cell for measure in PUBLISHED_COLUMNS for cell in (measure.spread(variant), quoted.get(measure))]
@@ -85,7 +85,7 @@ def _results(rows: Sequence[Row], published: Published) -> Table:
     return Table(caption, (Column("System"), Column("Seeds"), *columns, Column("Backbone")), tuple(body))
 
 
-def _leads(rows: Sequence[Row], measure: Measure) -> list[Table]:
+def _leads(rows: Sequence[SystemRow], measure: Measure) -> list[Table]:
     candidates = {row.variant: row for row in rows if row.system == IMSL and row.variant}
     if not candidates or len(rows) < 2:
         return []
@@ -108,7 +108,7 @@ def _leads(rows: Sequence[Row], measure: Measure) -> list[Table]:
     return [Table(caption, (Column("System"), *columns, Column("lead", DEV_AUC.title)), tuple(body), "leads")]
 
 
-def _draw(rows: Sequence[Row], measure: Measure, published: Published, canvas: Canvas) -> None:
+def _draw(rows: Sequence[SystemRow], measure: Measure, published: Published, canvas: Canvas) -> None:
     axes = canvas.subplots()
     means = [Interval.of(estimate(sample)) for row in rows if (sample := measure.sample(row.variant))]
     positions = range(len(rows))

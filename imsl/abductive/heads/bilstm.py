@@ -2,7 +2,7 @@ import torch
 from torch import Tensor, nn
 
 from imsl.abductive.heads.order import reverse
-from imsl.core.errors import require_number
+from imsl.config.types import Count, Share, checked
 
 
 class BiLSTMHead(nn.Module):
@@ -12,11 +12,10 @@ class BiLSTMHead(nn.Module):
     `size` is each direction's width, half of the backbone's by default.
     """
 
-    def __init__(self, hidden_size: int, size: int | None = None, dropout: float = 0.1) -> None:
+    @checked("head")
+    def __init__(self, hidden_size: int, size: Count | None = None, dropout: Share = 0.1) -> None:
         super().__init__()
         size = hidden_size // 2 if size is None else size
-        require_number("head.size", size, 1, whole=True)
-        require_number("head.dropout", dropout, 0, 1)
         self.dropout = nn.Dropout(dropout)
         self.onward = nn.LSTM(hidden_size, size, batch_first=True)
         self.backward = nn.LSTM(hidden_size, size, batch_first=True)

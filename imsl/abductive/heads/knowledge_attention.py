@@ -2,9 +2,9 @@ from torch import Tensor, nn
 
 from imsl.abductive.heads.linear import LinearHead
 from imsl.abductive.heads.set_attention import require_heads
-from imsl.core.attention import attend
-from imsl.core.batch import Pack
-from imsl.core.errors import require_number
+from imsl.config.types import Count, Share, checked
+from imsl.fast.attention import attend
+from imsl.models.batch import Pack
 
 
 class AttentionBlock(nn.Module):
@@ -36,19 +36,18 @@ class KnowledgeAttentionHead(LinearHead):
     `steps` times, refines the backbone's token states with them. The pooled states get a linear score.
     """
 
+    @checked("head")
     def __init__(
         self,
         hidden_size: int,
         vocabulary_size: int,
         max_tokens: int,
-        layers: int = 3,
-        heads: int = 4,
-        steps: int = 4,
-        dropout: float = 0.1,
+        layers: Count = 3,
+        heads: Count = 4,
+        steps: Count = 4,
+        dropout: Share = 0.1,
     ) -> None:
         super().__init__(hidden_size, dropout, bias=False)
-        require_number("head.layers", layers, 1, whole=True)
-        require_number("head.steps", steps, 1, whole=True)
         require_heads(heads, hidden_size)
         self.steps = steps
         self.words, self.places = nn.Embedding(vocabulary_size, hidden_size), nn.Embedding(max_tokens, hidden_size)

@@ -1,14 +1,14 @@
 from torch import Tensor, nn
 
-from imsl.core.errors import require_number
+from imsl.config.types import Share, checked
 
 
 class LinearHead(nn.Module):
     """Scores each hypothesis alone."""
 
-    def __init__(self, hidden_size: int, dropout: float = 0.1, bias: bool = True) -> None:
+    @checked("head")
+    def __init__(self, hidden_size: int, dropout: Share = 0.1, bias: bool = True) -> None:
         super().__init__()
-        require_number("head.dropout", dropout, 0, 1)
         self.dropout, self.output = nn.Dropout(dropout), nn.Linear(hidden_size, 1, bias=bias)
 
     def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:

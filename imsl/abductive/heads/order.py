@@ -6,6 +6,6 @@ from torch import Tensor
 
 def reverse(values: Tensor, mask: Tensor) -> Tensor:
     """`values` [stories, hypotheses, ...] with the real hypotheses backwards and the padding where it was."""
-    places = torch.arange(mask.shape[1], device=mask.device)
-    mirrored = torch.where(mask, mask.sum(1, keepdim=True) - 1 - places, places)
+    positions = torch.arange(mask.shape[1], device=mask.device)
+    mirrored = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
     return values[torch.arange(len(mask), device=mask.device)[:, None], mirrored]

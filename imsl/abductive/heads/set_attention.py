@@ -1,11 +1,11 @@
 from torch import Tensor, nn
 
 from imsl.abductive.heads.linear import LinearHead
-from imsl.core.errors import InputError, require_number
+from imsl.config.types import Count, Share, checked
+from imsl.errors import InputError
 
 
 def require_heads(heads: int, hidden_size: int) -> None:
-    require_number("head.heads", heads, 1, whole=True)
     if hidden_size % heads:
         raise InputError(f"head.heads={heads} must divide the backbone's width, {hidden_size}.")
 
@@ -13,7 +13,8 @@ def require_heads(heads: int, hidden_size: int) -> None:
 class SetAttentionHead(nn.Module):
     """One transformer layer across a story's hypotheses. It has no positions, so their order cannot matter."""
 
-    def __init__(self, hidden_size: int, heads: int = 4, dropout: float = 0.1) -> None:
+    @checked("head")
+    def __init__(self, hidden_size: int, heads: Count = 4, dropout: Share = 0.1) -> None:
         super().__init__()
         require_heads(heads, hidden_size)
         self.output = LinearHead(hidden_size, dropout)

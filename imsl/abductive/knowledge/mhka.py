@@ -6,21 +6,28 @@ from pathlib import Path
 from typing import Any
 
 from torch import Tensor, nn
+from transformers import AutoModelForSeq2SeqLM
 
+from imsl.abductive.config import RankingConfig
 from imsl.abductive.encoding import Triple
 from imsl.abductive.heads.knowledge_attention import KnowledgeAttentionHead
-from imsl.abductive.knowledge.generator import KnowledgeGenerator
+from imsl.abductive.knowledge.generator import KnowledgeConfig, KnowledgeGenerator
 from imsl.abductive.knowledge.relations import RELATIONS, Inference, as_text, read_knowledge, write_knowledge
 from imsl.abductive.module import HypothesisScorer
 from imsl.abductive.task import RankingTask
-from imsl.core.batch import Batch
-from imsl.core.build import Config, build, target_of
-from imsl.core.errors import InputError, require_number
-from imsl.core.files import fingerprint
-from imsl.core.hardware import own_device, rank_and_count, resolve_trainer
-from imsl.core.tokens import Encoded, TokenTable, share_budget, token_ids
+from imsl.config.schema import JobConfig
+from imsl.data.files import fingerprint
+from imsl.data.tokens import Encoded, TokenTable, share_budget, token_ids
+from imsl.errors import InputError
+from imsl.models import pretrained
+from imsl.models.batch import Batch
+from imsl.models.pretrained import load_model
+from imsl.models.saved import SavedModel
+from imsl.training import hardware
+from imsl.training.hardware import own_device, rank_and_count
 
 KNOWLEDGE = "knowledge"
+EXPORTED_AS = {"path": "knowledge.jsonl", "generator": "generator"}  # an export's own copies, by their key
 
 
 class MhkaScorer(HypothesisScorer):
@@ -30,67 +37,81 @@ class MhkaScorer(HypothesisScorer):
         return self.head.reason(states, batch.text, batch.packs[KNOWLEDGE])
 
 
+class MhkaConfig(RankingConfig):
+    knowledge: KnowledgeConfig
+
+
 class MhkaTask(RankingTask):
+    config: MhkaConfig
     module_class = MhkaScorer
 
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        return self.config["knowledge"]
+    def __init__(self, config: JobConfig | Mapping[str, Any], saved: SavedModel | None = None) -> None:
+        super().__init__(config, saved)
+        own = {key: saved.folder / name for key, name in EXPORTED_AS.items()} if saved else {}
+        self.settings = self.config.knowledge.replace({key: str(path) for key, path in own.items() if path.exists()})
+        self.generator = KnowledgeGenerator(self.settings)
 
-    @cached_property
-    def generator(self) -> KnowledgeGenerator:
-        keys = ("generator", "prompt", "relations", "max_new_tokens", "batch_size")
-        return KnowledgeGenerator(*(self.settings[key] for key in keys))
+    def export_extras(self, folder: Path) -> None:
+        if self.given is not None:
+            write_knowledge(folder / EXPORTED_AS["path"], self.given)
+        else:
+            model = load_model(self.settings.generator, auto_class=AutoModelForSeq2SeqLM)
+            for part in (model, pretrained.load_tokenizer(self.settings.generator)):
+                part.save_pretrained(folder / EXPORTED_AS["generator"])
 
     @cached_property
     def given(self) -> list[Inference] | None:
-        path = self.settings["path"]
-        return None if path is None else read_knowledge(Path(str(path)).expanduser())
+        path = self.settings.path
+        return None if path is None else read_knowledge(Path(path).expanduser())
+
+    def use_knowledge(self, path: str) -> list[Inference]:
+        """Reads that file, in place of the model's own knowledge."""
+        self.given = read_knowledge(Path(path).expanduser())
+        return self.given
 
     def inferences(self, sentences: list[str]) -> list[Inference]:
         if self.given is not None:
             return self.given
         return self.generator(sentences, own_device(self.config), *rank_and_count())
 
-    def tables(self, triples: Sequence[Triple]) -> Mapping[str, TokenTable]:
-        sentences = sentences_of(triples)
-        known = as_text(self.inferences(sentences), self.generator.relations)
+    def tables(self, inputs: Sequence[Triple]) -> Mapping[str, TokenTable]:
+        sentences = sentences_of(inputs)
+        known = as_text(self.inferences(sentences), self.settings.relations)
         texts = {sentence: known.get(sentence, "") for sentence in sentences}
         table = self.table(
-            [KNOWLEDGE, self.settings["max_tokens"], triples, texts], lambda: self._encode(triples, texts)
+            [KNOWLEDGE, self.settings.max_tokens, inputs, texts], lambda: self._encode(inputs, texts), __file__
         )
-        return {**super().tables(triples), KNOWLEDGE: table}
+        return {**super().tables(inputs), KNOWLEDGE: table}
 
     def _encode(self, triples: Sequence[Triple], texts: Mapping[str, str]) -> Iterator[Encoded]:
         """The inferences about O1, H and O2, each closed by a separator, so that no sequence is empty."""
-        ids = token_ids(self.tokenizer, texts.values())
-        separator = self.tokenizer.sep_token_id or self.tokenizer.eos_token_id or 0
+        ids = token_ids(self.source.tokenizer, texts.values())
+        separator = self.source.tokenizer.sep_token_id or self.source.tokenizer.eos_token_id or 0
         for triple in triples:
             parts = [ids[texts[sentence]] for sentence in triple]
-            kept = share_budget([len(part) for part in parts], self.settings["max_tokens"] - 3)
+            kept = share_budget([len(part) for part in parts], self.settings.max_tokens - 3)
             tokens = [token for part, count in zip(parts, kept, strict=True) for token in (*part[:count], separator)]
             yield Encoded(tokens, [0] * len(tokens), len(tokens) - 3 < sum(map(len, parts)))
 
     def build_head(self) -> nn.Module:
-        config = self.backbone_config
-        sizes = {"vocabulary_size": config.vocab_size, "max_tokens": self.settings["max_tokens"]}
-        return build(self.config["head"], hidden_size=config.hidden_size, **sizes)
+        config = self.source.config
+        sizes = {"vocabulary_size": config.vocab_size, "max_tokens": self.settings.max_tokens}
+        return self.config.head.create(hidden_size=config.hidden_size, **sizes)
 
     def check(self) -> None:
-        require_number("knowledge.max_tokens", self.settings["max_tokens"], 4, 8192, whole=True)
-        if not hasattr(target_of(self.config["head"]), "reason"):
+        if not hasattr(self.config.head.load(), "reason"):
             raise InputError("system=mhka needs head=knowledge_attention: no other head reads the knowledge.")
         super().check()
         missing, total = self._missing()
         if len(missing) > total / 2:
             raise InputError(
-                f"{self.settings['path']} has no inference for {len(missing):,} of {total:,} sentences, "
+                f"{self.settings.path} has no inference for {len(missing):,} of {total:,} sentences, "
                 f"such as {missing[0]!r}. Make a file for this data with `imsl knowledge`."
             )
 
     def _missing(self) -> tuple[list[str], int]:
         sentences = sentences_of(self.data.triples)
-        known = sentences if self.given is None else as_text(self.given, self.generator.relations)
+        known = sentences if self.given is None else as_text(self.given, self.settings.relations)
         return sorted(set(sentences).difference(known)), len(sentences)
 
     def notes(self) -> list[str]:
@@ -99,17 +120,17 @@ class MhkaTask(RankingTask):
         return super().notes() + gaps
 
     def models(self) -> list[str]:
-        return super().models() + [self.generator.model] * (self.given is None)
+        return super().models() + ([self.generator.model] if self.given is None else [])
 
     def other_inputs(self) -> Mapping[str, Any]:
         return {KNOWLEDGE: self.generator.fingerprint() if self.given is None else fingerprint(sorted(self.given))}
 
     def stand_ins(self) -> list[str]:
         sentences = super().stand_ins()
-        if self.given is None and self.generator.prompt != "comet":
+        if self.given is None and self.settings.prompt != "comet":
             sentences.append(f"Knowledge from {self.generator.model} stands in for COMET's.")
-        if len(self.generator.relations) < len(RELATIONS):
-            sentences.append(f"The knowledge covers {len(self.generator.relations)} of {len(RELATIONS)} relations.")
+        if len(self.settings.relations) < len(RELATIONS):
+            sentences.append(f"The knowledge covers {len(self.settings.relations)} of {len(RELATIONS)} relations.")
         return sentences
 
 
@@ -117,9 +138,9 @@ def sentences_of(triples: Sequence[Triple]) -> list[str]:
     return sorted({sentence for triple in triples for sentence in triple})
 
 
-def write_knowledge_file(config: Config) -> int:
+def write_knowledge_file(config: JobConfig) -> int:
     """Generate inferences for every sentence of the config's data into the file `output`."""
-    task = MhkaTask({**config, "trainer": resolve_trainer(config["trainer"])})
+    task = MhkaTask(hardware.resolve(config))
     inferences = task.inferences(sentences_of(task.data.triples))
-    write_knowledge(Path(str(config["output"])).expanduser(), inferences)
+    write_knowledge(Path(config.output).expanduser(), inferences)
     return len(inferences)

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from imsl.core.errors import InputError
-from imsl.core.files import write_text
-from imsl.core.rows import DEFAULT_ENCODING, column_key
-from imsl.core.tabular.columns import Layout
-from imsl.core.tabular.sources import Reader
+from imsl.data.files import write_text
+from imsl.data.rows import DEFAULT_ENCODING, column_key
+from imsl.data.tables.columns import Layout
+from imsl.data.tables.reader import Reader
+from imsl.errors import InputError
 
 
 class Relation(NamedTuple):

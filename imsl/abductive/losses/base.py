@@ -12,7 +12,7 @@ ABSENT = -1e30
 
 
 class StoryLoss(nn.Module, ABC):
-    """The mean of `values` over the places that `terms` marks: stories, or pairs of hypotheses."""
+    """The mean of `values` wherever `terms` is true: stories, or pairs of hypotheses."""
 
     @abstractmethod
     def values(self, scores: Tensor, targets: Tensor, mask: Tensor) -> Tensor: ...

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from imsl.abductive.losses.base import ABSENT, StoryLoss, correct_and_wrong
-from imsl.core.errors import require_number
+from imsl.config.types import Amount, Share, checked
 
 EPSILON = 1e-8
 
@@ -21,10 +21,9 @@ class JointSoftmaxFocalLoss(StoryLoss):
     The mean is over stories that have both a correct and a wrong hypothesis.
     """
 
-    def __init__(self, gamma: float = 2.0, alpha: float = 0.55) -> None:
+    @checked("loss")
+    def __init__(self, gamma: Amount = 2.0, alpha: Share = 0.55) -> None:
         super().__init__()
-        require_number("loss.gamma", gamma, 0)
-        require_number("loss.alpha", alpha, 0, 1)
         self.gamma, self.alpha = gamma, alpha
 
     def terms(self, targets: Tensor, mask: Tensor) -> Tensor:

@@ -12,8 +12,8 @@ class ListMLELoss(StoryLoss):
     """
 
     def values(self, scores: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
-        places = torch.arange(scores.shape[1], device=scores.device)
+        positions = torch.arange(scores.shape[1], device=scores.device)
         lead = differences(targets)
-        not_yet_chosen = ((lead > 0) | ((lead == 0) & (places[:, None] <= places))) & mask[:, None, :]
+        not_yet_chosen = ((lead > 0) | ((lead == 0) & (positions[:, None] <= positions))) & mask[:, None, :]
         surprise = (-differences(scores)).masked_fill(~not_yet_chosen, ABSENT).logsumexp(2)
         return surprise.masked_fill(~mask, 0).sum(1)

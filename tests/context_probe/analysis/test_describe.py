@@ -8,7 +8,7 @@ from context_probe.analysis.frequencies import read_frequencies
 from context_probe.corpus import Corpus
 from context_probe.exhibits import published
 from context_probe.records import IdiomPair
-from imsl.core.errors import InputError
+from imsl.errors import InputError
 from tests.context_probe.corpora import public_corpus, public_folder
 
 IDIOMS = [("spill the beans", 1)] * 4 + [("full of beans", 0), ("Walks of Life", 0), ("walk", 0), ("spill it", None)]

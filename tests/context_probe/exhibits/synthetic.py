@@ -7,8 +7,8 @@ import yaml
 from context_probe.analysis import describe
 from context_probe.conditions import Condition, study_conditions
 from context_probe.corpus import seen_in_training
-from imsl.core.files import fingerprint, write_json, write_text
-from imsl.core.runs import Prediction, Run, write_predictions
+from imsl.data.files import fingerprint, write_json, write_text
+from imsl.data.runs import Prediction, Run, write_predictions
 from tests.context_probe.corpora import READERS
 
 SYSTEMS = ("bart", "bart_iekg", "bart_mnli", "bart_mnli_iekg", "mistral", "mistral_ft", "pier")

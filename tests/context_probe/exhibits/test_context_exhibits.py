@@ -2,8 +2,8 @@ import pytest
 from matplotlib.figure import Figure as Canvas
 
 from context_probe.exhibits import NAMES, build, dashboard
-from imsl.core.errors import InputError
-from imsl.entry.experiments import Experiment
+from imsl.errors import InputError
+from imsl.jobs.experiments import Experiment
 from tests.context_probe.exhibits.synthetic import demo, right_unless, write_run, write_whole_study
 from tests.report.examples import rows_of
 
@@ -173,7 +173,7 @@ def test_every_exhibit_has_a_sweep():
 def test_the_dashboard_shows_only_what_a_summary_run_logs(whole):
     logged = {f"tables/{e.stem(table)}" for e in whole.values() for table in e.all_tables}
     logged |= {f"figures/{e.stem(figure)}" for e in whole.values() for figure in e.figures}
-    panels = [panel for section in dashboard.sections() for panel in section.panels]
+    panels = [panel for section in dashboard.sections().values() for panel in section]
     shown = {panel.table_name for panel in panels if hasattr(panel, "table_name")}
     shown |= {key for panel in panels for key in getattr(panel, "media_keys", ())}
     assert "figures/context-grid-impli" in shown

@@ -12,8 +12,8 @@ from omegaconf import OmegaConf
 from context_probe.conditions import Condition, study_conditions
 from context_probe.perturbations import Keep, RandomIdiom, Remove, Sentence, Shuffle
 from context_probe.records import PROTOCOLS
-from imsl.core.errors import InputError
-from imsl.core.files import shipped
+from imsl.data.files import shipped
+from imsl.errors import InputError
 from tests.context_probe.marked import example, pair, shown
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)

@@ -7,13 +7,13 @@ import pytest
 
 from context_probe.corpus import seen_in_training
 from context_probe.readers import flute, magpie
+from context_probe.readers.copies import SAMPLE
 from context_probe.readers.definitions import idiom_definitions
 from context_probe.readers.fnb import read_fnb
 from context_probe.readers.impli import read_impli
-from context_probe.readers.sources import SAMPLE
 from context_probe.records import PROTOCOLS
-from imsl.core.errors import InputError
-from imsl.core.files import file_digest
+from imsl.data.files import file_digest
+from imsl.errors import InputError
 from tests.context_probe.corpora import READERS, all_examples
 from tests.servers import serving
 
@@ -215,6 +215,6 @@ def test_a_download_is_held_to_the_published_count(served, monkeypatch):
     folder, address = served
     file = shutil.copy(SAMPLE / "flute" / "idiom_train.jsonl", folder / "idiom_train.jsonl")
     remote = replace(flute.FILES[0], url=f"{address}/{file.name}", sha256=file_digest(file))
-    monkeypatch.setattr(flute, "FILES", (remote,))
+    monkeypatch.setattr(flute, "CORPUS", replace(flute.CORPUS, files=(remote,)))
     with pytest.raises(AssertionError, match="gave 96, but the paper has 1768"):
         flute.read_flute()

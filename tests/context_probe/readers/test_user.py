@@ -1,8 +1,8 @@
 import pytest
 
-from context_probe.readers.sources import SAMPLE
+from context_probe.readers.copies import SAMPLE
 from context_probe.readers.user import examples_from, read_narratives, read_pairs
-from imsl.core.errors import InputError
+from imsl.errors import InputError
 from tests.tables import ODD_TEXTS, write
 
 PAIR = {"premise": "Tom kicked the bucket today.", "hypothesis": "Tom died today."}

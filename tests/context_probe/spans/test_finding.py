@@ -7,7 +7,7 @@ from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.pairs import locate_named, locate_unnamed
 from context_probe.spans.phrases import Lexicon, find_phrase
 from context_probe.spans.tags import read_tags
-from imsl.core.errors import InputError
+from imsl.errors import InputError
 from tests.context_probe.marked import bracketed, example, pair, shown
 
 

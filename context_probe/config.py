@@ -1,0 +1,37 @@
+"""The keys of the context study. conf/study/context.yaml and the files of the systems say what each means."""
+
+from typing import Literal
+
+from context_probe.predictors import Rule
+from imsl.config.schema import DataConfig, JobConfig
+from imsl.config.section import Component, Section
+from imsl.config.types import Amount, Count, Location, Whole
+
+
+class ContextConfig(JobConfig):
+    perturbation: Component
+    idiom: Literal["kept", "random"] = "kept"
+    rule: Rule = "argmax"
+    positive_label: str | None = None
+    frequency_path: Location = None
+
+
+class StageConfig(Section):
+    task: Component
+    data: DataConfig
+    lr: Amount
+    batch_size: Count
+    epochs: Whole
+    max_length: Count
+    seed: Whole
+
+
+class PierConfig(Section):
+    """The adapter's own job has only the first two."""
+
+    reduction: Count
+    definition_encoder: str
+    use_fusion: bool = False
+    data: DataConfig | None = None
+    adapter: StageConfig | None = None
+    fusion: StageConfig | None = None

@@ -1,0 +1,149 @@
+"""The runs on one corpus under one protocol and scale, and what their systems are called."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from imsl.data.runs import Run, read_versioned
+from imsl.errors import InputError
+from imsl.report.changes import INTACT, ConditionPredictions
+from imsl.report.exhibit import Exhibit, Figure, Table
+from imsl.report.probes import Probed, flag_notes, probed_name
+from imsl.report.variants import Setting, Variant, amount, caveats, label_variants, settings
+
+CORPUS_NAMES = {"impli": "IMPLI", "fnb": "FNB", "flute": "FLUTE"}
+SYSTEM_NAMES = {
+    "bart": "BART",
+    "bart_iekg": "BART-IEKG",
+    "bart_mnli": "BART-MNLI",
+    "bart_mnli_iekg": "BART-MNLI-IEKG",
+    "mistral": "Mistral",
+    "mistral_ft": "Mistral-FT",
+    "pier": "PIER+",
+    "mistral_likelihood": "Mistral-likelihood",
+    "mistral_lora": "Mistral-LoRA",
+}
+GENERAL = ("bart", "bart_mnli", "mistral", "mistral_ft")
+IDIOM_AWARE = ("bart_iekg", "bart_mnli_iekg", "pier")
+READY_MADE = "probe"
+TRAINING_CONDITION_KEYS = ("perturbation.", "idiom")
+
+
+@dataclass(frozen=True)
+class Model(Probed):
+    """`variant` is None for a system of the paper that has no runs."""
+
+    system: str
+    variant: Variant | None
+
+
+@dataclass(frozen=True, eq=False)
+class CorpusRuns:
+    corpus: str
+    protocol: str
+    setting: Setting
+
+    @property
+    def corpus_name(self) -> str:
+        return CORPUS_NAMES.get(self.corpus) or self.facts.get("name", self.corpus)
+
+    @property
+    def paper_systems(self) -> list[str]:
+        """The systems that the paper ran on this corpus."""
+        systems = [name for name in SYSTEM_NAMES if name in (*GENERAL, *IDIOM_AWARE) and self.corpus in CORPUS_NAMES]
+        return [name for name in systems if self.corpus != "fnb" or "mnli" not in name]
+
+    @cached_property
+    def facts(self) -> Mapping[str, Any]:
+        """`corpus.json`, or nothing if no run finished. A run with the user's own frequencies comes first."""
+        found = [(variant, _facts_of(variant.finished[0])) for variant in self.setting.variants if variant.finished]
+        ranked = sorted(
+            found, key=lambda pair: (not pair[0].config.get("frequency_path"), "missing" in pair[1]["frequency"])
+        )
+        return ranked[0][1] if ranked else {}
+
+    @cached_property
+    def all_models(self) -> list[Model]:
+        """Every variant, in the paper's order, whatever it was trained under."""
+        split, labels = self.facts.get("headline", ""), label_variants(self.setting.variants, _name)
+        models = (
+            Model(label, v.seeds_text, ConditionPredictions.of(v, split), v.config["system"], v)
+            for v, label in labels.items()
+        )
+        return sorted(models, key=_order)
+
+    @cached_property
+    def models(self) -> list[Model]:
+        """Those trained on intact data, and an empty row for each of the paper's systems that has no runs."""
+        found = [model for model in self.all_models if model.variant and trained_under(model.variant) == INTACT]
+        absent = [name for name in self.paper_systems if all(model.system != name for model in found)]
+        missing = [Model(SYSTEM_NAMES[name], "missing", ConditionPredictions({}), name, None) for name in absent]
+        return sorted([*found, *missing], key=_order)
+
+    def describe(self, models: Iterable[Model]) -> str:
+        variants, split = variants_of(models), self.facts.get("headline", "")
+        is_sample = any(v.record.get("data", {}).get("source") == "demo" for v in self.setting.variants)
+        data = [
+            f"{self.corpus_name} (embedded sample)" if is_sample else self.corpus_name,
+            amount(
+                (variant for variant in variants if variant.config["system"] != READY_MADE),
+                "train",
+                "training examples",
+            ),
+            amount(self.setting.variants, split, f"{split} examples"),
+        ]
+        return self.setting.describe(variants, data, self.protocol)
+
+    def exhibit(
+        self,
+        models: Sequence[Model],
+        tables: Sequence[Table],
+        figures: Sequence[Figure] = (),
+        notes: Iterable[str] = (),
+    ) -> Exhibit:
+        """An exhibit about `models`, which the catalogue then names."""
+        every_note = dict.fromkeys([*notes, *flag_notes(tables), *caveats(variants_of(models))])
+        return Exhibit("", "", self.describe(models), tuple(tables), tuple(figures), notes=tuple(every_note))
+
+
+def by_corpus(runs: Iterable[Run]) -> list[CorpusRuns]:
+    # The protocol is a key of its own: two protocols can read the same examples and still perturb them differently.
+    grouped = defaultdict(list)
+    for run in runs:
+        grouped[str(run.config["data"]["name"]), str(run.config["data"].get("protocol"))].append(run)
+    return [CorpusRuns(*key, setting) for key, members in sorted(grouped.items()) for setting in settings(members)]
+
+
+def variants_of(models: Iterable[Model]) -> list[Variant]:
+    return [model.variant for model in models if model.variant]
+
+
+def trained_under(variant: Variant) -> str:
+    """The name of the condition of the training data."""
+    config = variant.config
+    name = str(config.get("perturbation.name") or INTACT)
+    if name == "keep":
+        name = f"keep_{config.get('perturbation.percent')}"
+    if config.get("idiom") != "random":
+        return name
+    return "random" if name == INTACT else f"{name}_random"
+
+
+def _name(variant: Variant) -> str:
+    system, condition = variant.config["system"], trained_under(variant)
+    if system == READY_MADE:
+        return probed_name(variant) or variant.config.get("predictor._target_") or f"{variant.backbone}, ready-made"
+    share = f" on {100 * variant.fraction:g}%" if variant.fraction < 1 else ""
+    return SYSTEM_NAMES.get(system, system) + share + ("" if condition == INTACT else f", trained under {condition}")
+
+
+def _order(model: Model) -> tuple[int, str]:
+    return [*SYSTEM_NAMES, model.system].index(model.system), model.label
+
+
+def _facts_of(run: Run) -> dict[str, Any]:
+    if not (facts := read_versioned(run.path / "corpus.json")):
+        raise InputError(f"{run.path} has no corpus.json. Delete the damaged run folder.")
+    return facts

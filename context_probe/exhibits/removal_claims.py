@@ -1,0 +1,68 @@
+"""The paper's claims about removing the context, as comparisons. docs/context-exhibits.md states the rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from context_probe.exhibits.corpus_runs import GENERAL, IDIOM_AWARE, SYSTEM_NAMES, CorpusRuns, Model, variants_of
+from context_probe.exhibits.results import Contrast
+from imsl.report.changes import restricted
+from imsl.report.claims import Claim, Comparison, judge
+from imsl.report.exhibit import Exhibit
+from imsl.report.statistics import Sample, compare
+
+REMOVE = "remove"
+
+
+def exhibit(runs: CorpusRuns) -> Exhibit:
+    chosen = _chosen(runs)
+    general, aware = ([name for name in runs.paper_systems if name in group] for group in (GENERAL, IDIOM_AWARE))
+    family = [
+        _claim("general", "General models gain accuracy, on average,", general, chosen),
+        _claim("idiom_aware", "Idiom-aware models lose accuracy, on average,", aware, chosen),
+        *(_claim(name, f"{SYSTEM_NAMES[name]} gains accuracy", [name], chosen) for name in general),
+        *(_claim(name, f"{SYSTEM_NAMES[name]} loses accuracy", [name], chosen) for name in aware),
+    ]
+    exhibit = Contrast((REMOVE,)).gain_table(runs)
+    notes = [f"The verdicts are corrected over these {len(family)} claims, tested or not."]
+    if runs.corpus != "impli":
+        notes.append("The paper rests these claims on IMPLI. On this corpus it reports that most models lose.")
+    return replace(exhibit, verdicts=tuple(judge(family)), notes=(*notes, *exhibit.notes))
+
+
+def _chosen(runs: CorpusRuns) -> dict[str, Model]:
+    """One model for each system, picked without a look at its results: the nearest to a full reproduction."""
+    usable = [(model, model.variant) for model in runs.models if model.variant and model.answers.change(REMOVE)]
+    usable.sort(key=lambda pair: (not pair[1].is_stand_in, pair[1].count("train"), len(pair[1].finished)))
+    return {model.system: model for model, _ in usable}
+
+
+def _claim(name: str, start: str, systems: Sequence[str], chosen: Mapping[str, Model]) -> Claim:
+    statement = f"{start} when the context is removed."
+    if absent := [SYSTEM_NAMES[system] for system in systems if system not in chosen]:
+        return Claim(
+            name, statement, needs=f"finished runs of {', '.join(absent)}; experiment=context-claims makes them"
+        )
+    models = [chosen[system] for system in systems]
+    changes = [change for model in models if (change := model.answers.change(REMOVE))]
+    before, after = _mean([change.before for change in changes]), _mean([change.after for change in changes])
+    if before is None or after is None:
+        return Claim(name, statement, needs="runs of these systems that share a seed and examples")
+    subject = f"{'Mean accuracy' if len(models) > 1 else 'Accuracy'} of {', '.join(model.label for model in models)}"
+    if systems[0] in GENERAL:
+        comparison = Comparison(f"{subject} without context minus that with it", compare(after, before))
+    else:
+        comparison = Comparison(f"{subject} with context minus that without it", compare(before, after))
+    return Claim(name, statement, (comparison,), stand_in=any(variant.is_stand_in for variant in variants_of(models)))
+
+
+def _mean(samples: Sequence[Sample]) -> Sample | None:
+    """The mean over systems, for the seeds and examples that all of them have."""
+    seeds = sorted(set.intersection(*({*sample.seeds} for sample in samples)))
+    ids = set.intersection(*({*sample.ids} for sample in samples))
+    if not seeds or not ids:
+        return None
+    parts = [restricted(sample, ids) for sample in samples]
+    values = np.mean([part.values[[part.seeds.index(seed) for seed in seeds]] for part in parts], axis=0)
+    return replace(parts[0], values=values, seeds=tuple(seeds))

@@ -1,0 +1,32 @@
+"""What the context study supplies to the shared code. A module that is slow to import is imported when it is used."""
+
+from typing import Any
+
+from context_probe.exhibits import CATALOGUE
+from context_probe.preview import preview
+from imsl.data.questions import Questions
+from imsl.models.saved import SavedModel
+from imsl.report.catalogue import Catalogue
+from imsl.study import Study
+
+
+def _load(saved: SavedModel, device: str, precision: str, knowledge_path: str | None) -> Any:
+    from context_probe.inference import PairModel
+
+    return PairModel(saved, device, precision)
+
+
+def _questions(language: str) -> dict[str, Questions]:
+    from context_probe.questions import PairQuestions
+
+    return {"pairs": PairQuestions("pair", language), "narratives": PairQuestions("narrative", language)}
+
+
+def _dashboard() -> dict[str, list[Any]]:
+    from context_probe.exhibits.dashboard import sections
+
+    return sections()
+
+
+STUDY = Study(CATALOGUE, _load, _questions, preview, _dashboard)
+STAGE_STUDY = Study(Catalogue({}))

@@ -1,0 +1,34 @@
+"""The keys of the choice study. conf/study/abductive.yaml says what each means."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from imsl.config.schema import JobConfig
+from imsl.config.section import Component, Section
+from imsl.config.types import Amount, Count
+
+
+class StoriesConfig(Section):
+    unit: Literal["story", "row"] = "story"
+    max_hypotheses: Annotated[Count, Field(ge=2)] = 22
+    max_stories: Count | None = None
+    max_rows: Count | None = None
+    truncate: Literal["longest", "hypothesis"] = "longest"
+
+
+class NliConfig(Section):
+    enabled: Literal["auto", True, False] = False
+    hypothesis: Literal["hypothesis", "obs2"] = "obs2"
+    weight: Amount = 0.25
+
+
+class StoryConfig(JobConfig):
+    stories: StoriesConfig = StoriesConfig()
+    nli: NliConfig = NliConfig()
+    idiom: Literal["kept"] = "kept"  # a story has none to replace
+
+
+class RankingConfig(StoryConfig):
+    head: Component
+    loss: Component

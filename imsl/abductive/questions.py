@@ -1,0 +1,40 @@
+"""What the rows of `imsl predict` ask of a ranker."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from imsl.abductive.user_stories import STORIES, is_long, story_key
+from imsl.data.files import fingerprint
+from imsl.data.questions import Answer
+from imsl.data.tables.candidates import candidates_of
+from imsl.data.tables.columns import Record
+
+
+class StoryQuestions:
+    layout, fields = STORIES, ("rank", "prediction")
+
+    def candidates(self, record: Record) -> Sequence[str]:
+        story_key(record)
+        return (record.text("hypothesis"),) if is_long(record) else candidates_of(record, "hypotheses")
+
+    def group(self, record: Record) -> str | None:
+        return fingerprint(story_key(record)) if is_long(record) else None
+
+    def answer(self, model: Any, records: Sequence[Record]) -> list[Answer]:
+        groups: dict[Hashable, list[tuple[str, str, str]]] = {}
+        positions = []
+        for number, record in enumerate(records):
+            _, obs1, obs2 = story_key(record)
+            triples = groups.setdefault(key := self.group(record) or number, [])
+            own = [(obs1, hypothesis, obs2) for hypothesis in self.candidates(record)]
+            positions.append((key, slice(len(triples), len(triples) + len(own))))
+            triples += own
+        results = dict(zip(groups, model.score_groups(list(groups.values())), strict=True))
+        answers = []
+        for key, part in positions:
+            scores, truncated = results[key]
+            own_score = scores[part.start]
+            rank = 1 + sum(score > own_score for score in scores)
+            is_best = None if rank == 1 and scores.count(own_score) > 1 else int(rank == 1)
+            answers.append(Answer(scores[part], sum(truncated[part]), {"rank": rank, "prediction": is_best}))
+        return answers

@@ -1,0 +1,156 @@
+"""Scoring a file: every row is checked here, and then scored and written in a process that has the model."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from tqdm import tqdm
+
+from imsl.api.models import load, open_model
+from imsl.api.survey import LABEL_LIST, Survey, survey
+from imsl.config.section import Section
+from imsl.data.files import atomic
+from imsl.data.questions import Answer, Questions
+from imsl.data.rows import DEFAULT_ENCODING
+from imsl.data.runs import winner
+from imsl.data.tables.columns import Record
+from imsl.data.tables.reader import Reader, TableSource, first_fit
+from imsl.data.tables.writing import WRITERS, write_table
+from imsl.errors import InputError
+from imsl.jobs import launch
+
+CHUNK = 2048  # candidates
+
+
+class InputConfig(Section):
+    encoding: str = DEFAULT_ENCODING
+    sheet: str | None = None
+    first_label: Literal[0, 1] | None = None
+    language: str | None = None
+    columns: dict[str, Any]
+
+
+class PredictConfig(Section):
+    """conf/predict.yaml says what each key means."""
+
+    model: str
+    input: str
+    output: str
+    input_split: str | None
+    device: str
+    precision: str
+    trust_code: bool
+    knowledge_path: str | None
+    data: InputConfig
+
+
+def predict_file(request: PredictConfig) -> tuple[Survey, list[str]]:
+    """Writes `request.output`. Returns what the input held, and what the user should know about the result."""
+    output = Path(request.output).expanduser()
+    if output.suffix.lower() not in (*WRITERS, LABEL_LIST) or output.is_dir():
+        raise InputError(f"output: {output} must be a file that ends in {', '.join(WRITERS)} or {LABEL_LIST}.")
+    trained, (questions, reader, table) = _open_input(request)
+    if output.exists() and any(output.samefile(file) for file in table.files):
+        raise InputError(f"output: {output} is the input. Name another file.")
+    first_label: int | None = request.data.first_label
+    if first_label is None and output.suffix.lower() != LABEL_LIST:
+        first_label = trained.get("first_label")
+    found = survey(reader.records(table), questions, output, first_label)
+    with atomic(output) as draft:
+        notes = launch.call(_score_and_write, request, found, draft)
+    return found, notes + (
+        [f"The model did not read these columns: {', '.join(found.unread)}."] if found.unread else []
+    )
+
+
+def _open_input(request: PredictConfig) -> tuple[dict[str, Any], tuple[Questions, Reader, TableSource]]:
+    """The model's keys of `data`, and the first reading that fits. A column mapped in training needs no mapping."""
+    saved, study = open_model(request.model, request.trust_code)
+    data, trained = request.data, saved.config.data.to_dict()
+    if study.questions is None:
+        raise InputError(f"study={saved.config.study} does not say how to read a file to score.")
+    given = {role: name for role, name in data.columns.items() if name is not None}
+    remembered = {role: name for role, name in (trained.get("columns") or {}).items() if role != "label"}
+
+    def read(questions: Questions, columns: dict[str, str]) -> tuple[Questions, Reader, TableSource]:
+        reader = Reader(questions.layout.mapped(columns), data.encoding, data.sheet, "input")
+        table = _one_of(reader.tables(request.input), request.input_split)
+        reader.layout.check_chosen(table.name, list(next(reader.records(table)).row.values))
+        return questions, reader, table
+
+    def read_either(questions: Questions) -> tuple[Questions, Reader, TableSource]:
+        with suppress(InputError):
+            return read(questions, remembered | given)
+        return read(questions, given)
+
+    kinds = study.questions(data.language or trained.get("language", "en"))
+    return trained, first_fit({name: partial(read_either, questions) for name, questions in kinds.items()})
+
+
+def _one_of(tables: dict[str, TableSource], split: str | None) -> TableSource:
+    if split is None and len(tables) == 1:
+        return next(iter(tables.values()))
+    if split not in tables:
+        raise InputError(f"input holds {', '.join(tables)}. Choose one, such as input_split={list(tables)[-1]}.")
+    return tables[split]
+
+
+def _score_and_write(request: PredictConfig, survey: Survey, output: Path) -> list[str]:
+    model = load(request.model, **request.model_dump(include={"device", "precision", "trust_code", "knowledge_path"}))
+    _, (questions, reader, table) = _open_input(request)
+    counts: Counter[str] = Counter()
+
+    def answered() -> Iterator[tuple[Record, Answer, dict[str, Any]]]:
+        records = tqdm(reader.records(table), total=survey.rows, unit="row", disable=None, leave=False)
+        for chunk in _chunks(records, questions, survey):
+            for record, answer in zip(chunk, questions.answer(model, chunk), strict=True):
+                fields = _fields(record, answer, questions, survey)
+                counts.update(inputs=len(answer.scores), cut=answer.truncated, ties=int(fields["prediction"] is None))
+                yield record, answer, fields
+
+    is_list = output.suffix.lower() == LABEL_LIST
+    if is_list:
+        with output.open("w", encoding="utf-8", newline="") as lines:
+            lines.writelines(f"{a.scores.index(max(a.scores)) + survey.first_label}\n" for _, a, _ in answered())
+    else:
+        rows = (
+            {**record.row.values, **{survey.added[name]: value for name, value in fields.items()}}
+            for record, _, fields in answered()
+        )
+        write_table(output, [*survey.columns, *survey.added.values()], rows)
+    notes = [model.cut_message(counts["cut"], counts["inputs"])] if counts["cut"] else []
+    if counts["ties"]:
+        fate = "The list gives the first of the best." if is_list else "Their prediction is empty."
+        notes.append(f"In {counts['ties']:,} rows the best scores tie. {fate}")
+    return notes
+
+
+def _chunks(records: Iterable[Record], questions: Questions, survey: Survey) -> Iterator[list[Record]]:
+    """A chunk ends only where no story is still waiting for a row."""
+    chunk: list[Record] = []
+    size = open_until = 0
+    for number, record in enumerate(records, 1):
+        chunk.append(record)
+        size += len(questions.candidates(record))
+        if (key := questions.group(record)) is not None:
+            open_until = max(open_until, survey.last_rows[key])
+        if size >= CHUNK and number >= open_until:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _fields(record: Record, answer: Answer, questions: Questions, survey: Survey) -> dict[str, Any]:
+    if not survey.has_options:
+        return {"score": answer.scores[0], **answer.fields, "truncated": bool(answer.truncated)}
+    best = winner(answer.scores)
+    return {
+        **{f"score_{number}": score for number, score in enumerate(answer.scores, 1)},
+        "prediction": None if best is None else best + survey.first_label,
+        "predicted_text": None if best is None else questions.candidates(record)[best],
+        "truncated": bool(answer.truncated),
+    }

@@ -1,0 +1,52 @@
+"""The jobs of `imsl probe`: a model as it is, on the data and under the conditions that the command names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from imsl.api.models import open_model
+from imsl.jobs.compose import Composer, key_of, merged
+from imsl.jobs.job import Job
+
+# What the command decides. The rest of a trained model's config says how to rebuild it, and stays.
+FROM_COMMAND = (
+    "system", "model", "trust_code", "perturbation", "perturbations", "idiom", "conditions", "rule", "evaluate",
+    "frequency_path", "seed", "execution", "placement", "batch", "checkpoint", "trainer", "optimizer", "callbacks",
+    "logger", "init", "objective", "output", "report", "rerun", "dry_run",
+)  # fmt: skip
+
+
+def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
+    keys = set(map(key_of, overrides))
+    own = (
+        composer.config([line for line in overrides if key_of(line) in {"model", "trust_code"}])
+        if "model" in keys
+        else {}
+    )
+    path = Path(str(own.get("model"))).expanduser()
+    if not own or not path.is_dir() or (path / "config.json").is_file():  # a predictor, or a model of transformers
+        job = composer.job(overrides)
+        return replace(job, config={**job.config, "data": unsplit(job.config["data"], overrides)})
+    saved, study = open_model(path, own["trust_code"])
+    trained = {key: value for key, value in saved.config.to_dict().items() if key not in FROM_COMMAND}
+    job = composer.job(merged([f"data={trained['data']['name']}"], overrides))
+    data = trained["data"] | _typed(job, "data", keys)  # the run's own held-out data, unless other data is named
+    if keys & {"data", "data.path"}:
+        data = unsplit(job.config["data"], overrides)
+    # The kernels are this machine's, not those that training had.
+    backbone = trained["backbone"] | _typed(job, "backbone", {*keys, "backbone.kernels"})
+    config = trained | {key: value for key, value in job.config.items() if key in FROM_COMMAND}
+    config |= {"data": data, "backbone": backbone, "model_path": str(saved.folder.absolute())}
+    return replace(job, config=config | {"study": study.probed_as or saved.config.study})
+
+
+def unsplit(data: Mapping[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    """Where nothing is trained, every row of a user's file is an evaluation example."""
+    asked = "data.split" in map(key_of, overrides)
+    return {**data, "split": False} if "split" in data and not asked else dict(data)
+
+
+def _typed(job: Job, section: str, keys: set[str]) -> dict[str, Any]:
+    names = {key.split(".")[1] for key in keys if key.startswith(f"{section}.")}
+    return {name: job.config[section][name] for name in names}

@@ -1,0 +1,96 @@
+"""Building, training and listing jobs from Python. See docs/python.md."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from imsl.data.runs import Run, find_runs, flatten
+from imsl.errors import InputError, JobError
+from imsl.jobs import launch
+from imsl.jobs.compose import Composer, Invocation, merged
+from imsl.jobs.job import Job, sweep_name
+from imsl.jobs.sweep import run_stage, run_sweep
+
+if TYPE_CHECKING:
+    import pandas
+
+    from imsl.training.datamodule import TaskDataModule
+    from imsl.training.module import TaskModule
+
+ConfigDirs = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, TaskDataModule]":
+    """The LightningModule and LightningDataModule of a job, for a Trainer of your own.
+
+    The weights are seeded as the command seeds them, and are in float32 unless you give `trainer.precision`.
+    A system that starts from an earlier stage has that stage trained first.
+
+    Args:
+        overrides: `key=value`, as on the command line.
+        config_dir: One or more folders with config groups of your own.
+
+    >>> module, data = build(*quick, "system=imsl", "loss.gamma=3")
+    >>> trainer = lightning.Trainer(max_steps=2, logger=False, enable_progress_bar=False, enable_model_summary=False)
+    >>> trainer.fit(module, datamodule=data)
+    >>> "train/loss" in trainer.callback_metrics
+    True
+    """
+    from imsl.jobs.checks import check
+    from imsl.training.hardware import gpu_count
+    from imsl.training.task import ModelTask, open_task
+
+    job = check(_job(merged(["trainer.precision=32-true"], overrides), config_dir, lambda: gpu_count() > 0))
+    if job.stage:
+        run_stage(job.stage, "stage", job.environments[0])
+    if not isinstance(task := open_task(job.config), ModelTask):
+        raise InputError(f"system={job.config.system} has no weights, and so no module. Run it with imsl.train.")
+    return task.create_module(), task.data
+
+
+def train(*overrides: str, config_dir: ConfigDirs = ()) -> Run:
+    """Does what `imsl train` does, for one job: a finished job is reused, and an interrupted one resumes.
+
+    Raises `InputError` for a mistake in the input, and `JobError` if the job fails.
+
+    Args:
+        overrides: `key=value`, as on the command line.
+        config_dir: One or more folders with config groups of your own.
+
+    >>> run = train(*quick, "trainer.max_steps=2")  # doctest: +ELLIPSIS
+    <BLANKLINE>
+    [1/1] ...
+    >>> 0 <= run.metrics["dev/accuracy"] <= 1, run.to_frame("dev").shape[0]
+    (True, 60)
+    """
+    jobs = [_job(overrides, config_dir, launch.has_gpu)]
+    (result,) = run_sweep(jobs, sweep_name(jobs))
+    if result.error:
+        raise JobError(result.error)
+    if not result.run:
+        raise InputError("dry_run=true makes no run. Leave it out.")
+    return result.run
+
+
+def results(runs: str | os.PathLike[str] = "runs") -> "pandas.DataFrame":
+    """A row for each run: its `path`, `name`, `status` and `variant`, its config's dotted keys, and its metrics.
+
+    Args:
+        runs: A folder with run folders in it, at any depth.
+
+    >>> results(runs)[["status", "loss.gamma"]].to_dict("records")
+    [{'status': 'finished', 'loss.gamma': 2.0}]
+    """
+    import pandas
+
+    def row(run: Run) -> dict[str, Any]:
+        about = {"path": str(run.path), "name": run.record.get("name"), "status": run.status}
+        return {**about, "variant": run.record.get("variant"), **flatten(run.config), **run.metrics}
+
+    return pandas.DataFrame(map(row, find_runs(runs)))
+
+
+def _job(overrides: Sequence[str], config_dir: ConfigDirs, has_gpu: Callable[[], bool]) -> Job:
+    folders = [config_dir] if isinstance(config_dir, str | os.PathLike) else config_dir
+    composer = Composer(Invocation(overrides, config_dirs=list(map(str, folders))), "train", has_gpu)
+    return composer.jobs()[0]

@@ -1,0 +1,48 @@
+"""The table that ends a sweep."""
+
+import re
+import sys
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from imsl.jobs.job import JobResult
+
+HEADLINE = re.compile(r"\w+(\.remove)?/(accuracy|auc)")  # the metrics that a table of several jobs has room for
+
+
+def show(results: Sequence[JobResult]) -> int:
+    """Print the jobs and their results, and return the exit status."""
+    metrics = [run.metrics if (run := result.run) else {} for result in results]
+    console = Console(width=None if sys.stdout.isatty() else 200, highlight=False, markup=False)
+    table = Table(box=box.SIMPLE_HEAD)
+    if len(results) == 1 and metrics[0]:
+        table.add_column("metric")
+        table.add_column("%", justify="right")
+        for key, value in metrics[0].items():
+            table.add_row(key, f"{100 * value:.2f}")
+    else:
+        keys = list(dict.fromkeys(key for found in metrics for key in found if HEADLINE.fullmatch(key)))
+        table.add_column("job", overflow="fold")
+        table.add_column("status")
+        for key in keys:
+            table.add_column(f"{key} %", justify="right")
+        shared = set.intersection(*(set(result.name.split(",")) for result in results))
+        for result, found in zip(results, metrics, strict=True):
+            status = Text(result.status, "red" if result.error else "")
+            name = ",".join(part for part in result.name.split(",") if part not in shared) or result.name
+            table.add_row(name, status, *(f"{100 * found[key]:.2f}" if key in found else "–" for key in keys))
+    console.print(table)
+
+    folders = [result.folder for result in results if result.folder and result.folder.exists()]
+    if any(result.status == "reused" for result in results):
+        print("Jobs that had finished before were reused. rerun=true trains them again.")
+    if folders:
+        print(f"Run folder: {folders[0]}" if len(results) == 1 else f"Run folders: {folders[0].parent}")
+    failures = [result for result in results if result.error]
+    for result in failures if len(results) > 1 else []:
+        print(f"Failed: {result.name}: {str(result.error).splitlines()[-1]}", file=sys.stderr)
+    return 1 if failures else 0

@@ -1,0 +1,1 @@
+"""The typed config, and the objects that it names. No torch."""

@@ -1,0 +1,171 @@
+"""The keys that every job has. conf/train.yaml says what each means, and a study's task adds its own."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from imsl.config.section import Component, Section
+from imsl.config.types import Amount, Count, Location, Mark, Share, Whole
+
+NO_EFFECT, BY_CONTENT, MECHANICS, TEXT = Mark.NO_EFFECT, Mark.BY_CONTENT, Mark.MECHANICS, Mark.TEXT
+SHORT_PRECISIONS = {"32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}
+Precision = Annotated[
+    Literal["auto", "32-true", "bf16-mixed", "16-mixed"],
+    BeforeValidator(lambda value: SHORT_PRECISIONS.get(str(value), value)),
+]
+Limit = Annotated[int, Field(strict=True, ge=-1)]  # -1 is none
+
+
+class DataConfig(Component):
+    """The reader gives these their types. They are declared here for their marks."""
+
+    not_arguments = ("fraction",)
+    fraction: Annotated[Share, Field(gt=0)] = 1.0
+    path: Annotated[Any, BY_CONTENT, MECHANICS, TEXT] = None
+    source: Annotated[Any, BY_CONTENT] = None
+    encoding: Annotated[Any, BY_CONTENT, MECHANICS] = None
+    sheet: Annotated[Any, TEXT] = None
+    columns: Annotated[Any, TEXT] = None
+    positive_label: Annotated[Any, TEXT] = None
+
+
+class BackboneConfig(Section):
+    name: Location = None
+    published: str | None = None
+    pooling: Literal["auto", "mean", "sum", "first", "last"] = "auto"
+    max_length: Annotated[Count, Field(ge=8)] = 128
+    dropout: Share | None = None
+    gradient_checkpointing: Annotated[bool, MECHANICS] = False
+    compile: Annotated[bool, MECHANICS] = True
+    cuda_graph: Annotated[bool, MECHANICS] = True
+    kernels: Annotated[Literal["auto", "default", "onednn"], MECHANICS] = "default"
+    cache_gb: Annotated[Amount, NO_EFFECT] = 20
+
+
+class TuningConfig(Section):
+    method: Literal["full", "top", "lora", "head"] = "full"
+    layers: Count = 6
+    rank: Count = 8
+    dropout: Share = 0.1
+
+
+class BatchConfig(Section):
+    tokens: Count | None = None
+    size: Count | None = None
+    evaluation_tokens: Annotated[Count | Literal["auto"], MECHANICS] = 4096
+
+    @property
+    def pack_tokens(self) -> int:
+        return self.tokens or 2048
+
+
+class OptimizerConfig(Component):
+    not_arguments = ("head_lr", "weight_decay", "warmup", "schedule")  # these are set for each group or step
+    target: str = Field("torch.optim.AdamW", alias="_target_")
+    name: str | None = "adamw"
+    lr: Amount = 1e-5
+    head_lr: Amount | None = None
+    weight_decay: Amount = 0.01
+    warmup: Share = 0.06
+    schedule: Literal["linear", "constant"] = "linear"
+
+
+class CheckpointConfig(Section):
+    select: Literal["last", "best"] = "last"
+    keep: Annotated[bool, NO_EFFECT] = True
+    every_minutes: Annotated[Amount, NO_EFFECT] = 10
+    every_steps: Annotated[Count | None, NO_EFFECT] = None
+
+
+class TrainerConfig(Section):
+    """Lightning's Trainer checks its other arguments itself."""
+
+    accelerator: Annotated[Literal["auto", "cpu", "gpu", "cuda"], MECHANICS] = "auto"
+    devices: Annotated[Count | Literal["auto", -1] | Annotated[list[Whole], Field(min_length=1)], BY_CONTENT] = "auto"
+    num_nodes: Annotated[Count, BY_CONTENT] = 1
+    strategy: Annotated[Literal["auto", "ddp"], BY_CONTENT, MECHANICS] = "auto"
+    precision: Precision = "auto"
+    max_epochs: Limit | None = 1
+    max_steps: Limit = -1
+    accumulate_grad_batches: Count = 1
+    gradient_clip_val: Amount | None = None
+    log_every_n_steps: Annotated[Whole, NO_EFFECT] = 10
+    enable_progress_bar: Annotated[bool, NO_EFFECT] = True
+    enable_model_summary: Annotated[bool, NO_EFFECT] = False
+
+    @model_validator(mode="after")
+    def _has_an_end(self) -> Self:
+        if self.max_epochs in (None, -1) and self.max_steps == -1:
+            raise ValueError("training would never end. Set trainer.max_epochs or trainer.max_steps")
+        return self
+
+    @property
+    def takes_steps(self) -> bool:
+        return 0 not in (self.max_epochs, self.max_steps)
+
+    @property
+    def device_indices(self) -> list[int]:
+        """Once `auto` is resolved."""
+        return self.devices if isinstance(self.devices, list) else list(range(int(self.devices)))
+
+
+class LoggerConfig(Component):
+    """`csv` and `wandb` are built in, and have no target."""
+
+    not_arguments = ("group",)
+    target: str = Field("", alias="_target_")
+    group: str | None = None
+    project: str | None = None
+    entity: str | None = None
+    tags: Any = None
+    mode: str = "auto"
+
+
+class JobConfig(Section):
+    """The config of a job. A task that has keys of its own declares them in a subclass.
+
+    >>> config = JobConfig.of({"study": "abductive", "system": "imsl", "task": {"_target_": "a.Task"},
+    ...                        "data": {"_target_": "a.read"}, "optimizer": {"lr": 1e-4}})
+    >>> config.optimizer.lr, config.replace({"tuning.method": "lora"}).tuning.method
+    (0.0001, 'lora')
+    """
+
+    study: str
+    system: str
+    task: Component
+    data: DataConfig
+    scale: str | None = None
+    recipe: Annotated[str | None, BY_CONTENT] = None
+    seed: Annotated[Whole, Field(lt=2**32)] = 0
+    evaluate: Annotated[list[str], Field(min_length=1)] | None = None
+    conditions: list[str] | str | None = None
+    perturbation: Component | None = None
+    perturbations: dict[str, Component] = Field({})  # the plugins that `conditions` names
+    init: Location = None
+    model: Location = None  # what `imsl probe` was given
+    model_path: Location = None  # the saved model that is evaluated, in place of training one
+    stage_path: Location = None  # the run of the earlier stage
+    execution: Annotated[Literal["auto", "packed", "padded"], MECHANICS] = "auto"
+    backbone: BackboneConfig = BackboneConfig()
+    tuning: TuningConfig = TuningConfig()
+    batch: BatchConfig = BatchConfig()
+    optimizer: OptimizerConfig = OptimizerConfig.of({})
+    checkpoint: CheckpointConfig = CheckpointConfig()
+    trainer: TrainerConfig = TrainerConfig()
+    callbacks: dict[str, Component] = Field({})
+    logger: Annotated[LoggerConfig, NO_EFFECT] = LoggerConfig.of({"name": "csv"})
+    objective: Annotated[str | None, NO_EFFECT] = None
+    output: Annotated[str, NO_EFFECT, TEXT] = "runs"
+    report: Annotated[str | None, NO_EFFECT, TEXT] = None
+    placement: Annotated[Literal["ddp", "per_device"], NO_EFFECT] = "ddp"
+    rerun: Annotated[bool, NO_EFFECT] = False
+    dry_run: Annotated[bool, NO_EFFECT] = False
+    trust_code: Annotated[bool, NO_EFFECT] = False
+
+    @property
+    def is_probe(self) -> bool:
+        return self.system == "probe"
+
+    @property
+    def listed_conditions(self) -> list[str] | None:
+        return [self.conditions] if isinstance(self.conditions, str) else self.conditions

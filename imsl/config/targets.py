@@ -1,0 +1,49 @@
+"""Importing what a config names, and telling this project's code from other code."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from hydra.utils import get_object
+
+from imsl.data.files import shipped
+from imsl.errors import InputError
+
+TRAINING_ONLY = ("callbacks", "logger", "optimizer")  # sections that a loaded model never builds
+
+
+def import_target(target: str) -> Any:
+    try:
+        return get_object(target)
+    except ImportError as error:
+        raise InputError(
+            f"_target_ {target} cannot be imported. Install its package or put it on PYTHONPATH."
+        ) from error
+
+
+def foreign_targets(node: Mapping[str, Any], skip: tuple[str, ...] = ()) -> list[str]:
+    """The targets, outside the sections `skip`, that none of the shipped configs names.
+
+    A test of the package's name would let through whatever our modules import, and our own functions that write files.
+    """
+    sections = (value for key, value in node.items() if isinstance(value, Mapping) and key not in skip)
+    own = [str(node["_target_"])] if "_target_" in node else []
+    return [target for section in sections for target in foreign_targets(section)] + [
+        target for target in own if target not in _shipped_targets()
+    ]
+
+
+def require_trust(source: object, foreign: list[str], trust_code: bool) -> None:
+    if foreign and not trust_code:
+        raise InputError(
+            f"{source} names code from outside this project: {', '.join(foreign)}. "
+            "Pass trust_code=true if you trust it."
+        )
+
+
+@cache
+def _shipped_targets() -> set[str]:
+    """Callbacks and loggers write files, so a stored config cannot pass one off as its head."""
+    files = (file for file in shipped("conf").rglob("*.yaml") if file.parent.name not in ("callbacks", "logger"))
+    return {target for file in files for target in re.findall(r"_target_: (\S+)", file.read_text(encoding="utf-8"))}

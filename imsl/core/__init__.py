@@ -1,1 +1,0 @@
-"""What both studies share: files, records, batching, backbones and the training loop."""

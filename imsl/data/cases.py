@@ -1,0 +1,63 @@
+"""Any corpus as cases: its rows as the files give them, before anything is dropped, balanced or divided."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from imsl.data.rows import text_key
+
+
+def key_of(text: str) -> str:
+    """A text without case, spacing and punctuation, unless that is all it has."""
+    return text_key(text) or text
+
+
+@dataclass(frozen=True)
+class Case:
+    """A context with one candidate to accept or reject, or with several to choose from."""
+
+    where: str
+    context: tuple[str, ...]
+    candidates: tuple[str, ...]
+    correct: tuple[bool, ...] | None  # for each candidate
+    phrase: str | None = None
+
+    @cached_property
+    def context_key(self) -> tuple[str, ...]:
+        return tuple(map(key_of, self.context))
+
+    @cached_property
+    def candidate_keys(self) -> tuple[str, ...]:
+        return tuple(map(key_of, self.candidates))
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for two cases with the same texts, whatever the order of their candidates."""
+        return self.context_key, tuple(sorted(self.candidate_keys))
+
+    @property
+    def answer(self) -> frozenset[str]:
+        return frozenset(key for key, right in zip(self.candidate_keys, self.correct or (), strict=False) if right)
+
+
+@dataclass(frozen=True)
+class Cases:
+    name: str
+    source: str  # "demo" or "real"
+    parts: tuple[str, str]  # what the context and a candidate are called
+    splits: Mapping[str, Sequence[Case]]  # the one to train on comes first
+    notes: Sequence[str] = ()
+
+    @property
+    def is_choice(self) -> bool:
+        return any(len(case.candidates) > 1 for cases in self.splits.values() for case in cases)
+
+
+ReadCases = Callable[[Mapping[str, Any]], Cases]  # from the keys of `data`
+RAW_READERS: dict[object, ReadCases] = {}
+
+
+def raw_rows_of(reader: object) -> Callable[[ReadCases], ReadCases]:
+    """A decorator for the function that gives `imsl audit` the rows that a corpus's `reader` starts from."""
+    return lambda read_cases: RAW_READERS.setdefault(reader, read_cases)

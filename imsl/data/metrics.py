@@ -1,0 +1,63 @@
+"""Every metric, for training and for reports. Each gives a value for each example, so that runs compare in pairs."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+from imsl.data.runs import Prediction, winner
+
+Floats = NDArray[np.float64]
+Metric = Callable[[Sequence[Prediction]], Floats]
+"""One value for each labelled example, whose mean is the metric."""
+
+
+def accuracy(predictions: Sequence[Prediction]) -> Floats:
+    return np.array([p.correct for p in predictions], dtype=float)
+
+
+def auc(predictions: Sequence[Prediction]) -> Floats:
+    """ROC-AUC over all candidates of all examples."""
+    return _auc_shares(predictions, centre=False)
+
+
+def centred_auc(predictions: Sequence[Prediction]) -> Floats:
+    """ROC-AUC after taking each example's mean score from its candidates."""
+    return _auc_shares(predictions, centre=True)
+
+
+def flips(predictions: Sequence[Prediction]) -> Floats:
+    """Whether the answer changes when the hypotheses are given in reverse. `swapped_scores` keep the file's order."""
+    return np.array([winner(p.details["swapped_scores"]) != p.prediction for p in predictions], dtype=float)
+
+
+def class_metrics(predictions: Sequence[Prediction]) -> dict[str, float]:
+    """Accuracy, and that within each `subset` if the predictions name one."""
+    groups = {"accuracy": list(predictions)}
+    for prediction in sorted((p for p in predictions if "subset" in p.details), key=lambda p: p.details["subset"]):
+        groups.setdefault(f"{prediction.details['subset']}_accuracy", []).append(prediction)
+    return {key: float(accuracy(members).mean()) for key, members in groups.items()}
+
+
+def ranking_metrics(predictions: Sequence[Prediction]) -> dict[str, float]:
+    metrics = {"accuracy": accuracy, "auc": auc, "centred_auc": centred_auc, "flip_rate": flips}
+    return {key: float(metric(predictions).mean()) for key, metric in metrics.items()}
+
+
+def _auc_shares(predictions: Sequence[Prediction], *, centre: bool) -> Floats:
+    """The AUC plus each example's influence on it, from DeLong's placement values."""
+    sizes = np.array([len(p.scores) for p in predictions])
+    example = np.repeat(np.arange(len(sizes)), sizes)
+    scores = np.array([score for p in predictions for score in p.scores], dtype=float)
+    if centre:
+        scores -= (np.bincount(example, scores) / sizes)[example]
+    right = np.array([index in p.answers for p in predictions for index in range(len(p.scores))])
+
+    ranks = rankdata(scores)
+    wrong_below = (ranks[right] - rankdata(scores[right])) / (~right).sum()
+    right_above = 1 - (ranks[~right] - rankdata(scores[~right])) / right.sum()
+    area = wrong_below.mean()
+    sides = ((right, wrong_below), (~right, right_above))
+    influence = sum(np.bincount(example[side], placed - area, len(sizes)) / side.sum() for side, placed in sides)
+    return area + len(sizes) * influence

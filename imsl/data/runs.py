@@ -1,0 +1,168 @@
+"""The run folder: the one format that training writes and reports read. See docs/runs.md."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import yaml
+
+from imsl.data.files import write_text
+from imsl.errors import InputError, require_choice
+
+if TYPE_CHECKING:
+    import pandas
+
+FORMAT_VERSION = 1
+STAGES = "stages"  # the folder, among a sweep's runs, of the jobs that others start from
+
+Status = Literal["finished", "failed", "unfinished"]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One example's result. `prediction` is None when the best scores tie: a tie is not a win."""
+
+    id: str
+    scores: tuple[float, ...]
+    prediction: int | None
+    label: int | None
+    details: Mapping[str, Any] = field(default_factory=dict)  # a study's own fields, stored beside the others
+
+    @classmethod
+    def of(cls, line: Mapping[str, Any]) -> "Prediction":
+        rest = dict(line)
+        return cls(rest.pop("id"), tuple(rest.pop("scores")), rest.pop("prediction"), rest.pop("label"), rest)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its line in a predictions file."""
+        return {
+            "id": self.id,
+            "scores": self.scores,
+            "prediction": self.prediction,
+            "label": self.label,
+            **self.details,
+        }
+
+    @property
+    def correct(self) -> bool:
+        return self.label is not None and self.prediction == self.label
+
+    @property
+    def answers(self) -> Sequence[int | None]:
+        """The indices of all the correct candidates, of which a story may have several."""
+        return self.details.get("answers", (self.label,))
+
+
+def winner(scores: Iterable[float]) -> int | None:
+    """The index of the one highest score."""
+    values = list(scores)
+    best = max(values)
+    return values.index(best) if values.count(best) == 1 else None
+
+
+def write_predictions(folder: Path, name: str, predictions: Iterable[Prediction]) -> None:
+    lines = (json.dumps(p.to_dict(), ensure_ascii=False, allow_nan=False) + "\n" for p in predictions)
+    write_text(folder / "predictions" / f"{name}.jsonl", "".join(lines))
+
+
+def escaped(text: str) -> str:
+    """A text that Hydra leaves as it is, although it holds `${`."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
+def write_config(folder: Path, config: Mapping[str, Any]) -> None:
+    """Hydra reads the file again when a run is repeated, and a user's text must stay text then too."""
+    text = yaml.safe_dump(_with_texts(config, escaped), sort_keys=False, allow_unicode=True)
+    write_text(folder / "config.yaml", text)
+
+
+def _read_config(folder: Path) -> dict[str, Any]:
+    stored = yaml.load((folder / "config.yaml").read_text(encoding="utf-8"), yaml.CSafeLoader)
+    return _with_texts(stored, lambda text: re.sub(r"(\\*)\1\\\$\{", r"\1${", text))
+
+
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_texts(inner, change) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(inner, change) for inner in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`{"loss": {"gamma": 2}}` as `{"loss.gamma": 2}`."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return flat
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    config: Mapping[str, Any]
+    record: Mapping[str, Any]  # run.json; empty while the run is unfinished
+    metrics: Mapping[str, float]
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> "Run":
+        path = Path(path).expanduser()
+        if not (path / "config.yaml").is_file():
+            raise InputError(f"{path} is not a run folder: it has no config.yaml.")
+        record = read_versioned(path / "run.json")
+        metrics = _read_json(path / "metrics.json") if record.get("status") == "finished" else {}
+        return cls(path, _read_config(path), record, metrics)
+
+    @property
+    def status(self) -> Status:
+        return self.record.get("status", "unfinished")
+
+    def prediction_names(self) -> list[str]:
+        """Such as `dev` and `test.remove`."""
+        return sorted(file.stem for file in (self.path / "predictions").glob("[!.]*.jsonl"))
+
+    def predictions(self, name: str) -> list[Prediction]:
+        with (self.path / "predictions" / f"{name}.jsonl").open(encoding="utf-8") as lines:
+            return [Prediction.of(json.loads(line)) for line in lines]
+
+    def to_frame(self, name: str) -> "pandas.DataFrame":
+        import pandas
+
+        require_choice("name", name, self.prediction_names())
+        return pandas.DataFrame(
+            {**p.to_dict(), "correct": None if p.label is None else p.correct} for p in self.predictions(name)
+        )
+
+
+def find_runs(root: str | os.PathLike[str]) -> list[Run]:
+    """Every run folder at or below `root`."""
+    root = Path(root).expanduser()
+    if not root.is_dir():
+        raise InputError(f"runs: {root} is not a folder.")
+    if (root / "config.yaml").is_file() and (root / "predictions").is_dir():
+        return [Run.open(root)]
+    folders = (child for child in sorted(root.iterdir()) if child.is_dir() and not child.name.startswith("."))
+    return [run for folder in folders for run in find_runs(folder)]
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    content = _read_json(path)
+    if content.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {content['format_version']}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade imsl to open it."
+        )
+    return content
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is damaged ({error.msg}, line {error.lineno}). Delete its run folder.") from error

@@ -1,0 +1,123 @@
+"""Which of a table's columns plays which role: by its usual names, or as `data.columns` says."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from imsl.data.rows import Row, as_text, column_key, find_column
+from imsl.errors import InputError
+
+ColumnMap = Mapping[str, Any]  # a user's column name for each role; None leaves a role to its usual names
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The roles in one kind of table. Candidates are the roles `{series[0]}1`, `{series[0]}2` and so on."""
+
+    usual: Mapping[str, tuple[str, ...]]  # each role's other names, the likeliest first
+    required: tuple[tuple[str, ...], ...]  # a table needs one role out of each tuple
+    series: tuple[str, ...] = ()  # what may stand before a candidate's number or letter
+    chosen: Mapping[str, str] = field(default_factory=dict)
+
+    def mapped(self, columns: ColumnMap | None) -> "Layout":
+        chosen = {role: str(name) for role, name in (columns or {}).items() if name is not None}
+        for role in chosen:
+            if not self.has_role(role):
+                roles = [*self.usual, *(f"{self.series[0]}{n}" for n in ("1", "2", "…") if self.series)]
+                raise InputError(f"data.columns.{role} means nothing for this data. Its roles: {', '.join(roles)}.")
+        if len({column_key(name) for name in chosen.values()}) < len(chosen):
+            raise InputError(f"data.columns gives two roles to one column: {chosen}.")
+        return Layout(self.usual, self.required, self.series, chosen)
+
+    def has_role(self, role: str) -> bool:
+        return role in self.usual or bool(self.series and re.fullmatch(rf"{self.series[0]}\d+", role))
+
+    def roles(self, names: Iterable[str]) -> Mapping[str, tuple[str, ...]]:
+        """The columns among `names` that could play each role. Candidates come last, in their order."""
+        return _roles(self, tuple(names))
+
+    def missing(self, names: Iterable[str]) -> list[str]:
+        found = self.roles(names)
+        return [either[0] for either in self.required if not any(role in found for role in either)]
+
+    def refusal(self, where: str, names: Sequence[str]) -> InputError:
+        missing = self.missing(names)
+        wanted = ", ".join(f"{self.chosen[role]!r}" if role in self.chosen else role for role in missing)
+        shown = ", ".join(repr(name[:40]) for name in names[:20] if name) or "none"
+        return InputError(
+            f"{where}: no column {wanted}. Its columns: {shown}.\n"
+            f"The table needs a row of column names. Name yours like this: data.columns.{missing[0]}=NAME."
+        )
+
+    def record(self, row: Row) -> "Record":
+        if self.missing(row.values):
+            raise self.refusal(row.where, list(row.values))
+        found = self.roles(row.values)
+        for role, names in found.items():
+            if len(names) > 1:
+                raise InputError(f"{row.where}: {' and '.join(map(repr, names))} could each be {role}. Rename one.")
+        return Record(row, {role: names[0] for role, names in found.items()}, self)
+
+    def check_chosen(self, source: str, names: Sequence[str]) -> None:
+        """A column that the user named must exist, even if its role is optional."""
+        for role, name in self.chosen.items():
+            if not find_column(tuple(names), name):
+                raise InputError(f"data.columns.{role}: {source} has no column {name!r}. It has: {', '.join(names)}.")
+
+
+@dataclass(frozen=True)
+class Record:
+    """A row, read by roles."""
+
+    row: Row
+    columns: Mapping[str, str]  # by role
+    layout: Layout
+
+    @property
+    def where(self) -> str:
+        return self.row.where
+
+    def value(self, role: str) -> Any:
+        return self.row.values[self.columns[role]] if role in self.columns else None
+
+    def optional(self, role: str) -> str:
+        return as_text(self.value(role), self.where, self.columns.get(role, role))
+
+    def text(self, role: str) -> str:
+        if text := self.optional(role):
+            return text
+        raise InputError(f"{self.where}: {self.columns.get(role, role)} is empty. Fill it in or delete the row.")
+
+    @property
+    def candidate_roles(self) -> list[str]:
+        return [role for role in self.columns if role not in self.layout.usual]
+
+
+@lru_cache(maxsize=256)
+def _roles(layout: Layout, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    chosen = {
+        role: (name,) if name in names else find_column(names, name) for role, name in sorted(layout.chosen.items())
+    }
+    free = tuple(name for name in names if not any(name in taken for taken in chosen.values()))
+    named = {role: chosen.get(role, find_column(free, role, *others)) for role, others in layout.usual.items()}
+    numbered = _series(layout, free)
+    numbered |= {int(role.removeprefix(layout.series[0])): chosen[role] for role in chosen if role not in named}
+    candidates = {f"{layout.series[0]}{number}": numbered[number] for number in sorted(numbered)}
+    return {role: found for role, found in (named | candidates).items() if found}
+
+
+def _series(layout: Layout, names: Sequence[str]) -> dict[int, tuple[str, ...]]:
+    for stem in layout.series:
+        found: dict[int, tuple[str, ...]] = {}
+        for name in names:
+            # A letter must stand apart, or `hypo` and `options` would be candidates.
+            lettered = re.fullmatch(rf"(?i:{stem})(?:[\W_]+([A-Za-z])|(?<=[a-z])([A-Z]))", name.strip())
+            numbered = re.fullmatch(rf"{stem}(\d{{1,6}})", column_key(name))
+            if numbered or lettered:
+                number = int(numbered[1]) if numbered else int(name.strip()[-1], 36) - 9
+                found[number] = (*found.get(number, ()), name)
+        if found:
+            return found
+    return {}

@@ -1,0 +1,147 @@
+"""Labels as people write them: numbers, words, letters or the answer itself."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from imsl.data.rows import column_key
+from imsl.data.tables.columns import Record
+from imsl.errors import InputError, require_choice
+
+LABEL_COLUMNS = ("labels", "gold_label", "gold", "correct_answer", "answer", "is_correct", "correct", "target")
+
+_YES = {"true", "yes", "y", "correct", "right", "positive", "plausible", "acceptable", "entailment", "entailed", "e"}
+_NO = {
+    "false", "no", "incorrect", "wrong", "negative", "implausible", "unacceptable",
+    "nonentailment", "notentailment", "notentailed", "ne", "contradiction", "neutral",
+}  # fmt: skip
+
+
+def as_number(label: str) -> float | None:
+    """`1`, `1.0` and `1,0` are one number."""
+    text = unicodedata.normalize("NFKC", label)
+    return float(text.replace(",", ".")) if re.fullmatch(r"[+-]?\d{1,9}([.,]\d+)?([eE][+-]?\d\d?)?", text) else None
+
+
+def _key(label: str) -> float | str:
+    number = as_number(label)
+    return column_key(label) if number is None else number
+
+
+def labels_of(records: Sequence[Record]) -> list[str]:
+    """Each row's label, empty where it has none. A table that says -1 throughout has none."""
+    labels = [record.optional("label") for record in records]
+    return [""] * len(labels) if all(as_number(label) == -1 for label in labels) else labels
+
+
+def require_labels(records: Iterable[Record], labels: Iterable[Any]) -> None:
+    for record, label in zip(records, labels, strict=True):
+        if label is None and "label" not in record.columns:
+            raise InputError(
+                f"{record.where}: no label, and training needs one. The columns are {', '.join(record.row.values)}: "
+                "name the one with the labels as data.columns.label=NAME."
+            )
+        if label is None:
+            raise InputError(f"{record.where}: no label, and training needs one. Fill it in or delete the row.")
+
+
+@dataclass(frozen=True)
+class BinaryLabels:
+    """Reads yes-or-no labels. With `positive`, that label means yes and every other one no."""
+
+    positive: Any = None
+    graded: bool = False  # numbers between 0 and 1 are allowed
+
+    def __call__(self, record: Record, label: str) -> float | None:
+        if not label:
+            return None
+        key = _key(label)
+        if self.positive is not None:
+            return float(key == _key(str(self.positive)))
+        if key in _YES or key in _NO:
+            return float(key in _YES)
+        if isinstance(key, float) and (key in (0, 1) or (self.graded and 0 < key < 1)):
+            return key
+        raise InputError(
+            f"{record.where}: the label {label[:40]!r} is not known. Write 1 or 0, true or false, correct or wrong, "
+            "or entailment or contradiction; or say which of your labels means yes, with data.positive_label=LABEL."
+        )
+
+    def notes(self, labels: Iterable[str], meaning: str) -> list[str]:
+        """How the labels were read, where they could have meant something else."""
+        seen = {_key(label): label for label in labels if label}
+        if self.positive is None:
+            return [f"The label 1 is read as {meaning}. If it is not, set data.positive_label."] if 1 in seen else []
+        if seen and _key(str(self.positive)) not in seen:
+            shown = ", ".join(list(seen.values())[:10])
+            raise InputError(f"data.positive_label={self.positive}: no row has that label. The labels are: {shown}.")
+        others = [label for key, label in seen.items() if key != _key(str(self.positive))]
+        return [f"These labels are read as not {meaning}: {', '.join(others[:20])}."] if others else []
+
+
+@dataclass(frozen=True)
+class Question:
+    """A row whose label picks one of its candidates."""
+
+    record: Record
+    candidates: Sequence[str]
+    label: str
+
+
+def first_number(questions: Iterable[Question], given: int | None) -> tuple[int, list[str]]:
+    """Whether labels count from 0 or 1: as given, or as the labels themselves prove. Also a note that says which."""
+    if given is not None:
+        require_choice("data.first_label", given, (0, 1))
+        return int(given), []
+    proofs: dict[int, str] = {}
+    numbered = None
+    for question in questions:
+        number = as_number(question.label)
+        if number is None:
+            continue
+        numbered = numbered or question
+        if question.label in question.candidates:
+            raise InputError(
+                f"{question.record.where}: the label {question.label} is both a number and one of the candidates. "
+                "Write labels as letters (A, B, …), or set data.first_label to read them as numbers."
+            )
+        if number in (0, len(question.candidates)):
+            proofs.setdefault(int(number > 0), f"{question.record.where} has the label {question.label}")
+    if numbered is None:
+        return 1, []
+    if len(proofs) == 2:
+        raise InputError(f"Labels count from both 0 and 1: {proofs[0]}, and {proofs[1]}. Correct the wrong ones.")
+    if not proofs:
+        raise InputError(
+            f"{numbered.record.where}: the labels, such as {numbered.label}, do not show whether they count from 0 "
+            "or from 1. Say so with data.first_label=0 or data.first_label=1."
+        )
+    [(first, proof)] = proofs.items()
+    return first, [f"Labels count from {first}: {proof}."]
+
+
+def chosen_index(question: Question, first: int) -> int | None:
+    """The place of the candidate that a label gives by its number, its column, its letter or its text."""
+    record, label, count = question.record, question.label, len(question.candidates)
+    if not label:
+        return None
+    if (number := as_number(label)) is not None:
+        places = {int(number) - first} if number.is_integer() else set()
+    else:
+        key, roles = column_key(label), record.candidate_roles
+        places = {place for place, role in enumerate(roles) if key == column_key(record.columns[role])}
+        if not places and label in question.candidates:
+            places = {question.candidates.index(label)}
+        if not places and re.fullmatch("[a-z]", key):
+            places = {ord(key) - ord("a")}
+        if not places and (named := re.fullmatch(rf"({'|'.join(record.layout.series)})(\d{{1,6}})", key)):
+            role = record.layout.series[0] + named[2]
+            places = {roles.index(role)} if role in roles else set() if roles else {int(named[2]) - 1}
+    if len(places) == 1 and 0 <= min(places) < count:
+        return min(places)
+    raise InputError(
+        f"{record.where}: the label {label[:40]!r} in {record.columns['label']} picks none of the row's {count} "
+        f"candidates. Write a number from {first} to {count - 1 + first}, a letter, or the candidate's column or text."
+    )

@@ -1,0 +1,91 @@
+"""Token sequences, made once and kept in a cache keyed by their content."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from imsl.data.cache import cached, entry
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+
+class Encoded(NamedTuple):
+    ids: list[int]
+    token_type_ids: list[int]  # one a token: the token type, or whatever else the task's model reads
+    truncated: bool = False
+
+
+@dataclass(frozen=True)
+class TokenTable:
+    """Sequences laid end to end; row `i` is `ids[offsets[i]:offsets[i + 1]]`."""
+
+    ids: np.ndarray
+    token_type_ids: np.ndarray
+    offsets: np.ndarray
+    truncated: np.ndarray
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @classmethod
+    def of(cls, sequences: Iterable[Encoded]) -> "TokenTable":
+        rows = list(sequences)
+        return cls(
+            np.fromiter(chain.from_iterable(row.ids for row in rows), np.int32),
+            np.fromiter(chain.from_iterable(row.token_type_ids for row in rows), np.int8),
+            np.cumsum([0, *(len(row.ids) for row in rows)]),
+            np.array([row.truncated for row in rows], bool),
+        )
+
+    @classmethod
+    def joined(cls, tables: Sequence["TokenTable"]) -> "TokenTable":
+        columns = ((table.ids, table.token_type_ids, table.lengths, table.truncated) for table in tables)
+        ids, token_type_ids, lengths, truncated = map(np.concatenate, zip(*columns, strict=True))
+        return cls(ids, token_type_ids, np.concatenate([[0], np.cumsum(lengths)]), truncated)
+
+    @classmethod
+    def cached(
+        cls, inputs: Any, tokenizer: "PreTrainedTokenizerBase", encode: Callable[[], Iterable[Encoded]], code: str
+    ) -> "TokenTable":
+        """`encode()`, unless this tokenizer has met these `inputs` (the texts and every setting) before."""
+        path = entry("tokens", [_describe(tokenizer), inputs], [code, __file__]).with_suffix(".npz")
+        with np.load(cached(path, lambda draft: np.savez(draft, **vars(cls.of(encode()))))) as arrays:
+            return cls(**arrays)
+
+
+def token_ids(tokenizer: "PreTrainedTokenizerBase", texts: Iterable[str]) -> dict[str, list[int]]:
+    """Each distinct text's tokens, without special ones: a literal `</s>` stays text."""
+    distinct = list(dict.fromkeys(texts))
+    if not distinct:
+        return {}
+    ids = tokenizer(distinct, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
+    return dict(zip(distinct, ids, strict=True))
+
+
+def pair_frame(tokenizer: "PreTrainedTokenizerBase") -> tuple[list[int], list[int], list[int]]:
+    """The tokens that the model expects before, between and after two texts."""
+    sample = tokenizer("a", "b")
+    ids, sides = sample["input_ids"], sample.sequence_ids()
+    first, second = ([index for index, side in enumerate(sides) if side == wanted] for wanted in (0, 1))
+    return ids[: first[0]], ids[first[-1] + 1 : second[0]], ids[second[-1] + 1 :]
+
+
+def share_budget(lengths: Sequence[int], budget: int) -> list[int]:
+    """How many tokens each part keeps if the longest parts are cut first."""
+    kept = list(lengths)
+    for done, index in enumerate(sorted(range(len(kept)), key=kept.__getitem__)):
+        kept[index] = min(kept[index], budget // (len(kept) - done))
+        budget -= kept[index]
+    return kept
+
+
+def _describe(tokenizer: "PreTrainedTokenizerBase") -> list[Any]:
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    rules = tokenizer.get_vocab() if backend is None else backend.to_str()
+    return [type(tokenizer).__name__, tokenizer.special_tokens_map, rules]

@@ -1,0 +1,146 @@
+"""Duplicates, conflicting labels, overlap between splits, and the balance and order of the labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+from scipy.stats import binomtest
+
+from imsl.data.cases import Case, Cases, key_of
+
+SIGNIFICANCE = 0.001
+FEWEST_FOR_PLACEHOLDERS = 10  # fewer rows can share a label by chance
+UNBALANCED_FROM = 1.3  # times the share that the commonest label would have in a balanced split
+SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    split: str
+    count: int
+    total: int
+    message: str
+    against: str | None = None  # the other split
+    examples: tuple[str, ...] = ()  # where to look
+
+
+def label_counts(cases: Iterable[Case]) -> dict[str, int]:
+    return dict(sorted(Counter(label_of(case) for case in cases if case.correct is not None).items()))
+
+
+def label_of(case: Case) -> str:
+    assert case.correct is not None
+    if len(case.correct) == 1:
+        return "yes" if case.correct[0] else "no"
+    return "+".join(f"candidate {place}" for place, right in enumerate(case.correct, 1) if right) or "none"
+
+
+def has_placeholders(cases: Sequence[Case]) -> bool:
+    counts = label_counts(cases)
+    return len(counts) == 1 and sum(counts.values()) >= FEWEST_FOR_PLACEHOLDERS
+
+
+def find_faults(data: Cases) -> list[Finding]:
+    findings = []
+    for split, cases in data.splits.items():
+        findings += [*_repeats(split, cases), *_labels(split, cases)]
+    for earlier, later in combinations(data.splits, 2):
+        findings += _overlap(data, earlier, later)
+    return [finding for finding in findings if finding.count]
+
+
+def _groups(cases: Iterable[Case], key: Callable[[Case], Hashable]) -> list[list[Case]]:
+    groups = defaultdict(list)
+    for case in cases:
+        groups[key(case)].append(case)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _places(groups: Sequence[Sequence[Case]]) -> tuple[str, ...]:
+    return tuple(f"{group[0].where} and {group[-1].where}: {_excerpt(group[0])}" for group in groups[:SHOWN])
+
+
+def _excerpt(case: Case) -> str:
+    text = " ".join(" ".join(case.context).split())
+    return text if len(text) <= 80 else f"{text[:80]}…"
+
+
+def _repeats(split: str, cases: Sequence[Case]) -> Iterator[Finding]:
+    total = len(cases)
+    copies = _groups(cases, lambda case: case.key)
+    count = sum(len(group) - 1 for group in copies)
+    exact = total - len({(case.context, case.candidates) for case in cases})
+    message = f"{count:,} of {total:,} {split} rows repeat the texts of an earlier row ({exact:,} exactly)."
+    yield Finding("duplicates", split, count, total, message, examples=_places(copies))
+
+    differing = ({case.answer: case for case in group if case.correct is not None} for group in copies)
+    conflicts = [list(answers.values()) for answers in differing if len(answers) > 1]
+    message = f"{len(conflicts):,} sets of texts in {split} occur with different labels."
+    yield Finding("conflicting_labels", split, len(conflicts), total, message, examples=_places(conflicts))
+
+    equal = [case for case in cases if len(set(case.candidate_keys)) < len(case.candidates)]
+    message = f"{len(equal):,} of {total:,} {split} rows offer the same candidate twice."
+    places = tuple(f"{case.where}: {_excerpt(case)}" for case in equal[:SHOWN])
+    yield Finding("equal_candidates", split, len(equal), total, message, examples=places)
+
+
+def _labels(split: str, cases: Sequence[Case]) -> Iterator[Finding]:
+    labelled = [case for case in cases if case.correct is not None]
+    counts, total = label_counts(labelled), len(labelled)
+    if not counts:
+        return
+    missing = len(cases) - total
+    yield Finding(
+        "missing_labels", split, missing, len(cases), f"{missing:,} of {len(cases):,} {split} rows lack a label."
+    )
+    commonest = max(counts, key=counts.__getitem__)
+    if has_placeholders(cases):
+        message = (
+            f"All {total:,} {split} rows have the label {commonest!r}. These are placeholders, or the rows are "
+            "arranged by their answer. No baseline is scored against them."
+        )
+        yield Finding("placeholder_labels", split, total, total, message)
+        return
+    even = sum(1 / max(2, len(case.candidates)) for case in labelled) / total
+    if counts[commonest] >= UNBALANCED_FROM * even * total and _is_above(counts[commonest], total, even):
+        message = f"{counts[commonest] / total:.1%} of the {total:,} {split} labels are {commonest!r}."
+        yield Finding("unbalanced_labels", split, counts[commonest], total, message)
+    if total > 2:
+        same = sum(label_of(one) == label_of(other) for one, other in pairwise(labelled))
+        chance = sum((count / total) ** 2 for count in counts.values())
+        if abs(same / (total - 1) - chance) > 0.1 and binomtest(same, total - 1, chance).pvalue < SIGNIFICANCE:
+            message = (
+                f"The order of the {split} rows gives labels away: {same / (total - 1):.1%} have the label of the row "
+                f"before, where shuffled rows would have {chance:.1%}."
+            )
+            yield Finding("ordered_labels", split, max(same, total - 1 - same), total - 1, message)
+
+
+def _is_above(count: int, total: int, chance: float) -> bool:
+    return binomtest(count, total, chance, alternative="greater").pvalue < SIGNIFICANCE
+
+
+def _overlap(data: Cases, earlier: str, later: str) -> Iterator[Finding]:
+    before, cases = data.splits[earlier], data.splits[later]
+
+    def shared(check: str, what: str, key: Callable[[Case], Hashable], exact: Callable[[Case], Hashable]) -> Finding:
+        first = {key(case): case for case in reversed(before) if key(case) is not None}
+        found = [(first[key(case)], case) for case in cases if key(case) in first]
+        verbatim = set(map(exact, before))
+        message = (
+            f"{len(found):,} of {len(cases):,} {later} rows share their {what} with {earlier} "
+            f"({sum(exact(case) in verbatim for _, case in found):,} exactly)."
+        )
+        return Finding(check, later, len(found), len(cases), message, earlier, _places(found))
+
+    yield shared("shared_rows", "texts", lambda case: case.key, lambda case: (case.context, case.candidates))
+    yield shared("shared_contexts", data.parts[0], lambda case: case.context_key, lambda case: case.context)
+    yield shared("shared_phrases", "idiom", lambda case: case.phrase and key_of(case.phrase), lambda case: case.phrase)
+    if not (has_placeholders(before) or has_placeholders(cases)):
+        known = {case.key: case for case in before if case.correct is not None}
+        labelled = ((known[case.key], case) for case in cases if case.correct is not None and case.key in known)
+        differing = [(other, case) for other, case in labelled if other.answer != case.answer]
+        message = f"{len(differing):,} of {len(cases):,} {later} rows occur in {earlier} with another label."
+        yield Finding("conflicting_labels", later, len(differing), len(cases), message, earlier, _places(differing))

@@ -1,0 +1,182 @@
+"""How far one gets without reading both texts: cheap baselines, and the words that give a label away."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.stats import binomtest, norm
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from context_probe.spans.words import words
+from imsl.data.cases import Case, Cases
+from imsl.data.splits import random_bytes
+from imsl.diagnosis.findings import SIGNIFICANCE, has_placeholders
+
+HELD_OUT_SHARE = 0.2
+MOST_TRAINING_ROWS = 50_000
+FEWEST_ROWS = 20
+FEWEST_OCCURRENCES = 20
+MOST_ARTEFACTS = 20
+
+Words = Callable[[str], tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    baseline: str
+    split: str
+    rows: int
+    accuracy: float
+    low: float  # Wilson's 95% interval
+    high: float
+    constant: float  # the accuracy of the best constant answer on these rows
+    beats_constant: bool
+
+
+@dataclass(frozen=True)
+class Artefact:
+    word: str
+    candidates: int
+    correct_share: float
+    expected_share: float
+    z: float
+
+
+def word_reader() -> Words:
+    return cache(lambda text: words(text).keys)
+
+
+def scorable(data: Cases) -> dict[str, list[Case]]:
+    """The rows with real labels, by split."""
+    splits = {
+        name: [c for c in cases if c.correct] for name, cases in data.splits.items() if not has_placeholders(cases)
+    }
+    if data.is_choice:
+        splits = {name: [c for c in cases if len(set(c.correct or ())) == 2] for name, cases in splits.items()}
+    return {name: cases for name, cases in splits.items() if cases}
+
+
+def find_shortcuts(data: Cases, read: Words) -> list[Shortcut]:
+    """Trained on the first split. Scored on the others, and on contexts held out of the first."""
+    splits, first = scorable(data), next(iter(data.splits))
+    drawn = sorted(((_random_share(case), case) for case in splits.pop(first, [])), key=lambda entry: entry[0])
+    held = [case for share, case in drawn if share < HELD_OUT_SHARE]
+    trials = [([case for share, case in drawn if share >= HELD_OUT_SHARE], {f"held-out {first}": held} if held else {})]
+    trials.append(([case for _, case in drawn], splits))
+    return [
+        shortcut
+        for training, evaluation in trials
+        if evaluation and len(training) >= FEWEST_ROWS and len(set(_targets(training[:MOST_TRAINING_ROWS]))) == 2
+        for shortcut in _trial(data, training[:MOST_TRAINING_ROWS], evaluation, read)
+    ]
+
+
+def _random_share(case: Case) -> float:
+    return int.from_bytes(random_bytes("\n".join(case.context_key))[:6]) / 256**6
+
+
+def _targets(cases: Sequence[Case]) -> list[bool]:
+    return [right for case in cases for right in case.correct or ()]
+
+
+def _views(data: Cases, read: Words) -> dict[str, Callable[[Case, str], Any]]:
+    """What each baseline sees of a candidate: numbers, or a bag of words."""
+
+    def context(case: Case) -> tuple[str, ...]:
+        return tuple(word for text in case.context for word in read(text))
+
+    def with_pairs(keys: tuple[str, ...]) -> list[str]:
+        return ["", *keys, *map(" ".join, pairwise(keys))]
+
+    def overlap(case: Case, text: str) -> list[float]:
+        own = set(read(text))
+        return [len(own.intersection(context(case))) / max(1, len(own))]
+
+    def changed(case: Case, text: str) -> list[str]:
+        before, after = set(context(case)), set(read(text))
+        return ["", *(f"-{word}" for word in before - after), *(f"+{word}" for word in after - before)]
+
+    views: dict[str, Callable[[Case, str], Any]] = {
+        "length": lambda case, text: np.log1p([len(text), len(read(text)), len(context(case))]),
+        "word overlap": lambda case, text: np.array(overlap(case, text)),
+        f"{data.parts[1]} only": lambda case, text: with_pairs(read(text)),
+    }
+    if not data.is_choice:  # candidates share their context, so it cannot choose between them
+        views[f"{data.parts[0]} only"] = lambda case, text: with_pairs(context(case))
+    if data.parts[0] == "premise":
+        views["changed words only"] = changed
+    return views
+
+
+def _trial(
+    data: Cases, training: Sequence[Case], evaluation: Mapping[str, Sequence[Case]], read: Words
+) -> Iterator[Shortcut]:
+    for split, cases in evaluation.items():
+        yield _result("majority", split, cases, _constant(training, cases, data.is_choice), data.is_choice)
+    for name, view in _views(data, read).items():
+        seen = [view(case, text) for case in training for text in case.candidates]
+        features = StandardScaler() if isinstance(seen[0], np.ndarray) else TfidfVectorizer(analyzer=list)
+        model = make_pipeline(features, LogisticRegression(solver="liblinear", random_state=0))
+        model.fit(seen, _targets(training))
+        for split, cases in evaluation.items():
+            scores = iter(model.decision_function([view(case, text) for case in cases for text in case.candidates]))
+            right = sum(_credit(case, [next(scores) for _ in case.candidates]) for case in cases)
+            yield _result(name, split, cases, right, data.is_choice)
+
+
+def _credit(case: Case, scores: Sequence[float]) -> float:
+    """Candidates that tie share the answer, as if it were drawn at random."""
+    assert case.correct is not None
+    if len(scores) == 1:
+        return float((scores[0] > 0) == case.correct[0])
+    best = max(scores)
+    return float(np.mean([right for score, right in zip(scores, case.correct, strict=True) if score == best]))
+
+
+def _constant(training: Sequence[Case], cases: Sequence[Case], is_choice: bool) -> float:
+    """How many of `cases` the commonest answer of `training` gets right."""
+    if not is_choice:
+        answer = 2 * sum(_targets(training)) > len(training)
+        return _targets(cases).count(answer)
+    wins = Counter(place for case in training for place, right in enumerate(case.correct or ()) if right)
+    return sum(case.correct[max(range(len(case.correct)), key=wins.__getitem__)] for case in cases if case.correct)
+
+
+def _result(name: str, split: str, cases: Sequence[Case], right: float, is_choice: bool) -> Shortcut:
+    total = len(cases)
+    constant = _constant(cases, cases, is_choice) / total
+    low, high = binomtest(round(right), total).proportion_ci(method="wilson")
+    beats = binomtest(round(right), total, constant, alternative="greater").pvalue < SIGNIFICANCE
+    return Shortcut(name, split, total, right / total, float(low), float(high), constant, bool(beats))
+
+
+def find_artefacts(data: Cases, read: Words) -> list[Artefact]:
+    """Words of the first split's candidates that go with one label, at Bonferroni's level for the whole vocabulary."""
+    distinct = {
+        (case.context_key, key, right): text
+        for case in scorable(data).get(next(iter(data.splits)), [])
+        for key, text, right in zip(case.candidate_keys, case.candidates, case.correct or (), strict=True)
+    }
+    expected = sum(right for _, _, right in distinct) / max(1, len(distinct))
+    if expected in (0, 1):
+        return []
+    occurrences, correct = Counter[str](), Counter[str]()
+    for (_, _, right), text in distinct.items():
+        occurrences.update(present := set(read(text)))
+        correct.update(present if right else ())
+    frequent = {word: count for word, count in occurrences.items() if count >= FEWEST_OCCURRENCES}
+    threshold = norm.isf(0.025 / max(1, len(frequent)))
+    artefacts = []
+    for word, count in frequent.items():
+        share = correct[word] / count
+        z = (share - expected) / (expected * (1 - expected) / count) ** 0.5
+        if abs(z) > threshold:
+            artefacts.append(Artefact(word, count, share, expected, z))
+    return sorted(artefacts, key=lambda artefact: (-abs(artefact.z), artefact.word))[:MOST_ARTEFACTS]

@@ -1,1 +1,0 @@
-"""The command line: verbs, sweeps, and the processes of a job."""

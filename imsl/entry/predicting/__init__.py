@@ -1,1 +1,0 @@
-"""`imsl predict`: one pass to check the input, and one to score it."""

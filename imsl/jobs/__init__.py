@@ -1,0 +1,1 @@
+"""Composing, checking, placing and running jobs. Nothing here knows a study."""

@@ -1,0 +1,75 @@
+"""The records that pass between a sweep and its processes."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from imsl.config.schema import JobConfig
+from imsl.data.runs import Run, read_versioned
+
+# What `auto` chooses for these is no part of a job's identity, so that another machine can resume the job.
+CHOSEN_FOR_SPEED = ("execution", "trainer.precision", "backbone.kernels")
+
+
+@dataclass(frozen=True)
+class Job:
+    """As composed, and not yet checked."""
+
+    name: str  # its overrides
+    config: Mapping[str, Any]
+
+    @property
+    def output(self) -> Path:
+        return Path(str(self.config["output"])).expanduser()
+
+
+@dataclass(frozen=True)
+class CheckedJob:
+    """A job whose input is sound, with every `auto` in its config resolved for this machine."""
+
+    name: str
+    config: JobConfig
+    id: str
+    variant: str  # the same for jobs that differ in their seed alone
+    processes: int
+    facts: Mapping[str, Any]  # for run.json
+    environments: Sequence[Mapping[str, str]]  # one for each such job that can run at one time
+    stage: "CheckedJob | None"  # a job whose weights this one starts from
+    automatic: Mapping[str, str]  # the keys that were `auto`, with that value
+    kept_bytes: int = 0  # of the weights that it will leave on disk, at least
+
+    @property
+    def output(self) -> Path:
+        return Path(self.config.output).expanduser()
+
+    def find_folder(self) -> Path:
+        """Where this job has run before, under whatever name, or else where it will."""
+        slug = re.sub(r"[^\w.]+", "-", self.name.replace(",", "_")).strip("-.")[:100]
+        return next(self.output.glob(f"[!.]*-{self.id}"), self.output / f"{slug}-{self.id}")
+
+    @property
+    def is_finished(self) -> bool:
+        return read_versioned(self.find_folder() / "run.json").get("status") == "finished"
+
+    @property
+    def is_due(self) -> bool:
+        return self.config.rerun or not self.is_finished
+
+
+@dataclass(frozen=True)
+class JobResult:
+    name: str
+    status: str  # finished, reused, failed, refused; in a dry run, to do or done
+    folder: Path | None = None
+    error: str | None = None
+
+    @property
+    def run(self) -> Run | None:
+        return Run.open(self.folder) if self.folder and self.folder.exists() else None
+
+
+def sweep_name(jobs: Sequence[Job], label: str = "sweep") -> str:
+    return jobs[0].config["logger"].get("group") or f"{label}-{datetime.now():%Y%m%d-%H%M%S}"

@@ -1,0 +1,127 @@
+"""Hydra's launcher and sweeper plugins, such as submitit's for Slurm and Optuna's.
+
+Each of Hydra's tasks is a sweep of one job, which it checks on the machine that it landed on, and whose ranks it starts
+afresh. So no DDP rank ever runs Hydra's sweep again.
+"""
+
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import hydra
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
+
+from imsl.data.files import write_json
+from imsl.data.runs import read_versioned
+from imsl.errors import InputError, JobError, Stopped
+from imsl.jobs.compose import Composer, Invocation, for_hydra, merged, quoted
+from imsl.jobs.job import Job, JobResult, sweep_name
+
+RunSweep = Callable[[Sequence[Job], str], list[JobResult]]
+# Optuna would minimise, and with no seed the same command could not reuse its finished trials.
+OPTUNA_DEFAULTS = ("hydra.sweeper.direction=maximize", "hydra.sweeper.sampler.seed=0")
+
+
+@dataclass(frozen=True)
+class HydraTask:
+    """Runs one of `jobs` by its number or, for a sweeper, the job that its overrides compose."""
+
+    run: RunSweep
+    group: str
+    folder: Path  # for the results, since a launcher may run this on another machine
+    jobs: Sequence[Job] | Composer
+
+    def __call__(self, _: Any) -> float | None:
+        own = HydraConfig.get()
+        job = self.jobs.job(list(own.overrides.task)) if isinstance(self.jobs, Composer) else self.jobs[own.job.num]
+        try:
+            (result,) = self.run([job], self.group)
+        except Stopped:
+            sys.exit(128 + signal.SIGTERM)  # an exception would be taken for the result of a job that is requeued
+        except InputError as error:
+            result = JobResult(job.name, "refused", error=str(error))
+        write_json(
+            self.folder / f"result-{own.job.num}.json", {**vars(result), "folder": result.folder and str(result.folder)}
+        )
+        return objective_of(result, job.config["objective"]) if isinstance(self.jobs, Composer) else None
+
+    def launch(self, config: Invocation, name: str, overrides: Sequence[str]) -> dict[int, JobResult]:
+        for file in self.folder.glob("result-*.json"):
+            file.unlink()
+        try:
+            run_hydra(
+                lambda given: self(given), config, name, ["-m", *overrides, f"hydra.sweep.dir={quoted(self.folder)}"]
+            )
+        except (JobError, RuntimeError, ValueError) as error:  # such as a job that Slurm turned down, or a failed trial
+            if not any(self.folder.glob("result-*.json")) and isinstance(error, InputError):
+                raise
+            print(f"Error: {error}", file=sys.stderr)
+        found = {int(file.stem.partition("-")[2]): read_versioned(file) for file in self.folder.glob("result-*.json")}
+        return {n: JobResult(**{**r, "folder": r["folder"] and Path(r["folder"])}) for n, r in sorted(found.items())}
+
+
+def submit(run: RunSweep, jobs: Sequence[Job], group: str, invocation: Invocation) -> list[JobResult]:
+    task = HydraTask(run, group, _folder(jobs[0], group), jobs)
+    print(f"Handing {len(jobs)} jobs to the launcher. Its logs go to {task.folder}.", flush=True)
+    found = task.launch(
+        Invocation(config_dirs=invocation.config_dirs), "launch", [f"job=range({len(jobs)})", *invocation.launcher]
+    )
+    lost = f"The launcher lost it. Its logs are in {task.folder}."
+    return [found.get(number) or JobResult(job.name, "failed", error=lost) for number, job in enumerate(jobs)]
+
+
+def search(run: RunSweep, composer: Composer) -> tuple[list[JobResult], str]:
+    """The trials of the sweeper that the command names, and the metric that it was told of each."""
+    invocation = composer.invocation
+    overrides = [for_hydra(line) for line in merged(["objective=validation/accuracy"], invocation.overrides)]
+    discrete = [line for line in overrides if not composer.parse(line).is_interval_sweep()]
+    example = composer.job([composer.expand([line], multirun=True)[0][0] for line in discrete])
+    if not invocation.multirun or example.config["dry_run"]:
+        raise InputError("A sweeper needs -m, and results to go by. Add -m, and leave out dry_run.")
+    group = sweep_name([example], "search")
+    if not invocation.launcher:  # a mistake is then one message, and not one failed trial after another
+        run([replace(example, config={**example.config, "dry_run": True})], group)
+    defaults = OPTUNA_DEFAULTS if "hydra/sweeper=optuna" in invocation.sweeper else ()
+    quiet = ["hydra/hydra_logging=none", "hydra/job_logging=none"]
+    plugins = merged(defaults, quiet, invocation.sweeper, invocation.launcher)
+    task = HydraTask(run, group, _folder(example, group), composer)
+    try:
+        return list(task.launch(invocation, composer.config_name, [*overrides, *plugins]).values()), example.config[
+            "objective"
+        ]
+    except SystemExit:
+        raise Stopped from None
+
+
+def objective_of(result: JobResult, key: str) -> float:
+    """Raises for a trial that has none, which a sweeper counts as a failure."""
+    if result.error or not (run := result.run):
+        raise JobError(f"The trial {result.name} failed.")
+    if key not in run.metrics:
+        raise InputError(f"objective={key} is not measured. Choose one of: {', '.join(run.metrics)}.")
+    return run.metrics[key]
+
+
+def run_hydra(task: Callable[[Any], Any], invocation: Invocation, name: str, arguments: Sequence[str]) -> None:
+    """Hydra's own command line, with those arguments."""
+    try:
+        with (
+            patch.object(sys, "argv", ["imsl", *arguments, *invocation.search_path]),
+            patch.dict("os.environ", HYDRA_FULL_ERROR="1"),
+        ):
+            hydra.main(str(invocation.primary_folder), name, version_base="1.3")(task)()
+    except HydraException as error:
+        advice = "Slurm's launcher comes with the extra `slurm`, and Optuna's sweeper with `optuna`."
+        raise InputError(f"{str(error).strip()}\n{advice if 'hydra/' in str(error) else ''}".strip()) from error
+    finally:
+        GlobalHydra.instance().clear()
+
+
+def _folder(job: Job, group: str) -> Path:
+    return (job.output / ".launcher" / Path(group).name).absolute()

@@ -1,0 +1,202 @@
+"""Running a sweep's jobs. A finished job is not run again, and a failed one does not stop the rest.
+
+This process never imports torch. What needs it runs in a child, and imports it there.
+"""
+
+import queue
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from imsl.data.files import remove, write_json
+from imsl.data.runs import FORMAT_VERSION, write_config
+from imsl.errors import FastPathError, InputError, JobError, OutOfMemoryJobError
+from imsl.fast import paths
+from imsl.jobs import launch, multirun, resources
+from imsl.jobs.compose import Invocation
+from imsl.jobs.job import CheckedJob, Job, JobResult
+from imsl.models.saved import MODEL_FOLDER
+
+
+def run_sweep(jobs: Sequence[Job], group: str, invocation: Invocation | None = None) -> list[JobResult]:
+    """Runs the jobs here, or through the Hydra launcher that `invocation` names."""
+    if invocation and invocation.launcher and not jobs[0].config["dry_run"]:
+        return multirun.submit(run_sweep, jobs, group, invocation)
+    if len(jobs) > 1:
+        say(f"{len(jobs)} jobs. Checking their input first.")
+    checked = launch.call(check_all, jobs)
+    refusals = dict.fromkeys(str(job.error) for job in checked if isinstance(job, JobResult))
+    sound = {(job.output, job.id): job for job in reversed(checked) if isinstance(job, CheckedJob)}
+    if not sound:
+        raise InputError("\n".join(refusals))
+    for reason in refusals:
+        print(f"Error: {reason}", file=sys.stderr)
+    distinct = [job for job in checked if isinstance(job, JobResult) or sound[job.output, job.id] is job]
+    to_do = {index: job for index, job in enumerate(distinct) if isinstance(job, CheckedJob) and job.is_due}
+    if len(jobs) > 1:
+        say(f"{len(sound)} distinct jobs: {len(sound) - len(to_do)} done before, {len(to_do)} to run.")
+    due = {index: job for index, job in to_do.items() if not job.config.dry_run}
+    resources.require_room(due.values())
+    results = dict(zip(due, _run_all(list(due.values()), group), strict=True))
+    for index, job in enumerate(distinct):
+        if isinstance(job, JobResult):
+            results[index] = job
+        elif index not in due:
+            status = "to do" if index in to_do else "done" if job.config.dry_run else "reused"
+            results[index] = JobResult(job.name, status, job.find_folder())
+    return [results[index] for index in range(len(distinct))]
+
+
+def check_all(jobs: Sequence[Job]) -> list[CheckedJob | JobResult]:
+    from imsl.jobs.checks import check
+
+    results: list[CheckedJob | JobResult] = []
+    for job in jobs:
+        try:
+            results.append(check(job))
+        except InputError as error:
+            results.append(JobResult(job.name, "refused", error=str(error)))
+    return results
+
+
+def _run_all(jobs: Sequence[CheckedJob], group: str) -> list[JobResult]:
+    """One after another or, under `placement=per_device`, side by side."""
+    alike = jobs and all(job.environments == jobs[0].environments for job in jobs)
+    width = len(jobs[0].environments) if alike else 1
+    free: queue.SimpleQueue[int] = queue.SimpleQueue()
+    for device in range(width):
+        free.put(device)
+    durations, said, speaking = list[float](), set[str](), threading.Lock()
+
+    def timed(number: int, job: CheckedJob) -> JobResult:
+        device = free.get()
+        with speaking:
+            left = (len(jobs) - len(durations)) * sum(durations) / max(1, len(durations)) / width
+            remaining = f" (about {timedelta(seconds=round(left))} left in the sweep)" if durations else ""
+            _introduce(job, f"[{number}/{len(jobs)}] {job.name}{remaining}", said)
+        started = time.monotonic()
+        try:
+            return run_job(job, group, job.environments[device])
+        finally:
+            durations.append(time.monotonic() - started)
+            free.put(device)
+
+    numbers = range(1, len(jobs) + 1)
+    if width == 1:
+        return list(map(timed, numbers, jobs))
+    pool = ThreadPoolExecutor(width)
+    try:
+        return list(pool.map(timed, numbers, jobs))
+    finally:
+        launch.stopping.set()  # signals reach this thread alone
+        pool.shutdown(cancel_futures=True)
+        launch.stopping.clear()
+
+
+def run_job(job: CheckedJob, group: str, environment: Mapping[str, str]) -> JobResult:
+    try:
+        job.output.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"output: the folder {job.output} cannot be made ({error.strerror}).") from error
+    with _lock(job):
+        folder = job.find_folder()
+        if job.config.rerun and folder.exists():
+            remove(folder)
+        if job.is_finished:
+            return JobResult(job.name, "reused", folder)
+        remove(folder / "run.json")
+        _remove_drafts(folder)
+        write_config(folder, job.config.replace({**job.automatic, "rerun": False}).to_dict())
+        (folder / "predictions").mkdir(exist_ok=True)
+        record: dict[str, Any] = {"format_version": FORMAT_VERSION, "status": "finished"}
+        record |= {"id": job.id, "variant": job.variant, "name": job.name, "sweep": group, **job.facts}
+        try:
+            if job.stage:
+                run_stage(job.stage, group, environment)
+            record |= _run_ranks(job, folder, group, environment)
+        except (InputError, JobError) as error:
+            remedy = f" {resources.out_of_memory_advice(job.config)}" if isinstance(error, OutOfMemoryJobError) else ""
+            print(f"Error in {job.name}: {error}{remedy}", file=sys.stderr)
+            record |= {"status": "failed", "error": f"{error}{remedy}"}
+        write_json(folder / "run.json", record)
+        return JobResult(job.name, record["status"], folder, record.get("error"))
+
+
+def _run_ranks(job: CheckedJob, folder: Path, group: str, environment: Mapping[str, str]) -> dict[str, Any]:
+    """Runs the job's ranks, and again without each fast path that fails its trial on any of them."""
+    failed: dict[str, str] = {}
+    while True:
+        try:
+            record = launch.call_on_ranks(_in_each_rank, job.processes, environment, job, folder, group)
+            return {**record, "failed_fast_paths": failed}
+        except FastPathError as error:
+            names, reason = error.paths, error.reason
+        except JobError as error:
+            if error.dead_rank is None or not (note := paths.trial_file(folder, error.dead_rank)).exists():
+                raise
+            names, reason = [note.read_text()], str(error).rstrip(".")
+        finally:
+            _remove_drafts(folder)
+        failed |= dict.fromkeys(names, reason)
+        job = replace(job, config=job.config.replace(dict(paths.SWITCHES[name] for name in names)))
+        switches = " ".join(map(paths.override_for, names))
+        say(f"The trial of the fast path '{', '.join(names)}' failed ({reason}). Going on with {switches}.")
+
+
+def _in_each_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
+    from imsl.jobs.worker import run_rank
+
+    return run_rank(job, folder, group)
+
+
+def run_stage(stage: CheckedJob, group: str, environment: Mapping[str, str]) -> None:
+    folder = stage.find_folder()
+    if stage.is_finished:
+        if (folder / MODEL_FOLDER).exists():
+            return
+        remove(folder)  # its weights were deleted, and they are all that it is for
+    say(f"First, once for all jobs that need it: {stage.name}")
+    if error := run_job(stage, group, environment).error:
+        raise InputError(f"The earlier stage {stage.name} failed: {error.splitlines()[-1]}")
+
+
+def say(text: str) -> None:
+    print(text, flush=True)
+
+
+def _lock(job: CheckedJob) -> Any:
+    lock = FileLock(job.output / f".{job.id}.lock")
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        say("Another command is running this job. Waiting for it.")
+        return lock.acquire()
+
+
+def _remove_drafts(folder: Path) -> None:
+    for draft in list(folder.rglob(".draft-*")):
+        remove(draft)
+
+
+def _introduce(job: CheckedJob, title: str, said: set[str]) -> None:
+    facts, trainer = job.facts, job.config.trainer
+    parts = [f"scale={facts['scale']}", f"data: {facts['data']['label']}"]
+    if facts["execution"]:
+        parts += [
+            facts["model"]["name"] + (f" from {job.config.init}" if job.config.init else ""),
+            f"execution={job.config.execution}",
+        ]
+        parts.append(f"{job.processes * trainer.num_nodes} × {trainer.accelerator}, {trainer.precision}")
+    say(f"\n{title}\n{' | '.join(parts)}")
+    for note in [*facts["data"]["notes"], *facts["stand_ins"], *facts["hardware_notes"]]:
+        if note not in said:
+            said.add(note)
+            say(f"Note: {note}")

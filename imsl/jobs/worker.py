@@ -1,0 +1,132 @@
+"""What each rank of a job does: build the module, fit it, and score every example. Rank 0 writes the results."""
+
+import platform
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import lightning as L
+import torch.distributed as dist
+from lightning.pytorch.loggers import Logger
+
+from imsl import __version__
+from imsl.data.files import remove, write_json
+from imsl.data.runs import Prediction, write_predictions
+from imsl.fast import graphs
+from imsl.jobs.job import CheckedJob
+from imsl.models.batch import TEXT
+from imsl.models.saved import MODEL_FOLDER, SavedModel
+from imsl.models.tuning import is_trained
+from imsl.training import hardware, weights
+from imsl.training.accelerate import accelerate
+from imsl.training.callbacks import BestWeights, LastValidation, TrainingSpeed
+from imsl.training.evaluation import Measure, gather_predictions, metrics_of
+from imsl.training.loggers import loggers_for
+from imsl.training.task import ModelTask, Task, open_task
+from imsl.training.trainer import RESUME_FILE, build_trainer
+
+PACKAGES = ("torch", "lightning", "transformers", "hydra-core", "datasets", "torchmetrics", "wandb")
+
+
+def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
+    """Returns what run.json says of the finished job."""
+    started, clock, config = datetime.now(UTC), time.perf_counter(), job.config
+    is_first = hardware.rank_and_count()[0] == 0
+    hardware.claim(config, sharing=job.processes * len(job.environments))
+    task = open_task(config)
+    with hardware.exact_float32():
+        training = Training(task, folder) if isinstance(task, ModelTask) else None
+        # Only now, since a failed trial of a fast path starts the job again.
+        with loggers_for(config, folder, job.name, group, job.variant, is_first) as loggers:
+            predictions = training.run(loggers) if training else task.predict()
+            if dist.is_initialized():
+                dist.destroy_process_group()
+            if is_first:
+                _write_results(
+                    task, predictions, training.module.metrics if training else task.metrics, folder, loggers
+                )
+    record = training.record() if training else {"execution": None, "precision": None, "kernels": None, "time": {}}
+    record["time"] |= {
+        "started": started.isoformat(timespec="seconds"),
+        "seconds": round(time.perf_counter() - clock, 2),
+    }
+    versions = {"imsl": __version__, "python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
+    return {**record, "versions": versions, "hardware": hardware.describe(config)}
+
+
+class Training:
+    """A job's module and Trainer, with the fast paths applied. It takes up an interrupted job where it stopped."""
+
+    def __init__(self, task: ModelTask, folder: Path, callbacks: Sequence[L.Callback] = ()) -> None:
+        self.task, self.folder, self.data = task, folder, task.data
+        self.truncated = int(self.data.encoded.tables[TEXT].truncated.sum())  # fills the caches before ranks meet
+        self.module = module = task.create_module()
+        if is_saved := (folder / MODEL_FOLDER).exists():  # the job was stopped while it predicted
+            weights.load_into(module, SavedModel.open(folder / MODEL_FOLDER, True), task.omitted_weights(module))
+        self.must_fit = task.config.trainer.takes_steps and is_trained(module) and not (is_saved or task.saved)
+        self.speed, self.validation = TrainingSpeed(), LastValidation()
+        self.best = BestWeights(f"{self.data.validation_split}/accuracy")
+        selecting = [self.best] if task.config.checkpoint.select == "best" else []
+        self.trainer = trainer = build_trainer(module, folder, [self.speed, self.validation, *selecting, *callbacks])
+        plan = self.data.plan(trainer.world_size * trainer.accumulate_grad_batches) if self.must_fit else []
+        packs = [pack for epoch in plan for step in epoch for pack in step]
+        self.fast_paths = accelerate(task, module, packs, trainer.world_size > 1, folder)
+        trainer.strategy.setup_environment()  # waits until every rank has passed its trials
+
+    def run(self, loggers: list[Logger]) -> dict[str, list[Prediction]]:
+        trainer, module, config = self.trainer, self.module, self.task.config
+        trainer.loggers, resume_file = loggers, self.folder / RESUME_FILE
+        if self.truncated and trainer.is_global_zero:
+            print(f"Cut {self.truncated:,} inputs to backbone.max_length={config.backbone.max_length} tokens.")
+        if self.must_fit:
+            trainer.fit(module, datamodule=self.data, ckpt_path=resume_file if resume_file.exists() else None)
+            module.zero_grad()
+            graphs.release(module.backbone)  # evaluation can use their memory
+        if trainer.is_global_zero and config.checkpoint.keep and not (self.folder / MODEL_FOLDER).exists():
+            self.task.save(module, self.folder / MODEL_FOLDER)
+            remove(resume_file)
+        predictions = self.predict()
+        if trainer.is_global_zero:
+            remove(resume_file)
+        return predictions
+
+    def predict(self) -> dict[str, list[Prediction]]:
+        """The last validation is not repeated if it saw the final weights, which a user's callback could change."""
+        final_step = self.best.step if self.best.weights else self.trainer.global_step
+        is_current = self.validation.step == final_step and not self.task.config.callbacks
+        found = gather_predictions(self.validation.batches if is_current else [])
+        if left := [name for name, rows in self.data.evaluation.items() if len(found.get(name, ())) < len(rows)]:
+            self.data.trainer = self.trainer  # as Lightning does for a data module that it is given
+            found |= gather_predictions(self.trainer.predict(self.module, self.data.loader(left)) or [])
+        return {name: found.get(name, []) for name in self.data.evaluation}
+
+    def record(self) -> dict[str, Any]:
+        config, seconds = self.task.config, self.speed.seconds
+        rate = round(self.speed.tokens * self.trainer.world_size / seconds) if seconds else None
+        return {
+            "execution": config.execution,
+            "precision": config.trainer.precision,
+            "kernels": config.backbone.kernels,
+            "fast_paths": self.fast_paths,
+            "truncated_inputs": self.truncated,
+            "time": {"train_seconds": round(seconds, 2), "tokens_per_second": rate} if seconds else {},
+        }
+
+
+def _write_results(
+    task: Task, predictions: Mapping[str, list[Prediction]], measure: Measure, folder: Path, loggers: list[Logger]
+) -> None:
+    for name, rows in predictions.items():
+        write_predictions(folder, name, rows)
+    for warning in task.warnings(predictions):
+        print(f"\nWarning: {warning}", file=sys.stderr)
+    metrics = metrics_of(predictions, measure)
+    for name, content in {**task.extra_files(), "metrics.json": metrics}.items():
+        write_json(folder / name, content)
+    for logger in loggers:
+        logger.log_metrics(metrics)
+        logger.finalize("success")

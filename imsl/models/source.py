@@ -1,0 +1,86 @@
+"""Where a job's backbone comes from, and what is known of it before its weights are loaded."""
+
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from transformers import PretrainedConfig, PreTrainedTokenizerBase
+
+from imsl.config.schema import JobConfig, TuningConfig
+from imsl.errors import InputError
+from imsl.models import pretrained
+from imsl.models.pretrained import load_model
+from imsl.models.saved import SavedModel
+from imsl.models.tuning import apply_tuning
+
+HALF_PRECISIONS = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}
+TRAINED_BYTES = 16  # a float32 weight, its gradient, and AdamW's two moments
+
+
+class WeightCount(NamedTuple):
+    trained: int
+    frozen: int
+
+
+class BackboneSource:
+    """The pretrained model `backbone.name`, or the backbone of a saved model, whose weights the caller then loads."""
+
+    def __init__(self, config: JobConfig, saved: SavedModel | None = None) -> None:
+        self.job, self.saved, self.name = config, saved, str(config.backbone.name)
+        self.files = str(saved.backbone) if saved else self.name
+
+    @cached_property
+    def config(self) -> PretrainedConfig:
+        return pretrained.load_config(self.files)
+
+    @cached_property
+    def tokenizer(self) -> PreTrainedTokenizerBase:
+        return pretrained.load_tokenizer(self.files)
+
+    @property
+    def revision(self) -> str:
+        return self.saved.digest() if self.saved else pretrained.revision(self.name)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """On a GPU, weights that are never updated need no more precision than the arithmetic has."""
+        trainer, method = self.job.trainer, self.job.tuning.method
+        half = HALF_PRECISIONS.get(trainer.precision)
+        # The layers that `top` tunes are loaded with the rest, and must lose nothing on the way.
+        exact = method == "full" or (method == "top" and self.config.dtype != half)
+        return half if half and trainer.accelerator == "cuda" and not exact else torch.float32
+
+    @property
+    def weight_count(self) -> WeightCount:
+        return _count_weights(self.files, self.job.tuning)
+
+    def memory_bytes(self, trains: bool) -> int:
+        """A lower bound: the head and the activations come on top."""
+        return (
+            self.weight_count.trained * (TRAINED_BYTES if trains else 4)
+            + self.weight_count.frozen * self.dtype.itemsize
+        )
+
+    def load(self, **options: Any) -> Any:
+        options = {"dtype": self.dtype, "dropout": self.job.backbone.dropout, **options}
+        if self.saved is None:
+            return load_model(self.name, **options)
+        if self.saved.base_revision is None:
+            return load_model(self.files, weights=False, **options)
+        if pretrained.revision(self.name) == self.saved.base_revision:
+            return load_model(self.name, **options)
+        if not Path(self.name).is_dir():
+            return load_model(self.name, revision=self.saved.base_revision, **options)
+        raise InputError(
+            f"{self.saved.folder} holds only what was trained on top of {self.name} at revision "
+            f"{self.saved.base_revision}, and that model has changed since. Restore it, or train again."
+        )
+
+
+@cache
+def _count_weights(name: str, tuning: TuningConfig) -> WeightCount:
+    with torch.device("meta"):
+        model = apply_tuning(load_model(name, weights=False), tuning)
+    trained = model.num_parameters(only_trainable=True)
+    return WeightCount(trained, model.num_parameters() - trained)

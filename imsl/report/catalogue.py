@@ -1,0 +1,78 @@
+"""A study's exhibits by name, and how runs are turned into them."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from statistics import fmean, stdev
+from typing import Any, Generic, TypeVar
+
+from imsl.data.runs import Run
+from imsl.errors import InputError, require_choice
+from imsl.report.exhibit import SPREAD, Column, Exhibit, Spread, Table
+from imsl.report.variants import Setting, Variant, caveats, label_variants, settings
+
+Runs = TypeVar("Runs")  # those that may meet in one table
+
+
+@dataclass(frozen=True)
+class Entry(Generic[Runs]):
+    """`build` gives nothing if none of the runs belongs in it. Unless it is named, it is drawn if it `is_wanted`."""
+
+    build: Callable[[Runs], Exhibit | list[Exhibit] | None]
+    is_wanted: Callable[[Runs], bool] = lambda runs: True
+
+
+class Catalogue(Generic[Runs]):
+    """Draws each entry once for each scale and data set. A subclass may group, label and miss runs in its own way.
+
+    Args:
+        entries: The exhibits by name. By default, one table of every metric.
+
+    >>> [exhibit.name for exhibit in Catalogue().draw(find_runs(runs))]
+    ['metrics']
+    """
+
+    def __init__(self, entries: Mapping[str, Entry[Runs]] | None = None) -> None:
+        self.entries: Mapping[str, Entry[Any]] = {"metrics": Entry(metrics_exhibit)} if entries is None else entries
+
+    def draw(self, runs: Iterable[Run], names: Collection[str] | None = None) -> list[Exhibit]:
+        for name in names or ():
+            require_choice("exhibits", name, self.entries)
+        groups, drawn = self.group(runs), dict[str, list[Exhibit]]()
+        for name, entry in self.entries.items():
+            if names is None or name in names:
+                drawn[name] = []
+                for group in groups:
+                    built = entry.build(group) if names or entry.is_wanted(group) else None
+                    exhibits = [built] if isinstance(built, Exhibit) else built or []
+                    drawn[name] += [self.label(exhibit, name, group, groups) for exhibit in exhibits]
+        return [*chain(*drawn.values()), *(self.missing(drawn, groups) if names else ())]
+
+    def group(self, runs: Iterable[Run]) -> Sequence[Any]:
+        return settings(runs)
+
+    def label(self, exhibit: Exhibit, name: str, group: Any, groups: Sequence[Any]) -> Exhibit:
+        """The exhibit with a name and title that tell it from those of the other groups."""
+        if len(groups) == 1:
+            return exhibit
+        title = f"{exhibit.title} ({group.scale}, {group.data_label})"
+        return replace(exhibit, name=f"{exhibit.name}-{group.scale}-{group.fingerprint[:6]}", title=title)
+
+    def missing(self, drawn: Mapping[str, Sequence[Exhibit]], groups: Sequence[Any]) -> list[Exhibit]:
+        """What becomes of the exhibits that were named and have no runs."""
+        if empty := next((name for name, exhibits in drawn.items() if not exhibits), None):
+            raise InputError(f"None of the runs belongs in {empty}. `imsl reproduce experiment={empty}` makes them.")
+        return []
+
+
+def metrics_exhibit(setting: Setting) -> Exhibit:
+    def spread(variant: Variant, key: str) -> Spread | None:
+        values = [100 * run.metrics[key] for run in variant.finished if key in run.metrics]
+        return Spread(fmean(values), stdev(values) if len(values) > 1 else None) if values else None
+
+    keys = dict.fromkeys(key for variant in setting.variants for run in variant.finished for key in run.metrics)
+    labels = label_variants(setting.variants, lambda variant: variant.config["system"])
+    rows = tuple((label, v.seeds_text, *(spread(v, key) for key in keys)) for v, label in labels.items())
+    table = Table(SPREAD, tuple(map(Column, ("System", "Seeds", *keys))), rows)
+    about = setting.describe(setting.variants, [setting.data_label])
+    return Exhibit("metrics", "All metrics", about, (table,), notes=tuple(caveats(setting.variants)))

@@ -1,0 +1,65 @@
+"""What a study supplies to the shared code, and how it is found. Nothing else asks which study a run belongs to."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from imsl.aliases import STUDIES
+from imsl.config.targets import import_target, require_trust
+from imsl.data.questions import Questions
+from imsl.data.runs import Run
+from imsl.errors import InputError
+from imsl.models.saved import SavedModel
+from imsl.report.catalogue import Catalogue
+from imsl.report.exhibit import Exhibit
+
+
+@dataclass(frozen=True)
+class Study:
+    """The key `study` names one of these. Its corpora, conditions and module come from the task beside that key.
+
+    Args:
+        exhibits: What `imsl report` draws from the study's runs. By default, a table of their metrics.
+        load: Makes the object that `imsl.load` returns, from a `SavedModel`, a device, a precision and a knowledge
+            file. None if the study's models score nothing.
+        questions: The ways in which `imsl predict` can read a row, by name, given the language of the texts.
+        preview: Prints what `imsl preview` shows, given that verb's config.
+        dashboard: The panels of each section of the W&B workspace.
+        probed_as: The `study` of a job that probes one of these models, if it is another.
+
+    >>> list(Study().exhibits.entries), find_study("abductive").probed_as
+    (['metrics'], 'abductive_probe')
+    """
+
+    exhibits: Catalogue[Any] = field(default_factory=Catalogue)
+    load: Callable[[SavedModel, str, str, str | None], Any] | None = None
+    questions: Callable[[str], Mapping[str, Questions]] | None = None
+    preview: Callable[[Mapping[str, Any]], None] | None = None
+    dashboard: Callable[[], Mapping[str, Sequence[Any]]] = dict
+    probed_as: str | None = None
+
+
+def find_study(name: str, trust_code: bool = True) -> Study:
+    """A name that comes from a stored run needs the user's trust, unless it is one of this project's."""
+    require_trust(f"study={name}", [] if name in STUDIES else [name], trust_code)
+    if not isinstance(study := import_target(STUDIES.get(name, name)), Study):
+        raise InputError(f"study={name} is not a Study. Name one of {', '.join(STUDIES)}, or your own as MODULE.NAME.")
+    return study
+
+
+def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None, trust_code: bool = True) -> list[Exhibit]:
+    """The named exhibits, or all that the runs can say something about."""
+    by_study = defaultdict(list)
+    for run in runs:
+        by_study[str(run.config.get("study"))].append(run)
+    catalogues = {name: find_study(name, trust_code).exhibits for name in sorted(by_study)}
+    known = [name for catalogue in catalogues.values() for name in catalogue.entries]
+    if not known or (unknown := [name for name in names or () if name not in known]):
+        wanted = f"{', '.join(unknown)}. They can give: {', '.join(known)}" if known else "any exhibit"
+        raise InputError(f"These runs cannot give {wanted}.")
+    exhibits = []
+    for study, catalogue in catalogues.items():
+        own = None if names is None else [name for name in names if name in catalogue.entries]
+        exhibits += catalogue.draw(by_study[study], own)
+    return exhibits

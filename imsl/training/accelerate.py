@@ -1,0 +1,152 @@
+"""Giving a job's module the fast paths that suit it, one at a time, each only after a trial.
+
+A failed trial raises `FastPathError`, and the command starts all ranks afresh without that path. So the ranks
+always agree, and a CUDA context that the failure has spoilt is not used again.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+
+from imsl.data.cache import Store, entry
+from imsl.errors import FastPathError
+from imsl.fast import cached_layers, graphs, packing
+from imsl.fast.attention import PACKED_ATTENTION
+from imsl.fast.cached_layers import CachedBackbone, CachedLowerLayers
+from imsl.fast.onednn import use_onednn
+from imsl.fast.packed import Packed
+from imsl.fast.paths import trial_file
+from imsl.models.backbone import Execution
+from imsl.models.batch import TEXT, Batch, Item, collate, distinct_rows
+from imsl.models.saved import SavedModel
+from imsl.models.source import HALF_PRECISIONS
+from imsl.training import hardware
+from imsl.training.module import TaskModule
+from imsl.training.plan import fill_packs, size_in
+from imsl.training.task import ModelTask
+from imsl.training.trials import MismatchError, Trial, loss_and_gradients, without_dropout
+
+TRIAL_TOKENS = 256  # several sequences of unequal length, and seconds for a large model on a CPU
+
+Packs = Sequence[Sequence[Item]]
+
+
+def fast_paths(task: ModelTask, module: TaskModule, trains: bool) -> list[str]:
+    """Those that apply to this job, in the order of their trials."""
+    backbone, settings, trainer = module.backbone, task.config.backbone, task.config.trainer
+    packed = isinstance(backbone.execution, Packed)
+    replays = (
+        settings.cuda_graph
+        and trains
+        and module.can_replay
+        and hardware.uses_flash(trainer)
+        and backbone.execution.attention == PACKED_ATTENTION
+        and not (backbone.is_frozen or backbone.gradient_checkpointing)
+    )
+    # A GPU replays frozen layers sooner than it could read their states from a disk.
+    cacheable = backbone.is_frozen or (packed and backbone.frozen_depth > 0 and not replays)
+    applies = {
+        "bfloat16": trainer.accelerator == "cpu" and trainer.precision == "bf16-mixed",
+        "oneDNN": settings.kernels == "onednn",
+        "packed": packed,
+        "cached layers": cacheable and module.reads != "logits" and not task.saved and settings.cache_gb > 0,
+        "graph": replays,
+        "compiled graph": replays and settings.compile,
+    }
+    return [path for path, does in applies.items() if does]
+
+
+def accelerate(task: ModelTask, module: TaskModule, steps: Packs, ddp: bool, folder: Path) -> dict[str, float]:
+    """`steps` are the training packs of all ranks, if the job trains. Returns each path's error in its trial."""
+    paths = fast_paths(task, module, trains=bool(steps))
+    examples = steps[0] if steps else next(iter(task.data.encoded.evaluation.values()), ())[:32]
+    if not paths or not examples:
+        return {}
+    tables, device, backbone = task.data.encoded.tables, hardware.own_device(task.config), module.backbone
+    sample = fill_packs(examples, size_in(tables[TEXT]), TRIAL_TOKENS)[0]
+    batch = collate(tables, sample).to(device)
+    half = HALF_PRECISIONS.get(task.config.trainer.precision)
+
+    module.to(device)
+    backbone.use(Execution(backbone))
+    try:
+        trial = Trial(module, batch, half, trains=bool(steps))
+        if "bfloat16" not in paths:
+            trial.calibrate()
+    except Exception as error:  # if the fault is the job's and not the trial's, training will meet and report it
+        raise FastPathError(paths, f"the plain path gave {_in_one_line(error)}") from error
+    errors = {}
+    for path in paths:
+        with _blaming(path, folder):
+            if path == "oneDNN":
+                use_onednn(module)
+            elif path == "packed":
+                backbone.use(Packed(backbone))
+            elif path == "cached layers":
+                _cache_layers(task, module)
+            elif path in {"graph", "compiled graph"}:
+                with without_dropout(module):
+                    _capture(task, module, batch, steps, compiled=path == "compiled graph", ddp=ddp)
+            errors[path] = trial.compare()
+            if path == "bfloat16":
+                trial.calibrate()
+    del trial  # its gradients
+    if "graph" in paths:  # a graph keeps the dropout that it was captured with, so training needs its own
+        with _blaming(paths[-1], folder):
+            _capture(task, module, batch, steps, compiled="compiled graph" in paths, ddp=ddp)
+            _rehearse(task, module, batch, steps, half)
+    return errors
+
+
+@contextmanager
+def _blaming(path: str, folder: Path) -> Iterator[None]:
+    note = trial_file(folder, hardware.rank_and_count()[0])
+    note.write_text(path)
+    try:
+        yield
+    except MismatchError as error:
+        raise FastPathError([path], str(error)) from error
+    except Exception as error:
+        raise FastPathError([path], _in_one_line(error)) from error
+    finally:
+        note.unlink()
+
+
+def _in_one_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200]
+
+
+def _cache_layers(task: ModelTask, module: TaskModule) -> None:
+    backbone, config = module.backbone, task.config
+    pooled = backbone.is_frozen and module.reads == "pooled"
+    weights = SavedModel.open(Path(config.stage_path), True).digest() if config.stage_path else task.source.revision
+    states = [backbone.frozen_depth, backbone.pooling if pooled else None, config.trainer.precision]
+    # An entry for each corpus, so that those no longer in use can make room.
+    path = entry("states", [weights, states, task.data.summary.fingerprint], [packing.__file__, cached_layers.__file__])
+    store = Store(path, config.backbone.cache_gb * 1e9)
+    backbone.use(CachedBackbone(backbone, store, pooled) if backbone.is_frozen else CachedLowerLayers(backbone, store))
+
+
+def _capture(task: ModelTask, module: TaskModule, batch: Batch, steps: Packs, compiled: bool, ddp: bool) -> None:
+    graphs.release(module.backbone)
+    lengths = task.data.encoded.tables[TEXT].lengths
+    # A rank with no example in a step runs the first row, to keep in step with the others.
+    capacity = graphs.capacity_for([batch.text.lengths, *(lengths[distinct_rows(s) or [0]].tolist() for s in steps)])
+    half = HALF_PRECISIONS.get(task.config.trainer.precision)
+    # Not on the trial's own pack, or a graph that ignored new input would pass.
+    graphs.capture(module.backbone, batch.text.last_tokens(), capacity, half, compiled, ddp)
+
+
+def _rehearse(task: ModelTask, module: TaskModule, batch: Batch, steps: Packs, half: torch.dtype | None) -> None:
+    """Is there memory for the optimiser and the largest pack beside the graphs, and do they give numbers?"""
+    tables = task.data.encoded.tables
+    # AdamW's two moments, and the copy of the gradients that DDP or accumulation keeps.
+    reserved = [weight.new_empty(3, *weight.shape) for weight in module.parameters() if weight.requires_grad]
+    largest = max(steps, key=lambda pack: tables[TEXT].lengths[distinct_rows(pack)].sum())
+    for tried in (batch, collate(tables, largest).to(batch.mask.device)):
+        _, gradients = loss_and_gradients(module, tried, half)
+        if not torch.nn.utils.get_total_norm(list(gradients.values())).isfinite():
+            raise MismatchError("the gradients were not finite with dropout on")
+    reserved.clear()

@@ -1,0 +1,180 @@
+"""The LightningDataModule that studies build on. It shards its own batches, so nothing is padded or scored twice."""
+
+import itertools
+import math
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import lightning as L
+
+from imsl.config.schema import JobConfig
+from imsl.data.protocols import Example
+from imsl.data.tokens import TokenTable
+from imsl.models.batch import TEXT, Batch, Item, Origin, collate
+from imsl.training.plan import Items, Size, Step, fill_packs, plan_epochs, size_in
+from imsl.training.restorable import task_from_checkpoint
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    """What `run.json` says about the data."""
+
+    label: str
+    source: str  # "demo" or "real"
+    fingerprint: str  # of the whole source, before a fraction is drawn
+    counts: Mapping[str, int]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class EncodedData:
+    tables: Mapping[str, TokenTable]
+    train: Sequence[Item]
+    evaluation: Mapping[str, Sequence[Item]] = field(default_factory=dict)  # an item for each evaluation example
+
+
+@dataclass(frozen=True)
+class Batches:
+    """A sized stream of batches, started afresh for each pass."""
+
+    count: int
+    start: Callable[[], Iterator[Batch]]
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self.start()
+
+
+class TaskDataModule(L.LightningDataModule):
+    """Batches for any Trainer, on any number of ranks, in an order that follows from the seed.
+
+    Args:
+        config: Gives the seed and the size of a batch.
+        summary: What `run.json` says about the data.
+        encode: Tokenises the examples. It is called when the first batch is needed.
+        evaluation: The examples to score, by the name of their predictions file. The split `validation`, or else
+            `dev`, is what `validate` scores. `test` scores the others, and `predict` all.
+
+    >>> _, data = imsl.build(*quick)
+    >>> list(data.evaluation), len(data.train_dataloader()), len(next(iter(data.train_dataloader())).items)
+    (['dev', 'test'], 25, 4)
+    """
+
+    def __init__(
+        self,
+        config: JobConfig,
+        summary: DataSummary,
+        encode: Callable[[], EncodedData],
+        evaluation: Mapping[str, Sequence[Example]] | None = None,
+    ) -> None:
+        super().__init__()
+        self.allow_zero_length_dataloader_with_multiple_devices = True
+        self.save_hyperparameters(config.to_dict(), logger=False)
+        self.config, self.summary, self._encode, self.evaluation = config, summary, encode, evaluation or {}
+        self._plans: dict[int, list[list[Step]]] = {}
+
+    @classmethod
+    def load_from_checkpoint(cls, checkpoint_path: Any, *, trust_code: bool = False, **changes: Any) -> Any:  # type: ignore[override]
+        """The data module that a checkpoint was trained with. The arguments are those of the module's method."""
+        return task_from_checkpoint(checkpoint_path, cls.CHECKPOINT_HYPER_PARAMS_KEY, trust_code, changes)[0].data
+
+    @property
+    def validation_split(self) -> str:
+        return "validation" if "validation" in self.evaluation else "dev"
+
+    @cached_property
+    def encoded(self) -> EncodedData:
+        return self._encode()
+
+    def draw(self, item: Item, generator: random.Random) -> Item:
+        """The form that a training example takes in one epoch."""
+        return item
+
+    def details(self, split: str, example: Any) -> Mapping[str, Any]:
+        """Further fields for the example's prediction."""
+        return {}
+
+    def plan(self, micro_batches: int = 1) -> list[list[Step]]:
+        """The steps of the epochs that the config asks for. `micro_batches` is ranks times accumulated batches."""
+        if micro_batches not in self._plans:
+            epochs = self.config.trainer.max_epochs
+            if epochs is None or epochs < 0:
+                epochs = math.ceil(self.config.trainer.max_steps / len(self._plan([0], micro_batches)[0]))
+            self._plans[micro_batches] = self._plan(range(max(1, epochs)), micro_batches)
+        return self._plans[micro_batches]
+
+    def train_dataloader(self) -> Batches:
+        trainer, (rank, ranks) = self.trainer, self._rank_and_count
+        accumulated = trainer.accumulate_grad_batches if trainer else 1
+        plan, passes = self.plan(ranks * accumulated), itertools.count()
+
+        def batches() -> Iterator[Batch]:
+            epoch = trainer.current_epoch if trainer else next(passes)
+            # Past the plan, steps of a token budget could be more in number, so they repeat its epochs.
+            is_new = epoch >= len(plan) and self.config.batch.size
+            steps = self._plan([epoch], ranks * accumulated)[0] if is_new else plan[epoch % len(plan)]
+            for step in steps[self._steps_done() :]:
+                for items in step[rank::ranks]:
+                    yield collate(self.encoded.tables, items, step=step)
+
+        return Batches(len(plan[0]) * accumulated, batches)
+
+    def val_dataloader(self) -> Batches:
+        return self.loader([name for name in self.evaluation if name == self.validation_split])
+
+    def test_dataloader(self) -> Batches:
+        return self.loader([name for name in self.evaluation if name != self.validation_split] or list(self.evaluation))
+
+    def predict_dataloader(self) -> Batches:
+        return self.loader(list(self.evaluation))
+
+    def loader(self, splits: Sequence[str]) -> Batches:
+        """This rank's share of the splits' distinct inputs, in the same packs for any number of ranks or row order."""
+        packs: list[tuple[Items, list[list[Origin]]]] = []
+        # The validation split is always packed by itself, so that its scores are the same to the bit.
+        for is_validation in (True, False):
+            origins = self._origins([name for name in splits if (name == self.validation_split) == is_validation])
+            items = sorted((item for item, _ in origins.values()), key=lambda item: (self._size(item), item.rows))
+            for pack in fill_packs(items, self._size, int(self.config.batch.evaluation_tokens)):
+                packs.append((pack, [origins[item.rows][1] for item in pack]))
+        rank, ranks = self._rank_and_count
+        mine = (packs + [([], [])] * (-len(packs) % ranks))[rank::ranks]
+        return Batches(len(mine), lambda: (collate(self.encoded.tables, items, origins=at) for items, at in mine))
+
+    def _origins(self, splits: Sequence[str]) -> dict[tuple[int, ...], tuple[Item, list[Origin]]]:
+        found: dict[tuple[int, ...], tuple[Item, list[Origin]]] = {}
+        for split in splits:
+            for line, (example, item) in enumerate(
+                zip(self.evaluation[split], self.encoded.evaluation[split], strict=True)
+            ):
+                found.setdefault(item.rows, (item, []))[1].append(
+                    Origin(split, line, example, self.details(split, example))
+                )
+        return found
+
+    def _plan(self, epochs: Iterable[int], micro_batches: int) -> list[list[Step]]:
+        orders = []
+        for epoch in epochs:
+            generator, items = random.Random(f"{self.config.seed}/epoch/{epoch}"), self.encoded.train
+            orders.append([self.draw(item, generator) for item in generator.sample(items, len(items))])
+        return plan_epochs(orders, self._size, self.config.batch, micro_batches)
+
+    def _steps_done(self) -> int:
+        """Of the present epoch, which a resumed run has begun."""
+        if self.trainer is None or not self.trainer.training:
+            return 0
+        steps_per_epoch = math.ceil(self.trainer.num_training_batches / self.trainer.accumulate_grad_batches)
+        return max(0, self.trainer.global_step - self.trainer.current_epoch * steps_per_epoch)
+
+    @cached_property
+    def _size(self) -> Size:
+        return size_in(self.encoded.tables[TEXT])
+
+    @property
+    def _rank_and_count(self) -> tuple[int, int]:
+        return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)

@@ -1,0 +1,196 @@
+"""The LightningModule that studies build on: its steps, what it logs, and its optimiser."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import lightning as L
+import torch
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+from torchmetrics import MeanMetric
+
+from imsl.config.schema import JobConfig
+from imsl.data.metrics import class_metrics
+from imsl.errors import InputError
+from imsl.models.backbone import Backbone
+from imsl.models.batch import Batch, Item
+from imsl.training.callbacks import SeedEachBatch
+from imsl.training.evaluation import ON_DIVERGENCE, SplitMetrics
+from imsl.training.optimization import create_optimizer, rate_factor
+from imsl.training.restorable import task_from_checkpoint
+
+Output = dict[str, Any]  # for one example: "scores", and any other field of its prediction
+Rows = list[dict[str, Any]]
+LIGHTNING_DEFAULT_EPOCHS = 1000
+
+
+class TaskModule(L.LightningModule, ABC):
+    """A model that any Trainer can fit, validate, test and predict with. A subclass gives `batch_loss` and `score`.
+
+    It logs `train/loss`, the mean since it was last logged, and `SPLIT/NAME` for each of its `metrics`. The steps of
+    evaluation return a dict for each example: its line of the predictions file, with `split` and `line`.
+
+    Args:
+        backbone: The pretrained model.
+        config: Gives the optimiser and the seed, and becomes `hparams`.
+
+    >>> module, data = imsl.build(*quick, "loss.gamma=3")
+    >>> module.hparams.loss["gamma"]
+    3
+    >>> list(lightning.Trainer(logger=False, enable_progress_bar=False).validate(module, data, verbose=False)[0])
+    ['dev/accuracy', 'dev/auc', 'dev/centred_auc', 'dev/flip_rate']
+    """
+
+    can_replay = True  # False where the backbone is called more than once a step, or on a second pack
+    reads = "tokens"  # of the backbone: each token's state, only the `pooled` one, or its own head's `logits`
+    metrics = staticmethod(class_metrics)
+
+    def __init__(self, backbone: Backbone, config: JobConfig) -> None:
+        super().__init__()
+        self.save_hyperparameters(config.to_dict())
+        self.backbone, self.config = backbone, config
+        self.recent_loss, self.split_metrics = MeanMetric(nan_strategy="disable"), SplitMetrics(self.metrics)
+
+    @abstractmethod
+    def batch_loss(self, batch: Batch) -> Tensor:
+        """The mean over the batch's `loss_terms`."""
+
+    def score(self, batch: Batch) -> list[Output]:
+        """One output for each of `batch.items`. By default, its scores are its row of the forward pass."""
+        return [{"scores": tuple(scores)} for scores in self(batch).float().tolist()]
+
+    def loss_terms(self, items: Sequence[Item]) -> int:
+        return len(items)
+
+    def pretrained_parameters(self) -> set[Tensor]:
+        """Those that learn at `lr`. The rest are new, and learn at `head_lr`."""
+        return set(self.backbone.parameters())
+
+    def frozen_state(self) -> dict[str, Tensor]:
+        return {name: w for name, w in self.named_parameters(remove_duplicate=False) if not w.requires_grad}
+
+    @classmethod
+    def load_from_checkpoint(  # type: ignore[override]
+        cls,
+        checkpoint_path: Any,
+        map_location: Any = "cpu",
+        *,
+        strict: bool = True,
+        trust_code: bool = False,
+        **changes: Any,
+    ) -> Any:
+        """Builds the module from the config in the checkpoint, and loads its weights.
+
+        Args:
+            checkpoint_path: A checkpoint of a module from `imsl.build`, or of a job.
+            map_location: The device to put the module on.
+            strict: Whether every weight must be in the checkpoint.
+            trust_code: Allow a config that names code from outside this project.
+            changes: Other values for keys of the config, such as `**{"optimizer.lr": 1e-5}`.
+        """
+        task, checkpoint = task_from_checkpoint(checkpoint_path, cls.CHECKPOINT_HYPER_PARAMS_KEY, trust_code, changes)
+        module = task.create_module()
+        module.on_load_checkpoint(checkpoint)
+        module.load_state_dict(module.frozen_state() | checkpoint["state_dict"], strict)
+        return module.to(map_location)
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        loss = self.batch_loss(batch) * self._share_of_step(batch)
+        self.recent_loss.update(loss.detach(), torch.ones_like(loss))
+        # Reading the loss makes the host wait for the device, so it is done only as often as the Trainer logs.
+        trainer: Any = self.trainer  # Lightning sets log_every_n_steps without declaring it
+        ends_step = (batch_idx + 1) % trainer.accumulate_grad_batches == 0
+        if ends_step and (self.global_step + 1) % max(1, trainer.log_every_n_steps) == 0:
+            self._log_loss()
+            self.recent_loss.reset()
+        elif batch_idx == 0:  # so that a callback finds the key from the start
+            self._log_loss()
+        return loss
+
+    def on_train_epoch_end(self) -> None:
+        if self.recent_loss.update_called:
+            self._log_loss()
+            self.recent_loss.reset()
+
+    def predict_step(self, batch: Batch, batch_idx: int = 0) -> Rows:
+        return [
+            {
+                "split": origin.split,
+                "line": origin.line,
+                **origin.example.prediction(**output, **origin.details).to_dict(),
+            }
+            for origins, output in zip(batch.origins, self.score(batch) if batch.items else (), strict=True)
+            for origin in origins
+        ]
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> Any:
+        self.split_metrics.update(rows := self.predict_step(batch))
+        return rows
+
+    def on_validation_epoch_end(self) -> None:
+        for key, value in self.split_metrics.compute().items():
+            self._log(key, value, prog_bar=key.endswith("/accuracy"))
+        self.split_metrics.reset()
+
+    def test_step(self, batch: Batch, batch_idx: int) -> Any:
+        return self.validation_step(batch, batch_idx)
+
+    def on_test_epoch_end(self) -> None:
+        self.on_validation_epoch_end()
+
+    def configure_callbacks(self) -> list[L.Callback]:
+        has_one = any(isinstance(callback, SeedEachBatch) for callback in self.trainer.callbacks)  # type: ignore[attr-defined]
+        return [] if has_one else [SeedEachBatch(self.config.seed)]
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        # The fused kernel unscales float16 gradients itself, which would be after clipping.
+        fused = self.trainer.precision != "16-mixed"
+        optimizer = create_optimizer(self.config.optimizer, self.parameters(), self.pretrained_parameters(), fused)
+        settings, steps = self.config.optimizer, self.trainer.estimated_stepping_batches
+        if self.trainer.max_steps == -1 and self.trainer.max_epochs in (-1, LIGHTNING_DEFAULT_EPOCHS):
+            # No end was given, so the rate warms up as it would in a single epoch, and then stays.
+            settings = settings.replace({"schedule": "constant"})
+            steps = len(self.trainer.datamodule.plan()[0]) if self.trainer.datamodule else 1  # type: ignore[attr-defined]
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: rate_factor(settings, step, int(steps)))
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def configure_gradient_clipping(
+        self,
+        optimizer: torch.optim.Optimizer,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        """At the config's value unless the Trainer has one. Lightning's own clipping refuses a fused optimiser."""
+        if limit := self.config.trainer.gradient_clip_val if gradient_clip_val is None else gradient_clip_val:
+            by_value = gradient_clip_algorithm == "value"
+            clip = torch.nn.utils.clip_grad_value_ if by_value else torch.nn.utils.clip_grad_norm_
+            clip([weight for group in optimizer.param_groups for weight in group["params"]], limit, foreach=True)
+
+    def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: torch.optim.Optimizer) -> None:
+        # A gradient that starts as None becomes a CUDA graph's own buffer, which the next replay overwrites.
+        keep_tensors = self.backbone.execution.reuses_gradients and self.trainer.accumulate_grad_batches > 1
+        optimizer.zero_grad(set_to_none=not keep_tensors)
+        for weight in self.backbone.parameters() if keep_tensors else ():
+            if weight.requires_grad and weight.grad is None:
+                weight.grad = torch.zeros_like(weight)
+
+    def _share_of_step(self, batch: Batch) -> float:
+        """DDP and accumulation average the batches' losses. This factor makes that the mean over the whole step."""
+        if len(batch.step) < 2:
+            return 1.0
+        own, *terms = (self.loss_terms(items) if items else 0 for items in (batch.items, *batch.step))
+        return own * len(terms) / max(1, sum(terms))
+
+    def _log_loss(self) -> None:
+        loss = float(self.recent_loss.compute())
+        if not math.isfinite(loss):
+            raise InputError(f"The loss is {loss} at step {self.global_step}. {ON_DIVERGENCE}")
+        self._log("train/loss", loss, prog_bar=True)
+        self._log("train/learning_rate", self.trainer.optimizers[0].param_groups[0]["lr"])
+
+    def _log(self, key: str, value: float, prog_bar: bool = False) -> None:
+        """The ranks agree on the value already, so their maximum is that value."""
+        exact = torch.tensor(value, dtype=torch.float64, device=self.device)
+        self.log(key, exact, prog_bar, reduce_fx="max", sync_dist=True, batch_size=1)

@@ -1,0 +1,33 @@
+"""`load_from_checkpoint` for objects that a task builds. Their hyperparameters are the job's config."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from imsl.config.schema import JobConfig
+from imsl.config.targets import foreign_targets, require_trust
+from imsl.errors import InputError
+
+
+def task_from_checkpoint(
+    path: Any, key: str, trust_code: bool, changes: Mapping[str, Any]
+) -> tuple[Any, dict[str, Any]]:
+    """The task whose config the checkpoint holds under `key`, and the checkpoint."""
+    checkpoint = read_checkpoint(path)
+    if "task" not in checkpoint.get(key, {}):
+        raise InputError(f"{path} holds no config. Use an object from imsl.build, or load its `state_dict` yourself.")
+    require_trust(path, foreign_targets(checkpoint[key], skip=("callbacks", "logger")), trust_code)
+    config = JobConfig.of(checkpoint[key]).replace({**changes, "trust_code": trust_code})
+    return config.task.create(config), checkpoint
+
+
+def read_checkpoint(path: Any, remedy: str = "") -> dict[str, Any]:
+    """Without running anything in it."""
+    try:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except FileNotFoundError:
+        raise
+    except Exception as error:
+        cause = type(error).__name__
+        raise InputError(f"The checkpoint {path} is damaged or holds more than weights ({cause}). {remedy}") from error

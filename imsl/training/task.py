@@ -1,0 +1,214 @@
+"""A task turns a job's config into its data and its model. `task._target_` names a subclass."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+import lightning as L
+from torch import Tensor
+from transformers import PreTrainedModel
+
+from imsl.config.schema import DataConfig, JobConfig
+from imsl.data.metrics import class_metrics
+from imsl.data.runs import Prediction
+from imsl.data.tokens import Encoded, TokenTable
+from imsl.errors import InputError, require_number
+from imsl.fast.packed import Packed, choose_execution
+from imsl.models import pretrained
+from imsl.models.backbone import Backbone
+from imsl.models.saved import SavedModel
+from imsl.models.source import BackboneSource
+from imsl.models.tuning import apply_tuning
+from imsl.training import weights
+from imsl.training.datamodule import TaskDataModule
+from imsl.training.module import TaskModule
+
+AnyCorpus = TypeVar("AnyCorpus")
+
+
+class Task(ABC):
+    """What every job has. A system is a `ModelTask` or a `WeightlessTask`.
+
+    A subclass that has keys of its own annotates `config` with its subclass of `JobConfig`.
+    """
+
+    config: JobConfig
+
+    def __init__(self, config: JobConfig | Mapping[str, Any], saved: SavedModel | None = None) -> None:
+        self.config, self.saved = get_type_hints(type(self))["config"].of(config), saved
+
+    @property
+    @abstractmethod
+    def data(self) -> TaskDataModule:
+        """Read and checked, but not yet tokenised."""
+
+    def check(self) -> None:
+        """Raise InputError for whatever can be seen to be wrong without loading weights."""
+        _ = self.data
+
+    def notes(self) -> list[str]:
+        """What a user should know about the data, printed before training and kept in the run."""
+        return list(self.data.summary.notes)
+
+    def stand_ins(self) -> list[str]:
+        """How this run falls short of the paper's setting, a sentence each."""
+        return ["The data is the embedded, model-labelled sample."] if self.data.summary.source == "demo" else []
+
+    def other_inputs(self) -> Mapping[str, Any]:
+        """Digests of what else decides the result, besides the config, the data and the backbone."""
+        return {}
+
+    def tables(self, inputs: Sequence[Any]) -> Mapping[str, TokenTable]:
+        """The tokens of some inputs, a row for each. A system without a model has none."""
+        return {}
+
+    def extra_files(self) -> Mapping[str, Any]:
+        """JSON files that the study's exhibits need in the run folder, by name."""
+        return {}
+
+    def warnings(self, predictions: Mapping[str, Sequence[Prediction]]) -> list[str]:
+        """What a user should know about the finished job's answers."""
+        return []
+
+    def read_corpus(self, kind: type[AnyCorpus], wanted: str) -> AnyCorpus:
+        """What `data._target_` returns, which must be a `kind`. `wanted` describes that to the user."""
+        corpus = _read_once(json.dumps(self.config.data.replace({"fraction": 1.0}).to_dict()))
+        if not isinstance(corpus, kind):
+            raise InputError(f"system={self.config.system} cannot use data={self.config.data.name}: it needs {wanted}.")
+        return corpus
+
+
+class WeightlessTask(Task):
+    """A system that answers by a rule, or by calling something else."""
+
+    metrics = staticmethod(class_metrics)
+
+    @abstractmethod
+    def predict(self) -> dict[str, list[Prediction]]:
+        """For each split of `data.evaluation`."""
+
+
+class ModelTask(Task):
+    """A system with a backbone. A subclass gives `data` and `build_module`; docs/extending.md has a whole one.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> task = task_of(*quick)
+    >>> isinstance(task, ModelTask), task.source.config.model_type
+    (True, 'bert')
+    """
+
+    def __init__(self, config: JobConfig | Mapping[str, Any], saved: SavedModel | None = None) -> None:
+        super().__init__(config, saved)
+        start = saved
+        if self.config.init and not saved:
+            start = SavedModel.find(self.config.init, self.config.trust_code, key="init")
+            self.config = self.config.replace({"backbone.name": start.config.backbone.name})
+        self.source = BackboneSource(self.config, start)
+
+    @abstractmethod
+    def build_module(self) -> TaskModule:
+        """The module, around `self.wrap(self.source.load())`."""
+
+    def create_module(self) -> TaskModule:
+        """The job's module as it starts: seeded, and with the weights of `saved` or `init`."""
+        if not self.saved:
+            L.seed_everything(self.config.seed, verbose=False)
+        module = self.build_module()
+        if self.saved:
+            weights.load_into(module, self.saved, self.omitted_weights(module))
+        elif self.source.saved:
+            weights.start_from(module, restore(self.source.saved, self.source.saved.exact_config)[1])
+        return module
+
+    def wrap(self, model: PreTrainedModel, tune: bool = True) -> Backbone:
+        """Freezes what `tuning` leaves alone, and runs the model as `execution` says."""
+        settings = self.config.backbone
+        tuned = apply_tuning(model, self.config.tuning) if tune else model
+        backbone = Backbone(tuned, settings.pooling, settings.gradient_checkpointing)
+        if self.execution(packed_is_slow=False) == "packed":
+            backbone.use(Packed(backbone))
+        return backbone
+
+    def execution(self, packed_is_slow: bool) -> str:
+        return choose_execution(self.config.execution, self.source.config, packed_is_slow)
+
+    def table(self, inputs: Any, encode: Callable[[], Iterable[Encoded]], code: str) -> TokenTable:
+        """`encode()`, cached by its `inputs` and its source file `code`. What a saved model scores is not kept."""
+        return TokenTable.of(encode()) if self.saved else TokenTable.cached(inputs, self.source.tokenizer, encode, code)
+
+    def check(self) -> None:
+        super().check()
+        require_number(
+            "backbone.max_length",
+            self.config.backbone.max_length,
+            8,
+            pretrained.position_limit(self.source.config),
+            whole=True,
+        )
+        pretrained.check_tokenizer(self.source.files)
+
+    def check_tokens(self) -> None:
+        """The checks that must tokenise the data. They are slow, so only a job that is about to run gets them."""
+
+    def stand_ins(self) -> list[str]:
+        used, published, tuning = self.source.name, self.config.backbone.published, self.config.tuning
+        sentences = super().stand_ins()
+        if published and used.split("/")[-1] != published.split("/")[-1]:
+            sentences.insert(0, f"{used} stands in for {published}.")
+        if tuning.method == "top":
+            sentences.append(f"Only the backbone's top layers are tuned, {tuning.layers} at most.")
+        return sentences
+
+    def models(self) -> list[str]:
+        """The pretrained models that the job loads."""
+        return [self.source.name]
+
+    def earlier_stage(self) -> Mapping[str, Any] | None:
+        """The config of a job that must finish first. Its run folder is then given as `stage_path`."""
+        return None
+
+    def export_extras(self, folder: Path) -> None:
+        """Writes what an export needs besides its weights."""
+
+    @property
+    def stores_frozen_weights(self) -> bool:
+        """`top` is the default on a CPU, and its runs should outlive a model folder. A hub commit stays as it is."""
+        if self.saved:
+            return self.saved.base_revision is None
+        return bool(self.config.init) or (self.config.tuning.method == "top" and Path(self.source.name).is_dir())
+
+    def reloadable_weights(self, model: PreTrainedModel) -> set[Tensor]:
+        """Those of the backbone's weights that `backbone.name` can give again, if they are frozen."""
+        return set() if self.config.tuning.method == "full" else set(model.parameters())
+
+    def omitted_weights(self, module: TaskModule) -> set[Tensor]:
+        """Those that a run need not store: a head on a 7B model takes kilobytes."""
+        reloadable = set() if self.stores_frozen_weights else self.reloadable_weights(module.backbone.model)
+        return {weight for weight in reloadable if not weight.requires_grad}
+
+    def save(self, module: TaskModule, folder: Path, whole: bool = False) -> None:
+        weights.save(module, self.source.tokenizer, folder, set() if whole else self.omitted_weights(module))
+
+
+def open_task(config: JobConfig) -> Any:
+    """The task of a job. `model_path` names a saved model that it evaluates, in place of training one."""
+    saved = SavedModel.open(Path(config.model_path), config.trust_code) if config.model_path else None
+    return config.task.create(config, saved)
+
+
+def restore(saved: SavedModel, config: JobConfig | None = None) -> tuple[Any, TaskModule]:
+    """On the CPU, in evaluation mode. `config` is the saved one with changes that leave the weights' shapes alone."""
+    task = saved.config.task.create(config or saved.config, saved)
+    return task, task.create_module().eval()
+
+
+@cache
+def _read_once(settings: str) -> object:
+    """All the jobs of a sweep are checked in one process, and most of them read the same files."""
+    return DataConfig.of(json.loads(settings)).create()

@@ -1,0 +1,82 @@
+"""The Trainer of a job: Lightning's, with the callbacks that the config names and those that let it resume."""
+
+import inspect
+from collections.abc import Sequence
+from pathlib import Path
+
+import lightning as L
+import torch
+from lightning.pytorch.callbacks import Checkpoint, ProgressBar
+from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning.pytorch.strategies import DDPStrategy
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
+from torch import nn
+
+from imsl.config.schema import JobConfig
+from imsl.errors import InputError
+from imsl.training.callbacks import AtomicCheckpointIO, Progress, ResumePoint
+from imsl.training.datamodule import TaskDataModule
+from imsl.training.module import TaskModule
+from imsl.training.optimization import create_optimizer
+
+RESUME_FILE = Path("checkpoints/last.ckpt")
+# What the project sets itself, or what would score some examples twice or not at all.
+RESERVED = {
+    "logger", "callbacks", "plugins", "default_root_dir", "enable_checkpointing", "use_distributed_sampler",
+    "limit_predict_batches", "overfit_batches", "fast_dev_run", "barebones", "enable_autolog_hparams",
+}  # fmt: skip
+
+
+def check_trainer(config: JobConfig, data: TaskDataModule) -> None:
+    """Lightning and PyTorch check their own arguments, on a Trainer and an optimiser that are then thrown away."""
+    settings, known = config.trainer.to_dict(), inspect.signature(L.Trainer.__init__).parameters
+    for key in settings:
+        if key not in known:
+            raise InputError(f"trainer.{key} is not an argument of Lightning's Trainer.")
+        if key in RESERVED:
+            remedy = (
+                f"Use the group `{key}`."
+                if key in ("callbacks", "logger")
+                else "For a quick trial, use trainer.max_steps=2."
+            )
+            raise InputError(f"trainer.{key} is set by imsl itself. {remedy}")
+    try:
+        create_optimizer(config.optimizer, [nn.Parameter(torch.zeros(1, 1))])
+        callbacks = user_callbacks(config, Path(config.output))
+        settings |= {"accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto", "precision": 32}
+        L.Trainer(**settings, callbacks=callbacks, logger=False)
+    except (MisconfigurationException, TypeError, ValueError) as error:
+        raise InputError(f"trainer, optimizer or callbacks: {error}") from error
+    split = data.validation_split if data.validation_split in data.evaluation else None
+    for metric in [config.objective, *(getattr(callback, "monitor", None) for callback in callbacks)]:
+        if metric and metric.partition("/")[0] in {"validation", "dev", "test"} - {split}:
+            remedy = f"name {split}/accuracy" if split else "train on data that has a validation split"
+            raise InputError(
+                f"{metric} cannot guide this job: only its validation split can. "
+                f"Set data.validation_share=0.1, or {remedy}."
+            )
+
+
+def user_callbacks(config: JobConfig, folder: Path) -> list[L.Callback]:
+    return [node.create_in("dirpath", folder / "checkpoints" / name) for name, node in config.callbacks.items()]
+
+
+def build_trainer(module: TaskModule, folder: Path, observers: Sequence[L.Callback] = ()) -> L.Trainer:
+    config, settings = module.config, module.config.trainer.to_dict()
+    if config.trainer.strategy == "ddp" or len(config.trainer.device_indices) * config.trainer.num_nodes > 1:
+        settings["strategy"] = DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False)
+    resume_point = ResumePoint(folder / RESUME_FILE, config.checkpoint.every_minutes, config.checkpoint.every_steps)
+    callbacks = [resume_point, *observers, *user_callbacks(config, folder)]
+    if config.trainer.enable_progress_bar and not any(isinstance(c, ProgressBar) for c in callbacks):
+        callbacks.append(Progress())
+    return L.Trainer(
+        **settings,
+        default_root_dir=folder,
+        logger=False,
+        callbacks=callbacks,
+        # The ranks are started for Lightning, so it must not take its bearings from Slurm or start its own.
+        plugins=[LightningEnvironment(), AtomicCheckpointIO(module.frozen_state)],
+        enable_checkpointing=any(isinstance(callback, Checkpoint) for callback in callbacks),
+        enable_autolog_hparams=False,
+        use_distributed_sampler=False,
+    )

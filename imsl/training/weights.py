@@ -1,0 +1,67 @@
+"""Writing a module's weights as safetensors, and bringing them back. No pickle."""
+
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_model, save_file, save_model
+from torch import Tensor
+from transformers import PreTrainedTokenizerBase
+
+from imsl.data.files import atomic, write_json
+from imsl.data.runs import FORMAT_VERSION
+from imsl.errors import InputError
+from imsl.models import pretrained
+from imsl.models.saved import BACKBONE, DESCRIPTION, WEIGHTS, SavedModel
+from imsl.training.module import TaskModule
+
+
+def save(module: TaskModule, tokenizer: PreTrainedTokenizerBase, folder: Path, omitted: set[Tensor]) -> None:
+    """The `omitted` weights are those of the pretrained model, which is then named by its revision."""
+    with atomic(folder) as draft:
+        module.backbone.model.config.save_pretrained(draft / BACKBONE)
+        tokenizer.save_pretrained(draft / BACKBONE)
+        if omitted:
+            save_file({name: w.detach() for name, w in module.named_parameters() if w not in omitted}, draft / WEIGHTS)
+        else:
+            save_model(module, str(draft / WEIGHTS))
+        revision = pretrained.revision(str(module.config.backbone.name)) if omitted else None
+        description = {"format_version": FORMAT_VERSION, "base_revision": revision, "config": module.config.to_dict()}
+        write_json(draft / DESCRIPTION, description)
+
+
+def load_into(module: TaskModule, saved: SavedModel, omitted: set[Tensor]) -> None:
+    file = saved.folder / WEIGHTS
+    try:
+        missing, unexpected = load_model(module, file, strict=False)
+    except (SafetensorError, OSError, RuntimeError) as error:
+        raise InputError(f"{file} is damaged: {str(error).splitlines()[0]}") from error
+    if saved.base_revision is not None:
+        own = {name for name, weight in module.named_parameters() if weight not in omitted}
+        missing = [name for name in missing if name in own]
+    if strays := [*missing, *unexpected]:
+        raise InputError(f"{file} does not fit the model that its config describes; see the weight {strays[0]}.")
+
+
+def start_from(module: TaskModule, trained: TaskModule) -> None:
+    """Copies the weights of `init`. Only LoRA adapters and a head that is trained may be new."""
+    # LoRA moves a layer's own weights one level down.
+    ours, theirs = (
+        {k.replace(".base_layer", ""): v for k, v in m.state_dict(keep_vars=True).items()} for m in (module, trained)
+    )
+    our_head, their_head = ({k: v.shape for k, v in state.items() if k.startswith("head.")} for state in (ours, theirs))
+    if our_head != their_head:
+        print("Note: the head of `init` has another shape, so this job's head starts untrained.")
+        theirs = {name: value for name, value in theirs.items() if name not in their_head}
+    may_be_new = {
+        name for name, value in ours.items() if ".lora_" in name or (name in our_head and value.requires_grad)
+    }
+    strays = [name for name in ours if name not in theirs and name not in may_be_new]
+    strays += [n for n in theirs if n.startswith("backbone.") and (n not in ours or ours[n].shape != theirs[n].shape)]
+    if strays:
+        raise InputError(
+            f"init does not fit this job: see the weight {strays[0]}. Give the system, nli and tuning keys that it had."
+        )
+    with torch.no_grad():
+        for name in ours.keys() & theirs.keys():
+            ours[name].copy_(theirs[name])
