@@ -26,7 +26,15 @@ _STUDY: dict[Kind, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class Condition:
-    """Random strings follow the perturbation's `protocol`, or `corrected` if it has none."""
+    """A perturbation and what becomes of the idiom. Random strings follow its `protocol`, or else `corrected`.
+
+    Args:
+        perturbation: What is done to the context.
+        idiom: `kept`, or `random` to replace it with random letters.
+
+    >>> Condition(Remove(), idiom="random").name
+    'remove_random'
+    """
 
     perturbation: Perturbation
     idiom: str = "kept"
@@ -41,7 +49,15 @@ class Condition:
         return "random" if self.perturbation.name == Intact.name else f"{self.perturbation.name}_random"
 
     def apply(self, example: IdiomPair, seed: int) -> IdiomPair | None:
-        """The perturbed example, or None if it lacks a span that this needs."""
+        """The perturbed example, or None if it lacks a span that this needs.
+
+        Args:
+            example: It is not changed.
+            seed: Of shuffling and random strings.
+
+        >>> print(Condition.parse("remove").apply(IdiomPair(id="1", kind="pair", texts=("No span.", "None.")), 0))
+        None
+        """
         if self.idiom == "random" and not example.has_span:
             return None
         try:
@@ -55,7 +71,15 @@ class Condition:
 
     @classmethod
     def parse(cls, name: str, protocol: str = "paper") -> "Condition":
-        """The condition whose `name` is given."""
+        """The condition whose `name` is given.
+
+        Args:
+            name: Such as `shuffle`, `keep_30` or `remove_random`.
+            protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+
+        >>> Condition.parse("keep_30").perturbation
+        Keep(protocol='paper', percent=30)
+        """
         context = Intact.name if name == "random" else name.removesuffix("_random")
         idiom = "kept" if context == name else "random"
         if share := re.fullmatch(r"keep_([0-9]{1,3})", context):

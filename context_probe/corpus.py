@@ -15,13 +15,30 @@ TRAINING_SPLITS = ("train", "validation")
 
 @dataclass(frozen=True, kw_only=True)
 class Corpus:
+    """Pairs or narratives, by split.
+
+    Args:
+        name: Its name in reports.
+        protocol: `paper` or `corrected`, which its perturbations follow.
+        source: `real`, or `demo` for a sample that stands in for a corpus.
+        label_names: Of label 0 and of label 1.
+        splits: `train`, `validation` for choosing checkpoints, and those to score.
+        headline: The split that tables report.
+        notes: Faults of the data and rows that were dropped, for the user.
+
+    >>> splits = {"test": (IdiomPair(id="1", kind="pair", texts=("Jo hit the hay.", "Jo slept."), label=1),)}
+    >>> Corpus(name="mine", protocol="corrected", source="real", label_names=("no", "yes"), splits=splits,
+    ...        headline="test").kind
+    'pair'
+    """
+
     name: str
-    protocol: str  # "paper" or "corrected"
-    source: str  # "demo" or "real"
-    label_names: tuple[str, str]  # of label 0 and of label 1
-    splits: Mapping[str, tuple[IdiomPair, ...]]  # "train", "validation" (for choosing checkpoints) and the rest
-    headline: str  # the split that tables report
-    notes: tuple[str, ...] = ()  # faults of the data and rows dropped, for the user to read
+    protocol: str
+    source: str
+    label_names: tuple[str, str]
+    splits: Mapping[str, tuple[IdiomPair, ...]]
+    headline: str
+    notes: tuple[str, ...] = ()
 
     @property
     def kind(self) -> Kind:

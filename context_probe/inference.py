@@ -12,11 +12,28 @@ from imsl.training.inference import TrainedModel
 
 class PairModel(TrainedModel):
     def score(self, first: str, second: str, *, kind: Kind | None = None) -> float:
-        """The probability that `first` entails `second` or, for a narrative, that `second` can follow it."""
+        """The probability that `first` entails `second` or, for a narrative, that `second` can follow it.
+
+        Args:
+            first: The premise or the narrative.
+            second: The hypothesis or the continuation.
+            kind: `pair` or `narrative`. By default, what the model was trained on.
+
+        >>> 0 <= imsl.load(classifier).score("He kicked the bucket.", "He died.") <= 1
+        True
+        """
         return self.score_many([(first, second)], kind=kind)[0]
 
     def score_many(self, pairs: Iterable[tuple[str, str]], *, kind: Kind | None = None) -> list[float]:
-        """`score` for each pair of texts, in batches. `kind` is by default what the model was trained on."""
+        """`score` for each pair of texts, in batches.
+
+        Args:
+            pairs: Any number of them.
+            kind: `pair` or `narrative`. By default, what the model was trained on.
+
+        >>> len(imsl.load(classifier).score_many([("She got [[cold feet]].", "She left.")], kind="narrative"))
+        1
+        """
         kind = kind or ("narrative" if self.config.data.name in ("fnb", "narratives") else "pair")
         require_choice("kind", kind, LAYOUTS)
         rows = rows_of("the texts", (dict(zip(FIELD_NAMES[kind], texts, strict=True)) for texts in pairs))

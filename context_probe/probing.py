@@ -87,8 +87,22 @@ def probe(
 ) -> ProbeResult:
     """Ask `predict` about `examples`, intact and under each condition.
 
-    `predict` takes a list of up to `batch_size` pairs of texts, and sees each distinct pair once. `examples` are
-    `IdiomPair` records, or mappings, a `datasets.Dataset`, a DataFrame or a file with the usual columns.
+    Args:
+        predict: Takes a list of pairs of texts, and gives for each the probability of label 1, or that of each class.
+            It sees each distinct pair once.
+        examples: `IdiomPair` records, or mappings, a `datasets.Dataset`, a DataFrame or a file with the usual columns.
+        conditions: Names such as `remove`, or `Condition` objects. By default, the paper's.
+        protocol: `paper` shuffles, cuts and draws strings as the authors did.
+        seed: Of shuffling and random strings.
+        batch_size: The most pairs in one call.
+        name: The model's, in the table and the page.
+        positive_class: Which class means yes, from 0. It is needed where there are more than two.
+        rule: With more than two classes, yes must beat each other one (`argmax`), or all together (`threshold`).
+
+    >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
+    >>> result = probe(lambda pairs: [first.startswith("He") for first, _ in pairs], rows, conditions=["remove"])
+    >>> result["none"].accuracy, result["remove"].accuracy
+    (1.0, 0.0)
     """
     if not callable(predict):
         raise InputError(f"predict must be a function, not a {type(predict).__name__}. Call probe(predict, examples).")

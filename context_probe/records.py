@@ -27,8 +27,24 @@ NOT_FOUND = "not_found"
 class IdiomPair:
     """Two texts, one of which holds an idiom: a premise and a hypothesis, or a narrative and a continuation.
 
-    `spans` holds each text's (start, end) character offsets, in order. On `idiom_side` they mark the idiom. On the
-    other side of a pair they mark the words that replace it. A continuation has none.
+    Args:
+        id: Names it in the predictions.
+        kind: `pair` or `narrative`.
+        texts: The two texts.
+        spans: Each text's (start, end) character offsets, in order. On `idiom_side` they mark the idiom. On the other
+            side of a pair they mark the words that replace it. A continuation has none.
+        idiom_side: The text that holds the idiom, 0 or 1.
+        idiom: The citation form, such as "bear in mind".
+        span_method: How the spans were found.
+        label: 1 for entailed or acceptable, 0 for not, and None if it is unknown or withheld.
+        subset: The class that accuracy is also given for.
+        cluster: Shared by examples that are not independent: the `text_key` of the text with the idiom.
+        meaning: The idiom's definition.
+        origin: Such as "manual_e.tsv, line 13".
+
+    >>> pair = IdiomPair(id="1", kind="pair", texts=("Jo hit the hay.", "Jo slept."), spans=(((3, 14),), ((3, 8),)))
+    >>> pair.idiom_text, pair.has_span
+    ('Jo hit the hay.', True)
     """
 
     id: str
@@ -36,13 +52,13 @@ class IdiomPair:
     texts: tuple[str, str]
     spans: tuple[Spans, Spans] = ((), ())
     idiom_side: int = 0
-    idiom: str | None = None  # the citation form, such as "bear in mind"
+    idiom: str | None = None
     span_method: str = NOT_FOUND
-    label: int | None = None  # 1: entailment or acceptable; 0: not; None: unknown or withheld
+    label: int | None = None
     subset: str = ""
-    cluster: str = ""  # shared by examples that are not independent: the `text_key` of the text with the idiom
+    cluster: str = ""
     meaning: str | None = None
-    origin: str = field(default="", compare=False)  # such as "manual_e.tsv, line 13"
+    origin: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         for text, spans in zip(self.texts, self.spans, strict=True):
@@ -60,7 +76,15 @@ class IdiomPair:
         return bool(self.spans[self.idiom_side])
 
     def marked(self, side: int) -> tuple[str, ...]:
-        """The words under each span of one text."""
+        """The words under each span of one text.
+
+        Args:
+            side: Which text, 0 or 1.
+
+        >>> pair = IdiomPair(id="1", kind="pair", texts=("Jo hit the hay.", "Jo slept."), spans=(((3, 14),), ()))
+        >>> pair.marked(0)
+        ('hit the hay',)
+        """
         return tuple(self.texts[side][start:end] for start, end in self.spans[side])
 
     @property
@@ -74,6 +98,17 @@ class IdiomPair:
         return Prediction(self.id, scores, winner(scores), self.label, own | details)
 
     def with_text(self, side: int, text: str, spans: Spans) -> "IdiomPair":
+        """A copy with another text.
+
+        Args:
+            side: Which text, 0 or 1.
+            text: What takes its place.
+            spans: Its spans.
+
+        >>> pair = IdiomPair(id="1", kind="pair", texts=("Jo hit the hay.", "Jo slept."), spans=(((3, 14),), ()))
+        >>> pair.with_text(1, "Jo dozed.", ((3, 8),)).marked(1)
+        ('dozed',)
+        """
         if side == 0:
             return replace(self, texts=(text, self.texts[1]), spans=(spans, self.spans[1]))
         return replace(self, texts=(self.texts[0], text), spans=(self.spans[0], spans))

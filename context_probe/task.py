@@ -62,6 +62,17 @@ class IdiomTask(Task):
 
 
 class ContextTask(IdiomTask, ModelTask):
+    """A backbone with a new two-way head. `tuning.method` says how much of the backbone is trained.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> task = task_of(*quick, "system=bart", f"backbone.name={tiny('bart')}", "conditions=[remove]")
+    >>> list(task.data.evaluation)
+    ['validation', 'test', 'test.remove']
+    """
+
     module_class = PairClassifier
 
     def tables(self, inputs: Sequence[IdiomPair]) -> Mapping[str, TokenTable]:

@@ -4,7 +4,12 @@ from collections.abc import Collection, Sequence
 
 
 class InputError(ValueError):
-    """Something the user can fix. The message names the file, row or key, and the remedy."""
+    """Something the user can fix. The message names the file, row or key, and the remedy.
+
+    >>> imsl.build("loss.gama=1")
+    Traceback (most recent call last):
+    imsl.jobs.compose.UnknownKeyError: loss.gama is not a key of this config. Did you mean loss.gamma?
+    """
 
 
 def require_choice(key: str, value: object, choices: Collection[object]) -> None:
@@ -34,11 +39,19 @@ class Stopped(Exception):
 
 
 class JobError(Exception):
-    """A process failed. The message says why; for a fault in code, it holds the traceback."""
+    """A process failed. The message says why; for a fault in code, it holds the traceback.
+
+    Args:
+        message: Why it failed.
+        dead_rank: A rank that ended without raising an error.
+
+    >>> JobError("Rank 1 ended with status 1.", dead_rank=1).dead_rank
+    1
+    """
 
     def __init__(self, message: str, dead_rank: int | None = None) -> None:
         super().__init__(message)
-        self.dead_rank = dead_rank  # one that ended without raising an error
+        self.dead_rank = dead_rank
 
 
 class OutOfMemoryJobError(JobError):

@@ -119,4 +119,13 @@ CATALOGUE = _ByCorpus({name: Entry(entry.exhibit, entry.is_wanted) for name, ent
 
 
 def build(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Exhibit]:
+    """The exhibits, once for each corpus, protocol and scale. Those that were named and have no runs are listed last.
+
+    Args:
+        runs: Any runs. Those of other studies are passed over.
+        names: Some of `NAMES`. By default, those that the runs say something about.
+
+    >>> [exhibit.name for exhibit in build(find_runs(classifier), ["context-conditions"])]
+    ['context-conditions-impli']
+    """
     return CATALOGUE.draw((run for run in runs if run.config.get("study") == "context"), names)

@@ -12,6 +12,15 @@ class Keep(UnderProtocol):
     """Only the last `percent` of a narrative's words remain, rounded up.
 
     Under `paper` the cut may fall in or after the idiom. Under `corrected` it moves back until the idiom is whole.
+
+    Args:
+        percent: From 1 to 100.
+        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+
+    >>> example = IdiomPair(id="1", kind="narrative", texts=("It got late. Jo hit the hay.", "She slept."),
+    ...                     spans=(((16, 27),), ()))
+    >>> Keep(50)(example, seed=0).texts[0]
+    'Jo hit the hay.'
     """
 
     percent: int = 50

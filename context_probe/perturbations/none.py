@@ -3,7 +3,16 @@ from context_probe.records import IdiomPair
 
 
 class Intact(UnderProtocol):
-    """The example as it is."""
+    """The example as it is.
+
+    Args:
+        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+
+    >>> example = IdiomPair(id="1", kind="narrative", texts=("It got late. Jo hit the hay.", "She slept."),
+    ...                     spans=(((16, 27),), ()))
+    >>> Intact()(example, seed=0) == example
+    True
+    """
 
     name = "none"
 

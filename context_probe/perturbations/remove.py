@@ -3,7 +3,16 @@ from context_probe.records import IdiomPair
 
 
 class Remove(UnderProtocol):
-    """Only the idiom remains and, in a pair, the words that replace it. The protocols differ in their spans alone."""
+    """Only the idiom remains and, in a pair, the words that replace it. The protocols differ in their spans alone.
+
+    Args:
+        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+
+    >>> example = IdiomPair(id="1", kind="narrative", texts=("It got late. Jo hit the hay.", "She slept."),
+    ...                     spans=(((16, 27),), ()))
+    >>> Remove()(example, seed=0).texts
+    ('hit the hay', 'She slept.')
+    """
 
     name = "remove"
 

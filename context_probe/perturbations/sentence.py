@@ -4,7 +4,16 @@ from context_probe.spans.words import overlap, sentences
 
 
 class Sentence(UnderProtocol):
-    """Only the sentences of a narrative that hold the idiom remain."""
+    """Only the sentences of a narrative that hold the idiom remain.
+
+    Args:
+        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+
+    >>> example = IdiomPair(id="1", kind="narrative", texts=("It got late. Jo hit the hay.", "She slept."),
+    ...                     spans=(((16, 27),), ()))
+    >>> Sentence()(example, seed=0).texts[0]
+    'Jo hit the hay.'
+    """
 
     name = "sentence"
 

@@ -11,6 +11,15 @@ class Shuffle(UnderProtocol):
 
     `paper` shuffles only the text with the idiom, each side of the idiom by itself. `corrected` shuffles all context
     words, in both texts of a pair, where the words that the two share get the same order.
+
+    Args:
+        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+
+    >>> example = IdiomPair(id="1", kind="narrative", texts=("It got late. Jo hit the hay.", "She slept."),
+    ...                     spans=(((16, 27),), ()))
+    >>> shuffled = Shuffle()(example, seed=0)
+    >>> shuffled.texts[0] != example.texts[0], shuffled.marked(0)
+    (True, ('hit the hay',))
     """
 
     name = "shuffle"

@@ -44,7 +44,20 @@ def read_flute(
     split_seed: Whole = 0,
     test_path: FilePath = None,
 ) -> Corpus:
-    """Test on the rows of `test_path` or, without it, on as many rows as the paper's test set, held out by idiom."""
+    """Test on the rows of `test_path` or, without it, on as many rows as the paper's test set, held out by idiom.
+
+    Args:
+        path: Your own copy. Without it, the one in `IMSL_DATA`, or a download.
+        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+        source: `real`, or `demo` for the embedded sample.
+        span_overrides: A file that corrects the spans of single examples.
+        validation_share: The share of the training examples that chooses checkpoints.
+        split_seed: Decides which examples are held out.
+        test_path: A file of test rows.
+
+    >>> read_flute(source="demo").label_names
+    ('contradiction', 'entailment')
+    """
     copy = CORPUS.find(path, source)
     notes = copy.notes
     training = _read_file(copy.folder / FILES[0].name, notes, needs_labels=True)

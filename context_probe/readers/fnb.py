@@ -46,7 +46,20 @@ def read_fnb(
     split_seed: Whole = 0,
     test_labels: FilePath = None,
 ) -> Corpus:
-    """Each row gives two examples, `ROW-1` and `ROW-2`. The test split has labels only from `test_labels`."""
+    """Each row gives two examples, `ROW-1` and `ROW-2`. The test split has labels only from `test_labels`.
+
+    Args:
+        path: Your own copy. Without it, the one in `IMSL_DATA`, or a download.
+        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+        source: `real`, or `demo` for the embedded sample.
+        span_overrides: A file that corrects the spans of single examples.
+        validation_share: The share of the training examples that chooses checkpoints.
+        split_seed: Decides which examples are held out.
+        test_labels: A file with an answer for each test row.
+
+    >>> read_fnb(source="demo").headline
+    'dev'
+    """
     copy = CORPUS.find(path, source)
     rows = {name: _rows(copy.folder / f"{name}.jsonl") for name in ("train", "dev")}
     answers: dict[str, Sequence[int | None]] = {

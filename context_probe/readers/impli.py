@@ -57,7 +57,20 @@ def read_impli(
     split_seed: Whole = 0,
     magpie_path: FilePath = None,
 ) -> Corpus:
-    """Train on the balanced silver pairs, and test on the gold pairs."""
+    """Train on the balanced silver pairs, and test on the gold pairs.
+
+    Args:
+        path: Your own copy. Without it, the one in `IMSL_DATA`, or a download.
+        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+        source: `real`, or `demo` for the embedded sample.
+        span_overrides: A file that corrects the spans of single examples.
+        validation_share: The share of the training examples that chooses checkpoints.
+        split_seed: Decides which examples are held out.
+        magpie_path: Your own copy of MAGPIE, whose list of idioms helps to find spans.
+
+    >>> list(read_impli(source="demo").splits)
+    ['train', 'validation', 'test']
+    """
     copy = CORPUS.find(path, source)
     notes = copy.notes
     try:

@@ -31,7 +31,19 @@ def examples_from(
     first_label: int | None = None,
     positive_label: Any = None,
 ) -> list[IdiomPair]:
-    """Examples, in order, from mappings, a `Dataset`, a frame or a file. The columns tell pairs from narratives."""
+    """Examples, in order, from mappings, a `Dataset`, a frame or a file. The columns tell pairs from narratives.
+
+    Args:
+        records: The rows, or `IdiomPair` records, which are returned as they are.
+        columns: Your column's name for each role, where it is not a usual one.
+        language: Of the texts, for finding a phrase in its other forms.
+        first_label: Whether labels count from 0 or 1, if they do not show it.
+        positive_label: The label that means yes, if it is none of the usual words.
+
+    >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
+    >>> examples_from(rows)[0].marked(0)
+    ('kicked the bucket',)
+    """
     if isinstance(records, Iterator | list | tuple):
         records = list(records)
         if records and all(isinstance(record, IdiomPair) for record in records):
@@ -62,7 +74,26 @@ def read_pairs(
     test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
     split_seed: Whole = 0,
 ) -> Corpus:
-    """Premises and hypotheses. One table is divided by idiom and sentence. Without `split`, every row is in `test`."""
+    """Premises and hypotheses. One table is divided by idiom and sentence. Without `split`, every row is in `test`.
+
+    Args:
+        path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
+        columns: Your column's name for each role, where it is not a usual one. See docs/your-data.md.
+        encoding: Of a text file.
+        sheet: Of a workbook that has several.
+        positive_label: The label that means yes, if it is none of the usual words.
+        language: Of the texts, for finding a phrase in its other forms.
+        span_overrides: A file that corrects the spans of single examples.
+        protocol: `corrected` drops duplicates and leaks, and `paper` keeps them.
+        split: Whether to divide the rows for training.
+        validation_share: The share of the examples that chooses checkpoints.
+        test_share: The share that is held out, if there is no test file.
+        split_seed: Decides which examples are held out.
+
+    >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
+    >>> read_pairs(rows, split=False).counts["test"]
+    1
+    """
     reader, examples = (
         Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet),
         Examples("pair", language, None, positive_label),
@@ -86,7 +117,27 @@ def read_narratives(
     test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
     split_seed: Whole = 0,
 ) -> Corpus:
-    """Narratives, each with one continuation or with several options. They are divided as pairs are."""
+    """Narratives, each with one continuation or with several options. They are divided as pairs are.
+
+    Args:
+        path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
+        columns: Your column's name for each role, where it is not a usual one. See docs/your-data.md.
+        encoding: Of a text file.
+        sheet: Of a workbook that has several.
+        positive_label: The label that means yes, if it is none of the usual words.
+        first_label: Whether labels count from 0 or 1, if they do not show it.
+        language: Of the texts, for finding a phrase in its other forms.
+        span_overrides: A file that corrects the spans of single examples.
+        protocol: `corrected` drops duplicates and leaks, and `paper` keeps them.
+        split: Whether to divide the rows for training.
+        validation_share: The share of the examples that chooses checkpoints.
+        test_share: The share that is held out, if there is no test file.
+        split_seed: Decides which examples are held out.
+
+    >>> rows = [{"narrative": "Jo [[hit the hay]].", "option1": "She slept.", "option2": "She ran.", "label": "A"}]
+    >>> [example.label for example in read_narratives(rows, split=False).splits["test"]]
+    [1, 0]
+    """
     reader = Reader(LAYOUTS["narrative"].mapped(columns), encoding, sheet)
     examples = Examples("narrative", language, first_label, positive_label)
     return _read(path, reader, examples, span_overrides, protocol, split, validation_share, test_share, split_seed)

@@ -22,6 +22,17 @@ class InjectionModule(StageModule):
 
 
 class InjectionTask(StageTask):
+    """The stage that trains BART on a knowledge graph of idioms.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> task = task_of(*quick, "system=bart_iekg", f"backbone.name={tiny('bart')}")
+    >>> InjectionTask(task.earlier_stage()).data.summary.label
+    'stand-in graph'
+    """
+
     @cached_property
     def graph(self) -> Graph:
         return self.read_corpus(Graph, "a knowledge graph")

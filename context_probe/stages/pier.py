@@ -131,6 +131,18 @@ class PierStage(StageTask, ABC):
 
 
 class AdapterTask(PierStage):
+    """The stage that trains adapters to embed an idiom near its definition.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> models = f"backbone.name={tiny('bart')}", f"pier.definition_encoder={tiny('bert')}"
+    >>> stage = task_of(*quick, "system=pier", "pier.use_fusion=false", *models).earlier_stage()
+    >>> {sentence.usage for sentence, _ in AdapterTask(stage).rows}
+    {'figurative'}
+    """
+
     usages = ("figurative",)
 
     @property
@@ -178,6 +190,17 @@ class AdapterTask(PierStage):
 
 
 class FusionTask(PierStage):
+    """The stage that learns when to take the adapter's states, and when BART's own.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> models = f"backbone.name={tiny('bart')}", f"pier.definition_encoder={tiny('bert')}"
+    >>> FusionTask(task_of(*quick, "system=pier", *models).earlier_stage()).earlier_stage()["system"]
+    'pier_adapter'
+    """
+
     usages = ("figurative", "literal")
 
     def earlier_stage(self) -> Mapping[str, Any]:

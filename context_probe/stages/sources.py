@@ -37,7 +37,17 @@ class DefinedSentences:
 def read_graph(
     path: FilePath = None, source: DataSource = "real", beside_path: FilePath = None, encoding: str = DEFAULT_ENCODING
 ) -> Graph:
-    """IEKG's records from `path`. Without it, a stand-in: (idiom, DefinedAs, meaning) from FNB's training split."""
+    """IEKG's records from `path`. Without it, a stand-in: (idiom, DefinedAs, meaning) from FNB's training split.
+
+    Args:
+        path: JSON Lines with `idiomatic_event`, `relation_type` and `annotation`.
+        source: `real`, or `demo` for the embedded samples.
+        beside_path: A corpus, next to which the other corpora are looked for.
+        encoding: Of that file.
+
+    >>> read_graph(source="demo").facts[0].relation
+    'DefinedAs'
+    """
     if path is None:
         meanings = idiom_definitions(read_fnb(_beside(beside_path, "fnb", source), source=source))
         return Graph(tuple(Fact(idiom, "DefinedAs", meaning) for idiom, meaning in meanings.items()), source, True)
@@ -51,7 +61,17 @@ def read_graph(
 def read_defined_sentences(
     path: FilePath = None, source: DataSource = "real", beside_path: FilePath = None
 ) -> DefinedSentences:
-    """MAGPIE, or the folder `path`, with definitions from FNB's training split and IMPLI's silver paraphrases."""
+    """MAGPIE, or the folder `path`, with definitions from FNB's training split and IMPLI's silver paraphrases.
+
+    Args:
+        path: Your own copy of MAGPIE.
+        source: `real`, or `demo` for the embedded samples.
+        beside_path: A corpus, next to which the other corpora are looked for.
+
+    >>> sentence, definition = read_defined_sentences(source="demo").sentences[0]
+    >>> sentence.usage in ("figurative", "literal"), type(definition)
+    (True, <class 'str'>)
+    """
     corpora = (
         read_fnb(_beside(beside_path, "fnb", source), source=source),
         read_impli(_beside(beside_path, "impli", source), source=source),

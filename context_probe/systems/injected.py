@@ -16,6 +16,17 @@ class InjectedConfig(ContextConfig):
 
 
 class InjectedTask(ContextTask):
+    """A new head on the BART that the stage of knowledge injection leaves (Zeng et al. 2023).
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> task = task_of(*quick, "system=bart_iekg", f"backbone.name={tiny('bart')}")
+    >>> task.earlier_stage()["system"]
+    'iekg_injection'
+    """
+
     config: InjectedConfig
 
     def earlier_stage(self) -> Mapping[str, Any]:

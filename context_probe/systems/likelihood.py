@@ -16,6 +16,17 @@ class LikelihoodConfig(ContextConfig):
 
 
 class LikelihoodTask(ContextTask):
+    """A decoder whose head is its own output layer, for the two words of `answers`.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> task = task_of(*quick, "system=mistral_likelihood", f"backbone.name={tiny('mistral')}")
+    >>> task.source.tokenizer.decode(task.answer_tokens())
+    ' no yes'
+    """
+
     config: LikelihoodConfig
 
     def answer_tokens(self) -> list[int]:

@@ -18,6 +18,17 @@ class PierSystemConfig(ContextConfig):
 
 
 class PierTask(ContextTask):
+    """A new head on the BART that the stages of PIER+ leave.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> models = f"backbone.name={tiny('bart')}", f"pier.definition_encoder={tiny('bert')}"
+    >>> task_of(*quick, "system=pier", *models).earlier_stage()["system"]
+    'pier_fusion'
+    """
+
     config: PierSystemConfig
 
     def earlier_stage(self) -> Mapping[str, Any]:

@@ -25,6 +25,17 @@ class WholeModelClassifier(PairClassifier):
 
 
 class PretrainedHeadTask(ContextTask):
+    """A sequence classifier with its own head, in which one class means yes.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> task = task_of(*quick, "system=bart_mnli", f"backbone.name={tiny('bart-mnli')}")
+    >>> task.source.config.id2label[task.positive_class()]
+    'entailment'
+    """
+
     @property
     def is_bart(self) -> bool:
         return self.source.config.model_type == "bart"

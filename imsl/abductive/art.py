@@ -32,6 +32,18 @@ def read_art(
     validation_share: HeldOutShare = 0.0,
     split_seed: Whole = 0,
 ) -> StoryCorpus:
+    """The rows of ART, by split.
+
+    Args:
+        path: A folder or a zip archive. Without it, the one in `IMSL_DATA`, or the official archive.
+        source: `real`, or `demo` for the embedded sample.
+        encoding: Of the text files.
+        validation_share: The share of the training stories that chooses recipes and checkpoints, so that dev need not.
+        split_seed: Decides which stories those are.
+
+    >>> list(read_art(source="demo", validation_share=0.1).evaluation)
+    ['validation', 'dev', 'test']
+    """
     given, reader = find_corpus("art", path, source, SAMPLE, lambda: fetch("art", ARCHIVE)), Reader(STORIES, encoding)
     corpus = _read_sample(reader) if given is SAMPLE else _read(reader, given, given.resolve().name if path else "ART")
     return with_validation(corpus, validation_share, split_seed)

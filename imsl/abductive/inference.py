@@ -24,11 +24,27 @@ class StoryModel(TrainedModel):
         self._known = None if given is None else {inference.sentence for inference in given}
 
     def score(self, obs1: str, obs2: str, hypotheses: Sequence[str]) -> list[float]:
-        """One score for each hypothesis, in the order given. The highest explains the observations best."""
+        """One score for each hypothesis, in the order given. The highest explains the observations best.
+
+        Args:
+            obs1: The first observation.
+            obs2: The second.
+            hypotheses: What may have happened between them.
+
+        >>> len(imsl.load(runs).score("It grew dark.", "Tom got wet.", ["It rained.", "He slept."]))
+        2
+        """
         return self.score_many([(obs1, obs2, hypotheses)])[0]
 
     def score_many(self, stories: Iterable[tuple[str, str, Sequence[str]]]) -> list[list[float]]:
-        """`score` for each `(obs1, obs2, hypotheses)`, in batches."""
+        """`score` for each `(obs1, obs2, hypotheses)`, in batches.
+
+        Args:
+            stories: Any number of them.
+
+        >>> [len(scores) for scores in imsl.load(runs).score_many([("A.", "B.", ["C.", "D.", "E."])])]
+        [3]
+        """
         groups = [_triples(f"story {number}", *story) for number, story in enumerate(stories, 1)]
         results = self.score_groups(groups)
         if cut := sum(sum(result.truncated) for result in results):

@@ -16,13 +16,25 @@ PARTS = ("observations", "hypothesis")
 
 @dataclass(frozen=True)
 class Story:
-    """One row of a file, or all the rows about one pair of observations."""
+    """One row of a file, or all the rows about one pair of observations.
+
+    Args:
+        id: Names it in the predictions.
+        obs1: The first observation.
+        obs2: The second.
+        hypotheses: What may have happened between them.
+        grades: From 0 to 1 for each hypothesis, or None without labels.
+
+    >>> story = Story("1", "It grew dark.", "Tom got wet.", ("He slept.", "It rained."), (0.0, 1.0))
+    >>> story.label, story.prediction((0.2, 0.9)).correct
+    (1, True)
+    """
 
     id: str
     obs1: str
     obs2: str
     hypotheses: tuple[str, ...]
-    grades: tuple[float, ...] | None = None  # from 0 to 1 for each hypothesis; None without labels
+    grades: tuple[float, ...] | None = None
 
     @property
     def label(self) -> int | None:
@@ -48,13 +60,25 @@ class Story:
 
 @dataclass(frozen=True)
 class StoryCorpus:
-    """Rows as the files give them. Training rows with the same `id` and observations are one story."""
+    """Rows as the files give them. Training rows with the same `id` and observations are one story.
+
+    Args:
+        label: Its name in reports.
+        source: `real`, or `demo` for a sample that stands in for a corpus.
+        train: The rows to train on.
+        evaluation: The rows to score, by split. Exhibits show `dev` and `test`, and `validation` chooses checkpoints.
+        notes: How the files were read, for the user.
+
+    >>> story = Story("1", "It grew dark.", "Tom got wet.", ("He slept.", "It rained."), (0.0, 1.0))
+    >>> list(StoryCorpus("mine", "real", (story,), {"dev": (story,)}).cases().splits)
+    ['train', 'dev']
+    """
 
     label: str
     source: str
     train: tuple[Story, ...]
     evaluation: Mapping[str, tuple[Story, ...]]
-    notes: tuple[str, ...] = ()  # how the files were read, for the user
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def fingerprint(self) -> str:

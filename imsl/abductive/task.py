@@ -65,6 +65,16 @@ class StoryTask(Task):
 
 
 class RankingTask(StoryTask, ModelTask):
+    """A backbone, a head across the hypotheses and a loss: IMSL and most of its rivals.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> type(task_of(*quick, "head=linear").create_module().head).__name__
+    'LinearHead'
+    """
+
     config: RankingConfig
     module_class = HypothesisScorer
 
@@ -112,6 +122,16 @@ class RankingTask(StoryTask, ModelTask):
 
 
 class MajorityTask(StoryTask, WeightlessTask):
+    """Always answers with the commonest training label.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> len({p.prediction for p in task_of(*quick, "system=majority").predict()["dev"]})
+    1
+    """
+
     def predict(self) -> dict[str, list[Prediction]]:
         counts = Counter(row.label or 0 for row in self.data.rows)
 

@@ -55,7 +55,25 @@ def read_stories(
     split_seed: Whole = 0,
     validation_share: HeldOutShare = 0.0,
 ) -> StoryCorpus:
-    """One table is divided by story; a folder keeps its splits. Without `split`, every row is in `dev`."""
+    """One table is divided by story; a folder keeps its splits. Without `split`, every row is in `dev`.
+
+    Args:
+        path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
+        columns: Your column's name for each role, where it is not a usual one. See docs/your-data.md.
+        encoding: Of a text file.
+        sheet: Of a workbook that has several.
+        first_label: Whether labels count from 0 or 1, if they do not show it.
+        positive_label: The label that means yes, if it is none of the usual words.
+        split: Whether to divide the rows for training.
+        dev_share: The share of the stories that is held out, if there is no dev file.
+        test_share: The same for test.
+        split_seed: Decides which stories are held out.
+        validation_share: The share of the training stories that chooses recipes and checkpoints.
+
+    >>> rows = [{"obs1": "Clouds came.", "obs2": "Al got wet.", "hyp1": "It rained.", "hyp2": "He hid.", "label": "A"}]
+    >>> read_stories(rows, split=False).evaluation["dev"][0].label
+    0
+    """
     reader = Reader(STORIES.mapped(columns), encoding, sheet)
     records = reader.load(reader.tables(path))
     name = name_of(path, "stories")

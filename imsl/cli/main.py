@@ -80,6 +80,16 @@ def parser_for(verb: str) -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs a command, and returns its exit status.
+
+    Args:
+        arguments: The verb and what follows it. By default, the command line's.
+
+    >>> main(["report", "--cfg", "job"])  # doctest: +ELLIPSIS
+    runs: runs
+    ...
+    0
+    """
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     overview = argparse.ArgumentParser("imsl", epilog="`imsl VERB --help` gives examples.")
     overview.add_argument("--version", action="version", version=__version__)

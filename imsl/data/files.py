@@ -57,7 +57,14 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def fingerprint(value: Any) -> str:
-    """A short digest of JSON-like content, the same on every machine."""
+    """A short digest of JSON-like content, the same on every machine.
+
+    Args:
+        value: Anything that JSON can hold.
+
+    >>> fingerprint({"a": 1, "b": 2}) == fingerprint({"b": 2, "a": 1})
+    True
+    """
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 

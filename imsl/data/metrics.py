@@ -14,16 +14,40 @@ Metric = Callable[[Sequence[Prediction]], Floats]
 
 
 def accuracy(predictions: Sequence[Prediction]) -> Floats:
+    """1 for each example whose best score is the right one, and else 0. A tie is wrong.
+
+    Args:
+        predictions: Those of labelled examples.
+
+    >>> accuracy([Prediction("a", (2, 1), 0, 0), Prediction("b", (1, 1), None, 0)]).tolist()
+    [1.0, 0.0]
+    """
     return np.array([p.correct for p in predictions], dtype=float)
 
 
 def auc(predictions: Sequence[Prediction]) -> Floats:
-    """ROC-AUC over all candidates of all examples."""
+    """ROC-AUC over all candidates of all examples.
+
+    Args:
+        predictions: Those of labelled examples.
+
+    >>> predictions = [Prediction("a", (2, 1), 0, 0), Prediction("b", (4, 3), 0, 0)]
+    >>> float(auc(predictions).mean())
+    0.75
+    """
     return _auc_shares(predictions, centre=False)
 
 
 def centred_auc(predictions: Sequence[Prediction]) -> Floats:
-    """ROC-AUC after taking each example's mean score from its candidates."""
+    """ROC-AUC after taking each example's mean score from its candidates.
+
+    Args:
+        predictions: Those of labelled examples.
+
+    >>> predictions = [Prediction("a", (2, 1), 0, 0), Prediction("b", (4, 3), 0, 0)]
+    >>> float(centred_auc(predictions).mean())
+    1.0
+    """
     return _auc_shares(predictions, centre=True)
 
 

@@ -24,13 +24,24 @@ Status = Literal["finished", "failed", "unfinished"]
 
 @dataclass(frozen=True)
 class Prediction:
-    """One example's result. `prediction` is None when the best scores tie: a tie is not a win."""
+    """One example's result. `prediction` is None when the best scores tie: a tie is not a win.
+
+    Args:
+        id: The example's.
+        scores: One for each candidate or class.
+        prediction: The index of the best score.
+        label: The right index, if it is known.
+        details: A study's own fields, which are stored beside the others.
+
+    >>> Prediction("a", (0.5, 0.5), prediction=None, label=0).correct
+    False
+    """
 
     id: str
     scores: tuple[float, ...]
     prediction: int | None
     label: int | None
-    details: Mapping[str, Any] = field(default_factory=dict)  # a study's own fields, stored beside the others
+    details: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, line: Mapping[str, Any]) -> "Prediction":
@@ -58,7 +69,14 @@ class Prediction:
 
 
 def winner(scores: Iterable[float]) -> int | None:
-    """The index of the one highest score."""
+    """The index of the one highest score, or None if there is a tie.
+
+    Args:
+        scores: One for each candidate or class.
+
+    >>> winner([0.1, 0.7]), winner([0.5, 0.5])
+    (1, None)
+    """
     values = list(scores)
     best = max(values)
     return values.index(best) if values.count(best) == 1 else None
@@ -103,13 +121,34 @@ def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Run:
+    """A run folder, as `imsl.train`, `find_runs` and `Run.open` return it.
+
+    Args:
+        path: The folder.
+        config: Its config.yaml.
+        record: Its run.json, which is empty while the run is unfinished.
+        metrics: By `SPLIT/NAME`.
+
+    >>> (run,) = find_runs(runs)
+    >>> run.status, run.config["loss"]["gamma"]
+    ('finished', 2.0)
+    """
+
     path: Path
     config: Mapping[str, Any]
-    record: Mapping[str, Any]  # run.json; empty while the run is unfinished
+    record: Mapping[str, Any]
     metrics: Mapping[str, float]
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> "Run":
+        """Reads the config, the record and the metrics. Predictions are read when they are asked for.
+
+        Args:
+            path: A run folder.
+
+        >>> Run.open(find_runs(runs)[0].path).status
+        'finished'
+        """
         path = Path(path).expanduser()
         if not (path / "config.yaml").is_file():
             raise InputError(f"{path} is not a run folder: it has no config.yaml.")
@@ -122,14 +161,34 @@ class Run:
         return self.record.get("status", "unfinished")
 
     def prediction_names(self) -> list[str]:
-        """Such as `dev` and `test.remove`."""
+        """Such as `dev` and `test.remove`.
+
+        >>> find_runs(runs)[0].prediction_names()
+        ['dev', 'test']
+        """
         return sorted(file.stem for file in (self.path / "predictions").glob("[!.]*.jsonl"))
 
     def predictions(self, name: str) -> list[Prediction]:
+        """The predictions of one split, in the order of its examples.
+
+        Args:
+            name: One of `prediction_names`.
+
+        >>> find_runs(runs)[0].predictions("dev")[0].id
+        'dev-001'
+        """
         with (self.path / "predictions" / f"{name}.jsonl").open(encoding="utf-8") as lines:
             return [Prediction.of(json.loads(line)) for line in lines]
 
     def to_frame(self, name: str) -> "pandas.DataFrame":
+        """A row for each prediction, and a column for each of its fields.
+
+        Args:
+            name: One of `prediction_names`.
+
+        >>> list(find_runs(runs)[0].to_frame("dev"))
+        ['id', 'scores', 'prediction', 'label', 'swapped_scores', 'correct']
+        """
         import pandas
 
         require_choice("name", name, self.prediction_names())
@@ -139,7 +198,14 @@ class Run:
 
 
 def find_runs(root: str | os.PathLike[str]) -> list[Run]:
-    """Every run folder at or below `root`."""
+    """Every run folder at or below `root`.
+
+    Args:
+        root: A folder.
+
+    >>> [run.status for run in find_runs(runs)]
+    ['finished']
+    """
     root = Path(root).expanduser()
     if not root.is_dir():
         raise InputError(f"runs: {root} is not a folder.")

@@ -15,14 +15,35 @@ if TYPE_CHECKING:
 
 
 class Encoded(NamedTuple):
+    """One tokenised input.
+
+    Args:
+        ids: The tokens.
+        token_type_ids: One for each token: its type, or whatever else the task's model reads.
+        truncated: Whether the input was cut.
+
+    >>> Encoded([0, 17, 2], [0, 0, 0]).truncated
+    False
+    """
+
     ids: list[int]
-    token_type_ids: list[int]  # one a token: the token type, or whatever else the task's model reads
+    token_type_ids: list[int]
     truncated: bool = False
 
 
 @dataclass(frozen=True)
 class TokenTable:
-    """Sequences laid end to end; row `i` is `ids[offsets[i]:offsets[i + 1]]`."""
+    """Sequences laid end to end; row `i` is `ids[offsets[i]:offsets[i + 1]]`.
+
+    Args:
+        ids: Of all the tokens.
+        token_type_ids: Likewise.
+        offsets: Where each row starts, and the last one ends.
+        truncated: For each row.
+
+    >>> TokenTable.of([Encoded([5, 6], [0, 0]), Encoded([7], [0])]).offsets.tolist()
+    [0, 2, 3]
+    """
 
     ids: np.ndarray
     token_type_ids: np.ndarray

@@ -15,7 +15,15 @@ TEXT = "text"  # the table that the backbone reads; a task may add others with t
 
 
 class Item(NamedTuple):
-    """An example as the model sees it: a row of the token tables, and a target, for each candidate."""
+    """An example as the model sees it: a row of the token tables, and a target, for each candidate.
+
+    Args:
+        rows: One for a classifier, and one for each candidate of a ranker.
+        targets: The label, or a grade for each candidate.
+
+    >>> targets_and_mask([Item((0, 1), (1.0, 0.0)), Item((2,), (1.0,))])[1].tolist()
+    [[True, True], [True, False]]
+    """
 
     rows: tuple[int, ...]
     targets: tuple[float, ...]

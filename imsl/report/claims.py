@@ -11,7 +11,16 @@ Outcome = Literal["supported", "contradicted", "undecided", "not tested"]
 
 @dataclass(frozen=True)
 class Comparison:
-    """A difference that a claim says is positive. `description` names both sides and the metric."""
+    """A difference that a claim says is positive.
+
+    Args:
+        description: Names both sides and the metric.
+        difference: From `imsl.report.statistics.compare`.
+
+    >>> gain = Comparison("Ours minus theirs", Estimate(0.05, ((1e-4, 99),), covers_seeds=True))
+    >>> round(gain.difference.interval()[0], 2)
+    0.03
+    """
 
     description: str
     difference: Estimate
@@ -19,13 +28,25 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement that holds if every one of its comparisons is positive and no smaller than `size`."""
+    """A statement that holds if every one of its comparisons is positive and no smaller than `size`.
+
+    Args:
+        name: A short key.
+        statement: The sentence that the report prints.
+        comparisons: None if it cannot be tested.
+        size: As a fraction, like the differences.
+        needs: The runs that would test it, for when there are no comparisons.
+        stand_in: Whether the runs fall short of the paper's setting.
+
+    >>> judge([Claim("ours", "Ours is better.", needs="runs of both")])[0].evidence
+    'Needs runs of both.'
+    """
 
     name: str
     statement: str
     comparisons: tuple[Comparison, ...] = ()
-    size: float = 0.0  # as a fraction, like the differences
-    needs: str = ""  # the runs that would test it, for when there are no comparisons
+    size: float = 0.0
+    needs: str = ""
     stand_in: bool = False
 
 
@@ -69,7 +90,15 @@ def describe_p(p_value: float, prefix: str = "") -> str:
 
 
 def judge(claims: Sequence[Claim]) -> list[Verdict]:
-    """Give the whole family, tested or not: a claim without runs still counts in the correction."""
+    """A verdict on each claim.
+
+    Args:
+        claims: The whole family, tested or not: a claim without runs still counts in the correction.
+
+    >>> gain = Comparison("Ours minus theirs", Estimate(0.05, ((1e-4, 99),), covers_seeds=True))
+    >>> [verdict.outcome for verdict in judge([Claim("a", "Better.", (gain,)), Claim("b", "By 10.", (gain,), 0.1)])]
+    ['supported', 'contradicted']
+    """
     # Support needs every comparison, so it pays nothing for their number. Any one can contradict, so that does.
     support = holm([max((_p_above(c) for c in claim.comparisons), default=1.0) for claim in claims])
     against = holm(

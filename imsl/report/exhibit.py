@@ -13,7 +13,16 @@ SPREAD = "Percent: mean ± standard deviation over seeds."
 
 @dataclass(frozen=True)
 class Spread:
-    """A mean and its standard deviation over seeds, in percent."""
+    """A mean and its standard deviation over seeds, in percent.
+
+    Args:
+        mean: Over the seeds.
+        deviation: None for one seed.
+
+    >>> from imsl.report.tables import cell_text
+    >>> cell_text(Spread(81.234, 0.5))
+    '81.23 ± 0.50'
+    """
 
     mean: float
     deviation: float | None
@@ -27,7 +36,17 @@ class Spread:
 
 @dataclass(frozen=True)
 class Interval:
-    """A difference and its 95% interval, in points."""
+    """A difference and its 95% interval, in points.
+
+    Args:
+        value: The difference.
+        low: The lower end.
+        high: The upper end.
+
+    >>> from imsl.report.tables import cell_text
+    >>> cell_text(Interval(1, -0.5, 2.5))
+    '+1.00 [-0.50, +2.50]'
+    """
 
     value: float
     low: float
@@ -43,6 +62,16 @@ class Interval:
 
 @dataclass(frozen=True)
 class PValue:
+    """A cell that holds a p-value.
+
+    Args:
+        value: From 0 to 1.
+
+    >>> from imsl.report.tables import cell_text
+    >>> cell_text(PValue(0.0002))
+    '< 0.001'
+    """
+
     value: float
 
 
@@ -51,7 +80,15 @@ Cell = str | int | float | Spread | Interval | PValue | None
 
 @dataclass(frozen=True)
 class Column:
-    """Neighbouring columns of one `group` share a heading."""
+    """Neighbouring columns of one `group` share a heading.
+
+    Args:
+        title: The column's own.
+        group: The shared heading.
+
+    >>> Column("measured", "Accuracy").full_title
+    'Accuracy, measured'
+    """
 
     title: str
     group: str = ""
@@ -63,7 +100,18 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """The first column names the rows. Files are named after the exhibit, then `name` if there is one."""
+    """The first column names the rows. Files are named after the exhibit, then `name` if there is one.
+
+    Args:
+        caption: What the cells are.
+        columns: From left to right.
+        rows: A cell for each column.
+        name: Tells it from the exhibit's other tables.
+
+    >>> from imsl.report.tables import plain_values
+    >>> plain_values(Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),)))
+    (['System', 'Seeds'], [['IMSL', 5]])
+    """
 
     caption: str
     columns: tuple[Column, ...]
@@ -73,7 +121,18 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """`draw` fills an empty canvas of `size` inches. Files are named as for tables."""
+    """`draw` fills an empty canvas of `size` inches. Files are named as for tables.
+
+    Args:
+        caption: What it shows.
+        draw: Is given a Matplotlib figure.
+        size: Width and height.
+        name: Tells it from the exhibit's other figures.
+
+    >>> figure = Figure("A line.", lambda canvas: canvas.subplots().plot([0, 1]), name="line")
+    >>> Exhibit("mine", "Mine", "No runs.", figures=(figure,)).stem(figure)
+    'mine-line'
+    """
 
     caption: str
     draw: Callable[[Canvas], None]
@@ -83,7 +142,22 @@ class Figure:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """`setting` gives the scale, backbone and data. It goes into every file, as a file may be passed on alone."""
+    """One section of a report.
+
+    Args:
+        name: The start of its files' names.
+        title: Its heading.
+        setting: The scale, backbone and data. It goes into every file, as a file may be passed on alone.
+        tables: In their order.
+        figures: In their order.
+        verdicts: From `imsl.report.claims.judge`.
+        notes: What a reader must know.
+        explorer: From `imsl.report.explorer.explore`. Only the page shows it.
+
+    >>> table = Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),))
+    >>> Exhibit("mine", "Mine", "Scale: demo.", (table,)).stem(table)
+    'mine'
+    """
 
     name: str
     title: str
@@ -92,7 +166,7 @@ class Exhibit:
     figures: tuple[Figure, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     notes: tuple[str, ...] = ()
-    explorer: str | None = None  # from `imsl.report.explorer.explore`; only the page shows it
+    explorer: str | None = None
 
     def stem(self, part: Table | Figure) -> str:
         return f"{self.name}-{part.name}" if part.name else self.name

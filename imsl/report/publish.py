@@ -19,7 +19,19 @@ PIPED_WIDTH = 120
 
 
 def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path:
-    """Write `exhibits` under `output`, print them, and return the page. Other files in `output` are left alone."""
+    """Write `exhibits` under `output`, print them, and return the page. Other files in `output` are left alone.
+
+    Args:
+        exhibits: In the order of the page.
+        output: A folder.
+        title: Of the page.
+
+    >>> publish([Exhibit("mine", "My exhibit", "Two runs.")], "report", "My runs").name
+    <BLANKLINE>
+    My exhibit
+    Two runs.
+    'index.html'
+    """
     page = write_report(exhibits, Path(output).expanduser(), title)
     # Printing comes last: a closed pipe, as after `| head`, ends the process.
     console = Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns)

@@ -92,7 +92,16 @@ def estimate(sample: Sample) -> Estimate:
 
 
 def compare(first: Sample, second: Sample) -> Estimate:
-    """`first` minus `second`, paired by example, and by seed when both have the same seeds."""
+    """`first` minus `second`, paired by example, and by seed when both have the same seeds.
+
+    Args:
+        first: One system's metric.
+        second: Another's, on the same examples.
+
+    >>> first, second = (Sample(np.array([row]), (0,), tuple("abcd")) for row in ([1.0, 1, 1, 0], [1.0, 0, 0, 0]))
+    >>> compare(first, second).value
+    0.5
+    """
     _require_same_examples(first, second)
     arrays = [first.values - second.values] if first.seeds == second.seeds else [first.values, -second.values]
     return _combine(arrays, first.clusters or second.clusters)

@@ -95,6 +95,17 @@ class Variant:
         return self._predictions[name]
 
     def sample(self, name: str, metric: Metric, cluster: str | None = None) -> Sample | None:
+        """A metric for each seed and labelled example, or None if there are none.
+
+        Args:
+            name: Of a predictions file, such as `dev`.
+            metric: Such as `imsl.data.metrics.accuracy`.
+            cluster: A field of the predictions that dependent examples share.
+
+        >>> from imsl.data.metrics import accuracy
+        >>> settings(find_runs(runs))[0].variants[0].sample("dev", accuracy).values.shape
+        (1, 60)
+        """
         key = name, metric, cluster
         if key not in self._samples:
             by_seed = self.predictions(name)
@@ -138,7 +149,14 @@ def amount(variants: Iterable[Variant], key: str, noun: str) -> str | None:
 
 
 def settings(runs: Iterable[Run]) -> list[Setting]:
-    """The same runs give the same settings, in whatever order they come."""
+    """The runs, grouped by scale and data and then by variant. Their order has no say.
+
+    Args:
+        runs: Any runs, finished or not.
+
+    >>> [(setting.scale, len(setting.variants)) for setting in settings(find_runs(runs))]
+    [('demo', 1)]
+    """
     ordered = sorted(runs, key=lambda run: (run.status != "finished", run.status != "failed", str(run.path)))
     known: dict[str, str] = {}  # from configs to what the runs that got far enough recorded
     grouped: dict[tuple[str, str], dict[str, dict[int, Run]]] = defaultdict(lambda: defaultdict(dict))

@@ -20,20 +20,43 @@ from imsl.training.restorable import task_from_checkpoint
 
 @dataclass(frozen=True)
 class DataSummary:
-    """What `run.json` says about the data."""
+    """What `run.json` says about the data.
+
+    Args:
+        label: Its name in reports.
+        source: `real`, or `demo` for a sample that stands in for a corpus.
+        fingerprint: A digest of the whole source, before a fraction is drawn. It counts in the job's id.
+        counts: Of the examples, by split.
+        notes: What a user should know about it.
+
+    >>> imsl.build(*quick)[1].summary.counts["dev"]
+    60
+    """
 
     label: str
-    source: str  # "demo" or "real"
-    fingerprint: str  # of the whole source, before a fraction is drawn
+    source: str
+    fingerprint: str
     counts: Mapping[str, int]
     notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class EncodedData:
+    """A corpus as token tables, and items that point into them.
+
+    Args:
+        tables: By name. The backbone reads `TEXT`.
+        train: An item for each training example.
+        evaluation: By split, an item for each of its examples.
+
+    >>> encoded = imsl.build(*quick)[1].encoded
+    >>> list(encoded.tables), len(encoded.train)
+    (['text'], 100)
+    """
+
     tables: Mapping[str, TokenTable]
     train: Sequence[Item]
-    evaluation: Mapping[str, Sequence[Item]] = field(default_factory=dict)  # an item for each evaluation example
+    evaluation: Mapping[str, Sequence[Item]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

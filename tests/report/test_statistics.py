@@ -34,26 +34,25 @@ def share_rejected(differences, null=0.0):
 
 
 @pytest.mark.parametrize(
-    ("seeds", "seed_spread", "cluster_size", "other_seeds", "least"),
+    ("seeds", "seed_spread", "cluster_size", "other_seeds", "rate"),
     [
-        (1, 0.0, 1, None, 0.03),
-        (1, 0.0, 6, None, 0.03),
-        (2, 0.0, 1, None, 0.005),  # few seeds err on the safe side
-        (2, 0.5, 1, None, 0.015),
-        (3, 0.3, 1, None, 0.02),
-        (4, 0.3, 6, None, 0.02),
-        (5, 0.0, 1, None, 0.03),
-        (5, 0.3, 1, None, 0.03),
-        (5, 0.3, 6, None, 0.03),
-        (5, 0.3, 1, (7, 8, 9), 0.01),
+        *((1, 0.0, size, None, 0.05) for size in (1, 6, 12, 24, 48, 80)),  # down to 3 clusters
+        (2, 0.5, 1, None, 0.05),
+        (3, 0.3, 1, None, 0.05),
+        # With two sources of error that both matter, the rule errs on the safe side.
+        (2, 0.0, 1, None, 0.012),
+        *((3, 0.3, size, None, 0.02) for size in (24, 80)),
+        (4, 0.3, 6, None, 0.03),
+        (5, 0.0, 1, None, 0.035),
+        (5, 0.3, 1, None, 0.035),
+        (5, 0.3, 6, None, 0.035),
+        (5, 0.3, 1, (7, 8, 9), 0.02),
     ],
 )
-def test_about_five_percent_of_tests_reject_without_a_true_difference(
-    seeds, seed_spread, cluster_size, other_seeds, least
-):
+def test_without_a_true_difference_tests_reject_at_the_stated_rate(seeds, seed_spread, cluster_size, other_seeds, rate):
     rng = np.random.default_rng(0)
     pairs = (simulated_pair(rng, seeds, seed_spread, cluster_size, other_seeds=other_seeds) for _ in range(1500))
-    assert least <= share_rejected(compare(*pair) for pair in pairs) <= 0.065
+    assert share_rejected(compare(*pair) for pair in pairs) == pytest.approx(rate, rel=0.21)
 
 
 def test_the_simulation_catches_a_test_that_ignores_seeds_or_clusters():

@@ -28,4 +28,13 @@ CATALOGUE = Catalogue({**{name: _entry(module) for name, module in _MODULES.item
 
 
 def build(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Exhibit]:
+    """The exhibits, once for each scale and data set.
+
+    Args:
+        runs: Any runs. Those of other studies are passed over.
+        names: Some of `NAMES`. By default, those that the runs say something about.
+
+    >>> [exhibit.title for exhibit in build(find_runs(runs), ["table3"])]
+    ['Table 3: all systems']
+    """
     return CATALOGUE.draw((run for run in runs if run.config.get("study") == "abductive"), names)

@@ -9,7 +9,14 @@ class BiLSTMHead(nn.Module):
     """IMSL's interaction layer (Li et al. 2021): a BiLSTM across a story's hypotheses, then a linear score.
 
     Two one-way LSTMs and a reversing gather equal a packed BiLSTM, and need no lengths on the host.
-    `size` is each direction's width, half of the backbone's by default.
+
+    Args:
+        hidden_size: The backbone's width.
+        size: Each direction's width, half of the backbone's by default.
+        dropout: The dropout rate.
+
+    >>> BiLSTMHead(8)(torch.zeros(2, 3, 8), torch.ones(2, 3, dtype=torch.bool)).shape
+    torch.Size([2, 3])
     """
 
     @checked("head")

@@ -34,6 +34,19 @@ class AttentionBlock(nn.Module):
 class KnowledgeAttentionHead(LinearHead):
     """MHKA (Paul and Frank 2020): a causal encoder reads the inferences, and one reasoning cell, applied
     `steps` times, refines the backbone's token states with them. The pooled states get a linear score.
+
+    Args:
+        hidden_size: The backbone's width.
+        vocabulary_size: Of the backbone's tokenizer.
+        max_tokens: Of one hypothesis's inferences.
+        layers: Of the encoder.
+        heads: Attention heads, which must divide the width.
+        steps: How often the cell is applied.
+        dropout: The dropout rate.
+
+    >>> head = KnowledgeAttentionHead(8, vocabulary_size=10, max_tokens=16)
+    >>> head(torch.zeros(2, 3, 8), torch.ones(2, 3, dtype=torch.bool)).shape
+    torch.Size([2, 3])
     """
 
     @checked("head")

@@ -4,7 +4,16 @@ from imsl.config.types import Share, checked
 
 
 class LinearHead(nn.Module):
-    """Scores each hypothesis alone."""
+    """Scores each hypothesis alone.
+
+    Args:
+        hidden_size: The backbone's width.
+        dropout: The dropout rate.
+        bias: Whether the score has one.
+
+    >>> LinearHead(8)(torch.zeros(2, 3, 8), torch.ones(2, 3, dtype=torch.bool)).shape
+    torch.Size([2, 3])
+    """
 
     @checked("head")
     def __init__(self, hidden_size: int, dropout: Share = 0.1, bias: bool = True) -> None:

@@ -11,7 +11,16 @@ def require_heads(heads: int, hidden_size: int) -> None:
 
 
 class SetAttentionHead(nn.Module):
-    """One transformer layer across a story's hypotheses. It has no positions, so their order cannot matter."""
+    """One transformer layer across a story's hypotheses. It has no positions, so their order cannot matter.
+
+    Args:
+        hidden_size: The backbone's width.
+        heads: Attention heads, which must divide the width.
+        dropout: The dropout rate.
+
+    >>> SetAttentionHead(8)(torch.zeros(2, 3, 8), torch.ones(2, 3, dtype=torch.bool)).shape
+    torch.Size([2, 3])
+    """
 
     @checked("head")
     def __init__(self, hidden_size: int, heads: Count = 4, dropout: Share = 0.1) -> None:

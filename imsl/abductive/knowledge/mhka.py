@@ -42,6 +42,17 @@ class MhkaConfig(RankingConfig):
 
 
 class MhkaTask(RankingTask):
+    """MHKA (Paul and Frank 2020): a ranker that also reads inferences about each sentence, from a file or a generator.
+
+    Args:
+        config: The job's config.
+        saved: A trained model to rebuild, in place of a new one.
+
+    >>> task = task_of(*quick, "system=mhka", f"knowledge.generator={tiny('t5')}", "dry_run=true")
+    >>> len(task.settings.relations), task.given
+    (9, None)
+    """
+
     config: MhkaConfig
     module_class = MhkaScorer
 

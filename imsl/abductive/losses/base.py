@@ -25,6 +25,17 @@ class StoryLoss(nn.Module, ABC):
         return self.terms(targets, mask).sum()
 
     def forward(self, scores: Tensor, targets: Tensor, mask: Tensor | None = None) -> Tensor:
+        """The loss, a scalar in at least float32.
+
+        Args:
+            scores: [stories, hypotheses].
+            targets: Grades from 0 to 1, of the same shape.
+            mask: False at padding. By default there is none.
+
+        >>> scores, targets = torch.tensor([[0.0, 0.0, 9.0]]), torch.tensor([[1.0, 0.0, 0.0]])
+        >>> round(imsl.JointSoftmaxFocalLoss(gamma=0)(scores, targets, torch.tensor([[1, 1, 0]])).item(), 3)
+        0.693
+        """
         mask = torch.ones_like(scores, dtype=torch.bool) if mask is None else mask.bool()
         if scores.ndim != 2 or not scores.shape == targets.shape == mask.shape:
             shapes = ", ".join(str(list(tensor.shape)) for tensor in (scores, targets, mask))

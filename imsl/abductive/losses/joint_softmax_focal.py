@@ -19,6 +19,14 @@ class JointSoftmaxFocalLoss(StoryLoss):
         loss = −Σ_n β (1 − p)^γ log p
 
     The mean is over stories that have both a correct and a wrong hypothesis.
+
+    Args:
+        gamma: γ, the focus on hard hypotheses. 0 is none.
+        alpha: α, the weight of the correct hypotheses.
+
+    >>> tie = JointSoftmaxFocalLoss(gamma=0)(torch.tensor([[0.0, 0.0]]), torch.tensor([[1.0, 0.0]]))
+    >>> round(tie.item(), 3)  # ln 2
+    0.693
     """
 
     @checked("loss")

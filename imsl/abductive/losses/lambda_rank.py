@@ -12,6 +12,9 @@ class LambdaRankLoss(PairLoss):
 
     `w = |G_i − G_j| · |1/log2(1 + r_i) − 1/log2(1 + r_j)|` is the change in NDCG if the two swapped
     ranks. Equal scores are ranked in the order given.
+
+    >>> round(LambdaRankLoss()(torch.tensor([[0.5, 0.0]]), torch.tensor([[1.0, 0.0]])).item(), 3)
+    0.252
     """
 
     def values(self, scores: Tensor, targets: Tensor, mask: Tensor) -> Tensor:

@@ -9,6 +9,9 @@ class ListMLELoss(StoryLoss):
 
     Equal grades are taken in the order given. Training shuffles the hypotheses of every story, so ties
     are broken at random, and in the same way on any number of ranks.
+
+    >>> round(ListMLELoss()(torch.tensor([[0.5, 0.0]]), torch.tensor([[1.0, 0.0]])).item(), 3)
+    0.474
     """
 
     def values(self, scores: Tensor, targets: Tensor, mask: Tensor) -> Tensor:

@@ -8,6 +8,9 @@ class PairCrossEntropyLoss(StoryLoss):
     """Cross-entropy of a softmax over two hypotheses, `ln(1 + exp(s_wrong − s_correct))`.
 
     The mean is over all (correct, wrong) pairs, so on ART's rows it is the usual multiple-choice loss.
+
+    >>> round(PairCrossEntropyLoss()(torch.tensor([[0.5, 0.0]]), torch.tensor([[1.0, 0.0]])).item(), 3)
+    0.474
     """
 
     def terms(self, targets: Tensor, mask: Tensor) -> Tensor:

@@ -1,0 +1,19 @@
+"""What the manual says of the code is still there."""
+
+import re
+from pathlib import Path
+from pkgutil import resolve_name
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+def test_the_files_and_functions_that_a_page_names_exist(page):
+    pattern = r"`((?:imsl|context_probe|conf|tests)/[\w/.]*)(?::([\w.]+))?`"
+    for path, name in re.findall(pattern, page.read_text(encoding="utf-8")):
+        assert (ROOT / path).exists()
+        if name:
+            resolve_name(f"{path.removesuffix('.py').replace('/', '.')}:{name}")
