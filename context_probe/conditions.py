@@ -4,16 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from context_probe.perturbations import (
-    Intact,
-    Keep,
-    MissingSpanError,
-    Perturbation,
-    RandomIdiom,
-    Remove,
-    Sentence,
-    Shuffle,
-)
+from context_probe.perturbations import Intact, Keep, RandomIdiom, Remove, Sentence, Shuffle
+from context_probe.perturbations.base import MissingSpanError, Perturbation
 from context_probe.records import IdiomPair, Kind
 from imsl.errors import InputError, require_choice
 

@@ -4,8 +4,7 @@ from typing import Literal
 
 from context_probe.predictors import Rule
 from imsl.config.schema import DataConfig, JobConfig
-from imsl.config.section import Component, Section
-from imsl.config.types import Amount, Count, Location, Whole
+from imsl.config.types import Amount, Component, Count, Location, Section, Whole
 
 
 class ContextConfig(JobConfig):

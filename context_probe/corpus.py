@@ -1,6 +1,6 @@
 """A corpus, split and ready for a model, and what its evaluation examples share with its training examples."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -55,12 +55,8 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of every split's texts, spans and labels, whatever their order."""
-        return fingerprint(
-            {
-                name: sorted(repr((example.texts, example.spans, example.label)) for example in examples)
-                for name, examples in self.splits.items()
-            }
-        )
+        rows = {name: [repr((e.texts, e.spans, e.label)) for e in examples] for name, examples in self.splits.items()}
+        return fingerprint({name: sorted(texts) for name, texts in rows.items()})
 
     def cases(self) -> Cases:
         splits = {name: [case_of([e]) for e in examples] for name, examples in self.splits.items() if examples}
@@ -72,16 +68,10 @@ class Seen(NamedTuple):
     idiom: bool | None  # None where the example's idiom is not known
 
 
-def seen_in_training(examples: Iterable[IdiomPair], training: Iterable[IdiomPair]) -> dict[str, Seen]:
+def seen_in_training(examples: Iterable[IdiomPair], training: Sequence[IdiomPair]) -> dict[str, Seen]:
     """By id, whether each example's sentence (or narrative) and its idiom occur in `training`. Pass intact examples."""
-    sentences, idioms = set(), set()
-    for example in training:
-        sentences.add(text_key(example.idiom_text))
-        idioms.add(example.idiom_key)
+    sentences, idioms = {text_key(e.idiom_text) for e in training}, {e.idiom_key for e in training}
     return {
-        example.id: Seen(
-            text_key(example.idiom_text) in sentences,
-            None if example.idiom_key is None else example.idiom_key in idioms,
-        )
-        for example in examples
+        e.id: Seen(text_key(e.idiom_text) in sentences, e.idiom_key in idioms if e.idiom_key else None)
+        for e in examples
     }

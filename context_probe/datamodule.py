@@ -1,6 +1,6 @@
 """The LightningDataModule for IMPLI, FNB, FLUTE and users' files, under every condition."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from context_probe.conditions import Condition, chosen_conditions, study_conditions
@@ -11,13 +11,11 @@ from imsl.data.splits import choose_splits, nested_share
 from imsl.data.tokens import TokenTable
 from imsl.errors import InputError
 from imsl.models.batch import Item
-from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule
+from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule, Tokenize
 
 
 class IdiomDataModule(TaskDataModule):
-    def __init__(
-        self, config: ContextConfig, corpus: Corpus, tokenize: Callable[[Sequence[IdiomPair]], Mapping[str, TokenTable]]
-    ) -> None:
+    def __init__(self, config: ContextConfig, corpus: Corpus, tokenize: Tokenize) -> None:
         """A probe trains nothing, so it uses only the evaluation splits."""
         self.tokenize, self.seed, self.notes = tokenize, config.seed, list(corpus.notes)
         own, conditions = _conditions(config, corpus)

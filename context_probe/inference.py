@@ -1,6 +1,5 @@
 """A trained classifier of pairs or narratives, for use from Python and by `imsl predict`."""
 
-import warnings
 from collections.abc import Iterable
 
 from context_probe.readers.user_examples import LAYOUTS, Examples
@@ -38,7 +37,5 @@ class PairModel(TrainedModel):
         require_choice("kind", kind, LAYOUTS)
         rows = rows_of("the texts", (dict(zip(FIELD_NAMES[kind], texts, strict=True)) for texts in pairs))
         reader = Examples(kind)
-        results = self.score_groups([reader.located(reader.of(LAYOUTS[kind].record(row))) for row in rows])
-        if cut := sum(result.truncated[0] for result in results):
-            warnings.warn(self.cut_message(cut, len(results)), stacklevel=2)
+        results = self.score_and_warn([reader.located(reader.of(LAYOUTS[kind].record(row))) for row in rows])
         return [result.scores[1] for result in results]

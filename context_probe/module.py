@@ -36,6 +36,5 @@ class PairClassifier(TaskModule):
         return cross_entropy(torch.stack([no.logsumexp(1), yes], 1), batch.targets[:, 0].long())
 
     def score(self, batch: Batch) -> list[Output]:
-        return [
-            {"scores": no_and_yes(row, self.positive, self.rule)} for row in self(batch).float().softmax(1).tolist()
-        ]
+        probabilities = self(batch).float().softmax(1).tolist()
+        return [{"scores": no_and_yes(row, self.positive, self.rule)} for row in probabilities]

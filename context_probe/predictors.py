@@ -35,9 +35,7 @@ def ask(
             if (positive is None and len(row) > 2) or (positive or 0) >= len(row):
                 raise InputError(f"predict returned {len(row)} classes. Give positive_class: which means yes, from 0.")
             scores[texts] = no_and_yes(row, 1 if positive is None else positive, rule)
-    return {
-        name: [example.prediction(scores[example.texts]) for example in members] for name, members in examples.items()
-    }
+    return {name: [e.prediction(scores[e.texts]) for e in members] for name, members in examples.items()}
 
 
 def _probabilities(returned: Any, batch: Sequence[Texts]) -> Iterator[list[float]]:

@@ -14,8 +14,7 @@ from context_probe.conditions import Condition
 from context_probe.corpus import Corpus
 from context_probe.records import FIELD_NAMES, IdiomPair
 from imsl.config.schema import DataConfig
-from imsl.config.section import Component, Section
-from imsl.config.types import Count, Whole
+from imsl.config.types import Component, Count, Section, Whole
 from imsl.errors import InputError
 
 _DEFAULT_LIMIT = 8
@@ -71,11 +70,8 @@ def _print_text(corpus: Corpus, condition: Condition, seed: int, limit: int) -> 
     examples = corpus.splits[corpus.headline]
     perturbed = [(example, condition.apply(example, seed)) for example in examples]
     count = min(limit, len(examples))
-    console.print(
-        f"{corpus.name} ({corpus.source} data, {corpus.protocol} protocol) under {condition.name}: "
-        f"{count} of {len(examples):,} {corpus.headline} examples",
-        style="bold",
-    )
+    title = f"{corpus.name} ({corpus.source} data, {corpus.protocol} protocol) under {condition.name}"
+    console.print(f"{title}: {count} of {len(examples):,} {corpus.headline} examples", style="bold")
     for number in range(count):
         console.print(_comparison(*perturbed[number * len(examples) // count]))
     if skipped := [before.id for before, after in perturbed if after is None]:
@@ -86,9 +82,8 @@ def _print_text(corpus: Corpus, condition: Condition, seed: int, limit: int) -> 
 
 def _comparison(before: IdiomPair, after: IdiomPair | None) -> Table:
     facts = (before.id, before.origin, before.subset, before.idiom, f"span: {before.span_method}")
-    table = Table(
-        "", "before", "after", title=_plain(" | ".join(filter(None, facts))), title_justify="left", expand=True
-    )
+    title = _plain(" | ".join(filter(None, facts)))
+    table = Table("", "before", "after", title=title, title_justify="left", expand=True)
     for column in table.columns[1:]:
         column.ratio, column.overflow = 1, "fold"
     for side, name in enumerate(FIELD_NAMES[before.kind]):

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from rich.console import Console
@@ -46,10 +45,7 @@ class ProbeResult(Mapping[str, ConditionResult]):
 
     def __init__(self, model: Probed, setting: str, naming: Naming) -> None:
         self._model, self._setting, self._naming = model, setting, naming
-
-    @cached_property
-    def _results(self) -> dict[str, ConditionResult]:
-        return {condition: _result(self._model.answers, condition) for condition in self._model.answers.predictions}
+        self._results = {condition: _result(model.answers, condition) for condition in model.answers.predictions}
 
     def __getitem__(self, condition: str) -> ConditionResult:
         return self._results[condition]

@@ -16,10 +16,7 @@ Spans = tuple[Span, ...]
 ProtocolName = Literal["paper", "corrected"]
 
 PROTOCOLS = get_args(ProtocolName)
-FIELD_NAMES: dict[Kind, tuple[str, str]] = {
-    "pair": ("premise", "hypothesis"),
-    "narrative": ("narrative", "continuation"),
-}
+FIELD_NAMES = {"pair": ("premise", "hypothesis"), "narrative": ("narrative", "continuation")}
 NOT_FOUND = "not_found"
 
 
@@ -122,10 +119,13 @@ def case_of(examples: Sequence[IdiomPair]) -> Case:
 
 
 def with_unique_ids(examples: Iterable[IdiomPair]) -> list[IdiomPair]:
-    """Number the repeats of an id: `a`, `a.2`, `a.3`."""
-    seen: Counter[str] = Counter()
-    numbered = []
-    for example in examples:
-        seen[example.id] += 1
-        numbered.append(example if seen[example.id] == 1 else replace(example, id=f"{example.id}.{seen[example.id]}"))
-    return numbered
+    """Number the repeats of an id (`a`, `a.2`), passing over numbers that are ids of the user's own."""
+    examples = list(examples)
+    taken, counts = {example.id for example in examples}, Counter[str]()
+    for index, example in enumerate(examples):
+        counts[example.id] += 1
+        if counts[example.id] > 1:
+            while f"{example.id}.{counts[example.id]}" in taken:
+                counts[example.id] += 1
+            examples[index] = replace(example, id=f"{example.id}.{counts[example.id]}")
+    return examples

@@ -4,6 +4,7 @@ from typing import Any
 
 from context_probe.exhibits import CATALOGUE
 from context_probe.preview import preview
+from imsl.config.targets import deferred
 from imsl.data.questions import Questions
 from imsl.models.saved import SavedModel
 from imsl.report.catalogue import Catalogue
@@ -22,11 +23,5 @@ def _questions(language: str) -> dict[str, Questions]:
     return {"pairs": PairQuestions("pair", language), "narratives": PairQuestions("narrative", language)}
 
 
-def _dashboard() -> dict[str, list[Any]]:
-    from context_probe.exhibits.dashboard import sections
-
-    return sections()
-
-
-STUDY = Study(CATALOGUE, _load, _questions, preview, _dashboard)
+STUDY = Study(CATALOGUE, _load, _questions, preview, deferred("context_probe.exhibits.dashboard.sections"))
 STAGE_STUDY = Study(Catalogue({}))

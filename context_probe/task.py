@@ -35,14 +35,9 @@ class IdiomTask(Task):
         return IdiomDataModule(self.config, self.corpus, self.tables)
 
     def extra_files(self) -> Mapping[str, Any]:
-        description = analysis.describe(
-            self.corpus,
-            source=self.corpus.source,
-            corpus_path=self.config.data.path,
-            magpie_path=getattr(self.config.data, "magpie_path", None),
-            frequency_path=self.config.frequency_path,
-        )
-        return {"corpus.json": description}
+        data = self.config.data
+        paths = data.path, getattr(data, "magpie_path", None), self.config.frequency_path
+        return {"corpus.json": analysis.describe(self.corpus, *paths)}
 
     def other_inputs(self) -> Mapping[str, Any]:
         return {"frequencies": self.extra_files()["corpus.json"]} if self.config.frequency_path else {}

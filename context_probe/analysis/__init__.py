@@ -10,16 +10,11 @@ __all__ = ["describe"]
 
 
 def describe(
-    corpus: Corpus,
-    *,
-    source: str,
-    corpus_path: str | None = None,
-    magpie_path: str | None = None,
-    frequency_path: str | None = None,
+    corpus: Corpus, corpus_path: str | None = None, magpie_path: str | None = None, frequency_path: str | None = None
 ) -> dict[str, Any]:
     """The content of `corpus.json`, about the labelled examples of the headline split.
 
-    `source`, `corpus_path` and `magpie_path` say where MAGPIE is, as for the corpus's reader. `frequency_path` names
+    `corpus_path` and `magpie_path` say where MAGPIE is, as for the corpus's reader. `frequency_path` names
     a table with the columns `idiom` and `count`; without it, frequencies are counts in MAGPIE.
     """
     examples = [example for example in corpus.splits[corpus.headline] if example.label is not None]
@@ -33,5 +28,5 @@ def describe(
         "labelled": len(examples),
         "indicative_words": labels.indicative_words(examples, corpus.label_names),
         **labels.distributions(examples),
-        **usage.of_idioms(corpus.name, examples, source, corpus_path, magpie_path, frequency_path),
+        **usage.of_idioms(corpus, examples, corpus_path, magpie_path, frequency_path),
     }

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from context_probe.analysis.frequencies import read_frequencies
+from context_probe.corpus import Corpus
 from context_probe.readers.magpie import read_magpie
 from context_probe.records import IdiomPair
 from context_probe.spans import phrases
@@ -24,20 +25,15 @@ _DISPENSABLE = frozenset(
 
 
 def of_idioms(
-    corpus: str,
-    examples: Sequence[IdiomPair],
-    source: str,
-    corpus_path: str | None,
-    magpie_path: str | None,
-    frequency_path: str | None,
+    corpus: Corpus, examples: Sequence[IdiomPair], path: str | None, magpie_path: str | None, frequency_path: str | None
 ) -> dict[str, dict[str, Any]]:
     """`frequency` and `idiomaticity`. One that cannot be had holds only `missing`, the reason."""
     names = {e.id: e.idiom or e.marked(e.idiom_side)[0] for e in examples if e.idiom_key}
     found: dict[str, dict[str, Any]] = {}
     try:
-        if corpus not in PUBLIC_CORPORA and local_corpus("magpie", magpie_path, "data.magpie_path") is None:
+        if corpus.name not in PUBLIC_CORPORA and local_corpus("magpie", magpie_path, "data.magpie_path") is None:
             raise InputError("MAGPIE is not downloaded for your own data. Name its folder in data.magpie_path.")
-        sentences = read_magpie(magpie_path, source, beside=corpus_path)
+        sentences = read_magpie(magpie_path, corpus.source, beside=path)
     except InputError as error:
         if magpie_path is not None:
             raise
@@ -45,7 +41,7 @@ def of_idioms(
     else:
         uses = Counter(sentence.idiom for sentence in sentences)
         figurative = Counter(sentence.idiom for sentence in sentences if sentence.usage == "figurative")
-        is_sample = source == "demo" and magpie_path is None and corpus_path is None
+        is_sample = corpus.source == "demo" and magpie_path is None and path is None
         title = "the embedded stand-in for MAGPIE" if is_sample else "MAGPIE"
         entries = _entries(names, uses)
         shares = {entry: figurative[entry] / uses[entry] for entry in entries.values()}
@@ -60,9 +56,8 @@ def of_idioms(
             "mean_over_examples": fmean(shares[entry] for entry in entries.values()) if matched else None,
         }
     if frequency_path is not None:
-        path = Path(str(frequency_path)).expanduser()
-        counts = read_frequencies(path)
-        found["frequency"] = _frequency(path.name, _entries(names, counts), counts)
+        counts = read_frequencies(Path(frequency_path).expanduser())
+        found["frequency"] = _frequency(Path(frequency_path).name, _entries(names, counts), counts)
     return found
 
 

@@ -10,7 +10,7 @@ from context_probe.exhibits.results import SHARES, Contrast
 from context_probe.records import FIELD_NAMES
 from imsl.data.runs import Run
 from imsl.report.catalogue import Catalogue, Entry
-from imsl.report.exhibit import Column, Exhibit, Table
+from imsl.report.exhibit import Exhibit, Table
 from imsl.report.explorer import Naming
 from imsl.report.probes import conditions_exhibit
 from imsl.report.variants import caveats
@@ -19,7 +19,7 @@ __all__ = ["CATALOGUE", "NAMES", "build"]
 
 
 @dataclass(frozen=True)
-class _PaperExhibit:
+class _Listed:
     title: str
     corpora: tuple[str, ...]  # empty if it serves any corpus
     draw: Callable[[CorpusRuns], Exhibit | None]
@@ -46,43 +46,39 @@ _REMOVE, _SHUFFLE, _CUT = Contrast(("remove",)), Contrast(("shuffle",)), Contras
 _RANDOM_REMOVE = Contrast(("remove_random",), "random")
 _RANDOM_CUT = Contrast(("sentence_random", "remove_random"), "random")
 _ENTRIES = {
-    "table1": _PaperExhibit("Table 1: the best share of the context", _FNB, Contrast(SHARES).best_share),
-    "table2": _PaperExhibit("Table 2: gains from shuffling", _BOTH, _SHUFFLE.gain_table),
-    "table3": _PaperExhibit("Table 3: words that point to a class", _IMPLI, corpus_tables.indicative_words),
+    "table1": _Listed("Table 1: the best share of the context", _FNB, Contrast(SHARES).best_share),
+    "table2": _Listed("Table 2: gains from shuffling", _BOTH, _SHUFFLE.gain_table),
+    "table3": _Listed("Table 3: words that point to a class", _IMPLI, corpus_tables.indicative_words),
     **{
-        f"table{number}": _PaperExhibit(
+        f"table{number}": _Listed(
             f"Table {number}: labels by {key.replace('_', ' ')}", _IMPLI, partial(corpus_tables.distribution, key)
         )
         for number, key in enumerate(("sample_length", "idiom_length", "idiom_multiplicity"), 4)
     },
-    "table7": _PaperExhibit(
-        "Table 7: hyperparameters", _ALL, corpus_tables.hyperparameters, optional=("impli", "flute")
-    ),
-    "table8": _PaperExhibit("Table 8: removing the context", _IMPLI, _REMOVE.full_table),
-    "table9": _PaperExhibit("Table 9: removing the context", _FNB, _CUT.full_table),
+    "table7": _Listed("Table 7: hyperparameters", _ALL, corpus_tables.hyperparameters, optional=("impli", "flute")),
+    "table8": _Listed("Table 8: removing the context", _IMPLI, _REMOVE.full_table),
+    "table9": _Listed("Table 9: removing the context", _FNB, _CUT.full_table),
     **{
-        f"table{number}": _PaperExhibit(
+        f"table{number}": _Listed(
             f"Table {number}: {SYSTEM_NAMES[name]} by share kept", _FNB, Contrast(SHARES, system=name).full_table, name
         )
         for number, name in enumerate(("bart", "bart_iekg", "mistral", "mistral_ft", "pier"), 10)
     },
-    "table15": _PaperExhibit("Table 15: removing the context", ("flute",), _REMOVE.full_table),
-    "table16": _PaperExhibit("Table 16: shuffling the context", _BOTH, _SHUFFLE.full_table),
-    "table17": _PaperExhibit("Table 17: random strings for idioms", _IMPLI, _RANDOM_REMOVE.full_table),
-    "table18": _PaperExhibit("Table 18: random strings for idioms", _FNB, _RANDOM_CUT.full_table),
-    "figure2": _PaperExhibit("Figure 2: gains without context", _IMPLI, _REMOVE.gain_figure),
-    "figure3": _PaperExhibit("Figure 3: gains without context", _FNB, _CUT.gain_figure),
-    "figure4": _PaperExhibit(
-        "Figure 4: gains without context, with random strings", _IMPLI, _RANDOM_REMOVE.gain_figure
-    ),
-    "figure5": _PaperExhibit("Figure 5: gains without context, with random strings", _FNB, _RANDOM_CUT.gain_figure),
-    "figure6": _PaperExhibit("Figure 6: accuracy by idiom frequency", _IMPLI, frequency.accuracy_by_frequency),
-    "figure7": _PaperExhibit("Figure 7: idiom frequencies", _IMPLI, frequency.histogram),
-    "idiomaticity": _PaperExhibit("Idiomaticity", _ALL, corpus_tables.idiomaticity),
-    "seen": _PaperExhibit("Seen in training or not", (), seen.exhibit),
-    "grid": _PaperExhibit("Training condition × test condition", (), grid.exhibit),
-    "claims": _PaperExhibit("The paper's claims", _ALL, removal_claims.exhibit),
-    "conditions": _PaperExhibit("All conditions", (), _conditions),
+    "table15": _Listed("Table 15: removing the context", ("flute",), _REMOVE.full_table),
+    "table16": _Listed("Table 16: shuffling the context", _BOTH, _SHUFFLE.full_table),
+    "table17": _Listed("Table 17: random strings for idioms", _IMPLI, _RANDOM_REMOVE.full_table),
+    "table18": _Listed("Table 18: random strings for idioms", _FNB, _RANDOM_CUT.full_table),
+    "figure2": _Listed("Figure 2: gains without context", _IMPLI, _REMOVE.gain_figure),
+    "figure3": _Listed("Figure 3: gains without context", _FNB, _CUT.gain_figure),
+    "figure4": _Listed("Figure 4: gains without context, with random strings", _IMPLI, _RANDOM_REMOVE.gain_figure),
+    "figure5": _Listed("Figure 5: gains without context, with random strings", _FNB, _RANDOM_CUT.gain_figure),
+    "figure6": _Listed("Figure 6: accuracy by idiom frequency", _IMPLI, frequency.accuracy_by_frequency),
+    "figure7": _Listed("Figure 7: idiom frequencies", _IMPLI, frequency.histogram),
+    "idiomaticity": _Listed("Idiomaticity", _ALL, corpus_tables.idiomaticity),
+    "seen": _Listed("Seen in training or not", (), seen.exhibit),
+    "grid": _Listed("Training condition × test condition", (), grid.exhibit),
+    "claims": _Listed("The paper's claims", _ALL, removal_claims.exhibit),
+    "conditions": _Listed("All conditions", (), _conditions),
 }
 _BY_NAME = {f"context-{name}": entry for name, entry in _ENTRIES.items()}
 NAMES = tuple(_BY_NAME)
@@ -110,8 +106,8 @@ class _ByCorpus(Catalogue[CorpusRuns]):
             lacking = [CORPUS_NAMES[corpus] for corpus in entry.corpora if corpus not in (*present, *entry.optional)]
             if lacking or not exhibits:
                 absent.append((entry.title, ", ".join(lacking) or "any corpus", f"imsl reproduce experiment={name}"))
-        columns = tuple(map(Column, ("Exhibit", "Has no runs on", "Made by")))
-        table = Table("These were asked for, and none of the runs belongs in them.", columns, tuple(absent))
+        caption = "These were asked for, and none of the runs belongs in them."
+        table = Table.of(caption, ["Exhibit", "Has no runs on", "Made by"], absent)
         return [Exhibit("context-missing", "Not drawn", "No runs.", (table,))] if absent else []
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from imsl.data.files import read_published
 from imsl.data.runs import Run, read_versioned
 from imsl.errors import InputError
 from imsl.report.changes import INTACT, ConditionPredictions
@@ -14,17 +15,7 @@ from imsl.report.probes import Probed, flag_notes, probed_name
 from imsl.report.variants import Setting, Variant, amount, caveats, label_variants, settings
 
 CORPUS_NAMES = {"impli": "IMPLI", "fnb": "FNB", "flute": "FLUTE"}
-SYSTEM_NAMES = {
-    "bart": "BART",
-    "bart_iekg": "BART-IEKG",
-    "bart_mnli": "BART-MNLI",
-    "bart_mnli_iekg": "BART-MNLI-IEKG",
-    "mistral": "Mistral",
-    "mistral_ft": "Mistral-FT",
-    "pier": "PIER+",
-    "mistral_likelihood": "Mistral-likelihood",
-    "mistral_lora": "Mistral-LoRA",
-}
+SYSTEM_NAMES: dict[str, str] = read_published("names")["context"]
 GENERAL = ("bart", "bart_mnli", "mistral", "mistral_ft")
 IDIOM_AWARE = ("bart_iekg", "bart_mnli_iekg", "pier")
 READY_MADE = "probe"
@@ -59,10 +50,8 @@ class CorpusRuns:
     def facts(self) -> Mapping[str, Any]:
         """`corpus.json`, or nothing if no run finished. A run with the user's own frequencies comes first."""
         found = [(variant, _facts_of(variant.finished[0])) for variant in self.setting.variants if variant.finished]
-        ranked = sorted(
-            found, key=lambda pair: (not pair[0].config.get("frequency_path"), "missing" in pair[1]["frequency"])
-        )
-        return ranked[0][1] if ranked else {}
+        found.sort(key=lambda pair: (not pair[0].config.get("frequency_path"), "missing" in pair[1]["frequency"]))
+        return found[0][1] if found else {}
 
     @cached_property
     def all_models(self) -> list[Model]:
@@ -85,16 +74,12 @@ class CorpusRuns:
     def describe(self, models: Iterable[Model]) -> str:
         variants, split = variants_of(models), self.facts.get("headline", "")
         is_sample = any(v.record.get("data", {}).get("source") == "demo" for v in self.setting.variants)
-        data = [
-            f"{self.corpus_name} (embedded sample)" if is_sample else self.corpus_name,
-            amount(
-                (variant for variant in variants if variant.config["system"] != READY_MADE),
-                "train",
-                "training examples",
-            ),
-            amount(self.setting.variants, split, f"{split} examples"),
-        ]
-        return self.setting.describe(variants, data, self.protocol)
+        name = f"{self.corpus_name} (embedded sample)" if is_sample else self.corpus_name
+        trained = (variant for variant in variants if variant.config["system"] != READY_MADE)
+        scored = amount(self.setting.variants, split, f"{split} examples")
+        return self.setting.describe(
+            variants, [name, amount(trained, "train", "training examples"), scored], self.protocol
+        )
 
     def exhibit(
         self,

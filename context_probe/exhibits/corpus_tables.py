@@ -6,89 +6,69 @@ from typing import Any
 
 from context_probe.exhibits import published
 from context_probe.exhibits.corpus_runs import READY_MADE, SYSTEM_NAMES, CorpusRuns
-from imsl.report.exhibit import Cell, Column, Exhibit, Table
+from imsl.report.exhibit import Cell, Exhibit, Table, grouped
 
 NO_FACTS = "No run on this corpus has finished, so nothing is measured."
 PAPER_CORPUS = "The paper's figures (Cheng and Bhat 2024) are for the whole public corpus."
-_UNITS = {
-    "sample_length": "Words in the premise",
-    "idiom_length": "Characters in the idiom",
-    "idiom_multiplicity": "Examples with the idiom",
-}
-_REMARKS = {
-    "sample_length": "The paper calls its lengths characters, but its counts fit words.",
-    "idiom_length": "An idiom is its dictionary form where that is known, and otherwise its span.",
-    "idiom_multiplicity": "Idioms are told apart by their dictionary form where that is known, and otherwise by span.",
-}
 _SETTINGS = {"optimizer.lr": "Learning rate", "batch.size": "Batch size", "optimizer.weight_decay": "Weight decay"}
 
 
 def indicative_words(runs: CorpusRuns) -> Exhibit:
     body: list[tuple[Cell, ...]] = []
-    for name, quoted in published.facts()["indicative_words"].items():
+    for name, quoted in published.FACTS["indicative_words"].items():
         found = runs.facts.get("indicative_words", {}).get(name, ())
         ours = [(word["word"], float(word["probability"]), word["count"]) for word in found]
         rows = zip_longest(ours, quoted, fillvalue=(None,) * 3)
         body += [(name, rank, *measured, *theirs) for rank, (measured, theirs) in enumerate(rows, 1)]
-    figures = (Column(title, group) for group in ("Measured", "Paper") for title in ("word", "P(class|word)", "count"))
+    figures = grouped(["Measured", "Paper"], "word", "P(class|word)", "count")
     caption = (
         "For each class, the idiom words that point to it most, among those seen at least 4 times in it. "
         f"Articles and the commonest function words are set aside. {PAPER_CORPUS}"
     )
-    return _exhibit(runs, Table(caption, (Column("Class"), Column("Rank"), *figures), tuple(body)))
+    return _exhibit(runs, Table.of(caption, ["Class", "Rank", *figures], body))
 
 
 def distribution(key: str, runs: CorpusRuns) -> Exhibit:
-    quoted = published.facts()[key]
+    quoted = published.FACTS[key]
     measured = runs.facts.get(key, {"counts": [(), ()]})["counts"]
     edges = quoted["edges"]
     bins = [f"{low + 1} to {high}" for low, high in zip([0, *edges], edges, strict=False)] + [f"over {edges[-1]}"]
     body = tuple(zip_longest(bins, measured[1], quoted["entailment"], measured[0], quoted["non_entailment"]))
-    figures = (Column(title, group) for group in ("entailment", "non-entailment") for title in ("measured", "paper"))
+    figures = grouped(["entailment", "non-entailment"], "measured", "paper")
     caption = f"Evaluation examples of each label. Non-entailment includes antonyms. {PAPER_CORPUS}"
-    notes = [_REMARKS[key]]
+    notes = [quoted["remark"]]
     for name, size in (("entailment", 528), ("non_entailment", 629)):
         if sum(quoted[name]) != size:
             notes.append(f"The paper's {name.replace('_', '-')} counts add up to {sum(quoted[name])}, not its {size}.")
-    return _exhibit(runs, Table(caption, (Column(_UNITS[key]), *figures), body), notes)
+    return _exhibit(runs, Table.of(caption, [quoted["unit"], *figures], body), notes)
 
 
 def idiomaticity(runs: CorpusRuns) -> Exhibit:
     found: Mapping[str, Any] = runs.facts.get("idiomaticity", {})
     means = [None if found.get(key) is None else 100 * found[key] for key in ("mean_over_idioms", "mean_over_examples")]
-    row = (
-        runs.corpus_name,
-        *(found.get("idioms"), found.get("matched_idioms"), runs.facts.get("labelled"), found.get("matched_examples")),
-        *means,
-        published.facts()["idiomaticity"].get(runs.corpus),
-    )
-    columns = (
-        Column("Corpus"),
-        *(Column(title, group) for group in ("Idioms", "Examples") for title in ("all", "matched")),
-        *(Column(title, "Figurative uses (%)") for title in ("over idioms", "over examples", "paper")),
-    )
+    counts = found.get("idioms"), found.get("matched_idioms"), runs.facts.get("labelled"), found.get("matched_examples")
+    row = (runs.corpus_name, *counts, *means, published.FACTS["idiomaticity"].get(runs.corpus))
+    uses = grouped(["Figurative uses (%)"], "over idioms", "over examples", "paper")
+    columns = ("Corpus", *grouped(["Idioms", "Examples"], "all", "matched"), *uses)
     caption = (
         f"The mean share of an idiom's uses that are figurative in {found.get('source', 'MAGPIE')}, for the "
         f"evaluation examples whose idiom is listed there. {PAPER_CORPUS} It does not say what it averages over."
     )
-    return _exhibit(runs, Table(caption, columns, (row,)), [found["missing"]] if "missing" in found else [])
+    return _exhibit(runs, Table.of(caption, columns, [row]), [found["missing"]] if "missing" in found else [])
 
 
 def hyperparameters(runs: CorpusRuns) -> Exhibit:
     models = [model for model in runs.models if model.system != READY_MADE]
-    quoted = published.facts()["hyperparameters"][runs.corpus]
+    quoted = published.FACTS["hyperparameters"][runs.corpus]
     body: list[tuple[Cell, ...]] = []
     for model in models:
         config = dict(model.variant.config) if model.variant else {}
         if model.variant and (config.get("trainer.max_epochs") == 0 or not model.variant.count("train")):
             config = {key: config.get(key) for key in ("batch.size", "backbone.name")}  # nothing was trained
         theirs = quoted.get(SYSTEM_NAMES.get(model.system), [None] * len(_SETTINGS))
-        figures = [
-            _number(value) for key, paper in zip(_SETTINGS, theirs, strict=True) for value in (config.get(key), paper)
-        ]
+        figures = [_number(n) for key, paper in zip(_SETTINGS, theirs, strict=True) for n in (config.get(key), paper)]
         body.append((model.label, model.seeds, *figures, config.get("trainer.max_epochs"), config.get("backbone.name")))
-    pairs = (Column(title, group) for group in _SETTINGS.values() for title in ("used", "paper"))
-    columns = (Column("System"), Column("Seeds"), *pairs, Column("Epochs"), Column("Backbone"))
+    columns = ("System", "Seeds", *grouped(_SETTINGS.values(), "used", "paper"), "Epochs", "Backbone")
     notes = ["For this corpus, the paper gives its settings in Appendix D and not in Table 7."]
     if runs.corpus == "fnb":
         notes = [
@@ -96,7 +76,7 @@ def hyperparameters(runs: CorpusRuns) -> Exhibit:
             "lies outside that range, and is taken to mean 1.31e-5."
         ]
     caption = "The settings of the runs, beside those of Cheng and Bhat (2024)."
-    return runs.exhibit(models, [Table(caption, columns, tuple(body))], notes=notes)
+    return runs.exhibit(models, [Table.of(caption, columns, body)], notes=notes)
 
 
 def _number(value: object) -> Cell:

@@ -12,7 +12,7 @@ from context_probe.exhibits.corpus_runs import CorpusRuns, Model
 from context_probe.exhibits.corpus_tables import NO_FACTS
 from imsl.data.runs import Prediction
 from imsl.report.changes import Change
-from imsl.report.exhibit import Column, Exhibit, Figure, Spread, Table
+from imsl.report.exhibit import Exhibit, Figure, Spread, Table, grouped
 from imsl.report.figures import COLOURS, MARKERS, wrapped
 from imsl.report.probes import GAIN_CAPTION, GAIN_COLUMNS, gain_cells
 
@@ -35,9 +35,8 @@ def accuracy_by_frequency(runs: CorpusRuns) -> Exhibit:
         (model.label, name, model.seeds, *_accuracies(change), *gain, "; ".join(model.answers.flags("remove")))
         for (model, name, change), gain in zip(rows, gain_cells([change for _, _, change in rows]), strict=True)
     )
-    accuracies = Column("none", "Accuracy"), Column("remove", "Accuracy")
-    columns = (*map(Column, ("System", "Occurrences", "Seeds")), *accuracies, *GAIN_COLUMNS, Column("Flags"))
-    table = Table(f"Accuracy in percent with and without context, by idiom frequency. {GAIN_CAPTION}", columns, body)
+    columns = ("System", "Occurrences", "Seeds", *grouped(["Accuracy"], "none", "remove"), *GAIN_COLUMNS, "Flags")
+    table = Table.of(f"Accuracy in percent with and without context, by idiom frequency. {GAIN_CAPTION}", columns, body)
     caption = "Accuracy with and without context, by quartile of idiom frequency. The table has the intervals."
     size = 6.5, 0.7 + 1.55 * math.ceil(len(drawn) / PANELS_ACROSS)
     figures = [Figure(caption, partial(_draw_accuracy, drawn, frequency["source"]), size)] if drawn else []
@@ -51,7 +50,7 @@ def histogram(runs: CorpusRuns) -> Exhibit:
     width = max(1, int(MaxNLocator(12, integer=True).tick_values(0, max(counts) + 1)[1]))
     heights = np.bincount(np.array(counts) // width).tolist()
     body = tuple((_span(index * width, (index + 1) * width - 1), height) for index, height in enumerate(heights))
-    table = Table("Idioms of the evaluation set by frequency.", (Column("Occurrences"), Column("Idioms")), body)
+    table = Table.of("Idioms of the evaluation set by frequency.", ["Occurrences", "Idioms"], body)
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
@@ -106,9 +105,7 @@ def _draw_accuracy(changes: Mapping[Model, Mapping[str, Change | None]], source:
     panels = canvas.subplots(math.ceil(len(changes) / across), across, sharey=True, squeeze=False).ravel()
     for axes, (model, by_band) in zip(panels, changes.items(), strict=False):
         for side, spreads in enumerate(zip(*map(_accuracies, by_band.values()), strict=True)):
-            axes.plot(
-                [spread.mean if spread else np.nan for spread in spreads], marker=MARKERS[side], color=COLOURS[side]
-            )
+            axes.plot([s.mean if s else np.nan for s in spreads], marker=MARKERS[side], color=COLOURS[side])
         axes.set_xticks(range(len(by_band)), [name.replace(" to ", "–\n") for name in by_band], fontsize=7)
         axes.set(title=wrapped(model.label, 26), xlim=(-0.4, len(by_band) - 0.6))
         axes.grid(axis="y")

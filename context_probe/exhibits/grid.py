@@ -8,7 +8,7 @@ from matplotlib.figure import Figure as Canvas
 
 from context_probe.exhibits.corpus_runs import TRAINING_CONDITION_KEYS, CorpusRuns, Model, trained_under
 from imsl.report.changes import INTACT, Change, ConditionPredictions
-from imsl.report.exhibit import Column, Exhibit, Figure, Spread, Table
+from imsl.report.exhibit import Exhibit, Figure, Spread, Table, grouped
 from imsl.report.figures import heatmap, wrapped
 from imsl.report.probes import GAIN_CAPTION, GAIN_COLUMNS, gain_cells
 
@@ -27,9 +27,8 @@ def exhibit(runs: CorpusRuns) -> Exhibit | None:
         for name, grid in grids.items()
         for trained, model in grid.items()
     )
-    first = map(Column, ("System", "Trained under", "Seeds"))
-    columns = (*first, *(Column(condition, "Tested under") for condition in tested), Column("Flags"))
-    table = Table("Accuracy in percent: mean ± standard deviation over seeds.", columns, body)
+    columns = ("System", "Trained under", "Seeds", *grouped(["Tested under"], *tested), "Flags")
+    table = Table.of("Accuracy in percent: mean ± standard deviation over seeds.", columns, body)
     size = 1.8 + 1.0 * len(tested), sum(0.9 + 0.5 * len(grid) for grid in grids.values())
     figure = Figure("Accuracy in percent, by training and test condition.", partial(_draw, grids, tested), size)
     models = [model for grid in grids.values() for model in grid.values()]
@@ -69,7 +68,7 @@ def _contrasts(grids: Mapping[str, Grid]) -> Table:
         f"training under the condition does not win back. {GAIN_CAPTION}"
     )
     body = tuple((*row, *gain) for row, gain in zip(rows, gain_cells(changes), strict=True))
-    return Table(caption, (*map(Column, ("System", "Condition", "Question", "Over")), *GAIN_COLUMNS), body, "gains")
+    return Table.of(caption, ["System", "Condition", "Question", "Over", *GAIN_COLUMNS], body, "gains")
 
 
 def _draw(grids: Mapping[str, Grid], tested: Sequence[str], canvas: Canvas) -> None:

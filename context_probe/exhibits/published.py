@@ -4,28 +4,15 @@ import csv
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
-
-import yaml
 
 from context_probe.exhibits.corpus_runs import SYSTEM_NAMES
-from imsl.data.files import shipped
+from imsl.data.files import read_published, shipped
 
-# The paper's evaluation sets, by class, in the order of the published file's columns.
-CLASS_SIZES = {
-    "impli": {"entailment": 528, "non_entailment": 254, "antonym": 375},
-    "fnb": {"correct": 1542, "incorrect": 1542},
-    "flute": {"entailment": 125, "contradiction": 125},
-}
+FACTS = read_published("context_facts")
+CLASS_SIZES: dict[str, dict[str, int]] = FACTS["class_sizes"]
 TOLERANCE = 0.25  # points; many totals are off by a few examples, which changes no conclusion
 
 CAPTION = "The paper's figures (Cheng and Bhat 2024) are for full-size models, all of the data and the paper protocol."
-OTHER_EXAMPLES = {
-    "fnb": "The paper scored 3,084 test examples whose labels are withheld, so its figures are for other examples "
-    "unless you supplied those labels.",
-    "flute": "The paper scored 250 test examples whose labels are withheld, so its figures are for other examples "
-    "unless you supplied that file.",
-}
 _COLUMNS = ("positive_accuracy", "negative_accuracy", "antonym_accuracy")
 
 
@@ -45,12 +32,6 @@ class Result:
 
 def result(corpus: str, system: str, condition: str) -> Result | None:
     return _results().get((corpus, SYSTEM_NAMES.get(system, ""), condition))
-
-
-@cache
-def facts() -> Mapping[str, Any]:
-    """Tables 3 to 7 and the idiomaticity figures."""
-    return yaml.safe_load((shipped("experiments") / "published" / "context_facts.yaml").read_text(encoding="utf-8"))
 
 
 @cache

@@ -41,9 +41,8 @@ def _chosen(runs: CorpusRuns) -> dict[str, Model]:
 def _claim(name: str, start: str, systems: Sequence[str], chosen: Mapping[str, Model]) -> Claim:
     statement = f"{start} when the context is removed."
     if absent := [SYSTEM_NAMES[system] for system in systems if system not in chosen]:
-        return Claim(
-            name, statement, needs=f"finished runs of {', '.join(absent)}; experiment=context-claims makes them"
-        )
+        needs = f"finished runs of {', '.join(absent)}; experiment=context-claims makes them"
+        return Claim(name, statement, needs=needs)
     models = [chosen[system] for system in systems]
     changes = [change for model in models if (change := model.answers.change(REMOVE))]
     before, after = _mean([change.before for change in changes]), _mean([change.after for change in changes])

@@ -8,9 +8,8 @@ from matplotlib.figure import Figure as Canvas
 
 from context_probe.exhibits import published
 from context_probe.exhibits.corpus_runs import GENERAL, IDIOM_AWARE, CorpusRuns, Model
-from imsl.data.runs import Prediction
-from imsl.report.changes import INTACT, z_test
-from imsl.report.exhibit import Cell, Column, Exhibit, Figure, Interval, PValue, Spread, Table
+from imsl.report.changes import INTACT, having, z_test
+from imsl.report.exhibit import Cell, Exhibit, Figure, Interval, PValue, Spread, Table, grouped
 from imsl.report.figures import COLOURS, GREY, wrapped
 from imsl.report.probes import GAIN_CAPTION, GAIN_COLUMNS, gain_cells
 from imsl.report.statistics import holm
@@ -48,9 +47,7 @@ class Contrast:
         body: list[tuple[Cell, ...]] = []
         for model in runs.models:
             changes = {name: change for name in self.conditions if (change := model.answers.change(name))}
-            quoted = {
-                name: gain for name in self.conditions if (gain := self._quoted(runs, model, name)[0]) is not None
-            }
+            quoted = {c: gain for c in self.conditions if (gain := self._quoted(runs, model, c)[0]) is not None}
             ours: tuple[Cell, ...] = (None,) * 5
             flags = []
             if changes:
@@ -60,28 +57,23 @@ class Contrast:
                 tests = PValue(p_values[best]), PValue(change.z_test)
                 ours = (_percent(best), Spread.of(change.after), Interval.of(change.gain), *tests)
             theirs: tuple[Cell, ...] = (None,) * 3
-            if quoted and (
-                result := published.result(runs.corpus, model.system, top := max(quoted, key=quoted.__getitem__))
-            ):
+            top = max(quoted, key=quoted.__getitem__, default="")
+            if result := published.result(runs.corpus, model.system, top):
                 theirs = (_percent(top), result.accuracy, quoted[top])
             body.append((model.label, model.seeds, *ours, *theirs, "; ".join(flags)))
-        columns = (
-            *map(Column, ("System", "Seeds")),
-            *(Column(title, "Measured") for title in ("% kept", "accuracy", "gain", "Holm p", "z-test p")),
-            *(Column(title, "Paper") for title in ("% kept", "accuracy", "gain")),
-            Column("Flags"),
-        )
+        measured = grouped(["Measured"], "% kept", "accuracy", "gain", "Holm p", "z-test p")
+        columns = ("System", "Seeds", *measured, *grouped(["Paper"], "% kept", "accuracy", "gain"), "Flags")
         caption = (
             "The share of the narrative at which each system does best (the larger on a tie), and its gain in points "
             f"with a paired, clustered 95% interval. Holm's correction is over a system's shares. {published.CAPTION}"
         )
         bias = "The best share is chosen on the evaluation set, as in the paper, so its gain is biased upward."
-        return self._exhibit(runs, [Table(caption, columns, tuple(body))], notes=[bias])
+        return self._exhibit(runs, [Table.of(caption, columns, body)], notes=[bias])
 
     def _exhibit(
         self, runs: CorpusRuns, tables: Sequence[Table], figures: Sequence[Figure] = (), notes: Sequence[str] = ()
     ) -> Exhibit:
-        other_examples = [note] if (note := published.OTHER_EXAMPLES.get(runs.corpus)) else []
+        other_examples = [note] if (note := published.FACTS["other_examples"].get(runs.corpus)) else []
         return runs.exhibit(self.models(runs), tables, figures, [*notes, *other_examples])
 
     def _accuracies(self, runs: CorpusRuns) -> Table:
@@ -91,20 +83,17 @@ class Contrast:
             for condition in (self.baseline, *self.conditions):
                 whole = model.answers.accuracy(condition)
                 quoted = published.result(runs.corpus, model.system, condition)
-                cells: list[Cell] = [
-                    len(whole.ids) if whole else None,
-                    Spread.of(whole),
-                    quoted.accuracy if quoted else None,
-                ]
+                cells: list[Cell] = [len(whole.ids) if whole else None, Spread.of(whole)]
+                cells.append(quoted.accuracy if quoted else None)
                 for name in classes:
-                    cells.append(Spread.of(model.answers.accuracy(condition, partial(_is_of, name))))
+                    cells.append(Spread.of(model.answers.accuracy(condition, having("subset", name))))
                     cells.append(quoted.by_class[name] if quoted else None)
                 flags = [*_own_flags(model, condition), *(quoted.flags if quoted else ())]
                 body.append((model.label, condition, model.seeds, *cells, "; ".join(flags)))
-        figures = (Column(title, group) for group in ("all", *classes) for title in ("measured", "paper"))
-        columns = (*map(Column, ("System", "Condition", "Seeds", "Examples")), *figures, Column("Flags"))
+        groups = "all", *classes
+        columns = ("System", "Condition", "Seeds", "Examples", *grouped(groups, "measured", "paper"), "Flags")
         caption = f"Accuracy in percent: mean ± standard deviation over seeds. {published.CAPTION}"
-        return Table(caption, columns, tuple(body))
+        return Table.of(caption, columns, body)
 
     def _gains(self, runs: CorpusRuns, name: str = "") -> Table:
         rows = [(model, condition) for model in self.models(runs) for condition in self.conditions]
@@ -112,22 +101,18 @@ class Contrast:
         body: list[tuple[Cell, ...]] = []
         for (model, condition), gain in zip(rows, gains, strict=True):
             flags = self._flags(model, condition)
-            if any(
-                r.flags for c in (self.baseline, condition) if (r := published.result(runs.corpus, model.system, c))
-            ):
+            printed = (published.result(runs.corpus, model.system, name) for name in (self.baseline, condition))
+            if any(result and result.flags for result in printed):
                 flags.append("the paper's total disagrees with its classes")
             quoted = self._quoted(runs, model, condition)
             body.append((model.label, condition, model.seeds, *gain, *quoted, "; ".join(flags)))
-        paper = Column("gain", "Paper"), Column("z-test p", "Paper")
-        columns = (*map(Column, ("System", "Condition", "Seeds")), *GAIN_COLUMNS, *paper, Column("Flags"))
+        columns = ("System", "Condition", "Seeds", *GAIN_COLUMNS, *grouped(["Paper"], "gain", "z-test p"), "Flags")
         caption = f"Gains over the condition {self.baseline}. {GAIN_CAPTION} {published.CAPTION}"
-        return Table(caption, columns, tuple(body), name)
+        return Table.of(caption, columns, body, name)
 
     def _flags(self, model: Model, condition: str) -> list[str]:
         flags = _own_flags(model, condition)
-        return flags + [
-            f"{flag} under {self.baseline}" for flag in _own_flags(model, self.baseline) if flag not in flags
-        ]
+        return flags + [f"{f} under {self.baseline}" for f in _own_flags(model, self.baseline) if f not in flags]
 
     def _quoted(self, runs: CorpusRuns, model: Model, condition: str) -> tuple[float | None, PValue | None]:
         """The published gain, and the z-test on the published figures."""
@@ -179,10 +164,6 @@ def _kind(model: Model) -> str:
     if model.system in GENERAL:
         return "General"
     return "Idiom-aware" if model.system in IDIOM_AWARE else "Not in the paper"
-
-
-def _is_of(subset: str, prediction: Prediction) -> bool:
-    return prediction.details["subset"] == subset
 
 
 def _percent(condition: str) -> int:

@@ -1,11 +1,8 @@
 """Results split by whether an example's sentence, and its idiom, were in the training data."""
 
-from functools import partial
-
 from context_probe.exhibits.corpus_runs import READY_MADE, CorpusRuns, Model
-from imsl.data.runs import Prediction
-from imsl.report.changes import INTACT
-from imsl.report.exhibit import Cell, Column, Exhibit, Spread, Table
+from imsl.report.changes import INTACT, having
+from imsl.report.exhibit import Cell, Exhibit, Spread, Table
 from imsl.report.probes import GAIN_CAPTION, GAIN_COLUMNS, gain_cells
 
 CONDITIONS = ("remove", "shuffle")
@@ -27,7 +24,7 @@ def _table(models: list[Model], what: str) -> Table:
     changes = []
     for model in models:
         for group, wanted in (("seen", True), ("unseen", False)) if model.answers.predictions else [(None, None)]:
-            where = partial(_was_seen, f"seen_{what}", wanted)
+            where = having(f"seen_{what}", wanted)
             intact = model.answers.accuracy(INTACT, where)
             start = (model.label, group, model.seeds, len(intact.ids) if intact else group and 0, Spread.of(intact))
             for condition in CONDITIONS if intact else [None]:
@@ -36,8 +33,4 @@ def _table(models: list[Model], what: str) -> Table:
     body = tuple((*start, *gain, flags) for (start, flags), gain in zip(rows, gain_cells(changes), strict=True))
     titles = ("System", what.capitalize(), "Seeds", "Examples", "Intact accuracy", "Condition")
     caption = f"By whether the example's {what} occurs in the training data. Accuracy is in percent. {GAIN_CAPTION}"
-    return Table(caption, (*map(Column, titles), *GAIN_COLUMNS, Column("Flags")), body, what)
-
-
-def _was_seen(field: str, wanted: bool | None, prediction: Prediction) -> bool:
-    return prediction.details.get(field) is wanted
+    return Table.of(caption, [*titles, *GAIN_COLUMNS, "Flags"], body, what)

@@ -59,9 +59,7 @@ class Shuffle(UnderProtocol):
             text, previous, position = text + word, word, end
 
         def shift_of(span: tuple[int, int]) -> int:
-            return next(
-                (shift for shift, word_span in zip(shifts, word_spans, strict=True) if overlap(word_span, span)), 0
-            )
+            return next((shift for shift, at in zip(shifts, word_spans, strict=True) if overlap(at, span)), 0)
 
         shifted = tuple((span[0] + shift_of(span), span[1] + shift_of(span)) for span in spans)
         return example.with_text(side, text + source[position:], shifted)

@@ -3,23 +3,26 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import yaml
+
+from context_probe.corpus import TRAINING_SPLITS, Corpus
+from context_probe.readers.splitting import span_notes
+from context_probe.records import IdiomPair
 from imsl.data.downloads import RemoteFile, fetch, find_corpus
 from imsl.data.files import file_digest
 from imsl.errors import InputError
 
 SAMPLE = Path(__file__).parents[1] / "sample"
-
-
-def github_files(repository: str, commit: str, folder: str, checksums: Mapping[str, str]) -> tuple[RemoteFile, ...]:
-    address = f"https://raw.githubusercontent.com/{repository}/{commit}/{folder}"
-    return tuple(RemoteFile(name, f"{address}/{name}", sha256) for name, sha256 in checksums.items())
+Splits = Mapping[str, tuple[IdiomPair, ...]]
 
 
 @dataclass(frozen=True)
 class Copy:
     folder: Path  # the folder that holds the data files themselves
     source: str
+    name: str
     pinned: bool  # the files are, byte for byte, the published ones
 
     @property
@@ -27,6 +30,14 @@ class Copy:
         if self.source == "demo":
             return ["This is the embedded, model-labelled sample. Results on it say nothing about the real corpus."]
         return [] if self.pinned else ["These files differ from the published ones, so the counts are not checked."]
+
+    def corpus(self, protocol: str, labels: tuple[str, str], splits: Splits, headline: str, notes: list[str]) -> Corpus:
+        """With notes on the spans of its training and its evaluation examples."""
+        held = {name: examples for name, examples in splits.items() if name not in TRAINING_SPLITS}
+        for name, examples in {"training": (*splits["train"], *splits["validation"]), **held}.items():
+            notes += span_notes(name, examples)
+        about: Any = {"name": self.name, "protocol": protocol, "source": self.source, "label_names": labels}
+        return Corpus(**about, splits=splits, headline=headline, notes=tuple(notes))
 
     def check_count(self, what: str, found: object, published: object) -> None:
         if self.pinned and found != published:
@@ -40,12 +51,19 @@ class PublicCorpus:
     pattern: str  # of its data files
     inner: str  # the folder of its repository that holds them
 
+    @classmethod
+    def named(cls, name: str) -> "PublicCorpus":
+        source = yaml.safe_load((Path(__file__).parent / "sources.yaml").read_text(encoding="utf-8"))[name]
+        address, checksums = source["address"], source["checksums"]
+        files = [RemoteFile(file, f"{address}/{file}", sha256) for file, sha256 in checksums.items()]
+        return cls(name, files, source["pattern"], source["inner"])
+
     def find(self, path: str | None, source: str) -> Copy:
         """`path` may name the folder with the data files, or one around it."""
         name, inner, pattern, sample = self.name, self.inner, self.pattern, SAMPLE / self.name
         root = find_corpus(name, path, source, sample, lambda: {fetch(name, file).parent for file in self.files}.pop())
         if root is sample:
-            return Copy(sample, "demo", pinned=False)
+            return Copy(sample, "demo", name, pinned=False)
         if not root.is_dir():
             raise InputError(f"data.path: {root} is a file. Give the folder that holds the corpus's {pattern}.")
         folders = (root / inner, root / "data" / inner, root / name / inner, root / name, root)
@@ -54,4 +72,4 @@ class PublicCorpus:
             raise InputError(f"data.path: {root} holds no {pattern}. Give the folder of the {name} corpus.")
         copies = {folder / remote.name: remote.sha256 for remote in self.files}
         unchanged = all(file.is_file() and file_digest(file) == sha256 for file, sha256 in copies.items())
-        return Copy(folder, "real", pinned=unchanged and set(folder.glob(pattern)) <= set(copies))
+        return Copy(folder, "real", name, pinned=unchanged and set(folder.glob(pattern)) <= set(copies))

@@ -6,7 +6,7 @@ from typing import Any
 
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
-from context_probe.readers.copies import PublicCorpus, github_files
+from context_probe.readers.copies import PublicCorpus
 from context_probe.readers.user_examples import LAYOUTS, Examples
 from context_probe.records import IdiomPair, ProtocolName, with_unique_ids
 from context_probe.spans.overrides import apply_overrides
@@ -19,15 +19,7 @@ from imsl.data.rows import Row, read_json_lines, text_key
 from imsl.data.tables.reader import WHOLE, read_records
 from imsl.errors import InputError
 
-FILES = github_files(
-    "tuhinjubcse/model-in-the-loop-fig-lang",
-    "43a0616f9a6d92575182db17325608339b9ead51",
-    "idiomNLI",
-    {
-        "idiom_train.jsonl": "ea814b37eb3832abe67ac8262172742fdca187337aa064dbcf6f506e928a2188",
-    },
-)
-CORPUS = PublicCorpus("flute", FILES, pattern=FILES[0].name, inner="idiomNLI")
+CORPUS = PublicCorpus.named("flute")
 LABEL_NAMES = ("contradiction", "entailment")
 
 _PUBLISHED_ROWS, _PUBLISHED_TEST_ROWS = 1_768, 250
@@ -60,7 +52,7 @@ def read_flute(
     """
     copy = CORPUS.find(path, source)
     notes = copy.notes
-    training = _read_file(copy.folder / FILES[0].name, notes, needs_labels=True)
+    training = _read_file(copy.folder / CORPUS.pattern, notes, needs_labels=True)
     copy.check_count("FLUTE rows", len(training), _PUBLISHED_ROWS)
     test = [] if test_path is None else _read_file(Path(str(test_path)).expanduser(), notes, needs_labels=False)
 
@@ -71,7 +63,7 @@ def read_flute(
     training, test = examples[: len(training)], examples[len(training) :]
 
     cleaned = splitting.clean(training)
-    notes += cleaned.note(FILES[0].name, protocol)
+    notes += cleaned.note(CORPUS.pattern, protocol)
     if protocol == "corrected":
         training = cleaned.kept
     if test_path is None:
@@ -85,21 +77,14 @@ def read_flute(
         notes.append(f"{shared:,} training rows share a sentence with a test row. They are {fate}.")
     if protocol == "corrected":
         training = apart
-    return Corpus(
-        name="flute",
-        protocol=protocol,
-        source=copy.source,
-        label_names=LABEL_NAMES,
-        splits={**splitting.training_splits(training, validation_share, split_seed), "test": tuple(test)},
-        headline="test",
-        notes=(*notes, *splitting.span_notes("training", training), *splitting.span_notes("test", test)),
-    )
+    splits = splitting.training_splits(training, validation_share, split_seed)
+    return copy.corpus(protocol, LABEL_NAMES, splits | {"test": tuple(test)}, "test", notes)
 
 
 @raw_rows_of(read_flute)
 def _raw_rows(data: Mapping[str, Any]) -> Cases:
     copy = CORPUS.find(data["path"], data["source"])
-    files = {"train": copy.folder / FILES[0].name, "test": data["test_path"]}
+    files = {"train": copy.folder / CORPUS.pattern, "test": data["test_path"]}
     records = {name: read_records(LAYOUTS["pair"], data, file)[WHOLE] for name, file in files.items() if file}
     return Examples("pair").cases("FLUTE", copy.source, records)
 
@@ -110,10 +95,8 @@ def _read_file(file: Path, notes: list[str], *, needs_labels: bool) -> list[Idio
     idiom_rows = [row for row in rows if str(row.get("type") or "idiom").strip().casefold() == "idiom"]
     if not idiom_rows:
         raise InputError(f"{file} has no rows with idioms.")
-    if len(idiom_rows) < len(rows):
-        notes.append(
-            f"{len(rows) - len(idiom_rows):,} rows of {file.name} have a type other than idiom and are dropped."
-        )
+    if others := len(rows) - len(idiom_rows):
+        notes.append(f"{others:,} rows of {file.name} have a type other than idiom and are dropped.")
     labelled = needs_labels or any(row.get("label") not in (None, "") for row in idiom_rows)
     examples = [_example(row, labelled) for row in idiom_rows]
     if not needs_labels and len(examples) > 1 and {example.label for example in examples} in ({0}, {1}):

@@ -1,13 +1,13 @@
 """FigurativeNarrativeBenchmark (Chakrabarty et al. 2022): can a sentence follow a narrative with an idiom?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
-from context_probe.readers.copies import PublicCorpus, github_files
+from context_probe.readers.copies import PublicCorpus
 from context_probe.readers.user_examples import LAYOUTS, Examples
 from context_probe.records import IdiomPair, ProtocolName, with_unique_ids
 from context_probe.spans.overrides import apply_overrides
@@ -19,17 +19,7 @@ from imsl.data.rows import Row, column_key, read_json_lines, read_lines, text_ke
 from imsl.data.tables.reader import read_records
 from imsl.errors import InputError
 
-FILES = github_files(
-    "tuhinjubcse/FigurativeNarrativeBenchmark",
-    "9640095ed599d70d5a2e612d4731c2c27ef59015",
-    "data/idiom",
-    {
-        "dev.jsonl": "b62e93ea8cc27cf19e131b0db8d227278be70c1582b72da5d7ed64c3e75395fa",
-        "test.jsonl": "985833229fa36ee8cc2c46218de76b632604ae5b185dc0f9fa11b3054512be70",
-        "train.jsonl": "8eb66b4868e87c80a804410ae6dd8fbb8307620c6580d15c6b616396cb10ebb2",
-    },
-)
-CORPUS = PublicCorpus("fnb", FILES, pattern="train.jsonl", inner="idiom")
+CORPUS = PublicCorpus.named("fnb")
 LABEL_NAMES = ("incorrect", "correct")
 
 _OPTIONS = ("option1", "option2")
@@ -87,25 +77,14 @@ def read_fnb(
         tested = {example.idiom_key for example in test}
         training = [e for e in splitting.without_sentences_of(test, rest) if e.idiom_key not in tested]
         notes.append(f"{reuse}. Train and dev are pooled and split anew, so that they share no narrative or idiom.")
-        if len(training) < len(rest):
-            notes.append(
-                f"{len(rest) - len(training):,} training examples with a narrative or idiom of test are dropped."
-            )
+        if dropped := len(rest) - len(training):
+            notes.append(f"{dropped:,} training examples with a narrative or idiom of test are dropped.")
     if test and test_labels is None:
         notes.append("The test labels are withheld, so test is predicted but not scored. Results are on dev.")
 
     evaluation = {"dev": tuple(dev), **({"test": tuple(test)} if test else {})}
-    for name, part in {"training": training, **evaluation}.items():
-        notes += splitting.span_notes(name, part)
-    return Corpus(
-        name="fnb",
-        protocol=protocol,
-        source=copy.source,
-        label_names=LABEL_NAMES,
-        splits={**splitting.training_splits(training, validation_share, split_seed), **evaluation},
-        headline="dev" if test_labels is None else "test",
-        notes=tuple(notes),
-    )
+    splits = splitting.training_splits(training, validation_share, split_seed) | evaluation
+    return copy.corpus(protocol, LABEL_NAMES, splits, "dev" if test_labels is None else "test", notes)
 
 
 @raw_rows_of(read_fnb)
@@ -121,9 +100,8 @@ def _rows(file: Path) -> list[Row]:
     raise InputError(f"{file} has no rows.")
 
 
-def _examples(rows: Sequence[Row], answers: Sequence[int | None]) -> list[IdiomPair]:
+def _examples(rows: Sequence[Row], answers: Sequence[int | None]) -> Iterator[IdiomPair]:
     untag = cache(read_tags)  # a narrative has several rows
-    examples = []
     for row, answer in zip(rows, answers, strict=True):
         idiom = row.text("idiom")
         narrative, found = untag(row.text("narrative"), idiom)
@@ -131,22 +109,19 @@ def _examples(rows: Sequence[Row], answers: Sequence[int | None]) -> list[IdiomP
         name, cluster = fingerprint([narrative, *options]), text_key(narrative)
         for number, continuation in enumerate(options, 1):
             label = None if answer is None else int(number == answer)
-            examples.append(
-                IdiomPair(
-                    id=f"{name}-{number}",
-                    kind="narrative",
-                    texts=(narrative, continuation),
-                    spans=(found.spans, ()),
-                    idiom=idiom,
-                    span_method=found.method,
-                    label=label,
-                    subset="unlabelled" if label is None else LABEL_NAMES[label],
-                    cluster=cluster,
-                    meaning=str(row.get("meaning") or "").strip() or None,
-                    origin=Path(row.where).name,
-                )
+            yield IdiomPair(
+                id=f"{name}-{number}",
+                kind="narrative",
+                texts=(narrative, continuation),
+                spans=(found.spans, ()),
+                idiom=idiom,
+                span_method=found.method,
+                label=label,
+                subset="unlabelled" if label is None else LABEL_NAMES[label],
+                cluster=cluster,
+                meaning=str(row.get("meaning") or "").strip() or None,
+                origin=Path(row.where).name,
             )
-    return examples
 
 
 def _answer(where: str, value: str) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 from context_probe import spans
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
-from context_probe.readers.copies import PublicCorpus, github_files
+from context_probe.readers.copies import PublicCorpus
 from context_probe.readers.magpie import magpie_idioms
 from context_probe.records import FIELD_NAMES, IdiomPair, ProtocolName, case_of, with_unique_ids
 from context_probe.spans.alignment import trim_shared_words
@@ -25,22 +25,7 @@ from imsl.data.files import fingerprint
 from imsl.data.rows import read_lines, text_key
 from imsl.errors import InputError
 
-_CHECKSUMS = {
-    "adversarial_definition_ne_magpie.tsv": "fa7eb74d21b097573120b19dd4fb46b95a6a2ce0e8e8d6ec9d24a7fff68d044d",
-    "adversarial_definition_ne_pie.tsv": "98e77b48e05034986afaa147a2f399b6e5005ac1eab266906d856252740ca2d4",
-    "adversarial_definition_ne_semeval.tsv": "67b1dfcb79416bd99675e3e727ca97d29b46a757abcf0527eda599db663e15af",
-    "fig_context_magpie_e.tsv": "d6e9b2de5b1c906e328ca21e74659d13a1ba48233f7419da42695933225c54f7",
-    "fig_context_pie_e.tsv": "87d9aed4269843f6c693c4fe9b295ec4d3db6855dd309ab75f7ee88f02235a7b",
-    "fig_context_semeval_e.tsv": "d3b02396681f0eed41d856d94b17a185c926ae7de9d674a0d76f91b0bd2b84ab",
-    "lit_context_magpie_ne.tsv": "ac99995992baa58f1e27155c0267ae23bda7bf47d936a6fe2b42e24f3110ea22",
-    "lit_context_pie_ne.tsv": "43bc4e8ccb80b65a3d67b0549c7fa732220f7e14384926736e7bc30c4fab8592",
-    "lit_context_semeval_ne.tsv": "c0eade4bd5fbe81acbc16a6e37b1ecb872cb67e16f65aa278eef701f0d16a3d0",
-    "manual_antonyms_ne.tsv": "f7803d1cdcc6f7af00a9c9a7e2bcc7fd96206f7f888ab8b98950a78247de3ce2",
-    "manual_e.tsv": "542c23cfba5cd40d043777927ab44f44515f7766a21676f254ea85109c298dc5",
-    "manual_ne.tsv": "cfc0104a897631d77747df1f98ed37c2bb619a89a60bbf03f649462ee0a92214",
-}
-FILES = github_files("UKPLab/acl2022-impli", "d43c272c895c773b311018d51ab65f592c6699bb", "idioms", _CHECKSUMS)
-CORPUS = PublicCorpus("impli", FILES, pattern="*.tsv", inner="idioms")
+CORPUS = PublicCorpus.named("impli")
 LABEL_NAMES = ("non_entailment", "entailment")
 
 _WORD_LIMIT = 64
@@ -94,9 +79,7 @@ def read_impli(
     gold = [pair for name, pairs in files.items() if is_gold(name) for pair in pairs]
     silver_files = [pairs for name, pairs in files.items() if not is_gold(name)]
     if not gold or {pair.label for pairs in silver_files for pair in pairs} != {0, 1}:
-        raise InputError(
-            f"{copy.folder} needs gold files (manual_*.tsv), and silver files of both labels (_e and _ne)."
-        )
+        raise InputError(f"{copy.folder} needs gold files (manual_*.tsv), and silver files of both labels (_e, _ne).")
     training = _training_pairs(silver_files, gold, protocol, split_seed, notes)
     cleaned = splitting.clean(gold)
     notes += cleaned.note("Gold", protocol)
@@ -107,15 +90,8 @@ def read_impli(
         notes.append(_clipping_note(gold))
     else:
         gold = cleaned.kept
-    return Corpus(
-        name="impli",
-        protocol=protocol,
-        source=copy.source,
-        label_names=LABEL_NAMES,
-        splits={**splitting.training_splits(training, validation_share, split_seed), "test": tuple(gold)},
-        headline="test",
-        notes=(*notes, *splitting.span_notes("training", training), *splitting.span_notes("test", gold)),
-    )
+    splits = splitting.training_splits(training, validation_share, split_seed)
+    return copy.corpus(protocol, LABEL_NAMES, splits | {"test": tuple(gold)}, "test", notes)
 
 
 @raw_rows_of(read_impli)
@@ -160,16 +136,11 @@ def read_file(file: Path) -> Iterator[IdiomPair]:
 
 def _located(pairs: Sequence[IdiomPair], idioms: set[str]) -> list[IdiomPair]:
     """The pairs with their spans and idioms, which are cached by the texts, the idiom list and the rules."""
-    inputs = [
-        sorted(pair.id for pair in pairs),
-        sorted(idioms),
-        [version(name) for name in ("lemminflect", "rapidfuzz", "simplemma")],
-    ]
+    libraries = [version(name) for name in ("lemminflect", "rapidfuzz", "simplemma")]
+    inputs = [sorted(pair.id for pair in pairs), sorted(idioms), libraries]
     found = cached_json(
         entry("spans", inputs, sorted(Path(spans.__file__).parent.glob("*.py"))),
-        lambda: {
-            pair.id: (pair.spans, pair.idiom, pair.span_method) for pair in locate_unnamed(pairs, Lexicon(idioms))
-        },
+        lambda: {p.id: (p.spans, p.idiom, p.span_method) for p in locate_unnamed(pairs, Lexicon(idioms))},
     )
     located = []
     for pair in pairs:

@@ -61,9 +61,7 @@ def hold_out(examples: Sequence[IdiomPair], size: int, seed: int) -> tuple[list[
     sizes = Counter(example.cluster for example in examples)
     groups = {min(group): group for group in links.subsets()}
     if len(groups) < 2:
-        raise InputError(
-            f"The {len(examples)} training examples hold too few idioms to set some aside. Give more rows."
-        )
+        raise InputError(f"The {len(examples)} training examples hold too few idioms to set some aside. Add rows.")
     counts = {name: sum(sizes[key] for key in group) for name, group in groups.items()}
     held = {key for name in held_out_groups(counts, size, seed) for key in groups[name]}
     return [e for e in examples if e.cluster not in held], [e for e in examples if e.cluster in held]

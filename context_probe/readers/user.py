@@ -1,9 +1,9 @@
 """A user's own pairs or narratives as a corpus."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
@@ -16,11 +16,17 @@ from imsl.config.types import FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.tables.columns import ColumnMap
-from imsl.data.tables.labels import labels_of, require_labels
+from imsl.data.tables.labels import labels_of
 from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, first_fit, name_of, read_records
 from imsl.errors import InputError
 
 FEWEST_IDIOMS_TO_HOLD_OUT = 10
+
+
+class Shares(NamedTuple):
+    validation: float
+    test: float
+    seed: int
 
 
 def examples_from(
@@ -94,11 +100,10 @@ def read_pairs(
     >>> read_pairs(rows, split=False).counts["test"]
     1
     """
-    reader, examples = (
-        Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet),
-        Examples("pair", language, None, positive_label),
-    )
-    return _read(path, reader, examples, span_overrides, protocol, split, validation_share, test_share, split_seed)
+    reader = Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet)
+    examples = Examples("pair", language, None, positive_label)
+    shares = Shares(validation_share, test_share, split_seed) if split else None
+    return _read(path, reader, examples, span_overrides, protocol, shares)
 
 
 @checked("data")
@@ -140,7 +145,8 @@ def read_narratives(
     """
     reader = Reader(LAYOUTS["narrative"].mapped(columns), encoding, sheet)
     examples = Examples("narrative", language, first_label, positive_label)
-    return _read(path, reader, examples, span_overrides, protocol, split, validation_share, test_share, split_seed)
+    shares = Shares(validation_share, test_share, split_seed) if split else None
+    return _read(path, reader, examples, span_overrides, protocol, shares)
 
 
 def _raw_rows(kind: Kind, data: Mapping[str, Any]) -> Cases:
@@ -153,29 +159,21 @@ raw_rows_of(read_narratives)(partial(_raw_rows, "narrative"))
 
 
 def _read(
-    path: Source | None,
-    reader: Reader,
-    examples: Examples,
-    span_overrides: str | None,
-    protocol: str,
-    split: bool,
-    validation_share: float,
-    test_share: float,
-    seed: int,
+    path: Source | None, reader: Reader, examples: Examples, overrides: str | None, protocol: str, shares: Shares | None
 ) -> Corpus:
     records = reader.load(reader.tables(path))
-    if split:
+    if shares:
         training = records.get(WHOLE) or records.get("train")
         if training is None:
             raise InputError(f"{path} has no train split. Add one, or give a single file, which is then divided.")
-        require_labels(training, (label or None for label in labels_of(training)))
+        labels_of(training, required=True)
     parts, notes = examples.read(records)
     notes += column_note(record for rows in records.values() for record in rows)
-    every = apply_overrides([example for part in parts.values() for example in part], span_overrides)
-    if split:
+    every = apply_overrides([example for part in parts.values() for example in part], overrides)
+    if shares:
         remaining = iter(every)
         parts = {name: [next(remaining) for _ in part] for name, part in parts.items()}
-        parts, headline = _splits(parts, examples.kind, protocol, validation_share, test_share, seed, notes)
+        parts, headline = _splits(parts, protocol, shares, notes)
     else:
         parts, headline = {"train": [], "validation": [], "test": every}, "test"
     for name, part in parts.items():
@@ -194,13 +192,7 @@ def _read(
 
 
 def _splits(
-    given: Mapping[str, list[IdiomPair]],
-    kind: Kind,
-    protocol: str,
-    validation_share: float,
-    test_share: float,
-    seed: int,
-    notes: list[str],
+    given: Mapping[str, list[IdiomPair]], protocol: str, shares: Shares, notes: list[str]
 ) -> tuple[dict[str, list[IdiomPair]], str]:
     """The splits and the headline's name. Checkpoints are never chosen on the split that tables report."""
     training = given.get(WHOLE) or given["train"]
@@ -208,12 +200,12 @@ def _splits(
     notes += cleaned.note("The training data", protocol)
     training = sorted(cleaned.kept if protocol == "corrected" else training, key=lambda example: example.id)
     total, evaluation = len(training), {name: given[name] for name in ("dev", "test") if name in given}
-    scored = [name for name, part in evaluation.items() if _is_labelled(part)]
+    scored = [name for name, part in evaluation.items() if any(example.label is not None for example in part)]
     headline = scored[-1] if scored else "dev" if "test" in evaluation else "test"
     if not scored:
         if headline in evaluation:
             raise InputError("Neither dev nor test has labels. Label one of them, or take dev out of the folder.")
-        training, evaluation[headline] = _hold_out(training, test_share * total, seed, headline, notes)
+        training, evaluation[headline] = _hold_out(training, shares.test * total, shares.seed, headline, notes)
     apart = splitting.without_sentences_of([e for part in evaluation.values() for e in part], training)
     if shared := len(training) - len(apart):
         fate = "kept" if protocol == "paper" else "dropped (data.protocol=paper keeps them)"
@@ -222,17 +214,13 @@ def _splits(
     if len(scored) == 2:
         validation = [example for example in evaluation.pop("dev") if example.label is not None]
     else:
-        training, validation = _hold_out(training, validation_share * total, seed, "validation", notes)
+        training, validation = _hold_out(training, shares.validation * total, shares.seed, "validation", notes)
     if len({example.label for example in training}) < 2:
         raise InputError(
-            f"Of {len(given.get(WHOLE) or given['train']):,} {kind}s, {len(training):,} are left to train on, and "
+            f"Of {len(given.get(WHOLE) or given['train']):,} examples, {len(training):,} are left to train on, and "
             f"they do not have both labels. Give more rows of each label.\n{' '.join(notes)}"
         )
     return {"train": training, "validation": validation, **evaluation}, headline
-
-
-def _is_labelled(examples: Iterable[IdiomPair]) -> bool:
-    return any(example.label is not None for example in examples)
 
 
 def _hold_out(

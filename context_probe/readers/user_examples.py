@@ -1,6 +1,5 @@
 """A user's rows as examples: pairs or narratives, with any phrase marked or named."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,15 +8,14 @@ from typing import Any
 import regex
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from context_probe.records import FIELD_NAMES, NOT_FOUND, IdiomPair, Kind, Spans, case_of
+from context_probe.records import FIELD_NAMES, NOT_FOUND, IdiomPair, Kind, Spans, case_of, with_unique_ids
 from context_probe.spans.pairs import locate_unnamed, with_idiom_spans
 from context_probe.spans.phrases import APPROXIMATE, Found, Lexicon, find_phrase
 from context_probe.spans.tags import read_tags
 from imsl.data.cases import Cases
 from imsl.data.files import fingerprint
 from imsl.data.rows import text_key
-from imsl.data.tables.candidates import candidates_of
-from imsl.data.tables.columns import Layout, Record
+from imsl.data.tables.columns import Layout, Record, candidates_of
 from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_of
 from imsl.errors import InputError, require_choice
 
@@ -38,10 +36,7 @@ LAYOUTS: dict[Kind, Layout] = {
         series=("option", "continuation", "ending", "choice"),
     ),
 }
-LABEL_NAMES: dict[Kind, tuple[str, str]] = {
-    "pair": ("non_entailment", "entailment"),
-    "narrative": ("incorrect", "correct"),
-}
+LABEL_NAMES = {"pair": ("non_entailment", "entailment"), "narrative": ("incorrect", "correct")}
 
 _TAGGED = regex.compile(r"<\s*b\s*>|<\s*/\s*b\s*>", regex.IGNORECASE)
 _BRACKETED = regex.compile(r"\[\[([^\[\]]+)\]\]")
@@ -73,14 +68,10 @@ class Examples:
 
     def read(self, records: Mapping[str, Sequence[Record]]) -> tuple[dict[str, list[IdiomPair]], list[str]]:
         """Each split's examples in the order of the rows, and notes on how the labels were read."""
-        labels = {part: labels_of(rows) for part, rows in records.items()}
-        questions = {
-            part: [
-                Question(record, [second for _, second in texts_of(record, self.kind)], label)
-                for record, label in zip(rows, labels[part], strict=True)
-            ]
-            for part, rows in records.items()
-        }
+        questions: dict[str, list[Question]] = {part: [] for part in records}
+        for part, rows in records.items():
+            for record, label in zip(rows, labels_of(rows), strict=True):
+                questions[part].append(Question(record, [second for _, second in texts_of(record, self.kind)], label))
         every = [question for part in questions.values() for question in part]
         first, notes = first_number((q for q in every if has_options(q.record)), self.first_label)
         binary_labels = BinaryLabels(self.positive_label)
@@ -93,7 +84,7 @@ class Examples:
             index = chosen_index(question, first)
             return [None if index is None else int(index == n) for n in range(len(question.candidates))]
 
-        examples = iter(_numbered(self.located(e for q in every for e in self.of(q.record, answers(q)))))
+        examples = iter(with_unique_ids(self.located(e for q in every for e in self.of(q.record, answers(q)))))
         sizes = {part: sum(len(question.candidates) for question in rows) for part, rows in questions.items()}
         return {part: [next(examples) for _ in range(size)] for part, size in sizes.items()}, notes
 
@@ -159,16 +150,3 @@ def _without_marks(text: str) -> tuple[str, Found]:
         for before, mark in enumerate(_BRACKETED.finditer(text))
     )
     return _BRACKETED.sub(r"\1", text), Found(spans, "tags" if spans else NOT_FOUND)
-
-
-def _numbered(examples: Iterable[IdiomPair]) -> list[IdiomPair]:
-    """Number the repeats of an id, passing over numbers that are ids of the user's own."""
-    examples = list(examples)
-    taken, counts = {example.id for example in examples}, Counter[str]()
-    for index, example in enumerate(examples):
-        counts[example.id] += 1
-        if counts[example.id] > 1:
-            while f"{example.id}.{counts[example.id]}" in taken:
-                counts[example.id] += 1
-            examples[index] = replace(example, id=f"{example.id}.{counts[example.id]}")
-    return examples

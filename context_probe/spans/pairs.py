@@ -13,9 +13,8 @@ from context_probe.spans.words import words
 def with_idiom_spans(example: IdiomPair, spans: Spans, method: str) -> IdiomPair:
     """Mark the idiom and, in a pair, the words that replace it."""
     side = example.idiom_side
-    other = (
-        Alignment(example.texts[side], example.texts[1 - side]).counterparts(spans) if example.kind == "pair" else ()
-    )
+    idiom_text, other_text = example.texts[side], example.texts[1 - side]
+    other = Alignment(idiom_text, other_text).counterparts(spans) if example.kind == "pair" else ()
     return replace(example, spans=(other, spans) if side else (spans, other), span_method=method)
 
 
@@ -81,9 +80,7 @@ def _best_match(matches: Sequence[Match], edits: Sequence[Edit]) -> Match | None
         return match.size + edited - 2 * match.cost, match.size, match.first - match.stop
 
     def is_edited(match: Match) -> bool:
-        return any(
-            edit.touches(match.first, match.stop) if edit.first == edit.stop else _cuts(edit, match) for edit in edits
-        )
+        return any(e.touches(match.first, match.stop) if e.first == e.stop else _cuts(e, match) for e in edits)
 
     # Two common words with others between them are too often there by chance.
     return max((match for match in matches if match.cost <= match.size and is_edited(match)), key=merit, default=None)

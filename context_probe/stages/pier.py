@@ -55,9 +55,8 @@ class AdapterModule(StageModule):
 
     def batch_loss(self, batch: Batch) -> Tensor:
         states, index = self.backbone(batch.text), batch.sequence_index[:, 0]
-        closeness = cosine_similarity(
-            idiom_embeddings(states, batch.text)[index], self.definitions[batch.targets[:, 0].long()]
-        )
+        definitions = self.definitions[batch.targets[:, 0].long()]
+        closeness = cosine_similarity(idiom_embeddings(states, batch.text)[index], definitions)
         return (self.generation_loss(states, batch.text)[index] + 1 - closeness).mean()
 
 
@@ -92,20 +91,17 @@ class PierStage(StageTask, ABC):
 
     @cached_property
     def rows(self) -> list[tuple[MagpieSentence, str]]:
-        rows = [
-            (row, definition) for row, definition in self.corpus.sentences if row.usage in self.usages and row.spans
-        ]
+        rows = [(row, meaning) for row, meaning in self.corpus.sentences if row.usage in self.usages and row.spans]
         if not rows:
             raise InputError("pier.data: no sentence has an idiom whose definition is known.")
         return sorted(rows, key=repr)
 
     @cached_property
     def data(self) -> TaskDataModule:
-        notes = [f"PIER+ leaves out {self.corpus.undefined:,} sentences whose idiom has no definition."]
+        left_out, counts = self.corpus.undefined, {"train": len(self.rows)}
+        notes = [f"PIER+ leaves out {left_out:,} sentences whose idiom has no definition."]
         content = fingerprint([repr(row) for row in self.rows])
-        summary = DataSummary(
-            "MAGPIE", self.corpus.source, content, {"train": len(self.rows)}, notes if self.corpus.undefined else []
-        )
+        summary = DataSummary("MAGPIE", self.corpus.source, content, counts, notes if left_out else [])
         return TaskDataModule(self.config, summary, self.encode)
 
     @abstractmethod
@@ -207,27 +203,21 @@ class FusionTask(PierStage):
         return adapter_stage(self.config, self.config.pier)
 
     def encode(self) -> EncodedData:
-        answers = {
-            "usage": [f" {row.usage}" for row, _ in self.rows],
-            # Used literally, a phrase means what it says.
-            "definition": [
-                f" {text.rstrip('.') if row.usage == 'figurative' else row.idiom}" for row, text in self.rows
-            ],
-        }
+        # Used literally, a phrase means what it says.
+        meanings = [f" {text.rstrip('.') if row.usage == 'figurative' else row.idiom}" for row, text in self.rows]
+        answers = {"usage": [f" {row.usage}" for row, _ in self.rows], "definition": meanings}
         longest_answer = self.config.backbone.max_length // 4
         tables = {TEXT: self.sentences()}
         for cloze, frame in CLOZES.items():
             ids = token_ids(self.source.tokenizer, [*frame, *answers[cloze]])
             before, after = ids[frame[0]], ids[frame[1]]
             tables[cloze] = self.sentences([[*before, self.source.tokenizer.mask_token_id, *after]] * len(self.rows))
-            tables[f"{cloze}_filled"] = self.sentences(
-                [before + ids[a][:longest_answer] + after for a in answers[cloze]]
-            )
+            filled = [before + ids[answer][:longest_answer] + after for answer in answers[cloze]]
+            tables[f"{cloze}_filled"] = self.sentences(filled)
         items = [Item((row,), (float(sentence.usage == "figurative"),)) for row, (sentence, _) in enumerate(self.rows)]
         return EncodedData(tables, items)
 
     def build_module(self) -> FusionModule:
         model = self.source.load() if self.source.saved else stage_model(self.config)
-        return FusionModule(
-            self.wrap(add_adapters(model, self.config.pier.reduction, fusion=True), tune=False), self.config
-        )
+        add_adapters(model, self.config.pier.reduction, fusion=True)
+        return FusionModule(self.wrap(model, tune=False), self.config)

@@ -72,10 +72,8 @@ def read_defined_sentences(
     >>> sentence.usage in ("figurative", "literal"), type(definition)
     (True, <class 'str'>)
     """
-    corpora = (
-        read_fnb(_beside(beside_path, "fnb", source), source=source),
-        read_impli(_beside(beside_path, "impli", source), source=source),
-    )
+    fnb, impli = (_beside(beside_path, name, source) for name in ("fnb", "impli"))
+    corpora = read_fnb(fnb, source=source), read_impli(impli, source=source)
     definitions = {text_key(idiom): meaning for idiom, meaning in idiom_definitions(*corpora).items()}
     sentences = read_magpie(path or _beside(beside_path, "magpie", source), source)
     defined = tuple((row, definitions[key]) for row in sentences if (key := text_key(row.idiom)) in definitions)

@@ -3,8 +3,7 @@
 from context_probe.config import ContextConfig
 from context_probe.predictors import ask
 from context_probe.task import IdiomTask
-from imsl.config.section import Component
-from imsl.config.types import Whole
+from imsl.config.types import Component, Whole
 from imsl.data.runs import Prediction
 from imsl.training.task import WeightlessTask
 

@@ -10,14 +10,20 @@ indicative_words: # Table 3: word, P(class | word), count in the class
     [[light, 0.46, 6], [see, 0.44, 4], [terms, 0.43, 6], [stand, 0.42, 5], [under, 0.42, 5],
      [over, 0.42, 5], [behind, 0.42, 5], [hand, 0.41, 9], [strength, 0.40, 4], [play, 0.40, 4]]
 sample_length: # Table 4. A bin ends at its edge; a further count is for the rest
+  unit: Words in the premise
+  remark: The paper calls its lengths characters, but its counts fit words.
   edges: [10, 20, 30, 40, 50, 60, 70, 80, 90, 100]
   entailment: [45, 145, 148, 103, 41, 27, 12, 3, 2, 1, 1]
   non_entailment: [64, 174, 181, 117, 50, 27, 11, 3, 1, 1, 0]
 idiom_length: # Table 5
+  unit: Characters in the idiom
+  remark: An idiom is its dictionary form where that is known, and otherwise its span.
   edges: [10, 20, 30, 40]
   entailment: [103, 382, 42, 1]
   non_entailment: [118, 451, 59, 1]
 idiom_multiplicity: # Table 6
+  unit: Examples with the idiom
+  remark: Idioms are told apart by their dictionary form where that is known, and otherwise by span.
   edges: [2, 4, 6, 8, 10]
   entailment: [126, 178, 111, 32, 8, 12]
   non_entailment: [122, 242, 159, 41, 11, 17]
@@ -40,3 +46,10 @@ hyperparameters: # learning rate, batch size, weight decay
     <<: *appendix_d
     BART: [2.0e-5, 8, 0.01]
 idiomaticity: {impli: 84.64, fnb: 88.31} # Section 3.4, in percent
+class_sizes: # of the evaluation sets, in the order of the columns of context_probe.csv
+  impli: {entailment: 528, non_entailment: 254, antonym: 375}
+  fnb: {correct: 1542, incorrect: 1542}
+  flute: {entailment: 125, contradiction: 125}
+other_examples: # our note under the tables of a corpus whose test labels are not public
+  fnb: The paper scored 3,084 test examples whose labels are withheld, so its figures are for other examples unless you supplied those labels.
+  flute: The paper scored 250 test examples whose labels are withheld, so its figures are for other examples unless you supplied that file.

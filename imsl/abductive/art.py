@@ -89,9 +89,7 @@ def _sample_rows() -> Iterable[Story]:
 def _unpack(archive: Path) -> Path:
     """The official files, found by name at any depth."""
     if not zipfile.is_zipfile(archive):
-        raise InputError(
-            f"data.path: {archive} is neither a folder nor a zip archive. Give the folder that holds train.jsonl."
-        )
+        raise InputError(f"data.path: {archive} is neither a folder nor a zip archive. Give the folder of train.jsonl.")
 
     def write(folder: Path) -> None:
         folder.mkdir()

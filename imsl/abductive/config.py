@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from imsl.config.schema import JobConfig
-from imsl.config.section import Component, Section
-from imsl.config.types import Amount, Count
+from imsl.config.types import Amount, Component, Count, Section
 
 
 class StoriesConfig(Section):

@@ -1,7 +1,7 @@
 """The LightningDataModule for ART and any other corpus of stories."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,19 +9,14 @@ from imsl.abductive.config import StoriesConfig, StoryConfig
 from imsl.abductive.encoding import Triple
 from imsl.abductive.stories import Story, StoryCorpus, group_rows, merge
 from imsl.data.splits import nested_share, shuffled
-from imsl.data.tokens import TokenTable
 from imsl.errors import InputError
 from imsl.models.batch import Item
-from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule
+from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule, Tokenize
 
 
 class StoryDataModule(TaskDataModule):
     def __init__(
-        self,
-        config: StoryConfig,
-        corpus: StoryCorpus,
-        evaluation: Mapping[str, Sequence[Story]],
-        tokenize: Callable[[Sequence[Triple]], Mapping[str, TokenTable]],
+        self, config: StoryConfig, corpus: StoryCorpus, evaluation: Mapping[str, Sequence[Story]], tokenize: Tokenize
     ) -> None:
         """A probe trains nothing, so it passes over the corpus's training rows."""
         self.corpus, self.stories, self.tokenize, self.settings = corpus, evaluation, tokenize, config.stories
@@ -41,11 +36,8 @@ class StoryDataModule(TaskDataModule):
             "dropped_train_rows": dropped,
             **{split: len(rows) for split, rows in evaluation.items()},
         }
-        notes = [
-            *corpus.notes,
-            *([f"Dropped {dropped:,} training rows whose hypotheses are equal."] if dropped else []),
-        ]
-        summary = DataSummary(corpus.label, corpus.source, corpus.fingerprint, counts, notes)
+        notes = [f"Dropped {dropped:,} training rows whose hypotheses are equal."] if dropped else []
+        summary = DataSummary(corpus.label, corpus.source, corpus.fingerprint, counts, [*corpus.notes, *notes])
         super().__init__(config, summary, self.encode, evaluation)
 
     def details(self, split: str, example: Story) -> Mapping[str, Any]:
@@ -84,13 +76,10 @@ def within_limits(stories: list[list[Story]], settings: StoriesConfig) -> list[l
     if settings.max_stories:
         stories = shuffled(stories, "max_stories\n", _observations)[: settings.max_stories]
     if settings.max_rows:
-        stories = [shuffled(rows, "max_rows\n", _hypotheses)[: settings.max_rows] for rows in stories]
+        drawn = (shuffled(rows, "max_rows\n", lambda row: "\n".join(row.hypotheses)) for rows in stories)
+        stories = [rows[: settings.max_rows] for rows in drawn]
     return stories
 
 
 def _observations(rows: list[Story]) -> str:
     return f"{rows[0].obs1}\n{rows[0].obs2}"
-
-
-def _hypotheses(row: Story) -> str:
-    return "\n".join(row.hypotheses)

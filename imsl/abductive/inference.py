@@ -1,11 +1,10 @@
 """A trained ranker, for use from Python and by `imsl predict`."""
 
-import warnings
 from collections.abc import Hashable, Iterable, Sequence
 
 from imsl.abductive.knowledge.mhka import MhkaTask
 from imsl.data.rows import as_text
-from imsl.data.tables.candidates import check_count
+from imsl.data.tables.columns import check_count
 from imsl.errors import InputError
 from imsl.models.saved import SavedModel
 from imsl.training.inference import Scored, TrainedModel
@@ -46,10 +45,7 @@ class StoryModel(TrainedModel):
         [3]
         """
         groups = [_triples(f"story {number}", *story) for number, story in enumerate(stories, 1)]
-        results = self.score_groups(groups)
-        if cut := sum(sum(result.truncated) for result in results):
-            warnings.warn(self.cut_message(cut, sum(map(len, groups))), stacklevel=2)
-        return [list(result.scores) for result in results]
+        return [list(result.scores) for result in self.score_and_warn(groups)]
 
     def score_groups(self, groups: Sequence[Sequence[Hashable]]) -> list[Scored]:
         if self._known is not None:

@@ -6,8 +6,7 @@ from typing import Any
 from imsl.abductive.user_stories import STORIES, is_long, story_key
 from imsl.data.files import fingerprint
 from imsl.data.questions import Answer
-from imsl.data.tables.candidates import candidates_of
-from imsl.data.tables.columns import Record
+from imsl.data.tables.columns import Record, candidates_of
 
 
 class StoryQuestions:

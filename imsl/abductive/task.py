@@ -44,9 +44,7 @@ class StoryTask(Task):
                 for name, rows in splits.items()
             }
         elif config.perturbation or config.conditions:
-            raise InputError(
-                "perturbation and conditions do not apply to training on stories. Use them with `imsl probe model=RUN`."
-            )
+            raise InputError("Training on stories takes no perturbation or conditions. `imsl probe model=RUN` does.")
         elif "validation" in corpus.evaluation:  # it chooses the checkpoint, whatever else is scored
             splits = {"validation": corpus.evaluation["validation"], **splits}
         return StoryDataModule(config, corpus, splits, self.tables)

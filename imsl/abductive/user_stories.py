@@ -13,17 +13,8 @@ from imsl.config.types import Amount, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.rows import DEFAULT_ENCODING, column_key
 from imsl.data.splits import shuffled
-from imsl.data.tables.candidates import candidates_of, check_count
-from imsl.data.tables.columns import ColumnMap, Layout, Record
-from imsl.data.tables.labels import (
-    LABEL_COLUMNS,
-    BinaryLabels,
-    Question,
-    chosen_index,
-    first_number,
-    labels_of,
-    require_labels,
-)
+from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, check_count
+from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_of
 from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, name_of, read_records
 from imsl.errors import InputError
 
@@ -107,9 +98,8 @@ def _raw_rows(data: Mapping[str, Any]) -> Cases:
         first_rows: dict[object, Record] = {}
         for number, record in enumerate(rows):
             first_rows.setdefault(story_key(record) if is_long(record) else number, record)
-        splits[name] = [
-            story.case(Path(row.where).name) for row, story in zip(first_rows.values(), stories[name], strict=True)
-        ]
+        where = (Path(row.where).name for row in first_rows.values())
+        splits[name] = list(map(Story.case, stories[name], where))
     return Cases(name_of(data["path"], "stories"), "real", PARTS, splits, notes)
 
 
@@ -131,12 +121,9 @@ def is_long(record: Record) -> bool:
 
 def story_key(record: Record) -> tuple[str, str, str]:
     """What the rows of one story share. A column named just `id` numbers the rows, as likely as not."""
-    numbers_rows = (
-        is_long(record)
-        and column_key(record.columns.get("story_id", "")) == "id"
-        and "story_id" not in record.layout.chosen
-    )
-    return "" if numbers_rows else record.optional("story_id"), record.text("obs1"), record.text("obs2")
+    is_plain_id = column_key(record.columns.get("story_id", "")) == "id" and "story_id" not in record.layout.chosen
+    story_id = "" if is_plain_id and is_long(record) else record.optional("story_id")
+    return story_id, record.text("obs1"), record.text("obs2")
 
 
 def stories_from(
@@ -146,9 +133,7 @@ def stories_from(
     training: Sequence[str] = (),
 ) -> tuple[dict[str, list[Story]], list[str]]:
     """Each split's stories in the order of their first rows, and notes. The `training` splits must have labels."""
-    labels = {part: labels_of(rows) for part, rows in records.items()}
-    for part in records.keys() & training:
-        require_labels(records[part], (label or None for label in labels[part]))
+    labels = {part: labels_of(rows, required=part in training) for part, rows in records.items()}
     every = [record for rows in records.values() for record in rows]
     if other := next((record for record in every if is_long(record) != is_long(every[0])), None):
         raise InputError(f"{other.where}: the hypotheses stand in other columns than in {every[0].where}.")
@@ -162,12 +147,10 @@ def stories_from(
                 "The rows of a story must agree in story_id, obs1 and obs2."
             )
     else:
-        questions = {
-            part: [
-                Question(r, candidates_of(r, "hypotheses"), label) for r, label in zip(rows, labels[part], strict=True)
-            ]
-            for part, rows in records.items()
-        }
+        questions: dict[str, list[Question]] = {part: [] for part in records}
+        for part, rows in records.items():
+            for record, label in zip(rows, labels[part], strict=True):
+                questions[part].append(Question(record, candidates_of(record, "hypotheses"), label))
         first, notes = first_number((question for part in questions.values() for question in part), first_label)
         stories = {part: [_wide_story(question, first) for question in rows] for part, rows in questions.items()}
     return stories, notes + column_note(every)

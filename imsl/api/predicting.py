@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from imsl.api.models import load, open_model
 from imsl.api.survey import LABEL_LIST, Survey, survey
-from imsl.config.section import Section
+from imsl.config.types import Section
 from imsl.data.files import atomic
 from imsl.data.questions import Answer, Questions
 from imsl.data.rows import DEFAULT_ENCODING
@@ -61,9 +61,9 @@ def predict_file(request: PredictConfig) -> tuple[Survey, list[str]]:
     found = survey(reader.records(table), questions, output, first_label)
     with atomic(output) as draft:
         notes = launch.call(_score_and_write, request, found, draft)
-    return found, notes + (
-        [f"The model did not read these columns: {', '.join(found.unread)}."] if found.unread else []
-    )
+    if found.unread:
+        notes.append(f"The model did not read these columns: {', '.join(found.unread)}.")
+    return found, notes
 
 
 def _open_input(request: PredictConfig) -> tuple[dict[str, Any], tuple[Questions, Reader, TableSource]]:

@@ -19,11 +19,8 @@ FROM_COMMAND = (
 
 def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
     keys = set(map(key_of, overrides))
-    own = (
-        composer.config([line for line in overrides if key_of(line) in {"model", "trust_code"}])
-        if "model" in keys
-        else {}
-    )
+    naming = [line for line in overrides if key_of(line) in {"model", "trust_code"}]
+    own = composer.config(naming) if "model" in keys else {}
     path = Path(str(own.get("model"))).expanduser()
     if not own or not path.is_dir() or (path / "config.json").is_file():  # a predictor, or a model of transformers
         job = composer.job(overrides)

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from imsl.data.questions import Questions
 from imsl.data.rows import column_key
-from imsl.data.tables.candidates import check_count
-from imsl.data.tables.columns import Record
+from imsl.data.tables.columns import Record, check_count
 from imsl.data.tables.labels import as_number
 from imsl.data.tables.writing import check_fits
 from imsl.errors import InputError
@@ -37,9 +36,7 @@ def survey(records: Iterable[Record], questions: Questions, output: Path, first_
         if widest and (width > 1) != (widest > 1):
             raise InputError(f"{record.where}: some rows hold one candidate and some several. Use one layout.")
         if is_list and width == 1:
-            raise InputError(
-                f"output: a label list needs rows that hold several candidates, and {record.where} has one."
-            )
+            raise InputError(f"output: a label list needs several candidates in a row, and {record.where} has one.")
         check_fits(output, number, record.row)
         if (key := questions.group(record)) is not None:
             groups[key] = number, groups.get(key, (0, 0))[1] + 1

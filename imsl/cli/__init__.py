@@ -1,1 +1,1 @@
-"""One module for each verb: `CONFIG` names its Hydra config, and `run` calls the library and prints."""
+"""One module for each verb. Its `run` calls the library, prints, and may return an exit status."""

@@ -7,10 +7,8 @@ from imsl.errors import InputError
 from imsl.jobs.compose import Composer
 from imsl.report.publish import publish
 
-CONFIG = "audit"
 
-
-def run(composer: Composer) -> int:
+def run(composer: Composer) -> None:
     config = composer.single()
     output = Path(config["output"]).expanduser()
     if output.exists() and not output.is_dir():
@@ -19,4 +17,3 @@ def run(composer: Composer) -> int:
     write_json(output / "audit.json", audit.as_json())
     page = publish([audit.exhibit()], output, f"Audit of {audit.data}")
     print(f"{len(audit.findings)} findings. Page: {page}. Data: {output / 'audit.json'}")
-    return 0

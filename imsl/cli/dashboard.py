@@ -1,21 +1,17 @@
-import os
 from pathlib import Path
 
-from imsl.config.wandb_mode import quiet_environment, resolve_mode
+from imsl.config.wandb_mode import quieten, resolve_mode
 from imsl.jobs.compose import Composer
 from imsl.report.dashboard import build_workspace, save_workspace, write_spec
 from imsl.study import find_study
 
-CONFIG = "dashboard"
 
-
-def run(composer: Composer) -> int:
+def run(composer: Composer) -> None:
     config = composer.single()
     logger = config["logger"]
     online = resolve_mode(logger["mode"]) == "online"
-    os.environ.update(quiet_environment())
+    quieten()
     sections = {title: panels for name in config["studies"] for title, panels in find_study(name).dashboard().items()}
     workspace = build_workspace(sections, project=logger["project"], entity=logger["entity"], name=config["name"])
     print(f"Workspace spec: {write_spec(workspace, Path(config['output']).expanduser())}")
     print(f"Saved: {save_workspace(workspace)}" if online else "Offline, so not saved to W&B. Run `wandb login` first.")
-    return 0

@@ -1,13 +1,13 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from imsl.config.targets import deferred
 from imsl.errors import InputError
 from imsl.jobs import launch
 from imsl.jobs.compose import Composer, key_of, merged, quoted
 from imsl.jobs.job import CheckedJob, JobResult
 from imsl.jobs.sweep import check_all, run_job, say
 
-CONFIG = "train"
 TWO_STEPS = [
     "scale=demo", "logger=csv", "trainer.max_steps=2", "trainer.enable_progress_bar=false", "checkpoint.keep=false",
 ]  # fmt: skip
@@ -17,14 +17,14 @@ def run(composer: Composer) -> int:
     given = composer.invocation.overrides
     names_model = bool({"system", "scale", "backbone.name"} & set(map(key_of, given)))
     composer.single(given)  # a mistyped key is answered first
-    for subject, finding in launch.call(_describe).items():
+    for subject, finding in launch.call(deferred("imsl.diagnosis.machine.describe")).items():
         say(f"{subject:<10}{finding}")
     with TemporaryDirectory() as folder:
         if names_model:
             trials = [given]
         else:  # a model of its own, so that no network is needed
             model = Path(folder) / "small-random-roberta"
-            launch.call(_save_trial_model, model)
+            launch.call(deferred("imsl.diagnosis.machine.save_trial_model"), model)
             own = [f"backbone.name={quoted(model)}", "backbone.dropout=null"]
             trials = [merged(own, [f"tuning.method={method}"], given) for method in ("full", "top")]
         jobs = [composer.job(merged(TWO_STEPS, overrides, [f"output={quoted(folder)}"])) for overrides in trials]
@@ -33,18 +33,6 @@ def run(composer: Composer) -> int:
             raise InputError(refusal)
         say("\n".join(["", *checked[0].facts["hardware_notes"]]))
         return _conclude([_train(job) for job in checked])
-
-
-def _describe() -> dict[str, str]:
-    from imsl.diagnosis.machine import describe
-
-    return describe()
-
-
-def _save_trial_model(folder: Path) -> None:
-    from imsl.diagnosis.machine import save_trial_model
-
-    save_trial_model(folder)
 
 
 def _train(job: CheckedJob) -> JobResult:

@@ -4,12 +4,11 @@ from imsl.jobs import launch
 from imsl.jobs.compose import Composer, key_of, merged
 from imsl.jobs.experiments import Experiment
 
-CONFIG = "train"
 # A login node has no GPU, but the jobs that it prepares will. As a dry run, they are not held to its memory.
 DEFAULTS, HERE = ["scale=paper"], ["trainer.accelerator=cpu", "trainer.devices=1", "logger=csv", "dry_run=true"]
 
 
-def run(composer: Composer) -> int:
+def run(composer: Composer) -> None:
     given = {key_of(line): line for line in composer.invocation.overrides}
     experiment = given.pop("experiment", None)
     overrides = merged(DEFAULTS, list(given.values()), HERE)
@@ -21,4 +20,3 @@ def run(composer: Composer) -> int:
     for name in launch.call(fetch_all, jobs, with_models):
         print(f"Ready: {name}")
     print(f"Corpora are kept in {cache_folder('corpora')}. On the nodes, set HF_HUB_OFFLINE=1.")
-    return 0

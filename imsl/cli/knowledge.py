@@ -1,18 +1,10 @@
 from imsl.config.schema import JobConfig
+from imsl.config.targets import deferred
 from imsl.jobs import launch
 from imsl.jobs.compose import Composer
 
-CONFIG = "knowledge"
 
-
-def run(composer: Composer) -> int:
+def run(composer: Composer) -> None:
     config = JobConfig.of(composer.single())
-    count = launch.call(_generate, config)
+    count = launch.call(deferred("imsl.abductive.knowledge.mhka.write_knowledge_file"), config)
     print(f"Wrote {count:,} inferences to {config.output}. Train on them with system=mhka knowledge.path=…")
-    return 0
-
-
-def _generate(config: JobConfig) -> int:
-    from imsl.abductive.knowledge.mhka import write_knowledge_file
-
-    return write_knowledge_file(config)

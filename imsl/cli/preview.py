@@ -6,10 +6,8 @@ from imsl.errors import InputError
 from imsl.jobs.compose import Composer
 from imsl.study import find_study
 
-CONFIG = "preview"
 
-
-def run(composer: Composer) -> int:
+def run(composer: Composer) -> None:
     config = composer.single()
     if not (preview := find_study(config["study"]).preview):
         raise InputError(f"study={config['study']} has no preview.")
@@ -18,4 +16,3 @@ def run(composer: Composer) -> int:
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 0

@@ -6,8 +6,6 @@ from imsl.jobs.sweep import run_sweep
 from imsl.report.publish import publish
 from imsl.study import exhibits_of
 
-CONFIG = "probe"
-
 
 def run(composer: Composer) -> int:
     invocation = composer.invocation

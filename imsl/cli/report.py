@@ -6,10 +6,8 @@ from imsl.jobs.compose import Composer
 from imsl.report.publish import publish
 from imsl.study import exhibits_of
 
-CONFIG = "report"
 
-
-def run(composer: Composer) -> int:
+def run(composer: Composer) -> None:
     config = composer.single()
     root = Path(config["runs"]).expanduser()
     if not (runs := find_runs(root)):
@@ -17,4 +15,3 @@ def run(composer: Composer) -> int:
     names = [config["exhibits"]] if isinstance(config["exhibits"], str) else config["exhibits"]
     exhibits = exhibits_of(runs, names, config["trust_code"])
     print(f"Report: {publish(exhibits, config['output'] or root / 'reports' / 'all', str(config['title']))}")
-    return 0

@@ -9,7 +9,6 @@ from imsl.jobs.sweep import run_sweep
 from imsl.report.publish import publish
 from imsl.study import exhibits_of
 
-CONFIG = "reproduce"
 OWN_KEYS = ("experiment", "report")
 
 
@@ -17,7 +16,8 @@ def run(composer: Composer) -> int:
     overrides = composer.invocation.overrides
     own = composer.single([line for line in overrides if key_of(line) in OWN_KEYS])
     experiment = Experiment.load(str(own["experiment"]))
-    jobs = experiment.jobs(composer.for_config("train"), [line for line in overrides if key_of(line) not in OWN_KEYS])
+    training = Composer(composer.invocation, "train", composer.has_gpu)
+    jobs = experiment.jobs(training, [line for line in overrides if key_of(line) not in OWN_KEYS])
     group = sweep_name(jobs, experiment.name)
     results = run_sweep(jobs, group, composer.invocation)
     status = show(results)
@@ -33,11 +33,5 @@ def run(composer: Composer) -> int:
         from imsl.report.summary_run import log_summary  # W&B takes seconds to import
 
         place = {"project": logger["project"], "entity": logger["entity"], "group": group}
-        log_summary(
-            exhibits,
-            Path(folder).expanduser(),
-            **place,
-            name=experiment.name,
-            mode="online" if mode == "online" else "offline",
-        )
+        log_summary(exhibits, Path(folder).expanduser(), **place, name=experiment.name, mode=mode)
     return status

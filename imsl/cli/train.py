@@ -4,8 +4,6 @@ from imsl.jobs.compose import Composer
 from imsl.jobs.job import sweep_name
 from imsl.jobs.sweep import run_sweep
 
-CONFIG = "train"
-
 
 def run(composer: Composer) -> int:
     if composer.invocation.sweeper:

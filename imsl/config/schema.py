@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from imsl.config.section import Component, Section
-from imsl.config.types import Amount, Count, Location, Mark, Share, Whole
+from imsl.config.types import Amount, Component, Count, Location, Mark, Section, Share, Whole
 
 NO_EFFECT, BY_CONTENT, MECHANICS, TEXT = Mark.NO_EFFECT, Mark.BY_CONTENT, Mark.MECHANICS, Mark.TEXT
 SHORT_PRECISIONS = {"32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}

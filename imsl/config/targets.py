@@ -1,8 +1,9 @@
 """Importing what a config names, and telling this project's code from other code."""
 
 import re
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from itertools import chain
 from typing import Any
 
 from hydra.utils import get_object
@@ -17,9 +18,16 @@ def import_target(target: str) -> Any:
     try:
         return get_object(target)
     except ImportError as error:
-        raise InputError(
-            f"_target_ {target} cannot be imported. Install its package or put it on PYTHONPATH."
-        ) from error
+        raise InputError(f"_target_ {target} cannot be imported. Install it, or put it on PYTHONPATH.") from error
+
+
+def deferred(target: str) -> Callable[..., Any]:
+    """The function `target`, imported only when it is called, which may be in another process."""
+    return partial(_call, target)
+
+
+def _call(target: str, *arguments: Any) -> Any:
+    return get_object(target)(*arguments)
 
 
 def foreign_targets(node: Mapping[str, Any], skip: tuple[str, ...] = ()) -> list[str]:
@@ -29,17 +37,13 @@ def foreign_targets(node: Mapping[str, Any], skip: tuple[str, ...] = ()) -> list
     """
     sections = (value for key, value in node.items() if isinstance(value, Mapping) and key not in skip)
     own = [str(node["_target_"])] if "_target_" in node else []
-    return [target for section in sections for target in foreign_targets(section)] + [
-        target for target in own if target not in _shipped_targets()
-    ]
+    return [*chain(*map(foreign_targets, sections)), *(target for target in own if target not in _shipped_targets())]
 
 
 def require_trust(source: object, foreign: list[str], trust_code: bool) -> None:
     if foreign and not trust_code:
-        raise InputError(
-            f"{source} names code from outside this project: {', '.join(foreign)}. "
-            "Pass trust_code=true if you trust it."
-        )
+        names = ", ".join(foreign)
+        raise InputError(f"{source} names code from outside this project: {names}. Pass trust_code=true to allow it.")
 
 
 @cache

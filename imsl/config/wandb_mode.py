@@ -16,10 +16,10 @@ def resolve_mode(mode: str) -> str:
     return mode
 
 
-def quiet_environment() -> dict[str, str]:
+def quieten() -> None:
     """No banners among the progress bars, and no crash reports from an offline run, unless the user set these."""
-    defaults = {"WANDB_SILENT": "true", "WANDB_ERROR_REPORTING": "false"}
-    return {key: os.environ.get(key, value) for key, value in defaults.items()}
+    os.environ.setdefault("WANDB_SILENT", "true")
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 
 
 def _is_logged_in() -> bool:

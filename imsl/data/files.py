@@ -7,8 +7,11 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 
 def shipped(name: str) -> Path:
@@ -16,6 +19,12 @@ def shipped(name: str) -> Path:
     package = Path(__file__).parents[1]
     installed = package / "_shipped" / name
     return installed if installed.is_dir() else package.parent / name
+
+
+@cache
+def read_published(name: str) -> Any:
+    """A YAML file in `experiments/published`."""
+    return yaml.safe_load((shipped("experiments") / "published" / f"{name}.yaml").read_text(encoding="utf-8"))
 
 
 def cache_folder(name: str) -> Path:

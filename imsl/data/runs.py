@@ -50,13 +50,7 @@ class Prediction:
 
     def to_dict(self) -> dict[str, Any]:
         """Its line in a predictions file."""
-        return {
-            "id": self.id,
-            "scores": self.scores,
-            "prediction": self.prediction,
-            "label": self.label,
-            **self.details,
-        }
+        return {key: getattr(self, key) for key in ("id", "scores", "prediction", "label")} | dict(self.details)
 
     @property
     def correct(self) -> bool:
@@ -192,9 +186,8 @@ class Run:
         import pandas
 
         require_choice("name", name, self.prediction_names())
-        return pandas.DataFrame(
-            {**p.to_dict(), "correct": None if p.label is None else p.correct} for p in self.predictions(name)
-        )
+        rows = ({**p.to_dict(), "correct": None if p.label is None else p.correct} for p in self.predictions(name))
+        return pandas.DataFrame(rows)
 
 
 def find_runs(root: str | os.PathLike[str]) -> list[Run]:

@@ -1,6 +1,6 @@
 """An audit as a record, as `audit.json`, and as tables for the report's page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ from imsl.data.cases import RAW_READERS, Cases
 from imsl.data.protocols import CorpusLike
 from imsl.diagnosis.findings import Finding, find_faults, label_counts
 from imsl.diagnosis.shortcuts import FEWEST_ROWS, Artefact, Shortcut, find_artefacts, find_shortcuts, word_reader
-from imsl.report.exhibit import Cell, Column, Exhibit, Table
+from imsl.report.exhibit import Exhibit, Table
 
 FORMAT_VERSION = 1
 
@@ -48,49 +48,30 @@ class Audit:
         return {"format_version": FORMAT_VERSION, **asdict(self)}
 
     def exhibit(self) -> Exhibit:
-        splits = [
-            (
-                name,
-                split.rows,
-                split.distinct_contexts,
-                ", ".join(f"{k}: {n:,}" for k, n in split.labels.items()) or "none",
-            )
-            for name, split in self.splits.items()
-        ]
-        findings = [(finding.check.replace("_", " "), finding.message) for finding in self.findings]
-        places = [(f.check.replace("_", " "), f.split, place) for f in self.findings for place in f.examples[:2]]
-        shortcuts = [
-            (s.baseline, s.split, s.rows, 100 * s.accuracy, 100 * s.low, 100 * s.high, 100 * s.constant)
-            for s in self.shortcuts
-        ]
-        artefacts = [(a.word, a.candidates, 100 * a.correct_share, 100 * a.expected_share, a.z) for a in self.artefacts]
-        tables = (
-            _table(
-                "splits", "The rows as the files give them.", ("Split", "Rows", "Distinct contexts", "Labels"), splits
-            ),
-            _table(
-                "findings",
-                "Texts count as equal whatever their case, spacing and punctuation.",
-                ("Check", "Finding"),
-                findings,
-            ),
-            _table("places", "Where to look. audit.json lists more.", ("Check", "Split", "Rows"), places),
-            _table(
-                "shortcuts",
-                "Baselines that do not read both texts, in percent, with Wilson's 95% interval.",
-                ("Baseline", "Split", "Rows", "Accuracy", "From", "To", "Best constant"),
-                shortcuts,
-            ),
-            _table(
-                "artefacts",
-                "Words of the candidates that go with one label. Shares are in percent.",
-                ("Word", "Candidates", "Correct", "Expected", "z"),
-                artefacts,
-            ),
-        )
         setting = f"{self.data}, {'the embedded, model-labelled sample' if self.source == 'demo' else 'whole files'}"
         notes = (*self.notes, *(() if self.findings else ("No check found a fault.",)))
-        return Exhibit("audit", "Audit", setting, tuple(table for table in tables if table.rows), notes=notes)
+        return Exhibit("audit", "Audit", setting, tuple(table for table in self._tables() if table.rows), notes=notes)
+
+    def _tables(self) -> Iterator[Table]:
+        labels = {name: ", ".join(f"{k}: {n:,}" for k, n in s.labels.items()) for name, s in self.splits.items()}
+        splits = ((name, s.rows, s.distinct_contexts, labels[name] or "none") for name, s in self.splits.items())
+        columns = ["Split", "Rows", "Distinct contexts", "Labels"]
+        yield Table.of("The rows as the files give them.", columns, splits, "splits")
+
+        findings = ((finding.check.replace("_", " "), finding.message) for finding in self.findings)
+        caption = "Texts count as equal whatever their case, spacing and punctuation."
+        yield Table.of(caption, ["Check", "Finding"], findings, "findings")
+        places = ((f.check.replace("_", " "), f.split, where) for f in self.findings for where in f.examples[:2])
+        yield Table.of("Where to look. audit.json lists more.", ["Check", "Split", "Rows"], places, "places")
+
+        percents = {s: [100 * share for share in (s.accuracy, s.low, s.high, s.constant)] for s in self.shortcuts}
+        caption = "Baselines that do not read both texts, in percent, with Wilson's 95% interval."
+        columns = ["Baseline", "Split", "Rows", "Accuracy", "From", "To", "Best constant"]
+        yield Table.of(caption, columns, ((s.baseline, s.split, s.rows, *percents[s]) for s in percents), "shortcuts")
+
+        artefacts = ((a.word, a.candidates, 100 * a.correct_share, 100 * a.expected_share, a.z) for a in self.artefacts)
+        caption = "Words of the candidates that go with one label. Shares are in percent."
+        yield Table.of(caption, ["Word", "Candidates", "Correct", "Expected", "z"], artefacts, "artefacts")
 
 
 def read_cases(data: DataConfig) -> Cases:
@@ -107,7 +88,3 @@ def _as_finding(shortcut: Shortcut) -> Finding:
         f"where the best constant answer gets {shortcut.constant:.1%}."
     )
     return Finding("shortcut", shortcut.split, round(shortcut.accuracy * shortcut.rows), shortcut.rows, message)
-
-
-def _table(name: str, caption: str, columns: Sequence[str], rows: Sequence[tuple[Cell, ...]]) -> Table:
-    return Table(caption, tuple(map(Column, columns)), tuple(rows), name)

@@ -92,9 +92,8 @@ def _labels(split: str, cases: Sequence[Case]) -> Iterator[Finding]:
     if not counts:
         return
     missing = len(cases) - total
-    yield Finding(
-        "missing_labels", split, missing, len(cases), f"{missing:,} of {len(cases):,} {split} rows lack a label."
-    )
+    message = f"{missing:,} of {len(cases):,} {split} rows lack a label."
+    yield Finding("missing_labels", split, missing, len(cases), message)
     commonest = max(counts, key=counts.__getitem__)
     if has_placeholders(cases):
         message = (
@@ -104,7 +103,8 @@ def _labels(split: str, cases: Sequence[Case]) -> Iterator[Finding]:
         yield Finding("placeholder_labels", split, total, total, message)
         return
     even = sum(1 / max(2, len(case.candidates)) for case in labelled) / total
-    if counts[commonest] >= UNBALANCED_FROM * even * total and _is_above(counts[commonest], total, even):
+    is_above_even = binomtest(counts[commonest], total, even, alternative="greater").pvalue < SIGNIFICANCE
+    if is_above_even and counts[commonest] >= UNBALANCED_FROM * even * total:
         message = f"{counts[commonest] / total:.1%} of the {total:,} {split} labels are {commonest!r}."
         yield Finding("unbalanced_labels", split, counts[commonest], total, message)
     if total > 2:
@@ -116,10 +116,6 @@ def _labels(split: str, cases: Sequence[Case]) -> Iterator[Finding]:
                 f"before, where shuffled rows would have {chance:.1%}."
             )
             yield Finding("ordered_labels", split, max(same, total - 1 - same), total - 1, message)
-
-
-def _is_above(count: int, total: int, chance: float) -> bool:
-    return binomtest(count, total, chance, alternative="greater").pvalue < SIGNIFICANCE
 
 
 def _overlap(data: Cases, earlier: str, later: str) -> Iterator[Finding]:

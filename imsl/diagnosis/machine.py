@@ -22,30 +22,23 @@ from imsl.fast.matrix_rates import matrix_rates
 from imsl.jobs.worker import PACKAGES
 from imsl.training import hardware
 
-GB = 10**9
-
 
 def describe() -> dict[str, str]:
     memory, cache = psutil.virtual_memory(), cache_folder("")
     libraries = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
-    rates = {
-        name: rate for dtype in (torch.float32, torch.bfloat16) for name, rate in matrix_rates("cpu", dtype).items()
-    }
+    rates = matrix_rates("cpu", torch.float32) | matrix_rates("cpu", torch.bfloat16)
+    built_for = f"CUDA {torch.version.cuda}" if torch.version.cuda else "the CPU alone"
     return {
         "Versions": f"imsl {__version__}, Python {platform.python_version()}, {libraries}",
         "CPU": f"{cpu.processor().name}, {hardware.cores()} cores",
         "GFLOP/s": "; ".join(f"{rate / 1e9:,.0f} in {name}" for name, rate in rates.items()),
-        "Memory": f"{memory.available / GB:,.1f} GB free of {memory.total / GB:,.1f}",
-        "Driver": f"{hardware.driver_version() or 'none found'}; PyTorch is built for {_built_for()}",
+        "Memory": f"{memory.available / 1e9:,.1f} GB free of {memory.total / 1e9:,.1f}",
+        "Driver": f"{hardware.driver_version() or 'none found'}; PyTorch is built for {built_for}",
         **({f"GPU {index}": _card(index) for index in range(hardware.gpu_count())} or {"GPU": "none in use"}),
         "Compiler": _compiler(),
-        "Cache": f"{cache}, {shutil.disk_usage(cache).free / GB:,.0f} GB free",
+        "Cache": f"{cache}, {shutil.disk_usage(cache).free / 1e9:,.0f} GB free",
         "W&B": _wandb(),
     }
-
-
-def _built_for() -> str:
-    return f"CUDA {torch.version.cuda}" if torch.version.cuda else "the CPU alone"
 
 
 def _card(index: int) -> str:
@@ -54,7 +47,7 @@ def _card(index: int) -> str:
     except InputError as error:
         return str(error)
     card, (free, total) = torch.cuda.get_device_properties(index), torch.cuda.mem_get_info(index)
-    return f"{card.name}, compute capability {card.major}.{card.minor}, {free / GB:,.1f} GB free of {total / GB:,.1f}"
+    return f"{card.name}, compute capability {card.major}.{card.minor}, {free / 1e9:,.1f} GB free of {total / 1e9:,.1f}"
 
 
 def _compiler() -> str:
@@ -77,13 +70,10 @@ def save_trial_model(folder: Path) -> None:
     special = {"cls_token": "<s>", "pad_token": "<pad>", "sep_token": "</s>", "unk_token": "<unk>"}
     words = Tokenizer(models.WordLevel(unk_token="<unk>"))
     words.pre_tokenizer = pre_tokenizers.Whitespace()
-    words.train(
-        [str(SAMPLE / "train.jsonl")],
-        trainers.WordLevelTrainer(special_tokens=[*special.values()], show_progress=False),
-    )
+    trainer = trainers.WordLevelTrainer(special_tokens=[*special.values()], show_progress=False)
+    words.train([str(SAMPLE / "train.jsonl")], trainer)
     transformers.PreTrainedTokenizerFast(tokenizer_object=words, **special).save_pretrained(folder)
     sizes = {"hidden_size": 128, "num_attention_heads": 2, "num_hidden_layers": 4, "intermediate_size": 256}
     torch.manual_seed(0)
-    transformers.RobertaModel(transformers.RobertaConfig(vocab_size=words.get_vocab_size(), **sizes)).save_pretrained(
-        folder
-    )
+    config = transformers.RobertaConfig(vocab_size=words.get_vocab_size(), **sizes)
+    transformers.RobertaModel(config).save_pretrained(folder)

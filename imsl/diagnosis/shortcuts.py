@@ -55,9 +55,7 @@ def word_reader() -> Words:
 
 def scorable(data: Cases) -> dict[str, list[Case]]:
     """The rows with real labels, by split."""
-    splits = {
-        name: [c for c in cases if c.correct] for name, cases in data.splits.items() if not has_placeholders(cases)
-    }
+    splits = {name: [c for c in rows if c.correct] for name, rows in data.splits.items() if not has_placeholders(rows)}
     if data.is_choice:
         splits = {name: [c for c in cases if len(set(c.correct or ())) == 2] for name, cases in splits.items()}
     return {name: cases for name, cases in splits.items() if cases}

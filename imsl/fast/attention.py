@@ -35,10 +35,8 @@ def attend(
     if window is not None and window >= keys.max_seqlen - 1:
         window = None
     if query.is_cpu and (dropout or keys.max_seqlen <= SHORT):
-        layout, bias = (
-            HeadLayout(query.shape[1], queries.lengths, keys.lengths),
-            _bias(query, keys.max_seqlen, causal, window),
-        )
+        layout = HeadLayout(query.shape[1], queries.lengths, keys.lengths)
+        bias = _bias(query, keys.max_seqlen, causal, window)
         return attend_on_cpu(query, key, value, layout, bias, dropout, scale or query.shape[-1] ** -0.5)
     suits_flash = query.is_cuda and value.dtype != torch.float32 and query.shape[-1] <= WIDEST_FLASH_HEAD
     kernel = _flash if suits_flash and has_flash_attention(query.device.index) else _by_length

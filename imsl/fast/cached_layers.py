@@ -8,8 +8,7 @@ import torch
 from torch import Tensor
 
 from imsl.data.cache import Store
-from imsl.fast.packed import Packed
-from imsl.fast.packing import last_hidden_state
+from imsl.fast.packing import Packed, last_hidden_state
 from imsl.models.backbone import Backbone, Execution
 from imsl.models.batch import Pack
 

@@ -28,9 +28,8 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
 def mask_like(values: Tensor, rate: float) -> Tensor:
     """Zeros at that rate, and 1 / (1 − rate) elsewhere. It follows from torch's seed, as resuming needs."""
     offset, count = int(torch.randint(OFFSETS, ())), values.numel()
-    return _draws(rate, values.dtype, 2 ** math.ceil(math.log2(OFFSETS + count)))[offset : offset + count].view(
-        values.shape
-    )
+    draws = _draws(rate, values.dtype, 2 ** math.ceil(math.log2(OFFSETS + count)))
+    return draws[offset : offset + count].view(values.shape)
 
 
 @lru_cache(maxsize=8)

@@ -15,8 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from imsl.fast.packed import Packed
-from imsl.fast.packing import PACKED, Layer, States, last_hidden_state
+from imsl.fast.packing import PACKED, Layer, Packed, States, last_hidden_state
 from imsl.models.backbone import Backbone
 from imsl.models.batch import Pack
 from imsl.models.tuning import layers_of

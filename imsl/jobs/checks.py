@@ -18,9 +18,8 @@ from imsl.training.trainer import check_trainer
 def check(job: Job) -> CheckedJob:
     config = JobConfig.of(job.config)
     automatic = {key: "auto" for key in CHOSEN_FOR_SPEED if flatten(job.config).get(key) == "auto"}
-    config, environments = place(
-        hardware.resolve(config.replace(torchrun.trainer_settings()), trains=not config.is_probe)
-    )
+    config = config.replace(torchrun.trainer_settings())
+    config, environments = place(hardware.resolve(config, trains=not config.is_probe))
     task = open_task(config.replace(logger_settings(config.logger)))
     task.check()
     config, has_model, stage = task.config, isinstance(task, ModelTask), None

@@ -19,8 +19,7 @@ from omegaconf import OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from imsl.config.schema import JobConfig
-from imsl.config.section import is_under
-from imsl.config.types import Mark
+from imsl.config.types import Mark, is_under
 from imsl.data.files import shipped
 from imsl.data.runs import escaped, flatten
 from imsl.errors import InputError
@@ -86,9 +85,6 @@ class Composer:
             if not Path(folder).is_dir():
                 raise InputError(f"The config folder {folder} does not exist.")
 
-    def for_config(self, config_name: str) -> "Composer":
-        return Composer(self.invocation, config_name, self.has_gpu)
-
     def single(self, overrides: Sequence[str] | None = None) -> dict[str, Any]:
         """The config of a verb that does not sweep."""
         if self.invocation.multirun and overrides is None:
@@ -109,10 +105,7 @@ class Composer:
             elif not multirun:
                 raise InputError(f"{line} has several values. Add -m to sweep over them, or quote the value.")
             elif not override.is_discrete_sweep():
-                raise InputError(
-                    f"{line} is not a list of values. Sweep with a,b,c or range(start,stop), "
-                    "or add hydra/sweeper=optuna."
-                )
+                raise InputError(f"{line} is not a list of values. Give a,b,c or a range, or add hydra/sweeper=optuna.")
             else:
                 with self._hydra():
                     choices.append([f"{override.get_key_element()}={v}" for v in override.sweep_string_iterator()])
@@ -162,9 +155,8 @@ class Composer:
 
     def _compose(self, overrides: Sequence[str]) -> dict[str, Any]:
         with self._hydra(overrides):
-            composed = hydra.compose(
-                self.config_name, [*overrides, *self.invocation.search_path], return_hydra_config=True
-            )
+            lines = [*overrides, *self.invocation.search_path]
+            composed = hydra.compose(self.config_name, lines, return_hydra_config=True)
             chosen = dict(composed.hydra.runtime.choices)
             with open_dict(composed):
                 del composed["hydra"]
@@ -227,9 +219,7 @@ def _with_text_quoted(line: str) -> str:
     if not equals and not line.startswith("~"):
         raise InputError(f"{line} cannot be read. Settings are written key=value.")
     if key.lstrip("+").startswith(("hydra.", "hydra/")):
-        raise InputError(
-            f"{key} has no effect here. Of Hydra's own keys, the launcher's apply, and in training the sweeper's."
-        )
+        raise InputError(f"{key} has no effect. Of Hydra's keys, the launcher's apply, and in training the sweeper's.")
     if (
         value.startswith(("'", '"'))
         or value in ("null", "")

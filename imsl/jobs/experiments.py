@@ -42,9 +42,7 @@ class Experiment:
             whole = cls(path.stem, **{"exhibits": list(parts) or None, **content})
             return [whole, *(replace(whole, name=name, exhibits=[name], **part) for name, part in parts.items())]
         except (OSError, TypeError, yaml.YAMLError) as error:
-            raise InputError(
-                f"experiment: {path} is not a sweep file with title, grids and seeds ({error})."
-            ) from error
+            raise InputError(f"experiment: {path} is not a sweep file (title, grids, seeds): {error}") from error
 
     def jobs(self, composer: Composer, overrides: Sequence[str]) -> list[Job]:
         placing = [line for line in overrides if key_of(line) in {"scale", "trainer.accelerator"}]

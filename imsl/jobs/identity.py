@@ -6,20 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from imsl.config.schema import JobConfig
-from imsl.config.section import Component, Key, Section, is_under
 from imsl.config.targets import foreign_targets, import_target
-from imsl.config.types import Mark
+from imsl.config.types import Component, Key, Mark, Section, is_under
 from imsl.data.files import file_digest, fingerprint
 from imsl.data.runs import flatten
 
 # Release 0.1.0 counted every key but these. Its configs, which have no `init`, must keep their ids.
-RELEASE_0_1_STARTS = (
+OLD_STARTS = (
     "output", "report", "rerun", "dry_run", "placement", "trust_code", "logger.", "checkpoint.every_",
     "trainer.enable_", "trainer.log_every_n_steps", "backbone.cache_gb", "model", "backbone.name", "data.source",
     "data.encoding", "recipe", "knowledge.batch_size", "trainer.strategy", "trainer.devices", "trainer.num_nodes",
     "checkpoint.keep",
 )  # fmt: skip
-RELEASE_0_1_ENDINGS = ("path", "_overrides", "_labels")
+OLD_ENDINGS = ("path", "_overrides", "_labels")
 
 
 def identify(config: JobConfig, ranks: int, inputs: Sequence[Any], stage_id: str | None) -> tuple[str, str]:
@@ -35,9 +34,7 @@ def deciding_keys(config: JobConfig) -> dict[str, Any]:
     """Those that differ from their default and can change a result. So a new key, at its default, changes no id."""
     values = {key: value for key, value in flatten(config.to_dict()).items() if key != "seed"}
     if "init" not in values:
-        return {
-            k: v for k, v in values.items() if not (k.startswith(RELEASE_0_1_STARTS) or k.endswith(RELEASE_0_1_ENDINGS))
-        }
+        return {k: v for k, v in values.items() if not (k.startswith(OLD_STARTS) or k.endswith(OLD_ENDINGS))}
     keys = [*_arguments(config), *config.declared_keys()]
     ignored = {key.name for key in keys if Mark.NO_EFFECT in key.marks or Mark.BY_CONTENT in key.marks}
     defaults = {key.name: key.default for key in keys}

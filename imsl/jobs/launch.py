@@ -160,12 +160,10 @@ def _receive(reader: Connection, process: BaseProcess, rank: int) -> Any:
         code = process.exitcode or 0
         if code == -signal.SIGTERM:
             raise Stopped from None
-        cause = f"signal {signal.Signals(-code).name}" if code < 0 else f"status {code}"
+        ending = f"Rank {rank} ended with " + (f"signal {signal.Signals(-code).name}" if code < 0 else f"status {code}")
         if code == -signal.SIGKILL:
-            raise OutOfMemoryJobError(
-                f"Rank {rank} ended with {cause}, perhaps because memory ran out.", rank
-            ) from None
-        raise JobError(f"Rank {rank} ended with {cause}.", rank) from None
+            raise OutOfMemoryJobError(f"{ending}, perhaps because memory ran out.", rank) from None
+        raise JobError(f"{ending}.", rank) from None
     if isinstance(result, Exception):
         raise result
     return result

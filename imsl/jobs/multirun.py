@@ -46,18 +46,16 @@ class HydraTask:
             sys.exit(128 + signal.SIGTERM)  # an exception would be taken for the result of a job that is requeued
         except InputError as error:
             result = JobResult(job.name, "refused", error=str(error))
-        write_json(
-            self.folder / f"result-{own.job.num}.json", {**vars(result), "folder": result.folder and str(result.folder)}
-        )
+        stored = {**vars(result), "folder": result.folder and str(result.folder)}
+        write_json(self.folder / f"result-{own.job.num}.json", stored)
         return objective_of(result, job.config["objective"]) if isinstance(self.jobs, Composer) else None
 
     def launch(self, config: Invocation, name: str, overrides: Sequence[str]) -> dict[int, JobResult]:
         for file in self.folder.glob("result-*.json"):
             file.unlink()
+        folder = quoted(self.folder)
         try:
-            run_hydra(
-                lambda given: self(given), config, name, ["-m", *overrides, f"hydra.sweep.dir={quoted(self.folder)}"]
-            )
+            run_hydra(lambda given: self(given), config, name, ["-m", *overrides, f"hydra.sweep.dir={folder}"])
         except (JobError, RuntimeError, ValueError) as error:  # such as a job that Slurm turned down, or a failed trial
             if not any(self.folder.glob("result-*.json")) and isinstance(error, InputError):
                 raise
@@ -69,9 +67,8 @@ class HydraTask:
 def submit(run: RunSweep, jobs: Sequence[Job], group: str, invocation: Invocation) -> list[JobResult]:
     task = HydraTask(run, group, _folder(jobs[0], group), jobs)
     print(f"Handing {len(jobs)} jobs to the launcher. Its logs go to {task.folder}.", flush=True)
-    found = task.launch(
-        Invocation(config_dirs=invocation.config_dirs), "launch", [f"job=range({len(jobs)})", *invocation.launcher]
-    )
+    numbers = f"job=range({len(jobs)})"
+    found = task.launch(Invocation(config_dirs=invocation.config_dirs), "launch", [numbers, *invocation.launcher])
     lost = f"The launcher lost it. Its logs are in {task.folder}."
     return [found.get(number) or JobResult(job.name, "failed", error=lost) for number, job in enumerate(jobs)]
 
@@ -92,11 +89,10 @@ def search(run: RunSweep, composer: Composer) -> tuple[list[JobResult], str]:
     plugins = merged(defaults, quiet, invocation.sweeper, invocation.launcher)
     task = HydraTask(run, group, _folder(example, group), composer)
     try:
-        return list(task.launch(invocation, composer.config_name, [*overrides, *plugins]).values()), example.config[
-            "objective"
-        ]
+        trials = task.launch(invocation, composer.config_name, [*overrides, *plugins])
     except SystemExit:
         raise Stopped from None
+    return list(trials.values()), example.config["objective"]
 
 
 def objective_of(result: JobResult, key: str) -> float:

@@ -11,8 +11,6 @@ from imsl.errors import InputError
 from imsl.jobs import torchrun
 from imsl.jobs.job import CheckedJob
 
-GB = 10**9
-
 
 def place(config: JobConfig) -> tuple[JobConfig, list[dict[str, str]]]:
     """The job with its own devices, and the environment of each such job that can run at one time."""
@@ -25,10 +23,9 @@ def place(config: JobConfig) -> tuple[JobConfig, list[dict[str, str]]]:
         return config, [hidden]
     if torchrun.is_active():
         raise InputError("placement=per_device does not go with torchrun. Type the command on each machine instead.")
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    environments = [
-        hidden or {"CUDA_VISIBLE_DEVICES": visible.split(",")[i] if visible else str(i)} for i in trainer.device_indices
-    ]
+    visible = None if hidden else os.environ.get("CUDA_VISIBLE_DEVICES")
+    cards = (visible.split(",")[index] if visible else str(index) for index in trainer.device_indices)
+    environments = [hidden or {"CUDA_VISIBLE_DEVICES": card} for card in cards]
     # Bars of jobs that run at once would overwrite each other.
     bars = trainer.enable_progress_bar and len(environments) == 1
     return config.replace({"trainer.devices": 1, "trainer.enable_progress_bar": bars}), environments
@@ -43,7 +40,7 @@ def require_room(jobs: Iterable[CheckedJob]) -> None:
         existing = next(folder for folder in (output.absolute(), *output.absolute().parents) if folder.exists())
         if size > (free := shutil.disk_usage(existing).free):
             raise InputError(
-                f"The weights of these jobs would take {size / GB:,.1f} GB, and {output} has {free / GB:,.1f} GB free. "
+                f"These jobs' weights would take {size / 1e9:,.1f} GB, and {output} has {free / 1e9:,.1f} GB free. "
                 "Set checkpoint.keep=false, since reports need no weights, or choose another output."
             )
 

@@ -190,10 +190,8 @@ def _introduce(job: CheckedJob, title: str, said: set[str]) -> None:
     facts, trainer = job.facts, job.config.trainer
     parts = [f"scale={facts['scale']}", f"data: {facts['data']['label']}"]
     if facts["execution"]:
-        parts += [
-            facts["model"]["name"] + (f" from {job.config.init}" if job.config.init else ""),
-            f"execution={job.config.execution}",
-        ]
+        start = f" from {job.config.init}" if job.config.init else ""
+        parts += [facts["model"]["name"] + start, f"execution={job.config.execution}"]
         parts.append(f"{job.processes * trainer.num_nodes} × {trainer.accelerator}, {trainer.precision}")
     say(f"\n{title}\n{' | '.join(parts)}")
     for note in [*facts["data"]["notes"], *facts["stand_ins"], *facts["hardware_notes"]]:

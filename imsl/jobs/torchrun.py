@@ -31,11 +31,9 @@ def node_count() -> int:
 
 
 def trainer_settings() -> dict[str, int]:
-    return (
-        {"trainer.devices": int(os.environ["LOCAL_WORLD_SIZE"]), "trainer.num_nodes": node_count()}
-        if is_active()
-        else {}
-    )
+    if not is_active():
+        return {}
+    return {"trainer.devices": int(os.environ["LOCAL_WORLD_SIZE"]), "trainer.num_nodes": node_count()}
 
 
 def rank_environment(port: int) -> dict[str, str]:

@@ -34,7 +34,7 @@ PACKAGES = ("torch", "lightning", "transformers", "hydra-core", "datasets", "tor
 
 def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     """Returns what run.json says of the finished job."""
-    started, clock, config = datetime.now(UTC), time.perf_counter(), job.config
+    started, clock, config = datetime.now(UTC).isoformat(timespec="seconds"), time.perf_counter(), job.config
     is_first = hardware.rank_and_count()[0] == 0
     hardware.claim(config, sharing=job.processes * len(job.environments))
     task = open_task(config)
@@ -46,14 +46,10 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
             if dist.is_initialized():
                 dist.destroy_process_group()
             if is_first:
-                _write_results(
-                    task, predictions, training.module.metrics if training else task.metrics, folder, loggers
-                )
+                measure = training.module.metrics if training else task.metrics
+                _write_results(task, predictions, measure, folder, loggers)
     record = training.record() if training else {"execution": None, "precision": None, "kernels": None, "time": {}}
-    record["time"] |= {
-        "started": started.isoformat(timespec="seconds"),
-        "seconds": round(time.perf_counter() - clock, 2),
-    }
+    record["time"] |= {"started": started, "seconds": round(time.perf_counter() - clock, 2)}
     versions = {"imsl": __version__, "python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
     return {**record, "versions": versions, "hardware": hardware.describe(config)}
 

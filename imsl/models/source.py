@@ -57,10 +57,8 @@ class BackboneSource:
 
     def memory_bytes(self, trains: bool) -> int:
         """A lower bound: the head and the activations come on top."""
-        return (
-            self.weight_count.trained * (TRAINED_BYTES if trains else 4)
-            + self.weight_count.frozen * self.dtype.itemsize
-        )
+        trained, frozen = self.weight_count
+        return trained * (TRAINED_BYTES if trains else 4) + frozen * self.dtype.itemsize
 
     def load(self, **options: Any) -> Any:
         options = {"dtype": self.dtype, "dropout": self.job.backbone.dropout, **options}

@@ -16,9 +16,8 @@ def apply_tuning(model: PreTrainedModel, tuning: TuningConfig) -> PreTrainedMode
         for layer in layers_of(model)[-tuning.layers :]:
             layer.requires_grad_(True)
     if tuning.method == "lora":
-        inject_adapter_in_model(
-            LoraConfig(r=tuning.rank, lora_alpha=2 * tuning.rank, target_modules="all-linear"), model
-        )
+        lora = LoraConfig(r=tuning.rank, lora_alpha=2 * tuning.rank, target_modules="all-linear")
+        inject_adapter_in_model(lora, model)
     for weight in model.parameters():
         if weight.requires_grad:  # a small update would round away in half precision
             weight.data = weight.data.float()

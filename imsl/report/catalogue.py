@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from imsl.data.runs import Run
 from imsl.errors import InputError, require_choice
-from imsl.report.exhibit import SPREAD, Column, Exhibit, Spread, Table
+from imsl.report.exhibit import SPREAD, Exhibit, Spread, Table
 from imsl.report.variants import Setting, Variant, caveats, label_variants, settings
 
 Runs = TypeVar("Runs")  # those that may meet in one table
@@ -73,6 +73,6 @@ def metrics_exhibit(setting: Setting) -> Exhibit:
     keys = dict.fromkeys(key for variant in setting.variants for run in variant.finished for key in run.metrics)
     labels = label_variants(setting.variants, lambda variant: variant.config["system"])
     rows = tuple((label, v.seeds_text, *(spread(v, key) for key in keys)) for v, label in labels.items())
-    table = Table(SPREAD, tuple(map(Column, ("System", "Seeds", *keys))), rows)
+    table = Table.of(SPREAD, ["System", "Seeds", *keys], rows)
     about = setting.describe(setting.variants, [setting.data_label])
     return Exhibit("metrics", "All metrics", about, (table,), notes=tuple(caveats(setting.variants)))

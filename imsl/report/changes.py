@@ -45,6 +45,10 @@ class Change:
         return z_test(self.before.mean, self.after.mean, self.pairs)
 
 
+def having(field: str, value: object) -> Filter:
+    return lambda prediction: prediction.details.get(field) == value
+
+
 def restricted(whole: Sample, ids: set[str]) -> Sample:
     kept = [index for index, id in enumerate(whole.ids) if id in ids]
     clusters = whole.clusters and tuple(whole.clusters[index] for index in kept)
@@ -121,9 +125,4 @@ class ConditionPredictions:
 def _natural_order(condition: str) -> tuple[bool, bool, bool, list[str]]:
     """Random strings come after the plain conditions, and numbered ones, such as keep_10, last and by number."""
     parts = re.split("([0-9]+)", condition)
-    return (
-        condition != INTACT,
-        len(parts) > 1,
-        "random" in condition,
-        [part.zfill(9) if part.isdigit() else part for part in parts],
-    )
+    return condition != INTACT, len(parts) > 1, "random" in condition, [p.zfill(9) if p.isdigit() else p for p in parts]

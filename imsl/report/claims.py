@@ -101,9 +101,8 @@ def judge(claims: Sequence[Claim]) -> list[Verdict]:
     """
     # Support needs every comparison, so it pays nothing for their number. Any one can contradict, so that does.
     support = holm([max((_p_above(c) for c in claim.comparisons), default=1.0) for claim in claims])
-    against = holm(
-        [min([1.0, *(len(claim.comparisons) * _p_below(c, claim.size) for c in claim.comparisons)]) for claim in claims]
-    )
+    smallest = (min((_p_below(c, claim.size) for c in claim.comparisons), default=1.0) for claim in claims)
+    against = holm([min(1.0, max(1, len(claim.comparisons)) * p) for claim, p in zip(claims, smallest, strict=True)])
     return [_verdict(*tests, LEVEL / len(claims)) for tests in zip(claims, support, against, strict=True)]
 
 

@@ -12,11 +12,7 @@ from imsl.config.wandb_mode import resolve_mode
 from imsl.data.files import write_json
 from imsl.errors import InputError
 
-OVER_SEEDS: dict[str, Any] = {
-    "groupby": panels.Config("variant"),
-    "groupby_aggfunc": "mean",
-    "groupby_rangefunc": "stddev",
-}
+OVER_SEEDS: Any = {"groupby": panels.Config("variant"), "groupby_aggfunc": "mean", "groupby_rangefunc": "stddev"}
 
 
 def table_panel(stem: str) -> panels.WeavePanelSummaryTable:

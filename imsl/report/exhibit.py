@@ -1,7 +1,8 @@
 """What a study hands to the report: tables, figures and verdicts, in no particular file format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Self
 
 from matplotlib.figure import Figure as Canvas
 
@@ -55,9 +56,7 @@ class Interval:
     @classmethod
     def of(cls, difference: Estimate) -> "Interval":
         low, high = difference.interval()
-        return cls(
-            100 * difference.value, max(-100.0, 100 * low), min(100.0, 100 * high)
-        )  # two percentages differ by 100 at most
+        return cls(100 * difference.value, max(-100.0, 100 * low), min(100.0, 100 * high))
 
 
 @dataclass(frozen=True)
@@ -98,6 +97,11 @@ class Column:
         return f"{self.group}, {self.title}" if self.group else self.title
 
 
+def grouped(groups: Iterable[str], *titles: str) -> list[str | Column]:
+    """The same columns under each of the headings."""
+    return [Column(title, group) for group in groups for title in titles]
+
+
 @dataclass(frozen=True)
 class Table:
     """The first column names the rows. Files are named after the exhibit, then `name` if there is one.
@@ -117,6 +121,11 @@ class Table:
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
     name: str = ""
+
+    @classmethod
+    def of(cls, caption: str, titles: Iterable[str | Column], rows: Iterable[tuple[Cell, ...]], name: str = "") -> Self:
+        """A column without a group may be given by its title."""
+        return cls(caption, tuple(Column(c) if isinstance(c, str) else c for c in titles), tuple(rows), name)
 
 
 @dataclass(frozen=True)
@@ -174,8 +183,7 @@ class Exhibit:
     @property
     def verdict_table(self) -> Table:
         columns = ("Claim", "Verdict", "Comparison", "Difference", "Holm p", "Detectable", "Covers seeds")
-        rows = tuple(map(_verdict_row, self.verdicts))
-        return Table("Verdicts. Differences are in points.", tuple(map(Column, columns)), rows, "verdicts")
+        return Table.of("Verdicts. Differences are in points.", columns, map(_verdict_row, self.verdicts), "verdicts")
 
     @property
     def all_tables(self) -> tuple[Table, ...]:

@@ -13,28 +13,11 @@ from imsl.data.files import atomic
 from imsl.report.exhibit import Figure
 from imsl.report.tables import printable
 
-# Okabe and Ito's colours, which readers with colour blindness can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 GREY = "#555555"
 
-STYLE: dict[Any, Any] = {
-    "font.size": 8.5,
-    "axes.titlesize": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "axes.linewidth": 0.7,
-    "axes.prop_cycle": f"cycler(color={COLOURS})",
-    "grid.color": "#e6e6e6",
-    "grid.linewidth": 0.6,
-    "legend.frameon": False,
-    "lines.linewidth": 1.3,
-    "lines.markersize": 4.5,
-    "pdf.fonttype": 42,  # TrueType; publishers refuse Type 3
-    "svg.hashsalt": "imsl",
-    "text.parse_math": False,  # a $ in a name stays a $
-}
+STYLE = matplotlib.rc_params_from_file(Path(__file__).parent / "templates/figure.mplstyle", use_default_template=False)
+COLOURS = STYLE["axes.prop_cycle"].by_key()["color"]
 WITHOUT_DATES = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 

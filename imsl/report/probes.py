@@ -7,14 +7,14 @@ from pathlib import Path
 
 from imsl.data.runs import Prediction
 from imsl.report.changes import INTACT, Change, ConditionPredictions
-from imsl.report.exhibit import Cell, Column, Exhibit, Interval, PValue, Spread, Table
+from imsl.report.exhibit import Cell, Exhibit, Interval, PValue, Spread, Table, grouped
 from imsl.report.explorer import Naming, explore
 from imsl.report.statistics import holm
 from imsl.report.variants import Variant
 
 MOST_CLASSES = 8  # a table has no room for more; the explorer takes any number
 
-GAIN_COLUMNS = (Column("Pairs"), *(Column(title, "Gain") for title in ("measured", "Holm p", "z-test p")))
+GAIN_COLUMNS = ("Pairs", *grouped(["Gain"], "measured", "Holm p", "z-test p"))
 GAIN_CAPTION = (
     "A gain is in points, with its 95% interval, over the labelled examples that both conditions have (Pairs). "
     "The interval and Holm's p, corrected over this table, are paired and clustered. The z-test is neither."
@@ -69,12 +69,12 @@ def conditions_table(models: Sequence[Probed], name: str = "") -> Table:
         start = (model.label, condition, model.seeds, len(answers.examples(key)) or None)
         end = (None if flips is None else 100 * flips, "; ".join(answers.flags(key)))
         body.append((*start, Spread.of(answers.accuracy(key)), *gain, *end))
-    first = map(Column, ("Model", "Condition", "Seeds", "Examples", "Accuracy"))
+    columns = ("Model", "Condition", "Seeds", "Examples", "Accuracy", *GAIN_COLUMNS, "Flips", "Flags")
     caption = (
         "Accuracy in percent (mean ± standard deviation over seeds), and its gain over the intact input (none). "
         f"{GAIN_CAPTION} Flips are the percent of answers that changed."
     )
-    return Table(caption, (*first, *GAIN_COLUMNS, Column("Flips"), Column("Flags")), tuple(body), name)
+    return Table.of(caption, columns, body, name)
 
 
 def conditions_exhibit(
@@ -98,5 +98,5 @@ def _class_tables(models: Sequence[Probed], naming: Naming) -> list[Table]:
         for model in models
         for condition in model.answers.predictions
     )
-    columns = (Column("Model"), Column("Condition"), *(Column(name, "Accuracy") for name in classes))
-    return [Table("Accuracy in each class, in percent.", columns, body, "classes")]
+    columns = ("Model", "Condition", *grouped(["Accuracy"], *classes))
+    return [Table.of("Accuracy in each class, in percent.", columns, body, "classes")]

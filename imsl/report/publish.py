@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from rich.console import Console
@@ -16,6 +17,7 @@ from imsl.report import figures, tables, terminal
 from imsl.report.exhibit import Exhibit
 
 PIPED_WIDTH = 120
+JINJA_OPTIONS: Any = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
 
 
 def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path:
@@ -80,13 +82,7 @@ def _page(exhibits: Sequence[Exhibit], output: Path, title: str) -> str:
     def embedded(name: str, media_type: str) -> str:
         return f"data:{media_type};base64,{base64.b64encode((output / name).read_bytes()).decode()}"
 
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("imsl.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("imsl.report"), autoescape=True, **JINJA_OPTIONS)
     page = environment.get_template("page.html")
     # The page's policy lets this one script run, by its digest, and nothing else.
     script = (files("imsl.report") / "templates" / "explorer.js").read_text(encoding="utf-8")

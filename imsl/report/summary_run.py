@@ -1,13 +1,12 @@
 """One W&B run that holds a sweep's tables, figures and page."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import wandb
 
-from imsl.config.wandb_mode import quiet_environment, resolve_mode
+from imsl.config.wandb_mode import quieten, resolve_mode
 from imsl.errors import InputError, require_choice
 from imsl.report.exhibit import Exhibit
 from imsl.report.tables import plain_values
@@ -15,32 +14,17 @@ from imsl.report.tables import plain_values
 JOB_TYPE = "summary"
 
 
-def log_summary(
-    exhibits: Sequence[Exhibit],
-    output: Path,
-    *,
-    project: str,
-    entity: str | None,
-    group: str | None,
-    name: str,
-    mode: Literal["offline", "online"],
-) -> None:
-    """Log what `publish` wrote to `output`, as `tables/NAME`, `figures/NAME` and `page`."""
+def log_summary(exhibits: Sequence[Exhibit], output: Path, *, mode: Any, **about: Any) -> None:
+    """Log what `publish` wrote to `output`, as `tables/NAME`, `figures/NAME` and `page`.
+
+    `about` gives the `project`, `entity`, `group` and `name` of the run.
+    """
     require_choice("mode", mode, ("offline", "online"))
     resolve_mode(mode)  # refuses to go online without a key, where W&B would ask for one
-    os.environ.update(quiet_environment())
+    quieten()
     try:
-        run = wandb.init(
-            project=project,
-            entity=entity,
-            group=group,
-            name=name,
-            job_type=JOB_TYPE,
-            mode=mode,
-            dir=output,
-            reinit="create_new",
-            settings=wandb.Settings(console="off", x_disable_stats=True),
-        )
+        quiet = wandb.Settings(console="off", x_disable_stats=True)
+        run = wandb.init(**about, job_type=JOB_TYPE, mode=mode, dir=output, reinit="create_new", settings=quiet)
     except wandb.Error as error:
         raise InputError(f"W&B did not start the summary run: {error}\nThe report is in {output}.") from error
     with run:
@@ -48,9 +32,8 @@ def log_summary(
         for exhibit in exhibits:
             for table in exhibit.all_tables:
                 header, rows = plain_values(table)
-                logged[f"tables/{exhibit.stem(table)}"] = wandb.Table(
-                    columns=[*header, "Setting"], data=[[*row, exhibit.setting] for row in rows], allow_mixed_types=True
-                )
+                stem, data = exhibit.stem(table), [[*row, exhibit.setting] for row in rows]
+                logged[f"tables/{stem}"] = wandb.Table([*header, "Setting"], data, allow_mixed_types=True)
             for figure in exhibit.figures:
                 stem = exhibit.stem(figure)
                 logged[f"figures/{stem}"] = wandb.Image(output / "figures" / f"{stem}.png", caption=figure.caption)

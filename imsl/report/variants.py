@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from imsl.config.schema import JobConfig
-from imsl.config.section import is_under
-from imsl.config.types import Mark
+from imsl.config.types import Mark, is_under
 from imsl.data.files import fingerprint
 from imsl.data.metrics import Metric
 from imsl.data.runs import Prediction, Run, flatten
@@ -63,11 +62,8 @@ class Variant:
     @property
     def is_stand_in(self) -> bool:
         """Does it fall short of its paper's model or data?"""
-        return (
-            self.config["scale"] != "paper"
-            or bool(self.record.get("stand_ins"))
-            or self.record["data"]["source"] != "real"
-        )
+        is_whole = self.config["scale"] == "paper" and self.record["data"]["source"] == "real"
+        return not is_whole or bool(self.record.get("stand_ins"))
 
     def count(self, key: str) -> int:
         """One of the counts of its data, such as `dev`."""

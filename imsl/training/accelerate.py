@@ -16,7 +16,7 @@ from imsl.fast import cached_layers, graphs, packing
 from imsl.fast.attention import PACKED_ATTENTION
 from imsl.fast.cached_layers import CachedBackbone, CachedLowerLayers
 from imsl.fast.onednn import use_onednn
-from imsl.fast.packed import Packed
+from imsl.fast.packing import Packed
 from imsl.fast.paths import trial_file
 from imsl.models.backbone import Execution
 from imsl.models.batch import TEXT, Batch, Item, collate, distinct_rows

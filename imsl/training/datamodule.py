@@ -17,6 +17,8 @@ from imsl.models.batch import TEXT, Batch, Item, Origin, collate
 from imsl.training.plan import Items, Size, Step, fill_packs, plan_epochs, size_in
 from imsl.training.restorable import task_from_checkpoint
 
+Tokenize = Callable[[Sequence[Any]], Mapping[str, TokenTable]]  # from inputs to tables with a row for each
+
 
 @dataclass(frozen=True)
 class DataSummary:
@@ -172,12 +174,10 @@ class TaskDataModule(L.LightningDataModule):
     def _origins(self, splits: Sequence[str]) -> dict[tuple[int, ...], tuple[Item, list[Origin]]]:
         found: dict[tuple[int, ...], tuple[Item, list[Origin]]] = {}
         for split in splits:
-            for line, (example, item) in enumerate(
-                zip(self.evaluation[split], self.encoded.evaluation[split], strict=True)
-            ):
-                found.setdefault(item.rows, (item, []))[1].append(
-                    Origin(split, line, example, self.details(split, example))
-                )
+            encoded = zip(self.evaluation[split], self.encoded.evaluation[split], strict=True)
+            for line, (example, item) in enumerate(encoded):
+                origin = Origin(split, line, example, self.details(split, example))
+                found.setdefault(item.rows, (item, []))[1].append(origin)
         return found
 
     def _plan(self, epochs: Iterable[int], micro_batches: int) -> list[list[Step]]:

@@ -1,6 +1,7 @@
 """A trained model outside any Trainer, scoring what it is handed."""
 
 import math
+import warnings
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -44,6 +45,13 @@ class TrainedModel:
     def cut_message(self, count: int, total: int) -> str:
         return f"Cut {count:,} of {total:,} inputs to the model's {self.config.backbone.max_length} tokens."
 
+    def score_and_warn(self, groups: Sequence[Sequence[Hashable]]) -> list[Scored]:
+        """`score_groups`, with a warning if inputs were cut."""
+        results = self.score_groups(groups)
+        if cut := sum(sum(result.truncated) for result in results):
+            warnings.warn(self.cut_message(cut, sum(map(len, groups))), stacklevel=3)
+        return results
+
     def score_groups(self, groups: Sequence[Sequence[Hashable]]) -> list[Scored]:
         """Each group's inputs are scored together, as the candidates of one example."""
         if not groups:
@@ -55,10 +63,9 @@ class TrainedModel:
         half = HALF_PRECISIONS.get(self.config.trainer.precision)
         scores: dict[Item, tuple[float, ...]] = {}
         autocast = torch.autocast(self.device.type, half, enabled=half is not None)
+        packs = fill_packs(sorted(dict.fromkeys(items), key=size), size, int(self.config.batch.evaluation_tokens))
         with torch.inference_mode(), autocast, hardware.exact_float32():
-            for pack in fill_packs(
-                sorted(dict.fromkeys(items), key=size), size, int(self.config.batch.evaluation_tokens)
-            ):
+            for pack in packs:
                 outputs = self._module.score(collate(tables, pack).to(self.device))
                 scores |= {item: output["scores"] for item, output in zip(pack, outputs, strict=True)}
         if not all(math.isfinite(score) for values in scores.values() for score in values):

@@ -1,6 +1,5 @@
 """Logging a job: CSV always, and the logger that the config names. W&B is offline unless the user has logged in."""
 
-import os
 import sys
 import uuid
 import warnings
@@ -13,7 +12,7 @@ import wandb
 from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
 
 from imsl.config.schema import JobConfig, LoggerConfig
-from imsl.config.wandb_mode import quiet_environment, resolve_mode
+from imsl.config.wandb_mode import quieten, resolve_mode
 from imsl.data.files import write_text
 from imsl.data.runs import flatten
 from imsl.errors import InputError
@@ -75,22 +74,19 @@ def loggers_for(
 
 
 def _start(config: JobConfig, folder: Path, name: str, group: str, variant: str) -> Any:
-    os.environ.update(quiet_environment())
+    quieten()
     settings = config.logger
     id_file = folder / "wandb" / "run-id"  # a resumed job continues its run
     if not id_file.exists():
         write_text(id_file, uuid.uuid4().hex[:12])
     flat = flatten(config.to_dict())
     # A saved workspace takes a dot for nesting, so `loss.gamma` and its like are also logged as `loss_gamma`.
-    axes = {
-        k.replace(".", "_"): v for k, v in flat.items() if f"{k.rpartition('.')[0]}._target_" in flat and "._" not in k
-    }
+    arguments = [key for key in flat if f"{key.rpartition('.')[0]}._target_" in flat and "._" not in key]
+    axes = {key.replace(".", "_"): flat[key] for key in arguments}
     options = {
         "id": id_file.read_text(),
         "dir": str(folder),
-        "project": settings.project,
-        "entity": settings.entity,
-        "tags": settings.tags,
+        **settings.model_dump(include={"project", "entity", "tags"}),
         "name": name,
         "group": group,
         "job_type": "train",

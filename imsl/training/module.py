@@ -9,6 +9,7 @@ import lightning as L
 import torch
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
+from torch.optim import Optimizer
 from torchmetrics import MeanMetric
 
 from imsl.config.schema import JobConfig
@@ -116,13 +117,9 @@ class TaskModule(L.LightningModule, ABC):
 
     def predict_step(self, batch: Batch, batch_idx: int = 0) -> Rows:
         return [
-            {
-                "split": origin.split,
-                "line": origin.line,
-                **origin.example.prediction(**output, **origin.details).to_dict(),
-            }
+            {"split": split, "line": line, **example.prediction(**output, **details).to_dict()}
             for origins, output in zip(batch.origins, self.score(batch) if batch.items else (), strict=True)
-            for origin in origins
+            for split, line, example, details in origins
         ]
 
     def validation_step(self, batch: Batch, batch_idx: int) -> Any:
@@ -157,10 +154,7 @@ class TaskModule(L.LightningModule, ABC):
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def configure_gradient_clipping(
-        self,
-        optimizer: torch.optim.Optimizer,
-        gradient_clip_val: float | None = None,
-        gradient_clip_algorithm: str | None = None,
+        self, optimizer: Optimizer, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
     ) -> None:
         """At the config's value unless the Trainer has one. Lightning's own clipping refuses a fused optimiser."""
         if limit := self.config.trainer.gradient_clip_val if gradient_clip_val is None else gradient_clip_val:
@@ -168,7 +162,7 @@ class TaskModule(L.LightningModule, ABC):
             clip = torch.nn.utils.clip_grad_value_ if by_value else torch.nn.utils.clip_grad_norm_
             clip([weight for group in optimizer.param_groups for weight in group["params"]], limit, foreach=True)
 
-    def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: torch.optim.Optimizer) -> None:
+    def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: Optimizer) -> None:
         # A gradient that starts as None becomes a CUDA graph's own buffer, which the next replay overwrites.
         keep_tensors = self.backbone.execution.reuses_gradients and self.trainer.accumulate_grad_batches > 1
         optimizer.zero_grad(set_to_none=not keep_tensors)

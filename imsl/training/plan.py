@@ -47,10 +47,8 @@ def fill_packs(items: Sequence[Item], size: Size, budget: int) -> list[Items]:
 def plan_epochs(epochs: Sequence[Items], size: Size, batch: BatchConfig, micro_batches: int) -> list[list[Step]]:
     """The steps of each epoch, equally many in all. `micro_batches` is ranks times accumulated batches."""
     if count := batch.size:
-        return [
-            [_balance(items[i : i + count], size, micro_batches) for i in range(0, len(items), count)]
-            for items in epochs
-        ]
+        steps = [[items[start : start + count] for start in range(0, len(items), count)] for items in epochs]
+        return [[_balance(step, size, micro_batches) for step in epoch] for epoch in steps]
     packed = [fill_packs(items, size, batch.pack_tokens) for items in epochs]
     total = math.ceil(max(map(len, packed)) / micro_batches) * micro_batches
     evened = (_split_until(packs, total) for packs in packed)

@@ -16,7 +16,7 @@ from imsl.data.metrics import class_metrics
 from imsl.data.runs import Prediction
 from imsl.data.tokens import Encoded, TokenTable
 from imsl.errors import InputError, require_number
-from imsl.fast.packed import Packed, choose_execution
+from imsl.fast.packing import Packed, choose_execution
 from imsl.models import pretrained
 from imsl.models.backbone import Backbone
 from imsl.models.saved import SavedModel
@@ -144,13 +144,8 @@ class ModelTask(Task):
 
     def check(self) -> None:
         super().check()
-        require_number(
-            "backbone.max_length",
-            self.config.backbone.max_length,
-            8,
-            pretrained.position_limit(self.source.config),
-            whole=True,
-        )
+        limit = pretrained.position_limit(self.source.config)
+        require_number("backbone.max_length", self.config.backbone.max_length, 8, limit, whole=True)
         pretrained.check_tokenizer(self.source.files)
 
     def check_tokens(self) -> None:

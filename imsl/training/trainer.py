@@ -34,11 +34,8 @@ def check_trainer(config: JobConfig, data: TaskDataModule) -> None:
         if key not in known:
             raise InputError(f"trainer.{key} is not an argument of Lightning's Trainer.")
         if key in RESERVED:
-            remedy = (
-                f"Use the group `{key}`."
-                if key in ("callbacks", "logger")
-                else "For a quick trial, use trainer.max_steps=2."
-            )
+            is_group = key in ("callbacks", "logger")
+            remedy = f"Use the group `{key}`." if is_group else "For a quick trial, use trainer.max_steps=2."
             raise InputError(f"trainer.{key} is set by imsl itself. {remedy}")
     try:
         create_optimizer(config.optimizer, [nn.Parameter(torch.zeros(1, 1))])

@@ -46,22 +46,17 @@ def load_into(module: TaskModule, saved: SavedModel, omitted: set[Tensor]) -> No
 def start_from(module: TaskModule, trained: TaskModule) -> None:
     """Copies the weights of `init`. Only LoRA adapters and a head that is trained may be new."""
     # LoRA moves a layer's own weights one level down.
-    ours, theirs = (
-        {k.replace(".base_layer", ""): v for k, v in m.state_dict(keep_vars=True).items()} for m in (module, trained)
-    )
+    states = (part.state_dict(keep_vars=True) for part in (module, trained))
+    ours, theirs = ({name.replace(".base_layer", ""): value for name, value in state.items()} for state in states)
     our_head, their_head = ({k: v.shape for k, v in state.items() if k.startswith("head.")} for state in (ours, theirs))
     if our_head != their_head:
         print("Note: the head of `init` has another shape, so this job's head starts untrained.")
         theirs = {name: value for name, value in theirs.items() if name not in their_head}
-    may_be_new = {
-        name for name, value in ours.items() if ".lora_" in name or (name in our_head and value.requires_grad)
-    }
+    may_be_new = {name for name in ours if ".lora_" in name or (name in our_head and ours[name].requires_grad)}
     strays = [name for name in ours if name not in theirs and name not in may_be_new]
     strays += [n for n in theirs if n.startswith("backbone.") and (n not in ours or ours[n].shape != theirs[n].shape)]
     if strays:
-        raise InputError(
-            f"init does not fit this job: see the weight {strays[0]}. Give the system, nli and tuning keys that it had."
-        )
+        raise InputError(f"init does not fit this job: see the weight {strays[0]}. Give its system, nli and tuning.")
     with torch.no_grad():
         for name in ours.keys() & theirs.keys():
             ours[name].copy_(theirs[name])

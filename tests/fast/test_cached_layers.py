@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from imsl.data.cache import Store
-from imsl.fast.packed import Packed
+from imsl.fast.packing import Packed
 from tests.tasks import accelerated, first_batch, gradients, task_of
 
 TOP = ("tuning.method=top", "tuning.layers=1", "head.dropout=0")

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from imsl.fast import attention
-from imsl.fast.packed import Packed
+from imsl.fast.packing import Packed
 from imsl.models.backbone import Execution
 from imsl.models.padded import padded
 from tests.tasks import first_batch, gradients, job_of, task_of

@@ -7,7 +7,7 @@ import torch
 from transformers import AutoTokenizer
 
 from context_probe.encoding import PairEncoder
-from imsl.fast.packed import Packed
+from imsl.fast.packing import Packed
 from imsl.models.batch import TEXT, collate
 from imsl.training.task import open_task
 from tests.tasks import gradients, task_of

@@ -4,27 +4,32 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from imsl.abductive.exhibits import ablation, figure5, figure6, figure7, overview, paper_claims, table3
+from imsl.abductive.exhibits.measures import describe
 from imsl.data.runs import Run
 from imsl.report.catalogue import Catalogue, Entry
 from imsl.report.exhibit import Exhibit
-from imsl.report.variants import Setting
+from imsl.report.variants import Setting, caveats
 
 __all__ = ["CATALOGUE", "NAMES", "build"]
 
 
-def _entry(module: Any) -> Entry[Setting]:
-    """Each module has `select` for its variants, `informative` to say if they are worth showing, and `exhibit`."""
+def _entry(name: str, module: Any) -> Entry[Setting]:
+    """The module's `select` picks its variants, `informative` says if they are worth showing, and `parts` draws."""
 
     def exhibit(setting: Setting) -> Exhibit | None:
-        variants = module.select(setting)
-        return module.exhibit(setting, variants, paper_claims.verdicts(setting)) if variants else None
+        if not (variants := module.select(setting)):
+            return None
+        tables, figures, notes = map(tuple, module.parts(variants))
+        verdicts = tuple(paper_claims.verdicts(setting)[claim] for claim in module.CLAIMS)
+        about, notes = describe(setting, variants), (*notes, *caveats(variants))
+        return Exhibit(name, module.TITLE, about, tables, figures, verdicts, notes)
 
     return Entry(exhibit, lambda setting: module.informative(module.select(setting)))
 
 
 _MODULES = {"table3": table3, "figure5": figure5, "figure6": figure6, "figure7": figure7, "ablation": ablation}
 NAMES = tuple(_MODULES)
-CATALOGUE = Catalogue({**{name: _entry(module) for name, module in _MODULES.items()}, "runs": Entry(overview.exhibit)})
+CATALOGUE = Catalogue({name: _entry(name, _MODULES[name]) for name in NAMES} | {"runs": Entry(overview.exhibit)})
 
 
 def build(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Exhibit]:

@@ -7,13 +7,13 @@ from itertools import cycle
 from matplotlib.figure import Figure as Canvas
 
 from imsl.abductive.exhibits import systems
-from imsl.abductive.exhibits.measures import DEV_ACCURACY, TEST_ACCURACY, describe, percent
+from imsl.abductive.exhibits.measures import DEV_ACCURACY, TEST_ACCURACY, Parts, percent
 from imsl.abductive.exhibits.systems import IMSL, L2R2, MHKA, ROBERTA
-from imsl.report.claims import Verdict
-from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Table
+from imsl.report.exhibit import SPREAD, Figure, Table
 from imsl.report.figures import COLOURS, MARKERS
-from imsl.report.variants import Setting, Variant, caveats, distinguish
+from imsl.report.variants import Setting, Variant, distinguish
 
+TITLE, CLAIMS = "Figure 5: little training data", ("one_percent", "low_resource")
 EXPECTED = (IMSL, ROBERTA, L2R2, MHKA)
 SHARE = "data.fraction"
 
@@ -22,41 +22,29 @@ Curves = Mapping[str, Mapping[float, Variant]]
 
 def select(setting: Setting) -> list[Variant]:
     """The paper's four systems, and any other that was run on several shares."""
-    return [
-        variant
-        for system in systems.present(setting.variants)
-        if len({v.fraction for v in systems.matching(system, setting.variants)}) > 1 or system in EXPECTED
-        for variant in systems.matching(system, setting.variants)
-    ]
+    found = {system: systems.matching(system, setting.variants) for system in systems.present(setting.variants)}
+    return [variant for system, own in found.items() if informative(own) or system in EXPECTED for variant in own]
 
 
 def informative(variants: Sequence[Variant]) -> bool:
     return len({variant.fraction for variant in variants}) > 1
 
 
-def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+def parts(variants: Sequence[Variant]) -> Parts:
     curves = _curves(variants)
     shares = sorted({*systems.LOW_FRACTIONS, 1.0, *(variant.fraction for variant in variants)})
     body = []
     for share in shares:
         for label, curve in curves.items():
             variant = curve.get(share)
-            stories, seeds = (
-                (variant.count("train_stories") or None, variant.seeds_text) if variant else (None, "missing")
-            )
+            stories, seeds = (variant.count("train_stories"), variant.seeds_text) if variant else (0, "missing")
             figures = DEV_ACCURACY.spread(variant), TEST_ACCURACY.spread(variant)
-            body.append((f"{percent(share)}: {label}", stories, seeds, *figures, variant.backbone if variant else None))
+            backbone = variant.backbone if variant else None
+            body.append((f"{percent(share)}: {label}", stories or None, seeds, *figures, backbone))
     titles = ("Share and system", "Stories", "Seeds", DEV_ACCURACY.title, TEST_ACCURACY.title, "Backbone")
     caption = "Accuracy by the share of the training stories. Bars are one standard deviation over seeds."
-    return Exhibit(
-        "figure5",
-        "Figure 5: little training data",
-        describe(setting, variants),
-        (Table(SPREAD, tuple(map(Column, titles)), tuple(body)),),
-        (Figure(caption, partial(_draw, curves, shares), (6.5, 3.1)),) if any(v.finished for v in variants) else (),
-        (verdicts["one_percent"], verdicts["low_resource"]),
-        tuple(caveats(variants)),
-    )
+    figure = Figure(caption, partial(_draw, curves, shares), (6.5, 3.1))
+    return [Table.of(SPREAD, titles, body)], [figure] if any(v.finished for v in variants) else [], []
 
 
 def _curves(variants: Sequence[Variant]) -> Curves:
@@ -69,9 +57,7 @@ def _curves(variants: Sequence[Variant]) -> Curves:
             first = next((first for first in with_room if first.matches(variant, (SHARE,))), variant)
             grouped.setdefault(first, {})[variant.fraction] = variant
         details = distinguish(list(grouped), ignored=[SHARE])
-        named = {
-            systems.SystemRow(system, None, d).label: curve for d, curve in zip(details, grouped.values(), strict=True)
-        }
+        named = dict(zip((systems.SystemRow(system, None, d).label for d in details), grouped.values(), strict=True))
         curves |= dict(sorted(named.items())) or {system.label: {}}
     return curves
 
@@ -84,15 +70,10 @@ def _draw(curves: Curves, shares: Sequence[float], canvas: Canvas) -> None:
         for index, (label, colour, marker) in enumerate(zip(curves, cycle(COLOURS), cycle(MARKERS))):
             spreads = [measure.spread(curves[label].get(share)) for share in shares]
             offset = 1.045 ** (index - (len(curves) - 1) / 2)  # keeps the bars apart
-            axes.errorbar(
-                [share * offset for share in shares],
-                [spread.mean if spread else float("nan") for spread in spreads],
-                [(spread and spread.deviation) or 0.0 for spread in spreads],
-                color=colour,
-                marker=marker,
-                elinewidth=0.8,
-                label=label if any(spreads) else f"{label} (no results)",
-            )
+            means = [spread.mean if spread else float("nan") for spread in spreads]
+            bars = [(spread and spread.deviation) or 0.0 for spread in spreads]
+            style = {"color": colour, "marker": marker, "label": label if any(spreads) else f"{label} (no results)"}
+            axes.errorbar([share * offset for share in shares], means, bars, elinewidth=0.8, **style)
         axes.set(xscale="log", xlabel="Training stories used", title=measure.title)
         axes.set_xticks(shares, map(percent, shares))
         axes.minorticks_off()

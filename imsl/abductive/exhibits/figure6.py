@@ -10,14 +10,14 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
 from imsl.abductive.exhibits import measures, systems
-from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS
+from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS, Parts
 from imsl.abductive.exhibits.systems import IMSL, WITHOUT_BILSTM, System, SystemRow
 from imsl.data.metrics import auc, centred_auc
-from imsl.report.claims import Verdict
-from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Table
+from imsl.report.exhibit import SPREAD, Figure, Table
 from imsl.report.figures import COLOURS, GREY, wrapped
-from imsl.report.variants import Setting, Variant, caveats
+from imsl.report.variants import Setting, Variant
 
+TITLE, CLAIMS = "Figure 6: the interaction layer", ("bilstm",)
 MEASURES = (DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC)
 PANELS_PER_ROW = 3
 TITLE_COLUMNS = 22
@@ -32,26 +32,16 @@ def informative(variants: Sequence[Variant]) -> bool:
     return {IMSL, WITHOUT_BILSTM} <= set(systems.present(variants))
 
 
-def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+def parts(variants: Sequence[Variant]) -> Parts:
     rows = systems.rows([WITHOUT_BILSTM, IMSL, *systems.present(variants)], variants)
-    shown = (*MEASURES, DEV_FLIPS)
-    tables = [
-        Table(
-            f"{SPREAD} Centred AUC takes each example's mean score away first. "
-            "Flips are the answers that change when the hypotheses swap places.",
-            (Column("Head"), Column("Seeds"), *(Column(measure.title) for measure in shown)),
-            tuple((_head(row), row.seeds, *(measure.spread(row.variant) for measure in shown)) for row in rows),
-        )
-    ]
-    gains = tuple(
-        (_head(row), *(measure.interval(row.variant, plain) for measure in MEASURES))
-        for row in rows
-        if row.variant and row.system != WITHOUT_BILSTM
-        if (plain := systems.counterpart(row.variant, WITHOUT_BILSTM, variants))
+    caption = (
+        f"{SPREAD} Centred AUC takes each example's mean score away first. "
+        "Flips are the answers that change when the hypotheses swap places."
     )
-    if gains:
+    tables = [measures.systems_table(caption, "Head", rows, _head, (*MEASURES, DEV_FLIPS))]
+    if gains := measures.differences(rows, _head, WITHOUT_BILSTM, MEASURES):
         caption = "The gain over the linear head, in points, with its paired 95% interval."
-        tables.append(Table(caption, (Column("Head"), *(Column(m.title) for m in MEASURES)), gains, "gains"))
+        tables.append(Table.of(caption, ["Head", *(measure.title for measure in MEASURES)], gains, "gains"))
 
     drawn = {_head(row): row.variant for row in rows if row.variant and DEV_AUC.sample(row.variant)}
     title_lines = max((len(wrapped(label, TITLE_COLUMNS).splitlines()) for label in drawn), default=0)
@@ -61,15 +51,7 @@ def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str
         "The two scores of each dev example, for the lowest seed. An answer is right when its point lies "
         "on its colour's side of the diagonal: blue below, orange above."
     )
-    return Exhibit(
-        "figure6",
-        "Figure 6: the interaction layer",
-        measures.describe(setting, variants),
-        tuple(tables),
-        (Figure(caption, partial(_draw, drawn), (6.5, height)),) if drawn else (),
-        (verdicts["bilstm"],),
-        tuple(caveats(variants)),
-    )
+    return tables, [Figure(caption, partial(_draw, drawn), (6.5, height))] if drawn else [], []
 
 
 def _head(row: SystemRow) -> str:

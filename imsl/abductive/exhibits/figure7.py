@@ -1,7 +1,7 @@
 """Figure 7: accuracy over the focal loss's γ and α."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,14 +10,21 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Rectangle
 
 from imsl.abductive.exhibits import systems
-from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, TEST_ACCURACY, Measure, describe
+from imsl.abductive.exhibits.measures import (
+    DEV_ACCURACY,
+    DEV_AUC,
+    TEST_ACCURACY,
+    Measure,
+    Parts,
+    systems_table,
+)
 from imsl.abductive.exhibits.systems import GRID, IMSL, System, SystemRow
-from imsl.report.claims import Verdict
-from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Table
+from imsl.report.exhibit import SPREAD, Figure
 from imsl.report.figures import COLOURS, heatmap
 from imsl.report.tables import cell_text
-from imsl.report.variants import Setting, Variant, caveats
+from imsl.report.variants import Setting, Variant
 
+TITLE, CLAIMS = "Figure 7: γ and α", ("focal",)
 MEASURES = (DEV_ACCURACY, DEV_AUC, TEST_ACCURACY)
 
 
@@ -30,7 +37,7 @@ def informative(variants: Sequence[Variant]) -> bool:
     return len(systems.present(variants)) > 1
 
 
-def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+def parts(variants: Sequence[Variant]) -> Parts:
     cells = sorted({*GRID, *systems.present(variants)}, key=lambda system: (system.gamma, system.alpha))
     rows = systems.rows(cells, variants)
     # One picture holds one recipe and backbone: those with the most cells.
@@ -40,21 +47,17 @@ def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str
     best = max(grid, key=systems.dev_accuracy)
     chosen = next((row for row in drawn if row.variant is best and DEV_ACCURACY.sample(best)), None)
 
-    body = tuple((_label(row), row.seeds, *(measure.spread(row.variant) for measure in MEASURES)) for row in rows)
-    table = Table(SPREAD, (Column("Setting of the loss"), Column("Seeds"), *(Column(m.title) for m in MEASURES)), body)
-    figures, notes = [], caveats(variants)
+    table = systems_table(SPREAD, "Setting of the loss", rows, _label, MEASURES)
+    figures, notes = [], []
     if chosen:
         caption = "Accuracy in percent: mean ± standard deviation over seeds. The frame marks the best cell on dev."
         figures.append(Figure(caption, partial(_draw, drawn, cells, chosen.system), (6.5, 2.9)))
         ties = sum(math.isclose(systems.dev_accuracy(v), systems.dev_accuracy(best)) for v in grid) - 1
         name = _label(chosen) + (f", tied with {ties} more" if ties else "")
-        notes.insert(0, f"Best on dev: {name}. Being the best of many, its dev figure is biased upward.")
+        notes.append(f"Best on dev: {name}. Being the best of many, its dev figure is biased upward.")
         if len(drawn) < len(variants):
-            notes.insert(1, "Runs that differ from it in more than γ and α are in the table only.")
-    title = "Figure 7: γ and α"
-    return Exhibit(
-        "figure7", title, describe(setting, variants), (table,), tuple(figures), (verdicts["focal"],), tuple(notes)
-    )
+            notes.append("Runs that differ from it in more than γ and α are in the table only.")
+    return [table], figures, notes
 
 
 def _label(row: SystemRow) -> str:

@@ -1,13 +1,17 @@
 """The study's metrics, and the cells and sentences that its exhibits share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from imsl.abductive.exhibits.systems import MAJORITY, System
+from imsl.abductive.exhibits.systems import MAJORITY, System, SystemRow, counterpart
 from imsl.data.metrics import Metric, accuracy, auc, centred_auc, flips
-from imsl.report.exhibit import Interval, Spread
+from imsl.report.exhibit import Cell, Figure, Interval, Spread, Table
 from imsl.report.statistics import Estimate, Sample, compare
 from imsl.report.variants import Setting, Variant, amount
+
+Rows = Sequence[SystemRow]
+Label = Callable[[SystemRow], str]
+Parts = tuple[Sequence[Table], Sequence[Figure], Sequence[str]]  # of an exhibit; the texts are its own notes
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,7 @@ class Measure:
         return compare(ours, theirs) if ours and theirs else None
 
     def interval(self, first: Variant | None, second: Variant | None) -> Interval | None:
-        difference = self.difference(first, second)
-        return Interval.of(difference) if difference else None
+        return Interval.of(difference) if (difference := self.difference(first, second)) else None
 
 
 DEV_ACCURACY = Measure("Dev accuracy", "dev", accuracy)
@@ -44,6 +47,22 @@ DEV_AUC = Measure("Dev AUC", "dev", auc)
 DEV_CENTRED_AUC = Measure("Dev centred AUC", "dev", centred_auc)
 DEV_FLIPS = Measure("Dev flips", "dev", flips)
 TEST_ACCURACY = Measure("Test accuracy", "test", accuracy)
+NAMED_MEASURES = {"dev_accuracy": DEV_ACCURACY, "dev_auc": DEV_AUC, "test_accuracy": TEST_ACCURACY}  # as in files
+
+
+def systems_table(caption: str, heading: str, rows: Rows, label: Label, measures: Sequence[Measure]) -> Table:
+    body = ((label(row), row.seeds, *(measure.spread(row.variant) for measure in measures)) for row in rows)
+    return Table.of(caption, [heading, "Seeds", *(measure.title for measure in measures)], body)
+
+
+def differences(rows: Rows, label: Label, baseline: System, measures: Sequence[Measure]) -> list[tuple[Cell, ...]]:
+    """From its counterpart of that `baseline`, for each row that has one."""
+    variants = [row.variant for row in rows if row.variant]
+    return [
+        (label(row), *(measure.interval(row.variant, other) for measure in measures))
+        for row in rows
+        if row.variant and row.system != baseline and (other := counterpart(row.variant, baseline, variants))
+    ]
 
 
 def held_out(variants: Sequence[Variant]) -> Measure:

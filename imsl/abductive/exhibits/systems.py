@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from imsl.data.files import read_published
 from imsl.data.metrics import accuracy
 from imsl.report.variants import Variant, distinguish
 
@@ -12,31 +13,9 @@ CROSS_ENTROPY = "pair_cross_entropy"
 GAMMAS, ALPHAS = (1.0, 2.0, 3.0), (0.45, 0.5, 0.55)
 LOW_FRACTIONS = (0.01, 0.02, 0.05, 0.1)
 
-NAMES = {
-    "majority": "Majority",
-    "gpt": "GPT",
-    "bert": "BERT",
-    "roberta": "RoBERTa",
-    "l2r2": "L2R2",
-    "mhka": "MHKA",
-    "imsl": "IMSL",
-    "bilstm": "BiLSTM",
-    "linear": "linear",
-    "set_attention": "set attention",
-    "knowledge_attention": "knowledge attention",
-    FOCAL: "joint softmax focal",
-    CROSS_ENTROPY: "cross-entropy",
-    "list_net": "ListNet",
-    "list_mle": "ListMLE",
-    "approx_ndcg": "ApproxNDCG",
-    "rank_net": "RankNet",
-    "hinge": "hinge",
-    "lambda_rank": "LambdaRank",
-}
-
 
 def display(name: str | None) -> str:
-    return NAMES.get(str(name), str(name))
+    return read_published("names")["abductive"].get(str(name), str(name))
 
 
 @dataclass(frozen=True)

@@ -9,27 +9,29 @@ from functools import partial
 from matplotlib.figure import Figure as Canvas
 
 from imsl.abductive.exhibits import systems
-from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, TEST_ACCURACY, Measure, describe, held_out
+from imsl.abductive.exhibits.measures import (
+    DEV_AUC,
+    NAMED_MEASURES,
+    Measure,
+    Parts,
+    held_out,
+)
 from imsl.abductive.exhibits.systems import BERT, GPT, IMSL, L2R2, MAJORITY, MHKA, ROBERTA, System, SystemRow
 from imsl.data.files import shipped
-from imsl.report.claims import Verdict
-from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, Figure, Interval, PValue, Table
+from imsl.report.exhibit import SPREAD, Cell, Column, Figure, Interval, PValue, Table, grouped
 from imsl.report.figures import COLOURS, GREY, wrapped
 from imsl.report.statistics import compare, estimate, holm, mcnemar_by_seed
-from imsl.report.variants import Setting, Variant, caveats
+from imsl.report.variants import Setting, Variant
 
+TITLE, CLAIMS = "Table 3: all systems", ("l2r2", "mhka", "roberta", "roberta_auc")
 RANKING_LOSSES = ("list_net", "list_mle", "approx_ndcg", "rank_net", "hinge", "lambda_rank")
 EXPECTED = (
     *(MAJORITY, GPT, BERT, ROBERTA),
     *(L2R2.with_loss(loss) for loss in RANKING_LOSSES),
     *(MHKA, IMSL, replace(IMSL, head="set_attention")),
 )
-PUBLISHED_NAMES = {system: name.upper() for name, system in systems.USUAL.items()} | {
-    MAJORITY: "Majority",
-    BERT: "BERT-L",
-    ROBERTA: "RoBERTa-L",
-}
-PUBLISHED_COLUMNS = {DEV_ACCURACY: "dev_accuracy", DEV_AUC: "dev_auc", TEST_ACCURACY: "test_accuracy"}
+PUBLISHED_NAMES = {system: name.upper() for name, system in systems.USUAL.items()}
+PUBLISHED_NAMES |= {MAJORITY: "Majority", BERT: "BERT-L", ROBERTA: "RoBERTa-L"}
 
 Published = Mapping[str, Mapping[Measure, float]]
 
@@ -43,30 +45,20 @@ def informative(variants: Sequence[Variant]) -> bool:
     return len({variant.config["system"] for variant in variants}) > 1
 
 
-def exhibit(setting: Setting, variants: Sequence[Variant], verdicts: Mapping[str, Verdict]) -> Exhibit:
+def parts(variants: Sequence[Variant]) -> Parts:
     rows, published = systems.rows([*EXPECTED, *systems.present(variants)], variants), _published()
     measure = held_out(variants)
     drawn = [row for row in rows if measure.sample(row.variant)]
-    figure = Figure(
-        f"{measure.title} of each system, with its 95% interval, beside the published figure.",
-        partial(_draw, drawn, measure, published),
-        (6.5, 1.0 + 0.23 * sum(len(wrapped(row.label).splitlines()) for row in drawn)),
-    )
-    return Exhibit(
-        "table3",
-        "Table 3: all systems",
-        describe(setting, variants),
-        (_results(rows, published), *_leads(drawn, measure)),
-        (figure,) if drawn else (),
-        tuple(verdicts[name] for name in ("l2r2", "mhka", "roberta", "roberta_auc")),
-        tuple(caveats(variants)),
-    )
+    caption = f"{measure.title} of each system, with its 95% interval, beside the published figure."
+    lines = sum(len(wrapped(row.label).splitlines()) for row in drawn)
+    figure = Figure(caption, partial(_draw, drawn, measure, published), (6.5, 1.0 + 0.23 * lines))
+    return [_results(rows, published), *_leads(drawn, measure)], [figure] if drawn else [], []
 
 
 def _published() -> Published:
     with (shipped("experiments") / "published" / "imsl_table3.csv").open(encoding="utf-8", newline="") as file:
         return {
-            row["system"]: {measure: float(row[key]) for measure, key in PUBLISHED_COLUMNS.items() if row[key]}
+            row["system"]: {measure: float(row[key]) for key, measure in NAMED_MEASURES.items() if row[key]}
             for row in csv.DictReader(file)
         }
 
@@ -74,15 +66,14 @@ def _published() -> Published:
 def _results(rows: Sequence[SystemRow], published: Published) -> Table:
     def figures(variant: Variant | None, name: str) -> list[Cell]:
         quoted = published.get(name, {})
-        return [cell for measure in PUBLISHED_COLUMNS for cell in (measure.spread(variant), quoted.get(measure))]
+        return [cell for measure in NAMED_MEASURES.values() for cell in (measure.spread(variant), quoted.get(measure))]
 
     body: list[tuple[Cell, ...]] = [("Human", "quoted", *figures(None, "Human"), None)]
-    body += [
-        (row.label, row.seeds, *figures(row.variant, PUBLISHED_NAMES.get(row.system, "")), row.backbone) for row in rows
-    ]
-    columns = [Column(title, measure.title) for measure in PUBLISHED_COLUMNS for title in ("measured", "paper")]
+    for row in rows:
+        body.append((row.label, row.seeds, *figures(row.variant, PUBLISHED_NAMES.get(row.system, "")), row.backbone))
+    columns = grouped((measure.title for measure in NAMED_MEASURES.values()), "measured", "paper")
     caption = f"{SPREAD} The paper's figures (Li et al. 2021) are for full-size models on all of ART."
-    return Table(caption, (Column("System"), Column("Seeds"), *columns, Column("Backbone")), tuple(body))
+    return Table.of(caption, ("System", "Seeds", *columns, "Backbone"), body)
 
 
 def _leads(rows: Sequence[SystemRow], measure: Measure) -> list[Table]:
@@ -100,12 +91,12 @@ def _leads(rows: Sequence[SystemRow], measure: Measure) -> list[Table]:
         mcnemar = PValue(statistics.median(by_seed)) if by_seed else None
         auc_lead = DEV_AUC.interval(ours, row.variant)
         body.append((row.label, Interval.of(lead), PValue(p_value), mcnemar, auc_lead))
-    columns = [Column(title, measure.title) for title in ("lead", "Holm p", "McNemar p")]
+    columns = grouped([measure.title], "lead", "Holm p", "McNemar p")
     caption = (
         f"The lead of {candidates[ours].label} over each system, in points, with its paired 95% interval. "
         "Holm's correction is over this table; McNemar's p is the median over seeds, uncorrected."
     )
-    return [Table(caption, (Column("System"), *columns, Column("lead", DEV_AUC.title)), tuple(body), "leads")]
+    return [Table.of(caption, ("System", *columns, Column("lead", DEV_AUC.title)), body, "leads")]
 
 
 def _draw(rows: Sequence[SystemRow], measure: Measure, published: Published, canvas: Canvas) -> None:

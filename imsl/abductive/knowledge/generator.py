@@ -1,5 +1,6 @@
 """Making inferences with any sequence-to-sequence model. Each batch is kept at once, so a stopped run resumes."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal
 
@@ -10,8 +11,7 @@ from tqdm import tqdm
 from transformers import AutoModelForSeq2SeqLM
 
 from imsl.abductive.knowledge.relations import RELATIONS, Inference
-from imsl.config.section import Section
-from imsl.config.types import Count, Location, Mark
+from imsl.config.types import Count, Location, Mark, Section
 from imsl.data.cache import Store, entry
 from imsl.data.files import fingerprint
 from imsl.errors import InputError
@@ -41,9 +41,7 @@ class KnowledgeGenerator:
 
     def fingerprint(self) -> str:
         if not pretrained.load_config(self.model).is_encoder_decoder:
-            raise InputError(
-                f"knowledge.generator={self.model} is not a sequence-to-sequence model, as T5 and BART are."
-            )
+            raise InputError(f"knowledge.generator={self.model} is not a sequence-to-sequence model, such as T5.")
         return fingerprint([pretrained.revision(self.model), self.settings.max_new_tokens])
 
     def __call__(
@@ -52,11 +50,8 @@ class KnowledgeGenerator:
         """Each of `ranks` processes generates a share, and reads the others' from the cache."""
         template = PROMPTS[self.settings.prompt]
         prompts = {
-            (sentence, relation): template.format(
-                sentence=sentence, relation=relation, question=RELATIONS[relation].question
-            )
-            for sentence in sentences
-            for relation in self.settings.relations
+            (sentence, name): template.format(sentence=sentence, relation=name, question=RELATIONS[name].question)
+            for sentence, name in itertools.product(sentences, self.settings.relations)
         }
         store, distinct = Store(entry("knowledge", self.fingerprint(), [__file__])), sorted(set(prompts.values()))
         # Its own share first. For another's it waits, or does the work if that rank has not begun.
@@ -76,6 +71,7 @@ class KnowledgeGenerator:
         dtype = torch.bfloat16 if device.type == "cuda" and has_flash_attention(device.index) else torch.float32
         model = load_model(self.model, auto_class=AutoModelForSeq2SeqLM, dtype=dtype).to(device).eval()
         options = {"split_special_tokens": True, "truncation": True, "max_length": LONGEST_PROMPT}
+        greedy = {"max_new_tokens": self.settings.max_new_tokens, "num_beams": 1, "do_sample": False}
         texts = sorted(prompts)
         lengths = dict(zip(texts, map(len, tokenizer(texts, **options)["input_ids"]), strict=True))
         texts.sort(key=lengths.__getitem__)  # batches of equal length need no padding
@@ -84,9 +80,7 @@ class KnowledgeGenerator:
                 batch = texts[start : start + self.settings.batch_size]
                 inputs = tokenizer(batch, padding=True, return_tensors="pt", **options).to(device)
                 with torch.inference_mode():
-                    ids = model.generate(
-                        **inputs, max_new_tokens=self.settings.max_new_tokens, num_beams=1, do_sample=False
-                    )
+                    ids = model.generate(**inputs, **greedy)
                 answers = tokenizer.batch_decode(ids, skip_special_tokens=True)
                 yield {prompt: answer.strip() for prompt, answer in zip(batch, answers, strict=True)}
                 progress.update(len(batch))

@@ -89,10 +89,8 @@ class MhkaTask(RankingTask):
         sentences = sentences_of(inputs)
         known = as_text(self.inferences(sentences), self.settings.relations)
         texts = {sentence: known.get(sentence, "") for sentence in sentences}
-        table = self.table(
-            [KNOWLEDGE, self.settings.max_tokens, inputs, texts], lambda: self._encode(inputs, texts), __file__
-        )
-        return {**super().tables(inputs), KNOWLEDGE: table}
+        content = [KNOWLEDGE, self.settings.max_tokens, inputs, texts]
+        return {**super().tables(inputs), KNOWLEDGE: self.table(content, lambda: self._encode(inputs, texts), __file__)}
 
     def _encode(self, triples: Sequence[Triple], texts: Mapping[str, str]) -> Iterator[Encoded]:
         """The inferences about O1, H and O2, each closed by a separator, so that no sequence is empty."""

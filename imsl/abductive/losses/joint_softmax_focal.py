@@ -56,9 +56,8 @@ class JointSoftmaxFocalLoss(StoryLoss):
         log_share, mean_lose = wrong_scores.log_softmax(1), log_mean_over_correct(log_lose)
         itself = torch.eye(scores.shape[1], dtype=torch.bool, device=scores.device)
         log_others = log_share[:, None, :].masked_fill(itself, ABSENT).logsumexp(2)
-        log_rejected = torch.stack(
-            (log_mean_over_correct(log_win).expand_as(scores), mean_lose + log_others)
-        ).logsumexp(0)
+        mean_win = log_mean_over_correct(log_win).expand_as(scores)
+        log_rejected = torch.stack((mean_win, mean_lose + log_others)).logsumexp(0)
 
         log_right = torch.where(correct, log_win, log_rejected).clamp(max=0)
         log_p = torch.logaddexp(log_right, torch.full_like(log_right, math.log(EPSILON))).clamp(max=0)

@@ -1,5 +1,6 @@
 """Which of a table's columns plays which role: by its usual names, or as `data.columns` says."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -97,9 +98,7 @@ class Record:
 
 @lru_cache(maxsize=256)
 def _roles(layout: Layout, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
-    chosen = {
-        role: (name,) if name in names else find_column(names, name) for role, name in sorted(layout.chosen.items())
-    }
+    chosen = {role: (n,) if n in names else find_column(names, n) for role, n in sorted(layout.chosen.items())}
     free = tuple(name for name in names if not any(name in taken for taken in chosen.values()))
     named = {role: chosen.get(role, find_column(free, role, *others)) for role, others in layout.usual.items()}
     numbered = _series(layout, free)
@@ -121,3 +120,55 @@ def _series(layout: Layout, names: Sequence[str]) -> dict[int, tuple[str, ...]]:
         if found:
             return found
     return {}
+
+
+MOST_CANDIDATES = 1_000
+
+
+def check_count(where: str, count: int) -> None:
+    if count > MOST_CANDIDATES:
+        raise InputError(f"{where}: {count:,} candidates are past the limit of {MOST_CANDIDATES:,}.")
+
+
+def candidates_of(record: Record, list_role: str) -> tuple[str, ...]:
+    """At least two. The last columns may be empty, since rows may differ in their number of candidates."""
+    if record.candidate_roles:
+        cells = {record.columns[role]: record.value(role) for role in record.candidate_roles}
+        _check_numbering(record)
+    else:
+        column = record.columns[list_role]
+        cells = {f"item {n} of {column}": item for n, item in enumerate(_items(record, list_role), 1)}
+    texts = [as_text(value, record.where, name) for name, value in cells.items()]
+    while len(texts) > 2 and not texts[-1]:
+        texts.pop()
+    check_count(record.where, len(texts))
+    if "" in texts:
+        raise InputError(f"{record.where}: {list(cells)[texts.index('')]} is empty. Fill it in or delete the row.")
+    if len(texts) < 2:
+        raise InputError(f"{record.where}: a row needs two candidates or more. It has {', '.join(cells) or 'none'}.")
+    return tuple(texts)
+
+
+def _check_numbering(record: Record) -> None:
+    """With a column missing, a label's number would pick the wrong candidate."""
+    stem = record.layout.series[0]
+    numbers = [int(role.removeprefix(stem)) for role in record.candidate_roles]
+    for expected, number in enumerate(numbers, min(1, numbers[0])):
+        if number != expected:
+            raise InputError(
+                f"{record.where}: there is a column {record.columns[f'{stem}{number}']}, but none for candidate "
+                f"{expected}. Number them without gaps, or name it: data.columns.{stem}{expected}=NAME."
+            )
+
+
+def _items(record: Record, role: str) -> list[Any]:
+    value = record.value(role)
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            value = None
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if not isinstance(value, list | tuple):
+        raise InputError(f'{record.where}: {record.columns[role]} must be a list, such as ["One text.", "Another."].')
+    return list(value)

@@ -65,9 +65,8 @@ def _quotes_are_sound(records: Callable[[int], Iterable[tuple[str, Cells]]], wid
     """Not if they break the rules, or if they would join lines that are each a whole row."""
     try:
         joins = sum("\n" in cell for _, cells in records(csv.QUOTE_MINIMAL) for cell in cells)
-        return not joins or any(
-            len(cells) < width or any(cells[width:]) for _, cells in records(csv.QUOTE_NONE) if cells
-        )
+        unquoted = (cells for _, cells in records(csv.QUOTE_NONE) if cells)
+        return not joins or any(len(cells) < width or any(cells[width:]) for cells in unquoted)
     except _BadQuoting:
         return False
 
@@ -116,9 +115,8 @@ def read_workbook(path: Path, layout: Layout, sheet: str | None) -> Iterator[Row
                         results = enumerate(_sheet_rows(path, computed, header.part), 1)
                     shown = next(row for number, row in results if number == line)
                     # A formula that was never computed is a text that a script wrote, such as "=SUM(A1)".
-                    cells = [
-                        a if b.value is None and b.data_type == "n" else b for a, b in zip(cells, shown, strict=True)
-                    ]
+                    pairs = zip(cells, shown, strict=True)
+                    cells = [a if b.value is None and b.data_type == "n" else b for a, b in pairs]
                 if line > header.line:
                     yield f"{path}, sheet {header.part}, row {line}", list(map(_cell_value, cells))
 

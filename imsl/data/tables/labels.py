@@ -30,21 +30,17 @@ def _key(label: str) -> float | str:
     return column_key(label) if number is None else number
 
 
-def labels_of(records: Sequence[Record]) -> list[str]:
+def labels_of(records: Sequence[Record], required: bool = False) -> list[str]:
     """Each row's label, empty where it has none. A table that says -1 throughout has none."""
     labels = [record.optional("label") for record in records]
-    return [""] * len(labels) if all(as_number(label) == -1 for label in labels) else labels
-
-
-def require_labels(records: Iterable[Record], labels: Iterable[Any]) -> None:
-    for record, label in zip(records, labels, strict=True):
-        if label is None and "label" not in record.columns:
-            raise InputError(
-                f"{record.where}: no label, and training needs one. The columns are {', '.join(record.row.values)}: "
-                "name the one with the labels as data.columns.label=NAME."
-            )
-        if label is None:
-            raise InputError(f"{record.where}: no label, and training needs one. Fill it in or delete the row.")
+    labels = [""] * len(labels) if all(as_number(label) == -1 for label in labels) else labels
+    if required and "" in labels:
+        record, remedy = records[labels.index("")], "Fill it in or delete the row."
+        if "label" not in record.columns:
+            names = ", ".join(record.row.values)
+            remedy = f"The columns are {names}: name the one with the labels as data.columns.label=NAME."
+        raise InputError(f"{record.where}: no label, and training needs one. {remedy}")
+    return labels
 
 
 @dataclass(frozen=True)
@@ -123,24 +119,24 @@ def first_number(questions: Iterable[Question], given: int | None) -> tuple[int,
 
 
 def chosen_index(question: Question, first: int) -> int | None:
-    """The place of the candidate that a label gives by its number, its column, its letter or its text."""
+    """The index of the candidate that a label gives by its number, its column, its letter or its text."""
     record, label, count = question.record, question.label, len(question.candidates)
     if not label:
         return None
     if (number := as_number(label)) is not None:
-        places = {int(number) - first} if number.is_integer() else set()
+        indices = {int(number) - first} if number.is_integer() else set()
     else:
         key, roles = column_key(label), record.candidate_roles
-        places = {place for place, role in enumerate(roles) if key == column_key(record.columns[role])}
-        if not places and label in question.candidates:
-            places = {question.candidates.index(label)}
-        if not places and re.fullmatch("[a-z]", key):
-            places = {ord(key) - ord("a")}
-        if not places and (named := re.fullmatch(rf"({'|'.join(record.layout.series)})(\d{{1,6}})", key)):
+        indices = {index for index, role in enumerate(roles) if key == column_key(record.columns[role])}
+        if not indices and label in question.candidates:
+            indices = {question.candidates.index(label)}
+        if not indices and re.fullmatch("[a-z]", key):
+            indices = {ord(key) - ord("a")}
+        if not indices and (named := re.fullmatch(rf"({'|'.join(record.layout.series)})(\d{{1,6}})", key)):
             role = record.layout.series[0] + named[2]
-            places = {roles.index(role)} if role in roles else set() if roles else {int(named[2]) - 1}
-    if len(places) == 1 and 0 <= min(places) < count:
-        return min(places)
+            indices = {roles.index(role)} if role in roles else set() if roles else {int(named[2]) - 1}
+    if len(indices) == 1 and 0 <= min(indices) < count:
+        return min(indices)
     raise InputError(
         f"{record.where}: the label {label[:40]!r} in {record.columns['label']} picks none of the row's {count} "
         f"candidates. Write a number from {first} to {count - 1 + first}, a letter, or the candidate's column or text."

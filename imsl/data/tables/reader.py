@@ -59,9 +59,7 @@ class Reader:
         if path.is_dir():
             if tables := self.folder(path):
                 return tables
-            raise InputError(
-                f"{self.key}: {path} holds no train, dev or test file, such as train.csv. Give one file instead."
-            )
+            raise InputError(f"{self.key}: {path} holds no train, dev or test file, such as train.csv. Give one file.")
         if path.exists():
             return {WHOLE: TableSource(str(path), partial(self.file, path), (path,))}
         hub_id = _HUB_ID.fullmatch(str(source))
@@ -102,11 +100,9 @@ class Reader:
 
     def load(self, tables: Mapping[str, TableSource]) -> dict[str, list[Record]]:
         """Every row, with the labels of `dev-labels.lst` put into those of `dev.jsonl`."""
-        loaded: dict[str, list[Record]] = {}
+        loaded, limits = dict[str, list[Record]](), f"{MOST_ROWS:,} rows or {LARGEST_FILE:,} bytes"
         for split, table in tables.items():
-            too_large = InputError(
-                f"{table.name} is past the limit of {MOST_ROWS:,} rows or {LARGEST_FILE:,} bytes. Give a part of it."
-            )
+            too_large = InputError(f"{table.name} is past the limit of {limits}. Give a part of it.")
             if sum(file.stat().st_size for file in table.files) > LARGEST_FILE:
                 raise too_large
             loaded[split] = []
@@ -127,14 +123,8 @@ class Reader:
                 f"{file} has {len(labels):,} labels for {len(records):,} rows. "
                 "It needs one label for each row, in the same order."
             )
-        return [
-            Record(
-                Row(record.where, {**record.row.values, file.name: label}),
-                {**record.columns, "label": file.name},
-                self.layout,
-            )
-            for record, label in zip(records, labels, strict=True)
-        ]
+        rows = (Row(r.where, {**r.row.values, file.name: label}) for r, label in zip(records, labels, strict=True))
+        return [Record(row, {**r.columns, "label": file.name}, r.layout) for r, row in zip(records, rows, strict=True)]
 
     def _by_split(self, files: Sequence[Path]) -> dict[str, TableSource]:
         tables = {}
@@ -209,7 +199,7 @@ def _in_memory(name: str, data: Any) -> dict[str, TableSource]:
 
 
 def _with_class_names(records: Iterable[Any], classes: Mapping[str, Sequence[str]]) -> Iterator[Any]:
-    """`datasets` stores a class as its place in a list of names. Only the name says what it means."""
+    """`datasets` stores a class as its index in a list of names. Only the name says what it means."""
     for record in records:
         named = {
             column: names[record[column]] if 0 <= record[column] < len(names) else None

@@ -6,7 +6,7 @@ import math
 import pickle
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
@@ -135,10 +135,5 @@ def _write_parquet(path: Path, names: Sequence[str], rows: Rows) -> None:
                 writer.write_table(pyarrow.table(columns, schema))
 
 
-WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {
-    ".csv": _write_separated,
-    ".tsv": _write_separated,
-    ".jsonl": _write_json_lines,
-    ".parquet": _write_parquet,
-    ".xlsx": _write_workbook,
-}
+WRITERS = {".csv": _write_separated, ".tsv": _write_separated, ".jsonl": _write_json_lines}
+WRITERS |= {".parquet": _write_parquet, ".xlsx": _write_workbook}

@@ -37,7 +37,7 @@ def no_magpie(monkeypatch):
 
 
 def test_labels_are_counted_without_magpie(no_magpie):
-    facts = json.loads(json.dumps(describe(CORPUS, source="real")))
+    facts = json.loads(json.dumps(describe(CORPUS)))
     assert facts["indicative_words"]["yes"] == [
         {"word": "spill", "probability": 1.0, "count": 4},
         {"word": "beans", "probability": 0.8, "count": 4},
@@ -45,7 +45,7 @@ def test_labels_are_counted_without_magpie(no_magpie):
     assert [counts[:2] for counts in facts["sample_length"]["counts"]] == [[0, 3], [4, 0]]
     assert [counts[:2] for counts in facts["idiom_multiplicity"]["counts"]] == [[3, 0], [0, 4]]
     assert "not downloaded for your own data" in facts["idiomaticity"]["missing"]
-    public = describe(replace(CORPUS, name="impli"), source="real")
+    public = describe(replace(CORPUS, name="impli"))
     assert public["frequency"] == {"missing": "MAGPIE could not be downloaded."}
 
 
@@ -55,7 +55,7 @@ def test_idioms_are_matched_whole_but_in_any_form(tmp_path, monkeypatch):
     lines = ["sentence\tmask\tidiom\tusage", *(f"x\t1\t{idiom}\t{usage}" for idiom, usage in uses)]
     (tmp_path / "sentences.tsv").write_text("\n".join(lines))
     (tmp_path / "coca.csv").write_text("idiom,count\nFull of beans,12\nbeans,900\n")
-    facts = describe(CORPUS, source="real", magpie_path=str(tmp_path), frequency_path=str(tmp_path / "coca.csv"))
+    facts = describe(CORPUS, magpie_path=str(tmp_path), frequency_path=str(tmp_path / "coca.csv"))
     assert facts["frequency"] == {
         "source": "coca.csv",
         "idiom_of": {"4": "Full of beans"},
@@ -90,6 +90,6 @@ def test_doubtful_counts_are_refused(tmp_path, text, message):
 
 
 def test_impli_gives_the_entailment_words_of_the_papers_table_3():
-    facts = describe(public_corpus("impli", "paper"), source="real", magpie_path=str(public_folder("magpie")))
+    facts = describe(public_corpus("impli", "paper"), magpie_path=str(public_folder("magpie")))
     found = [[w["word"], round(w["probability"], 2), w["count"]] for w in facts["indicative_words"]["entailment"]]
-    assert sorted(found) == sorted(published.facts()["indicative_words"]["entailment"])
+    assert sorted(found) == sorted(published.FACTS["indicative_words"]["entailment"])

@@ -17,7 +17,7 @@ SYSTEMS = ("bart", "bart_iekg", "bart_mnli", "bart_mnli_iekg", "mistral", "mistr
 @cache
 def demo(data, protocol="paper"):
     corpus = READERS[data](protocol=protocol, source="demo")
-    return corpus, describe(corpus, source="demo")
+    return corpus, describe(corpus)
 
 
 @cache

@@ -214,7 +214,7 @@ def test_only_corrected_needs_magpie(served, data):
 def test_a_download_is_held_to_the_published_count(served, monkeypatch):
     folder, address = served
     file = shutil.copy(SAMPLE / "flute" / "idiom_train.jsonl", folder / "idiom_train.jsonl")
-    remote = replace(flute.FILES[0], url=f"{address}/{file.name}", sha256=file_digest(file))
+    remote = replace(flute.CORPUS.files[0], url=f"{address}/{file.name}", sha256=file_digest(file))
     monkeypatch.setattr(flute, "CORPUS", replace(flute.CORPUS, files=(remote,)))
     with pytest.raises(AssertionError, match="gave 96, but the paper has 1768"):
         flute.read_flute()
