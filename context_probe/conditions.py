@@ -36,9 +36,7 @@ class Condition:
 
     @property
     def name(self) -> str:
-        if self.idiom == "kept":
-            return self.perturbation.name
-        return "random" if self.perturbation.name == Intact.name else f"{self.perturbation.name}_random"
+        return condition_name(self.perturbation.name, self.idiom)
 
     def apply(self, example: IdiomPair, seed: int) -> IdiomPair | None:
         """The perturbed example, or None if it lacks a span that this needs.
@@ -83,6 +81,10 @@ class Condition:
             f"{name} is not a condition. Choose none, random, remove, shuffle, sentence or keep_PERCENT; "
             "the last four may end in _random. One of your own is named by its file in the config group `perturbation`."
         )
+
+
+def condition_name(perturbation: str, idiom: str) -> str:
+    return perturbation if idiom == "kept" else "random" if perturbation == Intact.name else f"{perturbation}_random"
 
 
 def study_conditions(kind: Kind, protocol: str = "paper") -> tuple[Condition, ...]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from context_probe.predictors import Rule
 from imsl.config.schema import DataConfig, JobConfig
-from imsl.config.types import Amount, Component, Count, Location, Section, Whole
+from imsl.config.types import Amount, Component, Count, Flag, Location, Section, Whole
 
 
 class ContextConfig(JobConfig):
@@ -30,7 +30,7 @@ class PierConfig(Section):
 
     reduction: Count
     definition_encoder: str
-    use_fusion: bool = False
+    use_fusion: Flag = False
     data: DataConfig | None = None
     adapter: StageConfig | None = None
     fusion: StageConfig | None = None

@@ -55,13 +55,9 @@ def _records(corpus: Corpus, condition: Condition, seed: int) -> Iterator[dict[s
                 "split": split,
                 "condition": condition.name,
                 **dict(zip(names, shown.texts, strict=True)),
-                "label": example.label,
-                "subset": example.subset,
-                "idiom": example.idiom,
                 "spans": dict(zip(names, shown.spans, strict=True)),
-                "span_method": example.span_method,
                 "skipped": after is None,
-                "origin": example.origin,
+                **{key: getattr(example, key) for key in ("label", "subset", "idiom", "span_method", "origin")},
             }
 
 

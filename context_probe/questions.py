@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples, texts_of
+from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples
 from context_probe.records import Kind
 from imsl.data.questions import Answer
 from imsl.data.tables.columns import Record
@@ -16,7 +16,7 @@ class PairQuestions:
         self._examples, self.layout = Examples(kind, language), LAYOUTS[kind]
 
     def candidates(self, record: Record) -> Sequence[str]:
-        return [second for _, second in texts_of(record, self._examples.kind)]
+        return self._examples.candidates(record)
 
     def group(self, record: Record) -> None:
         return None

@@ -85,10 +85,14 @@ class IdiomPair:
         return tuple(self.texts[side][start:end] for start, end in self.spans[side])
 
     @property
+    def phrase(self) -> str:
+        """The idiom's citation form or, failing that, its marked words. It may be empty."""
+        return self.idiom or next(iter(self.marked(self.idiom_side)), "")
+
+    @property
     def idiom_key(self) -> str | None:
-        """What tells idioms apart: the citation form or, failing that, the marked words."""
-        name = self.idiom or next(iter(self.marked(self.idiom_side)), "")
-        return text_key(name) or None
+        """What tells idioms apart."""
+        return text_key(self.phrase) or None
 
     def prediction(self, scores: tuple[float, ...], **details: Any) -> Prediction:
         own = {key: getattr(self, key) for key in ("subset", "cluster", "idiom", "span_method", "texts", "spans")}

@@ -20,11 +20,7 @@ def describe(
     examples = [example for example in corpus.splits[corpus.headline] if example.label is not None]
     return {
         "format_version": FORMAT_VERSION,
-        "name": corpus.name,
-        "protocol": corpus.protocol,
-        "kind": corpus.kind,
-        "label_names": list(corpus.label_names),
-        "headline": corpus.headline,
+        **{key: getattr(corpus, key) for key in ("name", "protocol", "kind", "label_names", "headline")},
         "labelled": len(examples),
         "indicative_words": labels.indicative_words(examples, corpus.label_names),
         **labels.distributions(examples),

@@ -21,7 +21,7 @@ def indicative_words(examples: Sequence[IdiomPair], label_names: Sequence[str]) 
     by_class: dict[str, Counter[str]] = defaultdict(Counter)
     for example in examples:
         name = example.subset or label_names[example.label or 0]
-        by_class[name].update({*words(_idiom(example)).keys} - STOP_WORDS)
+        by_class[name].update({*words(example.phrase).keys} - STOP_WORDS)
     totals = sum(by_class.values(), Counter[str]())
     return {
         name: [
@@ -39,13 +39,9 @@ def distributions(examples: Sequence[IdiomPair]) -> dict[str, dict[str, Any]]:
     repeats = Counter(example.idiom_key for example in with_idiom)
     return {
         "sample_length": _binned(examples, range(10, 101, 10), lambda example: len(chunks(example.idiom_text))),
-        "idiom_length": _binned(with_idiom, range(10, 41, 10), lambda example: len(_idiom(example))),
+        "idiom_length": _binned(with_idiom, range(10, 41, 10), lambda example: len(example.phrase)),
         "idiom_multiplicity": _binned(with_idiom, range(2, 11, 2), lambda example: repeats[example.idiom_key]),
     }
-
-
-def _idiom(example: IdiomPair) -> str:
-    return example.idiom or next(iter(example.marked(example.idiom_side)), "")
 
 
 def _binned(examples: Sequence[IdiomPair], edges: range, size: Callable[[IdiomPair], int]) -> dict[str, Any]:

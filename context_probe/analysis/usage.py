@@ -28,7 +28,7 @@ def of_idioms(
     corpus: Corpus, examples: Sequence[IdiomPair], path: str | None, magpie_path: str | None, frequency_path: str | None
 ) -> dict[str, dict[str, Any]]:
     """`frequency` and `idiomaticity`. One that cannot be had holds only `missing`, the reason."""
-    names = {e.id: e.idiom or e.marked(e.idiom_side)[0] for e in examples if e.idiom_key}
+    names = {e.id: e.phrase for e in examples if e.idiom_key}
     found: dict[str, dict[str, Any]] = {}
     try:
         if corpus.name not in PUBLIC_CORPORA and local_corpus("magpie", magpie_path, "data.magpie_path") is None:

@@ -6,6 +6,7 @@ from functools import partial
 
 from context_probe.exhibits import corpus_tables, frequency, grid, removal_claims, seen
 from context_probe.exhibits.corpus_runs import CORPUS_NAMES, SYSTEM_NAMES, CorpusRuns, by_corpus, variants_of
+from context_probe.exhibits.corpus_tables import distribution
 from context_probe.exhibits.results import SHARES, Contrast
 from context_probe.records import FIELD_NAMES
 from imsl.data.runs import Run
@@ -49,12 +50,9 @@ _ENTRIES = {
     "table1": _Listed("Table 1: the best share of the context", _FNB, Contrast(SHARES).best_share),
     "table2": _Listed("Table 2: gains from shuffling", _BOTH, _SHUFFLE.gain_table),
     "table3": _Listed("Table 3: words that point to a class", _IMPLI, corpus_tables.indicative_words),
-    **{
-        f"table{number}": _Listed(
-            f"Table {number}: labels by {key.replace('_', ' ')}", _IMPLI, partial(corpus_tables.distribution, key)
-        )
-        for number, key in enumerate(("sample_length", "idiom_length", "idiom_multiplicity"), 4)
-    },
+    "table4": _Listed("Table 4: labels by sample length", _IMPLI, partial(distribution, "sample_length")),
+    "table5": _Listed("Table 5: labels by idiom length", _IMPLI, partial(distribution, "idiom_length")),
+    "table6": _Listed("Table 6: labels by idiom multiplicity", _IMPLI, partial(distribution, "idiom_multiplicity")),
     "table7": _Listed("Table 7: hyperparameters", _ALL, corpus_tables.hyperparameters, optional=("impli", "flute")),
     "table8": _Listed("Table 8: removing the context", _IMPLI, _REMOVE.full_table),
     "table9": _Listed("Table 9: removing the context", _FNB, _CUT.full_table),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from context_probe.conditions import condition_name
 from imsl.data.files import read_published
 from imsl.data.runs import Run, read_versioned
 from imsl.errors import InputError
@@ -15,7 +16,7 @@ from imsl.report.probes import Probed, flag_notes, probed_name
 from imsl.report.variants import Setting, Variant, amount, caveats, label_variants, settings
 
 CORPUS_NAMES = {"impli": "IMPLI", "fnb": "FNB", "flute": "FLUTE"}
-SYSTEM_NAMES: dict[str, str] = read_published("names")["context"]
+SYSTEM_NAMES: dict[str, str] = read_published("names.yaml")["context"]
 GENERAL = ("bart", "bart_mnli", "mistral", "mistral_ft")
 IDIOM_AWARE = ("bart_iekg", "bart_mnli_iekg", "pier")
 READY_MADE = "probe"
@@ -77,16 +78,11 @@ class CorpusRuns:
         name = f"{self.corpus_name} (embedded sample)" if is_sample else self.corpus_name
         trained = (variant for variant in variants if variant.config["system"] != READY_MADE)
         scored = amount(self.setting.variants, split, f"{split} examples")
-        return self.setting.describe(
-            variants, [name, amount(trained, "train", "training examples"), scored], self.protocol
-        )
+        data = name, amount(trained, "train", "training examples"), scored
+        return self.setting.describe(variants, data, self.protocol)
 
     def exhibit(
-        self,
-        models: Sequence[Model],
-        tables: Sequence[Table],
-        figures: Sequence[Figure] = (),
-        notes: Iterable[str] = (),
+        self, models: list[Model], tables: Sequence[Table], figures: Sequence[Figure] = (), notes: Iterable[str] = ()
     ) -> Exhibit:
         """An exhibit about `models`, which the catalogue then names."""
         every_note = dict.fromkeys([*notes, *flag_notes(tables), *caveats(variants_of(models))])
@@ -109,11 +105,8 @@ def trained_under(variant: Variant) -> str:
     """The name of the condition of the training data."""
     config = variant.config
     name = str(config.get("perturbation.name") or INTACT)
-    if name == "keep":
-        name = f"keep_{config.get('perturbation.percent')}"
-    if config.get("idiom") != "random":
-        return name
-    return "random" if name == INTACT else f"{name}_random"
+    share = f"_{config.get('perturbation.percent')}" if name == "keep" else ""
+    return condition_name(name + share, config.get("idiom", "kept"))
 
 
 def _name(variant: Variant) -> str:

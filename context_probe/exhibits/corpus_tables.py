@@ -69,14 +69,9 @@ def hyperparameters(runs: CorpusRuns) -> Exhibit:
         figures = [_number(n) for key, paper in zip(_SETTINGS, theirs, strict=True) for n in (config.get(key), paper)]
         body.append((model.label, model.seeds, *figures, config.get("trainer.max_epochs"), config.get("backbone.name")))
     columns = ("System", "Seeds", *grouped(_SETTINGS.values(), "used", "paper"), "Epochs", "Backbone")
-    notes = ["For this corpus, the paper gives its settings in Appendix D and not in Table 7."]
-    if runs.corpus == "fnb":
-        notes = [
-            "The paper searched rates from 1e-5 to 5e-5 and batch sizes from 4 to 64. Its rate of 1.31 for BART-IEKG "
-            "lies outside that range, and is taken to mean 1.31e-5."
-        ]
     caption = "The settings of the runs, beside those of Cheng and Bhat (2024)."
-    return runs.exhibit(models, [Table.of(caption, columns, body)], notes=notes)
+    remark = published.FACTS["hyperparameter_remarks"][runs.corpus]
+    return runs.exhibit(models, [Table.of(caption, columns, body)], notes=[remark])
 
 
 def _number(value: object) -> Cell:

@@ -1,14 +1,13 @@
 """What Cheng and Bhat (2024) print."""
 
-import csv
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 
+from context_probe.conditions import condition_name
 from context_probe.exhibits.corpus_runs import SYSTEM_NAMES
-from imsl.data.files import read_published, shipped
+from imsl.data.files import read_published
 
-FACTS = read_published("context_facts")
+FACTS = read_published("context_facts.yaml")
 CLASS_SIZES: dict[str, dict[str, int]] = FACTS["class_sizes"]
 TOLERANCE = 0.25  # points; many totals are off by a few examples, which changes no conclusion
 
@@ -31,17 +30,11 @@ class Result:
 
 
 def result(corpus: str, system: str, condition: str) -> Result | None:
-    return _results().get((corpus, SYSTEM_NAMES.get(system, ""), condition))
-
-
-@cache
-def _results() -> dict[tuple[str, str, str], Result]:
-    results = {}
-    with (shipped("experiments") / "published" / "context_probe.csv").open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            sizes = CLASS_SIZES[row["dataset"]]
+    for row in read_published("context_probe.csv"):
+        printed = row["dataset"], row["system"], condition_name(row["context"], row["idiom"])
+        if printed == (corpus, SYSTEM_NAMES.get(system), condition):
+            sizes = CLASS_SIZES[corpus]
             by_class = {name: float(row[column]) for name, column in zip(sizes, _COLUMNS, strict=False)}
             implied = sum(by_class[name] * size for name, size in sizes.items()) / sum(sizes.values())
-            condition = row["context"] if row["idiom"] == "kept" else f"{row['context']}_random".removeprefix("none_")
-            results[row["dataset"], row["system"], condition] = Result(float(row["accuracy"]), by_class, implied)
-    return results
+            return Result(float(row["accuracy"]), by_class, implied)
+    return None

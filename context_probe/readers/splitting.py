@@ -23,11 +23,8 @@ class Cleaned(NamedTuple):
 
     def note(self, what: str, protocol: str) -> list[str]:
         faults = {"are duplicates": self.duplicates, "have texts that occur with both labels": self.conflicts}
-        return [
-            f"{what}: {count:,} examples {fault}. They are {'kept' if protocol == 'paper' else 'dropped'}."
-            for fault, count in faults.items()
-            if count
-        ]
+        fate = "kept" if protocol == "paper" else "dropped"
+        return [f"{what}: {count:,} examples {fault}. They are {fate}." for fault, count in faults.items() if count]
 
 
 def clean(examples: Sequence[IdiomPair]) -> Cleaned:

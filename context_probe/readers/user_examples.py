@@ -16,7 +16,14 @@ from imsl.data.cases import Cases
 from imsl.data.files import fingerprint
 from imsl.data.rows import text_key
 from imsl.data.tables.columns import Layout, Record, candidates_of
-from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_of
+from imsl.data.tables.labels import (
+    LABEL_COLUMNS,
+    BinaryLabels,
+    Question,
+    chosen_index,
+    first_number,
+    questions_of,
+)
 from imsl.errors import InputError, require_choice
 
 _SHARED = {"id": (), "idiom": ("phrase", "span", "expression"), "meaning": ("definition",), "label": LABEL_COLUMNS}
@@ -68,10 +75,7 @@ class Examples:
 
     def read(self, records: Mapping[str, Sequence[Record]]) -> tuple[dict[str, list[IdiomPair]], list[str]]:
         """Each split's examples in the order of the rows, and notes on how the labels were read."""
-        questions: dict[str, list[Question]] = {part: [] for part in records}
-        for part, rows in records.items():
-            for record, label in zip(rows, labels_of(rows), strict=True):
-                questions[part].append(Question(record, [second for _, second in texts_of(record, self.kind)], label))
+        questions = {part: questions_of(rows, self.candidates) for part, rows in records.items()}
         every = [question for part in questions.values() for question in part]
         first, notes = first_number((q for q in every if has_options(q.record)), self.first_label)
         binary_labels = BinaryLabels(self.positive_label)
@@ -87,6 +91,9 @@ class Examples:
         examples = iter(with_unique_ids(self.located(e for q in every for e in self.of(q.record, answers(q)))))
         sizes = {part: sum(len(question.candidates) for question in rows) for part, rows in questions.items()}
         return {part: [next(examples) for _ in range(size)] for part, size in sizes.items()}, notes
+
+    def candidates(self, record: Record) -> list[str]:
+        return [second for _, second in texts_of(record, self.kind)]
 
     def cases(self, name: str, source: str, records: Mapping[str, Sequence[Record]]) -> Cases:
         """A case for each row."""

@@ -53,3 +53,11 @@ class_sizes: # of the evaluation sets, in the order of the columns of context_pr
 other_examples: # our note under the tables of a corpus whose test labels are not public
   fnb: The paper scored 3,084 test examples whose labels are withheld, so its figures are for other examples unless you supplied those labels.
   flute: The paper scored 250 test examples whose labels are withheld, so its figures are for other examples unless you supplied that file.
+
+# The note under Table 7.
+hyperparameter_remarks:
+  impli: &in_appendix For this corpus, the paper gives its settings in Appendix D and not in Table 7.
+  flute: *in_appendix
+  fnb: >-
+    The paper searched rates from 1e-5 to 5e-5 and batch sizes from 4 to 64. Its rate of 1.31 for BART-IEKG
+    lies outside that range, and is taken to mean 1.31e-5.

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from imsl.data.files import atomic
+from imsl.data.files import atomic, forget_reads
 from imsl.errors import InputError
 from imsl.jobs import launch
 from imsl.models.saved import BACKBONE, DESCRIPTION, MODEL_FOLDER, WEIGHTS, SavedModel
@@ -33,6 +33,7 @@ def load(
     >>> len(load(runs, device="cpu").score("It grew dark.", "Tom got wet.", ["It rained.", "He slept."]))
     2
     """
+    forget_reads()
     saved, study = open_model(path, trust_code)
     return study.load and study.load(saved, device, precision, knowledge_path)
 

@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from imsl.config.schema import JobConfig
+from imsl.data.files import forget_reads
 from imsl.data.runs import Run, find_runs, flatten
 from imsl.errors import InputError, JobError
-from imsl.jobs import launch
-from imsl.jobs.compose import Composer, Invocation, merged
+from imsl.jobs import launch, torchrun
+from imsl.jobs.compose import Composer, Invocation, key_of
 from imsl.jobs.job import Job, sweep_name
 from imsl.jobs.sweep import run_stage, run_sweep
 
@@ -18,12 +20,14 @@ if TYPE_CHECKING:
     from imsl.training.module import TaskModule
 
 ConfigDirs = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+# `build` leaves CUDA unstarted, since a notebook's Trainer forks. As a dry run, it is not held to the host's memory.
+FOR_ANY_TRAINER = {"trainer.accelerator": "cpu", "trainer.precision": "32-true", "dry_run": True}
 
 
 def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, TaskDataModule]":
     """The LightningModule and LightningDataModule of a job, for a Trainer of your own.
 
-    The weights are seeded as the command seeds them, and are in float32 unless you give `trainer.precision`.
+    The weights are seeded as the command seeds them, and are on the CPU, in float32.
     A system that starts from an earlier stage has that stage trained first.
 
     Args:
@@ -40,11 +44,18 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, Ta
     from imsl.training.hardware import gpu_count
     from imsl.training.task import ModelTask, open_task
 
-    job = check(_job(merged(["trainer.precision=32-true"], overrides), config_dir, lambda: gpu_count() > 0))
-    if job.stage:
-        run_stage(job.stage, "stage", job.environments[0])
-    if not isinstance(task := open_task(job.config), ModelTask):
-        raise InputError(f"system={job.config.system} has no weights, and so no module. Run it with imsl.train.")
+    forget_reads()
+    job = _job(overrides, config_dir, lambda: gpu_count() > 0)
+    if job.config.get("callbacks"):
+        raise InputError("imsl.build makes no Trainer, so it takes no callbacks. Give them to your own Trainer.")
+    changes = {key: value for key, value in FOR_ANY_TRAINER.items() if key not in map(key_of, overrides)}
+    with torchrun.hidden():
+        config = check(Job(job.name, JobConfig.of(job.config).replace(changes).to_dict())).config
+        if config.stage_path and (stage := launch.call(check, job).stage):  # on the devices that the command would use
+            run_stage(stage, "stage", stage.environments[0])
+            config = config.replace({"stage_path": str(stage.find_folder().absolute())})
+    if not isinstance(task := open_task(config.replace({"dry_run": False})), ModelTask):
+        raise InputError(f"system={config.system} has no weights, and so no module. Run it with imsl.train.")
     return task.create_module(), task.data
 
 

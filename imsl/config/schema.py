@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from imsl.config.types import Amount, Component, Count, Location, Mark, Section, Share, Whole
+from imsl.config.types import Amount, Component, Count, Flag, Location, Mark, Section, Share, Whole
 
 NO_EFFECT, BY_CONTENT, MECHANICS, TEXT = Mark.NO_EFFECT, Mark.BY_CONTENT, Mark.MECHANICS, Mark.TEXT
 SHORT_PRECISIONS = {"32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}
@@ -34,9 +34,9 @@ class BackboneConfig(Section):
     pooling: Literal["auto", "mean", "sum", "first", "last"] = "auto"
     max_length: Annotated[Count, Field(ge=8)] = 128
     dropout: Share | None = None
-    gradient_checkpointing: Annotated[bool, MECHANICS] = False
-    compile: Annotated[bool, MECHANICS] = True
-    cuda_graph: Annotated[bool, MECHANICS] = True
+    gradient_checkpointing: Annotated[Flag, MECHANICS] = False
+    compile: Annotated[Flag, MECHANICS] = True
+    cuda_graph: Annotated[Flag, MECHANICS] = True
     kernels: Annotated[Literal["auto", "default", "onednn"], MECHANICS] = "default"
     cache_gb: Annotated[Amount, NO_EFFECT] = 20
 
@@ -71,9 +71,9 @@ class OptimizerConfig(Component):
 
 class CheckpointConfig(Section):
     select: Literal["last", "best"] = "last"
-    keep: Annotated[bool, NO_EFFECT] = True
+    keep: Annotated[Flag, NO_EFFECT] = True
     every_minutes: Annotated[Amount, NO_EFFECT] = 10
-    every_steps: Annotated[Count | None, NO_EFFECT] = None
+    every_steps: Annotated[Whole | None, NO_EFFECT] = None
 
 
 class TrainerConfig(Section):
@@ -89,8 +89,8 @@ class TrainerConfig(Section):
     accumulate_grad_batches: Count = 1
     gradient_clip_val: Amount | None = None
     log_every_n_steps: Annotated[Whole, NO_EFFECT] = 10
-    enable_progress_bar: Annotated[bool, NO_EFFECT] = True
-    enable_model_summary: Annotated[bool, NO_EFFECT] = False
+    enable_progress_bar: Annotated[Flag, NO_EFFECT] = True
+    enable_model_summary: Annotated[Flag, NO_EFFECT] = False
 
     @model_validator(mode="after")
     def _has_an_end(self) -> Self:
@@ -157,9 +157,9 @@ class JobConfig(Section):
     output: Annotated[str, NO_EFFECT, TEXT] = "runs"
     report: Annotated[str | None, NO_EFFECT, TEXT] = None
     placement: Annotated[Literal["ddp", "per_device"], NO_EFFECT] = "ddp"
-    rerun: Annotated[bool, NO_EFFECT] = False
-    dry_run: Annotated[bool, NO_EFFECT] = False
-    trust_code: Annotated[bool, NO_EFFECT] = False
+    rerun: Annotated[Flag, NO_EFFECT] = False
+    dry_run: Annotated[Flag, NO_EFFECT] = False
+    trust_code: Annotated[Flag, NO_EFFECT] = False
 
     @property
     def is_probe(self) -> bool:

@@ -7,7 +7,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeVar, cast, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, ValidationError, create_model
 
 from imsl.config.targets import import_target
 from imsl.errors import InputError
@@ -30,6 +30,7 @@ Count = Annotated[int, Field(strict=True, ge=1)]
 Amount = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
 Share = Annotated[Amount, Field(le=1)]
 HeldOutShare = Annotated[Amount, Field(le=0.5)]
+Flag = Annotated[bool, BeforeValidator(lambda value: False if value is None else value)]
 Location = Annotated[str | None, Mark.BY_CONTENT, Mark.TEXT]
 FilePath = Annotated[str | None, Mark.BY_CONTENT, SkipValidation()]  # an argument of a reader
 DataSource = Literal["real", "demo"]
@@ -50,7 +51,10 @@ def explain(error: ValidationError, values: Any, section: str = "") -> InputErro
         return InputError(f"{key}={values} is not known. Choose one of: {choices}.")
     if fault["type"] == "value_error":
         return InputError(f"{key}: {wanted}.")
-    return InputError(f"{key}={values} is out of range. {wanted}.")
+    if fault["type"] in ("model_type", "dict_type"):
+        return InputError(f"{key} is a section. Set one of its keys, as {key}.KEY=VALUE.")
+    verdict = "needs square brackets" if fault["type"] == "list_type" else "is out of range"
+    return InputError(f"{key}={values} {verdict}. {wanted}.")
 
 
 def checked(section: str) -> Callable[[Function], Function]:

@@ -8,7 +8,7 @@ from typing import Any
 from imsl.data.rows import text_key
 
 
-def key_of(text: str) -> str:
+def comparison_key(text: str) -> str:
     """A text without case, spacing and punctuation, unless that is all it has."""
     return text_key(text) or text
 
@@ -25,11 +25,11 @@ class Case:
 
     @cached_property
     def context_key(self) -> tuple[str, ...]:
-        return tuple(map(key_of, self.context))
+        return tuple(map(comparison_key, self.context))
 
     @cached_property
     def candidate_keys(self) -> tuple[str, ...]:
-        return tuple(map(key_of, self.candidates))
+        return tuple(map(comparison_key, self.candidates))
 
     @property
     def key(self) -> tuple[object, ...]:

@@ -1,17 +1,32 @@
 """Where things are kept, and writing them whole or not at all."""
 
+import csv
 import hashlib
 import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
+
+Result = TypeVar("Result")
+_file_caches: list[Any] = []
+
+
+def cache_reads(function: Callable[..., Result]) -> Callable[..., Result]:
+    """`functools.cache` for a function that reads the user's files, which may change between a notebook's cells."""
+    _file_caches.append(cached := cache(function))
+    return cached
+
+
+def forget_reads() -> None:
+    for cached in _file_caches:
+        cached.cache_clear()
 
 
 def shipped(name: str) -> Path:
@@ -23,8 +38,9 @@ def shipped(name: str) -> Path:
 
 @cache
 def read_published(name: str) -> Any:
-    """A YAML file in `experiments/published`."""
-    return yaml.safe_load((shipped("experiments") / "published" / f"{name}.yaml").read_text(encoding="utf-8"))
+    """A file in `experiments/published`: the content of a YAML file, or the rows of a CSV file."""
+    text = (shipped("experiments") / "published" / name).read_text(encoding="utf-8")
+    return list(csv.DictReader(text.splitlines())) if name.endswith(".csv") else yaml.safe_load(text)
 
 
 def cache_folder(name: str) -> Path:

@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 
 from scipy.stats import binomtest
 
-from imsl.data.cases import Case, Cases, key_of
+from imsl.data.cases import Case, Cases, comparison_key
 
 SIGNIFICANCE = 0.001
 FEWEST_FOR_PLACEHOLDERS = 10  # fewer rows can share a label by chance
@@ -133,7 +133,9 @@ def _overlap(data: Cases, earlier: str, later: str) -> Iterator[Finding]:
 
     yield shared("shared_rows", "texts", lambda case: case.key, lambda case: (case.context, case.candidates))
     yield shared("shared_contexts", data.parts[0], lambda case: case.context_key, lambda case: case.context)
-    yield shared("shared_phrases", "idiom", lambda case: case.phrase and key_of(case.phrase), lambda case: case.phrase)
+    yield shared(
+        "shared_phrases", "idiom", lambda case: case.phrase and comparison_key(case.phrase), lambda case: case.phrase
+    )
     if not (has_placeholders(before) or has_placeholders(cases)):
         known = {case.key: case for case in before if case.correct is not None}
         labelled = ((known[case.key], case) for case in cases if case.correct is not None and case.key in known)

@@ -154,6 +154,10 @@ class Composer:
         return config
 
     def _compose(self, overrides: Sequence[str]) -> dict[str, Any]:
+        for group, _, choice in (line.lstrip("+").partition("=") for line in overrides):
+            is_several = choice.startswith("[") and group != "callbacks"
+            if (is_several or choice == "null") and (shipped("conf") / group).is_dir():
+                raise InputError(f"{group}={choice}: name one file of this group. Only callbacks takes a list, or [].")
         with self._hydra(overrides):
             lines = [*overrides, *self.invocation.search_path]
             composed = hydra.compose(self.config_name, lines, return_hydra_config=True)

@@ -38,6 +38,8 @@ def deciding_keys(config: JobConfig) -> dict[str, Any]:
     keys = [*_arguments(config), *config.declared_keys()]
     ignored = {key.name for key in keys if Mark.NO_EFFECT in key.marks or Mark.BY_CONTENT in key.marks}
     defaults = {key.name: key.default for key in keys}
+    # To Lightning, 1 is one batch and 1.0 is all of them, and null is not always the default.
+    values |= {f"trainer.{name}": repr(value) for name, value in (config.trainer.model_extra or {}).items()}
     return {key: value for key, value in values.items() if not is_under(key, ignored) and value != defaults.get(key)}
 
 
@@ -53,5 +55,9 @@ def _arguments(node: Any, prefix: str = "") -> Iterator[Key]:
 
 def _foreign_code(config: JobConfig) -> list[str]:
     """A user who edits their own loss or head must not be handed its old result."""
-    modules = (inspect.getmodule(import_target(name)) for name in foreign_targets(config.to_dict(), skip=("logger",)))
+    modules = []
+    for name in foreign_targets(config.to_dict(), skip=("logger",)):
+        modules.append(inspect.getmodule(target := import_target(name)))
+        if not (inspect.isclass(target) or inspect.isroutine(target)):  # an object is made where it is named
+            modules.append(inspect.getmodule(import_target(name.rpartition(".")[0])))
     return [file_digest(Path(file)) for module in modules if (file := getattr(module, "__file__", None))]

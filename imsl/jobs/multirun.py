@@ -53,15 +53,17 @@ class HydraTask:
     def launch(self, config: Invocation, name: str, overrides: Sequence[str]) -> dict[int, JobResult]:
         for file in self.folder.glob("result-*.json"):
             file.unlink()
-        folder = quoted(self.folder)
+        folder, ending = quoted(self.folder), {}
         try:
             run_hydra(lambda given: self(given), config, name, ["-m", *overrides, f"hydra.sweep.dir={folder}"])
         except (JobError, RuntimeError, ValueError) as error:  # such as a job that Slurm turned down, or a failed trial
             if not any(self.folder.glob("result-*.json")) and isinstance(error, InputError):
                 raise
             print(f"Error: {error}", file=sys.stderr)
+            ending[-1] = JobResult("the sweep", "failed", error=str(error))
         found = {int(file.stem.partition("-")[2]): read_versioned(file) for file in self.folder.glob("result-*.json")}
-        return {n: JobResult(**{**r, "folder": r["folder"] and Path(r["folder"])}) for n, r in sorted(found.items())}
+        results = {n: JobResult(**{**r, "folder": r["folder"] and Path(r["folder"])}) for n, r in sorted(found.items())}
+        return results if any(result.error for result in results.values()) else results | ending
 
 
 def submit(run: RunSweep, jobs: Sequence[Job], group: str, invocation: Invocation) -> list[JobResult]:

@@ -7,10 +7,11 @@ import itertools
 import os
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from functools import cache, partial
 from typing import Any
+from unittest.mock import patch
 
 from imsl.errors import Stopped
 
@@ -24,6 +25,12 @@ def is_active() -> bool:
 
 def is_follower() -> bool:
     return is_active() and os.environ["RANK"] != "0"
+
+
+def hidden() -> AbstractContextManager[Any]:
+    """For a user's own script, in which no rank follows another: a job that one of them starts has ranks of its own."""
+    others = {key: value for key, value in os.environ.items() if not key.startswith("TORCHELASTIC_")}
+    return patch.dict(os.environ, others, clear=True)
 
 
 def node_count() -> int:

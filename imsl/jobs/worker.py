@@ -3,7 +3,7 @@
 import platform
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -24,7 +24,7 @@ from imsl.models.tuning import is_trained
 from imsl.training import hardware, weights
 from imsl.training.accelerate import accelerate
 from imsl.training.callbacks import BestWeights, LastValidation, TrainingSpeed
-from imsl.training.evaluation import Measure, gather_predictions, metrics_of
+from imsl.training.evaluation import Metrics, gather_predictions, metrics_of
 from imsl.training.loggers import loggers_for
 from imsl.training.task import ModelTask, Task, open_task
 from imsl.training.trainer import RESUME_FILE, build_trainer
@@ -47,7 +47,10 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
                 dist.destroy_process_group()
             if is_first:
                 measure = training.module.metrics if training else task.metrics
-                _write_results(task, predictions, measure, folder, loggers)
+                metrics = _write(task, predictions, measure, folder)
+                for logger in loggers:
+                    logger.log_metrics(metrics, training.trainer.global_step if training else 0)
+                    logger.finalize("success")
     record = training.record() if training else {"execution": None, "precision": None, "kernels": None, "time": {}}
     record["time"] |= {"started": started, "seconds": round(time.perf_counter() - clock, 2)}
     versions = {"imsl": __version__, "python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
@@ -64,6 +67,8 @@ class Training:
         if is_saved := (folder / MODEL_FOLDER).exists():  # the job was stopped while it predicted
             weights.load_into(module, SavedModel.open(folder / MODEL_FOLDER, True), task.omitted_weights(module))
         self.must_fit = task.config.trainer.takes_steps and is_trained(module) and not (is_saved or task.saved)
+        # Under trainer.limit_val_batches, a figure for part of the split would pass for the whole.
+        module.split_metrics.fewest = len(self.data.evaluation.get(self.data.validation_split, ()))
         self.speed, self.validation = TrainingSpeed(), LastValidation()
         self.best = BestWeights(f"{self.data.validation_split}/accuracy")
         selecting = [self.best] if task.config.checkpoint.select == "best" else []
@@ -113,9 +118,7 @@ class Training:
         }
 
 
-def _write_results(
-    task: Task, predictions: Mapping[str, list[Prediction]], measure: Measure, folder: Path, loggers: list[Logger]
-) -> None:
+def _write(task: Task, predictions: dict[str, list[Prediction]], measure: Metrics, folder: Path) -> dict[str, float]:
     for name, rows in predictions.items():
         write_predictions(folder, name, rows)
     for warning in task.warnings(predictions):
@@ -123,6 +126,4 @@ def _write_results(
     metrics = metrics_of(predictions, measure)
     for name, content in {**task.extra_files(), "metrics.json": metrics}.items():
         write_json(folder / name, content)
-    for logger in loggers:
-        logger.log_metrics(metrics)
-        logger.finalize("success")
+    return metrics

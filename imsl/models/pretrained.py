@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from transformers.models.auto import AutoModel, AutoModelForTextEncoding
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, MODEL_FOR_MASKED_LM_MAPPING_NAMES
 from transformers.utils import cached_file
 
-from imsl.data.files import file_digest, fingerprint
+from imsl.data.files import cache_reads, file_digest, fingerprint
 from imsl.errors import InputError
 from imsl.models.padded import first_position
 
@@ -35,7 +34,7 @@ def load_config(name: str, revision: str | None = None) -> PretrainedConfig:
     return copy.deepcopy(_config(name, revision))
 
 
-@cache
+@cache_reads
 def _config(name: str, revision: str | None) -> PretrainedConfig:
     with loading(name) as options:
         return AutoConfig.from_pretrained(name, revision=revision, **options)
@@ -78,12 +77,12 @@ def load_tokenizer(name: str) -> PreTrainedTokenizerBase:
     return tokenizer
 
 
-@cache
+@cache_reads
 def check_tokenizer(name: str) -> None:
     load_tokenizer(name)
 
 
-@cache
+@cache_reads
 def revision(name: str) -> str:
     """The hub's commit, or a digest of the folder's files."""
     folder = Path(name)

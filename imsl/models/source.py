@@ -1,6 +1,6 @@
 """Where a job's backbone comes from, and what is known of it before its weights are loaded."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ import torch
 from transformers import PretrainedConfig, PreTrainedTokenizerBase
 
 from imsl.config.schema import JobConfig, TuningConfig
+from imsl.data.files import cache_reads
 from imsl.errors import InputError
 from imsl.models import pretrained
 from imsl.models.pretrained import load_model
@@ -76,7 +77,7 @@ class BackboneSource:
         )
 
 
-@cache
+@cache_reads
 def _count_weights(name: str, tuning: TuningConfig) -> WeightCount:
     with torch.device("meta"):
         model = apply_tuning(load_model(name, weights=False), tuning)

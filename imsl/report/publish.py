@@ -18,6 +18,7 @@ from imsl.report.exhibit import Exhibit
 
 PIPED_WIDTH = 120
 JINJA_OPTIONS: Any = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+TEMPLATES = jinja2.PackageLoader("imsl.report")
 
 
 def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path:
@@ -47,8 +48,7 @@ def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
     try:
         for exhibit in exhibits:
             _write_files(exhibit, output)
-        sections = [f"# {tables.markdown_text(title)}\n", *map(_markdown, exhibits)]
-        write_text(output / "report.md", "\n".join(sections))
+        write_text(output / "report.md", _render("report.md", title=title, exhibits=exhibits))
         write_text(output / "index.html", _page(exhibits, output, title))
     except OSError as error:
         raise InputError(f"output: cannot write to {output} ({error.strerror}). Choose another folder.") from error
@@ -59,32 +59,23 @@ def _write_files(exhibit: Exhibit, output: Path) -> None:
     for table in exhibit.all_tables:
         stem = exhibit.stem(table)
         write_text(output / "tables" / f"{stem}.md", tables.to_markdown(table, exhibit.setting))
-        write_text(output / "tables" / f"{stem}.tex", tables.to_latex(table, exhibit.setting, stem))
+        write_text(output / "tables" / f"{stem}.tex", _render("table.tex", table=table, exhibit=exhibit))
         write_text(output / "tables" / f"{stem}.csv", tables.to_csv(table, exhibit.setting))
     for figure in exhibit.figures:
         figures.save(figure, exhibit.setting, output / "figures", exhibit.stem(figure))
 
 
-def _markdown(exhibit: Exhibit) -> str:
-    text = tables.markdown_text
-    blocks = [f"## {text(exhibit.title)}\n", f"{text(exhibit.setting)}\n"]
-    blocks += map(tables.to_markdown, exhibit.tables)
-    blocks += [f"![](figures/{exhibit.stem(figure)}.svg)\n\n{text(figure.caption)}\n" for figure in exhibit.figures]
-    blocks += [f"Note: {text(note)}\n" for note in exhibit.notes]
-    blocks += [
-        f"- **{verdict.headline.capitalize()}:** {text(verdict.claim.statement)} {text(verdict.evidence)}\n"
-        for verdict in exhibit.verdicts
-    ]
-    return "\n".join(blocks)
+def _render(name: str, **values: Any) -> str:
+    """Users' text is escaped by Jinja in HTML, and by the functions of `tables` in the other formats."""
+    environment = jinja2.Environment(loader=TEMPLATES, autoescape=name.endswith(".html"), **JINJA_OPTIONS)
+    return environment.get_template(name).render(tables=tables, **values)
 
 
 def _page(exhibits: Sequence[Exhibit], output: Path, title: str) -> str:
     def embedded(name: str, media_type: str) -> str:
         return f"data:{media_type};base64,{base64.b64encode((output / name).read_bytes()).decode()}"
 
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("imsl.report"), autoescape=True, **JINJA_OPTIONS)
-    page = environment.get_template("page.html")
     # The page's policy lets this one script run, by its digest, and nothing else.
     script = (files("imsl.report") / "templates" / "explorer.js").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return page.render(title=title, exhibits=exhibits, embedded=embedded, tables=tables, script=script, digest=digest)
+    return _render("page.html", title=title, exhibits=exhibits, embedded=embedded, script=script, digest=digest)

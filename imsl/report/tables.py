@@ -59,37 +59,12 @@ def to_markdown(table: Table, setting: str = "") -> str:
     return f"{markdown_text(f'{table.caption} {setting}')}\n\n{lines}"
 
 
-def to_latex(table: Table, setting: str, label: str) -> str:
-    headings, rules, position = [], "", 1
-    for group, count in column_groups(table):
-        headings.append(rf"\multicolumn{{{count}}}{{c}}{{{_latex(group)}}}")
-        rules += rf"\cmidrule(lr){{{position}-{position + count - 1}}}" if group else ""
-        position += count
-    lines = [
-        r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{_latex(f'{table.caption} {setting}')}}}\label{{tab:{label}}}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join('l' if is_text else 'r' for is_text in text_columns(table))}}}",
-        r"\toprule",
-        *([" & ".join(headings) + r" \\", rules] if headings else []),
-        _latex_row([column.title for column in table.columns]),
-        r"\midrule",
-        *map(_latex_row, table.rows),
-        r"\bottomrule",
-        r"\end{tabular}}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _latex(text: str) -> str:
+def latex_text(text: str) -> str:
     return unicode_to_latex(printable(text), unknown_char_warning=False)
 
 
-def _latex_row(cells: Sequence[Cell]) -> str:
-    texts = [_latex(cell_text(c) if isinstance(c, str) else cell_text(c).replace("-", "−")) for c in cells]
+def latex_row(cells: Sequence[Cell]) -> str:
+    texts = [latex_text(cell_text(c) if isinstance(c, str) else cell_text(c).replace("-", "−")) for c in cells]
     # After a line break, LaTeX would take a leading [ or * for an argument of the break.
     return ("{}" if texts[0].startswith(("[", "*")) else "") + " & ".join(texts) + r" \\"
 

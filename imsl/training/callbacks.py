@@ -36,18 +36,15 @@ class AtomicCheckpointIO(TorchCheckpointIO):
             torch.save({**checkpoint, "state_dict": trained}, stream)
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
-        checkpoint = read_checkpoint(path, "Delete it and type the command again to start this job afresh.")
-        return {**checkpoint, "state_dict": self.frozen() | checkpoint["state_dict"]}
+        return read_checkpoint(path, "Delete it and type the command again to start this job afresh.")
 
 
 class SeedEachBatch(L.Callback):
     """Dropout then depends on the position in the run alone, so a resumed run repeats it."""
 
-    def __init__(self, seed: int) -> None:
-        self.seed = seed
-
-    def on_train_batch_start(self, trainer: L.Trainer, module: L.LightningModule, batch: Any, index: int) -> None:
-        seed = random.Random(f"{self.seed}/{trainer.current_epoch}/{index}/{trainer.global_rank}").getrandbits(62)
+    def on_train_batch_start(self, trainer: L.Trainer, module: Any, batch: Any, index: int) -> None:
+        place = f"{module.config.seed}/{trainer.current_epoch}/{index}/{trainer.global_rank}"
+        seed = random.Random(place).getrandbits(62)
         torch.default_generator.manual_seed(seed)
         if module.device.type == "cuda":
             torch.cuda.manual_seed(seed)

@@ -13,15 +13,17 @@ from torchmetrics import Metric
 from imsl.data.runs import Prediction
 from imsl.errors import InputError
 
-Measure = Callable[[Sequence[Prediction]], dict[str, float]]  # the figures of some labelled predictions
+Rows = Sequence[Mapping[str, Any]]  # what a step of evaluation returns
+Metrics = Callable[[Sequence[Prediction]], dict[str, float]]  # the figures of some labelled predictions
 ON_DIVERGENCE = "Lower optimizer.lr, or set trainer.precision=32-true."
 
 
-def gather_predictions(batches: Iterable[Sequence[Mapping[str, Any]]]) -> dict[str, list[Prediction]]:
+def gather_predictions(batches: Iterable[Rows], across_ranks: bool = True) -> dict[str, list[Prediction]]:
     """The predictions of all ranks, by split and in the order of the data. Under DDP, every rank must call it.
 
     Args:
         batches: What `Trainer.predict` returns: for each batch, a row for each of its examples.
+        across_ranks: False for a Trainer on one device, in a process that is also a rank of another.
 
     >>> module, data = imsl.build(*quick)
     >>> trainer = lightning.Trainer(logger=False, enable_progress_bar=False)
@@ -29,7 +31,7 @@ def gather_predictions(batches: Iterable[Sequence[Mapping[str, Any]]]) -> dict[s
     'dev-001'
     """
     shares = [[row for batch in batches for row in batch]]
-    if dist.is_initialized():
+    if across_ranks and dist.is_initialized():
         shares *= dist.get_world_size()
         with torch.inference_mode(False):
             dist.all_gather_object(shares, shares[0])
@@ -41,7 +43,7 @@ def gather_predictions(batches: Iterable[Sequence[Mapping[str, Any]]]) -> dict[s
     return dict(sorted(by_split.items()))
 
 
-def metrics_of(by_split: Mapping[str, Sequence[Prediction]], measure: Measure) -> dict[str, float]:
+def metrics_of(by_split: Mapping[str, Sequence[Prediction]], measure: Metrics) -> dict[str, float]:
     """By `SPLIT/NAME`, over the labelled examples."""
     labelled = {split: [p for p in predictions if p.label is not None] for split, predictions in by_split.items()}
     return {f"{split}/{key}": value for split, some in labelled.items() if some for key, value in measure(some).items()}
@@ -50,16 +52,20 @@ def metrics_of(by_split: Mapping[str, Sequence[Prediction]], measure: Measure) -
 class SplitMetrics(Metric):
     """Torchmetrics' own accuracy would count a tie as a win, and its AUROC rounds large scores into ties."""
 
-    def __init__(self, measure: Measure) -> None:
+    across_ranks = True
+    fewest = 0  # a split with fewer predictions gets no figures
+
+    def __init__(self, measure: Metrics) -> None:
         super().__init__(compute_with_cache=False)
         self.measure = measure
-        self.batches: list[Sequence[Mapping[str, Any]]] = []
+        self.batches: list[Rows] = []
 
-    def update(self, rows: Sequence[Mapping[str, Any]]) -> None:
+    def update(self, rows: Rows) -> None:
         self.batches.append(rows)
 
     def compute(self) -> dict[str, float]:
-        return metrics_of(gather_predictions(self.batches), self.measure)
+        found = gather_predictions(self.batches, self.across_ranks)
+        return metrics_of({split: some for split, some in found.items() if len(some) >= self.fewest}, self.measure)
 
     def reset(self) -> None:
         super().reset()

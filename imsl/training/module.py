@@ -18,12 +18,11 @@ from imsl.errors import InputError
 from imsl.models.backbone import Backbone
 from imsl.models.batch import Batch, Item
 from imsl.training.callbacks import SeedEachBatch
-from imsl.training.evaluation import ON_DIVERGENCE, SplitMetrics
+from imsl.training.evaluation import ON_DIVERGENCE, Rows, SplitMetrics
 from imsl.training.optimization import create_optimizer, rate_factor
 from imsl.training.restorable import task_from_checkpoint
 
 Output = dict[str, Any]  # for one example: "scores", and any other field of its prediction
-Rows = list[dict[str, Any]]
 LIGHTNING_DEFAULT_EPOCHS = 1000
 
 
@@ -92,10 +91,14 @@ class TaskModule(L.LightningModule, ABC):
             changes: Other values for keys of the config, such as `**{"optimizer.lr": 1e-5}`.
         """
         task, checkpoint = task_from_checkpoint(checkpoint_path, cls.CHECKPOINT_HYPER_PARAMS_KEY, trust_code, changes)
-        module = task.create_module()
+        if not isinstance(module := task.create_module(), cls):
+            raise InputError(f"The checkpoint's task builds a {type(module).__name__}, not a {cls.__name__}.")
         module.on_load_checkpoint(checkpoint)
-        module.load_state_dict(module.frozen_state() | checkpoint["state_dict"], strict)
+        module.load_state_dict(checkpoint["state_dict"], strict)
         return module.to(map_location)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["state_dict"] = self.frozen_state() | checkpoint["state_dict"]  # a job's checkpoints leave them out
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         loss = self.batch_loss(batch) * self._share_of_step(batch)
@@ -127,6 +130,7 @@ class TaskModule(L.LightningModule, ABC):
         return rows
 
     def on_validation_epoch_end(self) -> None:
+        self.split_metrics.across_ranks = self.trainer.world_size > 1
         for key, value in self.split_metrics.compute().items():
             self._log(key, value, prog_bar=key.endswith("/accuracy"))
         self.split_metrics.reset()
@@ -139,7 +143,7 @@ class TaskModule(L.LightningModule, ABC):
 
     def configure_callbacks(self) -> list[L.Callback]:
         has_one = any(isinstance(callback, SeedEachBatch) for callback in self.trainer.callbacks)  # type: ignore[attr-defined]
-        return [] if has_one else [SeedEachBatch(self.config.seed)]
+        return [] if has_one else [SeedEachBatch()]
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         # The fused kernel unscales float16 gradients itself, which would be after clipping.
@@ -186,5 +190,6 @@ class TaskModule(L.LightningModule, ABC):
 
     def _log(self, key: str, value: float, prog_bar: bool = False) -> None:
         """The ranks agree on the value already, so their maximum is that value."""
-        exact = torch.tensor(value, dtype=torch.float64, device=self.device)
+        dtype = torch.float32 if self.device.type == "mps" else torch.float64  # Apple's GPUs have no float64
+        exact = torch.tensor(value, dtype=dtype, device=self.device)
         self.log(key, exact, prog_bar, reduce_fx="max", sync_dist=True, batch_size=1)

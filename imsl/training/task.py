@@ -3,7 +3,6 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
@@ -12,6 +11,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from imsl.config.schema import DataConfig, JobConfig
+from imsl.data.files import cache_reads
 from imsl.data.metrics import class_metrics
 from imsl.data.runs import Prediction
 from imsl.data.tokens import Encoded, TokenTable
@@ -203,7 +203,7 @@ def restore(saved: SavedModel, config: JobConfig | None = None) -> tuple[Any, Ta
     return task, task.create_module().eval()
 
 
-@cache
+@cache_reads
 def _read_once(settings: str) -> object:
     """All the jobs of a sweep are checked in one process, and most of them read the same files."""
     return DataConfig.of(json.loads(settings)).create()

@@ -1,6 +1,7 @@
 """The Trainer of a job: Lightning's, with the callbacks that the config names and those that let it resume."""
 
 import inspect
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,11 +43,11 @@ def check_trainer(config: JobConfig, data: TaskDataModule) -> None:
         callbacks = user_callbacks(config, Path(config.output))
         settings |= {"accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto", "precision": 32}
         L.Trainer(**settings, callbacks=callbacks, logger=False)
-    except (MisconfigurationException, TypeError, ValueError) as error:
+    except (MisconfigurationException, LookupError, TypeError, ValueError) as error:
         raise InputError(f"trainer, optimizer or callbacks: {error}") from error
     split = data.validation_split if data.validation_split in data.evaluation else None
     for metric in [config.objective, *(getattr(callback, "monitor", None) for callback in callbacks)]:
-        if metric and metric.partition("/")[0] in {"validation", "dev", "test"} - {split}:
+        if metric and re.match(r"(validation|dev|test)[./]", metric) and metric.partition("/")[0] != split:
             remedy = f"name {split}/accuracy" if split else "train on data that has a validation split"
             raise InputError(
                 f"{metric} cannot guide this job: only its validation split can. "

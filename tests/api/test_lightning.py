@@ -1,5 +1,8 @@
 """The modules and data modules under a Trainer that knows nothing of this project."""
 
+import subprocess
+import sys
+
 import lightning
 import pytest
 import torch
@@ -7,6 +10,7 @@ from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint
 
 import imsl as package
 from imsl.errors import InputError
+from imsl.training import hardware
 from imsl.training.evaluation import gather_predictions
 from tests.jobs.plugins import PLUGINS
 
@@ -81,3 +85,61 @@ def test_a_checkpoint_that_names_foreign_code_needs_trust_whatever_it_says_itsel
     with pytest.raises(InputError, match="FaultyLoss"):
         type(module).load_from_checkpoint(path)
     assert type(module).load_from_checkpoint(path, trust_code=True).loss.fault == "none"
+
+
+def test_a_file_that_has_changed_is_read_again(quick, tmp_path):
+    def training_rows(count):
+        rows = (f"Start {n}.,End {n}.,Yes.,No.,1\n" for n in range(count))
+        (tmp_path / "s.csv").write_text("obs1,obs2,hyp1,hyp2,label\n" + "".join(rows))
+        _, data = package.build(*quick("data=stories", f"data.path={tmp_path / 's.csv'}", "data.first_label=1"))
+        return data.summary.counts["available_train_rows"]
+
+    assert (training_rows(10), training_rows(20)) == (8, 16)
+
+
+def test_building_leaves_the_gpus_alone(quick, monkeypatch):
+    monkeypatch.setattr(hardware, "gpu_count", lambda: 4)
+    monkeypatch.setattr(hardware, "require_working_gpu", lambda index: pytest.fail("CUDA was started"))
+    module, _ = package.build(*(line for line in quick() if not line.startswith("trainer.accelerator")))
+    assert (module.config.execution, module.config.dry_run) == ("packed", False)
+
+
+def test_what_would_have_no_effect_is_refused(quick, tmp_path):
+    with pytest.raises(InputError, match="your own Trainer"):
+        package.build(*quick("callbacks=lr_monitor"))
+    module, data = package.build(*quick())
+    (bare := trainer(tmp_path, max_steps=1)).fit(module, datamodule=data)
+    path, base = bare.checkpoint_callback.best_model_path, type(module)
+    with pytest.raises(InputError, match="lr is not a key"):
+        base.load_from_checkpoint(path, lr=1.0)
+    with pytest.raises(InputError, match="not a Mine"):
+        type("Mine", (base,), {}).load_from_checkpoint(path)
+    assert base.load_from_checkpoint(path, **{"optimizer.lr": 1.0}).config.optimizer.lr == 1.0
+
+
+def test_a_job_s_checkpoint_without_its_frozen_weights_serves_as_ckpt_path(quick, train, tmp_path):
+    job = "tuning.method=top", "tuning.layers=1", "checkpoint.select=last"
+    run, (module, data) = train(*job, "callbacks=model_checkpoint"), package.build(*quick(*job))
+    (path,) = (run.path / "checkpoints/model_checkpoint").iterdir()
+    (tested,) = trainer(tmp_path).test(module, data, ckpt_path=path)
+    assert tested["test/auc"] == pytest.approx(run.metrics["test/auc"], abs=1e-3)
+
+
+UNDER_TORCHRUN = """
+import sys, lightning, imsl
+module, data = imsl.build(*sys.argv[1:])
+bare = dict(accelerator="cpu", logger=False, enable_checkpointing=False, enable_progress_bar=False)
+(trainer := lightning.Trainer(devices=2, max_steps=1, **bare)).fit(module, datamodule=data)
+if trainer.is_global_zero:
+    alone = lightning.Trainer(devices=1, **bare, plugins=lightning.pytorch.plugins.environments.LightningEnvironment())
+    print("tested:", *alone.test(module, data, verbose=False)[0])
+trainer.strategy.barrier()
+"""
+
+
+def test_a_script_under_torchrun_trains_its_stage_and_then_tests_on_one_rank(quick, tiny_model, tmp_path):
+    (tmp_path / "script.py").write_text(UNDER_TORCHRUN)
+    job = quick("system=bart_iekg", f"backbone.name={tiny_model('bart')}", "conditions=[]", f"output={tmp_path}")
+    command = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2", "script.py", *job]
+    assert "tested: test/accuracy" in subprocess.check_output(command, cwd=tmp_path, text=True, timeout=300)
+    assert len(list(tmp_path.glob("stages/*/run.json"))) == 1

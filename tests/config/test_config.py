@@ -41,7 +41,14 @@ def test_a_plugin_s_key_counts_however_it_is_spelt(quick, key):
 
 
 @pytest.mark.parametrize(
-    "override", ["optimizer=sgd", "+optimizer.eps=1e-6", "callbacks=lr_monitor", "backbone.dropout=0"]
+    "override",
+    [
+        "optimizer=sgd",
+        "+optimizer.eps=1e-6",
+        "callbacks=lr_monitor",
+        "backbone.dropout=0",
+        "trainer.check_val_every_n_epoch=null",
+    ],
 )
 def test_what_can_change_a_result_changes_the_id(quick, override):
     assert job_of(quick(override)).id != job_of(quick()).id
@@ -58,6 +65,11 @@ def test_what_can_change_a_result_changes_the_id(quick, override):
         ("trainer.max_epochs=-1", "training would never end"),
         ("+optimizer.beta=1", "unexpected keyword argument 'beta'"),
         ("+optimizer.betas=[2,2]", "beta parameter"),
+        ("+optimizer.betas=[0.9]", "trainer, optimizer or callbacks"),
+        ("evaluate=dev", "evaluate=dev needs square brackets"),
+        ("tuning=lora", "Set one of its keys"),
+        ("callbacks=null", "name one file of this group"),
+        ("logger=[csv,wandb]", "Only callbacks takes a list"),
         ("callbacks=early_stopping", "data.validation_share=0.1"),
         ("trainer.callbacks=[]", "Use the group `callbacks`"),
     ],
@@ -65,3 +77,23 @@ def test_what_can_change_a_result_changes_the_id(quick, override):
 def test_a_value_that_does_not_fit_is_named(quick, override, message):
     with pytest.raises(InputError, match=re.escape(message)):
         job_of(quick(override))
+
+
+def test_one_batch_is_not_all_batches(quick):
+    assert job_of(quick("trainer.limit_train_batches=1")).id != job_of(quick("trainer.limit_train_batches=1.0")).id
+
+
+def test_an_edit_to_a_predictor_that_is_an_object_changes_the_id(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def id_with(share):
+        code = f"from functools import partial\nmodel = partial(lambda p, pairs: [p] * len(pairs), {share})"
+        (tmp_path / "constant_predictor.py").write_text(code)
+        return job_of(["system=predictor", "predictor._target_=constant_predictor.model", "scale=demo"]).id
+
+    assert id_with(0.1) != id_with(0.9)
+
+
+def test_null_and_zero_mean_off(quick):
+    config = job_of(quick("checkpoint.every_steps=0", "backbone.compile=null")).config
+    assert not config.checkpoint.every_steps and config.backbone.compile is False

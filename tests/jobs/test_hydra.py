@@ -34,6 +34,7 @@ def test_optuna_searches_on_validation_stories_and_names_the_best_run(imsl, quic
     [
         ([], "data.validation_share=0.1"),
         (["data.validation_share=0.3", "objective=test/accuracy"], "test/accuracy cannot guide"),
+        (["data.validation_share=0.3", "objective=test.remove/accuracy"], "test.remove/accuracy cannot guide"),
         (["data.validation_share=0.3", "loss.gama=1"], "Did you mean loss.gamma"),
     ],
 )
@@ -41,6 +42,19 @@ def test_a_search_that_cannot_work_trains_nothing(imsl, quick, tmp_path, capsys,
     assert imsl("train", *SEARCH, *quick(*SPACE, *overrides, f"output={tmp_path}")) == 2
     errors = capsys.readouterr().err
     assert message in errors and "Traceback" not in errors and not find_runs(tmp_path)
+
+
+def test_a_search_that_breaks_off_fails(imsl, quick, tmp_path, capsys):
+    space = "loss=hinge,joint_softmax_focal", "loss.gamma=interval(0,4)", "trainer.max_steps=1"
+    assert imsl("train", *SEARCH, *quick(*space, "data.validation_share=0.3", f"output={tmp_path}")) == 1
+    assert "loss.gamma" in capsys.readouterr().err
+
+
+def test_a_figure_for_part_of_the_validation_split_is_not_logged(train):
+    run = train("trainer.limit_val_batches=1", "batch.evaluation_tokens=128", "checkpoint.select=best")
+    with (run.path / "logs/attempt-1/metrics.csv").open() as log:
+        logged = [(row["step"], float(row["dev/accuracy"])) for row in csv.DictReader(log) if row["dev/accuracy"]]
+    assert logged == [("25", pytest.approx(run.metrics["dev/accuracy"]))]
 
 
 def test_callbacks_stop_a_job_early_and_keep_checkpoints_that_load(train):

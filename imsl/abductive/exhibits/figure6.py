@@ -39,7 +39,7 @@ def parts(variants: Sequence[Variant]) -> Parts:
         "Flips are the answers that change when the hypotheses swap places."
     )
     tables = [measures.systems_table(caption, "Head", rows, _head, (*MEASURES, DEV_FLIPS))]
-    if gains := measures.differences(rows, _head, WITHOUT_BILSTM, MEASURES):
+    if gains := measures.gains(rows, _head, WITHOUT_BILSTM, MEASURES):
         caption = "The gain over the linear head, in points, with its paired 95% interval."
         tables.append(Table.of(caption, ["Head", *(measure.title for measure in MEASURES)], gains, "gains"))
 

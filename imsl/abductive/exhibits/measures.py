@@ -9,7 +9,6 @@ from imsl.report.exhibit import Cell, Figure, Interval, Spread, Table
 from imsl.report.statistics import Estimate, Sample, compare
 from imsl.report.variants import Setting, Variant, amount
 
-Rows = Sequence[SystemRow]
 Label = Callable[[SystemRow], str]
 Parts = tuple[Sequence[Table], Sequence[Figure], Sequence[str]]  # of an exhibit; the texts are its own notes
 
@@ -50,16 +49,16 @@ TEST_ACCURACY = Measure("Test accuracy", "test", accuracy)
 NAMED_MEASURES = {"dev_accuracy": DEV_ACCURACY, "dev_auc": DEV_AUC, "test_accuracy": TEST_ACCURACY}  # as in files
 
 
-def systems_table(caption: str, heading: str, rows: Rows, label: Label, measures: Sequence[Measure]) -> Table:
-    body = ((label(row), row.seeds, *(measure.spread(row.variant) for measure in measures)) for row in rows)
-    return Table.of(caption, [heading, "Seeds", *(measure.title for measure in measures)], body)
+def systems_table(caption: str, heading: str, rows: list[SystemRow], label: Label, shown: Sequence[Measure]) -> Table:
+    body = ((label(row), row.seeds, *(measure.spread(row.variant) for measure in shown)) for row in rows)
+    return Table.of(caption, [heading, "Seeds", *(measure.title for measure in shown)], body)
 
 
-def differences(rows: Rows, label: Label, baseline: System, measures: Sequence[Measure]) -> list[tuple[Cell, ...]]:
+def gains(rows: list[SystemRow], label: Label, baseline: System, shown: Sequence[Measure]) -> list[tuple[Cell, ...]]:
     """From its counterpart of that `baseline`, for each row that has one."""
     variants = [row.variant for row in rows if row.variant]
     return [
-        (label(row), *(measure.interval(row.variant, other) for measure in measures))
+        (label(row), *(measure.interval(row.variant, other) for measure in shown))
         for row in rows
         if row.variant and row.system != baseline and (other := counterpart(row.variant, baseline, variants))
     ]

@@ -22,7 +22,7 @@ RIVALS = {
 
 @lru_cache(maxsize=8)  # several exhibits show them
 def verdicts(setting: Setting) -> dict[str, Verdict]:
-    family = [_claim(setting, name, stated) for name, stated in read_published("imsl_claims").items()]
+    family = [_claim(setting, name, stated) for name, stated in read_published("imsl_claims.yaml").items()]
     return {verdict.claim.name: verdict for verdict in judge(family)}
 
 

@@ -15,7 +15,7 @@ LOW_FRACTIONS = (0.01, 0.02, 0.05, 0.1)
 
 
 def display(name: str | None) -> str:
-    return read_published("names")["abductive"].get(str(name), str(name))
+    return read_published("names.yaml")["abductive"].get(str(name), str(name))
 
 
 @dataclass(frozen=True)

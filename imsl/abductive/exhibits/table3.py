@@ -1,6 +1,5 @@
 """Table 3: every system beside its published figures, and IMSL's lead over each."""
 
-import csv
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,7 +16,7 @@ from imsl.abductive.exhibits.measures import (
     held_out,
 )
 from imsl.abductive.exhibits.systems import BERT, GPT, IMSL, L2R2, MAJORITY, MHKA, ROBERTA, System, SystemRow
-from imsl.data.files import shipped
+from imsl.data.files import read_published
 from imsl.report.exhibit import SPREAD, Cell, Column, Figure, Interval, PValue, Table, grouped
 from imsl.report.figures import COLOURS, GREY, wrapped
 from imsl.report.statistics import compare, estimate, holm, mcnemar_by_seed
@@ -56,11 +55,8 @@ def parts(variants: Sequence[Variant]) -> Parts:
 
 
 def _published() -> Published:
-    with (shipped("experiments") / "published" / "imsl_table3.csv").open(encoding="utf-8", newline="") as file:
-        return {
-            row["system"]: {measure: float(row[key]) for key, measure in NAMED_MEASURES.items() if row[key]}
-            for row in csv.DictReader(file)
-        }
+    rows = read_published("imsl_table3.csv")
+    return {row["system"]: {m: float(row[key]) for key, m in NAMED_MEASURES.items() if row[key]} for row in rows}
 
 
 def _results(rows: Sequence[SystemRow], published: Published) -> Table:

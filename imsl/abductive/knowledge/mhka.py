@@ -12,7 +12,7 @@ from imsl.abductive.config import RankingConfig
 from imsl.abductive.encoding import Triple
 from imsl.abductive.heads.knowledge_attention import KnowledgeAttentionHead
 from imsl.abductive.knowledge.generator import KnowledgeConfig, KnowledgeGenerator
-from imsl.abductive.knowledge.relations import RELATIONS, Inference, as_text, read_knowledge, write_knowledge
+from imsl.abductive.knowledge.relations import RELATIONS, Inference, joined_by_sentence, read_knowledge, write_knowledge
 from imsl.abductive.module import HypothesisScorer
 from imsl.abductive.task import RankingTask
 from imsl.config.schema import JobConfig
@@ -87,7 +87,7 @@ class MhkaTask(RankingTask):
 
     def tables(self, inputs: Sequence[Triple]) -> Mapping[str, TokenTable]:
         sentences = sentences_of(inputs)
-        known = as_text(self.inferences(sentences), self.settings.relations)
+        known = joined_by_sentence(self.inferences(sentences), self.settings.relations)
         texts = {sentence: known.get(sentence, "") for sentence in sentences}
         content = [KNOWLEDGE, self.settings.max_tokens, inputs, texts]
         return {**super().tables(inputs), KNOWLEDGE: self.table(content, lambda: self._encode(inputs, texts), __file__)}
@@ -120,7 +120,7 @@ class MhkaTask(RankingTask):
 
     def _missing(self) -> tuple[list[str], int]:
         sentences = sentences_of(self.data.triples)
-        known = sentences if self.given is None else as_text(self.given, self.settings.relations)
+        known = sentences if self.given is None else joined_by_sentence(self.given, self.settings.relations)
         return sorted(set(sentences).difference(known)), len(sentences)
 
     def notes(self) -> list[str]:

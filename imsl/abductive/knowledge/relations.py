@@ -52,7 +52,7 @@ def write_knowledge(path: Path, inferences: Iterable[Inference]) -> None:
     write_text(path, "".join(json.dumps(row._asdict(), ensure_ascii=False) + "\n" for row in inferences))
 
 
-def as_text(inferences: Iterable[Inference], relations: Collection[str]) -> Mapping[str, str]:
+def joined_by_sentence(inferences: Iterable[Inference], relations: Collection[str]) -> Mapping[str, str]:
     """Each sentence's inferences as one text, in the order of RELATIONS."""
     order = list(RELATIONS)
     parts: dict[str, list[str]] = {}
