@@ -95,7 +95,7 @@ class Section(BaseModel):
     Keys that no field declares are kept, since a plugin may read them.
     """
 
-    model_config = ConfigDict(frozen=True, extra="allow", coerce_numbers_to_str=True, protected_namespaces=())
+    model_config = ConfigDict(frozen=True, extra="allow", coerce_numbers_to_str=True, defer_build=True)
 
     @classmethod
     def of(cls, values: "Mapping[str, Any] | Section") -> Self:
