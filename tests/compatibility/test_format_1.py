@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from imsl.core.runs import find_runs
 
 import imsl as package
 from imsl.abductive.art import read_art
+from imsl.core.runs import find_runs
 
 
 @pytest.fixture(autouse=True)

@@ -12,8 +12,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import pytest
-from imsl.core.runs import find_runs, write_config
 from safetensors import safe_open
+
+from imsl.core.runs import find_runs, write_config
 
 HERE = Path(__file__).parent
 

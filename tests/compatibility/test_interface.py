@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hydra.utils import get_object
+
 from imsl.core.files import shipped
 from imsl.core.runs import flatten
 from imsl.entry.cli import VERBS
