@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,15 +14,7 @@ from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.rows import DEFAULT_ENCODING, column_key
 from imsl.data.splits import shuffled
 from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, check_count
-from imsl.data.tables.labels import (
-    LABEL_COLUMNS,
-    BinaryLabels,
-    Question,
-    chosen_index,
-    first_number,
-    labels_of,
-    questions_of,
-)
+from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_of
 from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, name_of, read_records
 from imsl.errors import InputError
 
@@ -156,8 +147,8 @@ def stories_from(
                 "The rows of a story must agree in story_id, obs1 and obs2."
             )
     else:
-        hypotheses = partial(candidates_of, list_role="hypotheses")
-        questions = {part: questions_of(rows, hypotheses) for part, rows in records.items()}
+        hypotheses = {part: [candidates_of(row, "hypotheses") for row in rows] for part, rows in records.items()}
+        questions = {part: list(map(Question, records[part], hypotheses[part], labels[part])) for part in records}
         first, notes = first_number((question for part in questions.values() for question in part), first_label)
         stories = {part: [_wide_story(question, first) for question in rows] for part, rows in questions.items()}
     return stories, notes + column_note(every)

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from rich.console import Console
@@ -17,8 +16,14 @@ from imsl.report import figures, tables, terminal
 from imsl.report.exhibit import Exhibit
 
 PIPED_WIDTH = 120
-JINJA_OPTIONS: Any = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-TEMPLATES = jinja2.PackageLoader("imsl.report")
+# Users' text is escaped by Jinja in HTML, and by the functions of `tables` in the other formats.
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("imsl.report"),
+    autoescape=jinja2.select_autoescape(["html"]),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path:
@@ -65,10 +70,8 @@ def _write_files(exhibit: Exhibit, output: Path) -> None:
         figures.save(figure, exhibit.setting, output / "figures", exhibit.stem(figure))
 
 
-def _render(name: str, **values: Any) -> str:
-    """Users' text is escaped by Jinja in HTML, and by the functions of `tables` in the other formats."""
-    environment = jinja2.Environment(loader=TEMPLATES, autoescape=name.endswith(".html"), **JINJA_OPTIONS)
-    return environment.get_template(name).render(tables=tables, **values)
+def _render(name: str, **values: object) -> str:
+    return TEMPLATES.get_template(name).render(tables=tables, **values)
 
 
 def _page(exhibits: Sequence[Exhibit], output: Path, title: str) -> str:

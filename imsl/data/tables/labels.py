@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,10 +84,6 @@ class Question:
     record: Record
     candidates: Sequence[str]
     label: str
-
-
-def questions_of(records: Sequence[Record], candidates: Callable[[Record], Sequence[str]]) -> list[Question]:
-    return list(map(Question, records, map(candidates, records), labels_of(records)))
 
 
 def first_number(questions: Iterable[Question], given: int | None) -> tuple[int, list[str]]:
