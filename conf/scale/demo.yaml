@@ -11,6 +11,8 @@ preset:
   evaluation_tokens: 2048 # batch.evaluation_tokens
   lr: 1.0e-4 # optimizer.lr for systems on stories
   head_lr: 1.0e-3 # optimizer.head_lr
+  warmup: 0.06 # optimizer.warmup for L2R2
+  schedule: linear # optimizer.schedule for L2R2
   epochs: 1 # trainer.max_epochs
   roberta: cross-encoder/nli-deberta-v3-base # the backbone where the paper has RoBERTa-large
   bert: google/bert_uncased_L-2_H-128_A-2 # where it has BERT-large

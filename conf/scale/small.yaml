@@ -15,11 +15,14 @@ preset:
   evaluation_tokens: 2048 # batch.evaluation_tokens
   lr: 1.0e-4 # optimizer.lr for systems on stories
   head_lr: 1.0e-3 # optimizer.head_lr
+  warmup: 0.06 # optimizer.warmup for L2R2
+  schedule: linear # optimizer.schedule for L2R2
   epochs: 1 # trainer.max_epochs
   roberta: cross-encoder/nli-deberta-v3-large # the backbone where the paper has RoBERTa-large
   bert: google/bert_uncased_L-2_H-128_A-2 # where it has BERT-large
   gpt: distilbert/distilgpt2 # where it has GPT
   generator: google/flan-t5-small # knowledge.generator
   inference_tokens: 8 # knowledge.max_new_tokens
+  relations: [xEffect] # knowledge.relations
   bart: facebook/bart-base # where the context paper has BART-large
   mistral: HuggingFaceTB/SmolLM2-135M-Instruct # where it has Mistral-7B

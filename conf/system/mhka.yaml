@@ -12,7 +12,7 @@ knowledge:
   path: null # a knowledge file; without one, the generator makes the inferences
   generator: ${preset.generator} # any sequence-to-sequence model
   prompt: question # question for an instruction-tuned model, or comet
-  relations: [xIntent, xNeed, xAttr, xReact, xWant, xEffect, oReact, oWant, oEffect] # which of ATOMIC's
+  relations: ${oc.select:preset.relations,[xIntent,xNeed,xAttr,xReact,xWant,xEffect,oReact,oWant,oEffect]} # which of ATOMIC's
   max_new_tokens: ${oc.select:preset.inference_tokens,16} # of one inference
   batch_size: 256 # prompts that are answered at once
   max_tokens: 1024 # of all the inferences about one hypothesis and its observations
