@@ -1,4 +1,4 @@
-"""`python -m benchmarks key=value …`: prints a table, and writes `benchmark.json` and `overhead.json`."""
+"""`python -m benchmarks key=value …`: prints a table, and writes `benchmark.json`, `overhead.json` and `startup.json`."""
 
 import os
 import sys
@@ -25,7 +25,7 @@ def read_settings(arguments: list[str]) -> Settings:
         settings: Any = OmegaConf.to_object(merged)
     except OmegaConfBaseException as error:
         raise InputError(f"{str(error).splitlines()[0]}. The keys are: {', '.join(vars(Settings()))}.") from error
-    for key in ("rounds", "steps", "probe_examples"):
+    for key in ("rounds", "steps", "probe_examples", "rows"):
         if (value := getattr(settings, key)) is not None:
             require_number(key, value, 1, whole=True)
     for name in settings.works:
@@ -41,7 +41,7 @@ def main(settings: Settings) -> None:
     import torch
 
     import imsl.jobs.preload  # noqa: F401 (quietens the libraries)
-    from benchmarks import overhead, works
+    from benchmarks import overhead, startup, works
     from imsl.training import hardware
 
     output, results = Path(settings.output), []
@@ -83,6 +83,10 @@ def main(settings: Settings) -> None:
         print("\noverhead", flush=True)
         write_json(output / "overhead.json", found := overhead.measure())
         print(*(f"  {key:<24}{value:>6.2f}" for key, value in found.items()), sep="\n")
+    if settings.startup:
+        print(f"\nstart-up on {settings.rows:,} rows", flush=True)
+        write_json(output / "startup.json", started := startup.measure(settings.rows))
+        print(*(f"  {name:<10}{startup.describe(figures)}" for name, figures in started.items()), sep="\n")
     print(f"\nThe figures are in {output}.")
 
 

@@ -8,7 +8,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from imsl.data.runs import find_runs
-from imsl.jobs.compose import quoted
+from imsl.jobs.overrides import quoted
 
 REPEATS = 3
 SEEDS = 4

@@ -12,6 +12,8 @@ class Settings:
     output: str = "runs/benchmark"
     works: list[str] = field(default_factory=lambda: list(WORKS))
     overhead: bool = True  # also time --help, a mistyped key and a sweep's jobs
+    startup: bool = True  # also measure the time and memory of starting a job on a large file
+    rows: int = 170_000  # of that file
     profile: bool = False  # in place of all that, list the operators that this project's arm spends its time in
     compile: bool = True  # also run the stock baseline under torch.compile
     compile_whole: bool | None = None  # or layer by layer, as on a CPU, where a whole model takes minutes a shape

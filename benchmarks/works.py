@@ -15,7 +15,8 @@ from imsl.config.schema import JobConfig
 from imsl.data.files import atomic, cache_folder
 from imsl.fast.matrix_rates import matrix_rates
 from imsl.jobs.checks import check
-from imsl.jobs.compose import Composer, Invocation, quoted
+from imsl.jobs.compose import Composer, Invocation
+from imsl.jobs.overrides import quoted
 from imsl.models import pretrained
 from imsl.models.batch import TEXT, Item
 from imsl.models.pretrained import load_model

@@ -7,6 +7,7 @@ device: auto # cpu, cuda or such as cuda:1; auto takes a GPU if there is one
 precision: auto # 32-true, bf16-mixed or 16-mixed; auto is float32 on a CPU
 trust_code: false # allow a stored model or run to name code from outside this project
 knowledge_path: null # for MHKA
+overwrite: false # replace an output file that imsl did not write, or that has been edited
 
 data:
   encoding: utf-8-sig # of text files, such as cp1252 or utf-16

@@ -21,11 +21,13 @@ evaluate: null # the splits to score, such as [dev]; all by default
 rerun: false # train a finished job again
 dry_run: false # check the jobs and list them, and train nothing
 init: null # a run or an export whose backbone and head training starts from
+revisions: [] # NAME@COMMIT for any hub model; by default, the commit that `output` first used
 objective: null # the metric that a sweeper is told; validation/accuracy by default
 trust_code: false # allow a stored model or run to name code from outside this project
 
 backbone:
   name: ??? # a hub id, or a folder written by save_pretrained
+  revision: null # a branch, tag or commit on the hub; main takes the latest
   published: null # the paper's model; any other is reported as a stand-in
   pooling: auto # mean, sum, first or last; auto is last for a decoder and else mean
   max_length: 128 # the most tokens in an input

@@ -31,6 +31,7 @@ class PierConfig(Section):
     reduction: Count
     definition_encoder: str
     use_fusion: Flag = False
+    train_adapter: Flag = False
     data: DataConfig | None = None
     adapter: StageConfig | None = None
     fusion: StageConfig | None = None

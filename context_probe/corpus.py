@@ -58,6 +58,14 @@ class Corpus:
         rows = {name: [repr((e.texts, e.spans, e.label)) for e in examples] for name, examples in self.splits.items()}
         return fingerprint({name: sorted(texts) for name, texts in rows.items()})
 
+    @cached_property
+    def details_fingerprint(self) -> str:
+        """A digest of the examples' other fields."""
+        examples = (example for split in self.splits.values() for example in split)
+        return fingerprint(
+            sorted(repr((e.id, e.label, e.kind, e.idiom_side, e.idiom, e.subset, e.cluster)) for e in examples)
+        )
+
     def cases(self) -> Cases:
         splits = {name: [case_of([e]) for e in examples] for name, examples in self.splits.items() if examples}
         return Cases(self.name, self.source, FIELD_NAMES[self.kind], splits, self.notes)

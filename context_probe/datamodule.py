@@ -96,5 +96,5 @@ def _distinct(examples: Iterable[IdiomPair]) -> dict[Hashable, IdiomPair]:
 
 def _draw(examples: Sequence[IdiomPair], fraction: float, seed: int) -> list[IdiomPair]:
     """Whole clusters, so that a sentence's two labels stay together."""
-    clusters = set(nested_share({example.cluster for example in examples}, fraction, seed))
-    return [example for example in examples if example.cluster in clusters]
+    clusters = set(nested_share({example.cluster or example.id for example in examples}, fraction, seed))
+    return [example for example in examples if (example.cluster or example.id) in clusters]

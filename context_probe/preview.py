@@ -12,6 +12,7 @@ from rich.text import Text
 
 from context_probe.conditions import Condition
 from context_probe.corpus import Corpus
+from context_probe.readers.magpie import for_evaluation
 from context_probe.records import FIELD_NAMES, IdiomPair
 from imsl.config.schema import DataConfig
 from imsl.config.types import Component, Count, Section, Whole
@@ -35,8 +36,10 @@ class PreviewConfig(Section):
 def preview(keys: Mapping[str, Any]) -> None:
     """Print evaluation examples: as `text` a few from all over the headline split, as `jsonl` all of every split."""
     config = PreviewConfig.of(keys)
+    if config.data.fraction < 1:
+        raise InputError("data.fraction has no effect: a preview shows no training examples. Use limit=N.")
     condition = Condition(config.perturbation.create(), config.idiom)
-    if not isinstance(corpus := config.data.create(), Corpus):
+    if not isinstance(corpus := for_evaluation(DataConfig.create, config.data), Corpus):
         raise InputError(f"data={config.data.name} holds stories. `imsl preview` shows pairs and narratives.")
     if config.format == "jsonl":
         for record in islice(_records(corpus, condition, config.seed), config.limit):

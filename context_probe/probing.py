@@ -38,6 +38,7 @@ class ConditionResult:
     p_value: float | None  # not corrected for the number of conditions
     flips: float | None
     flipped: tuple[str, ...]  # ids
+    removed: float | None = None  # the share of the words that the condition takes away
 
 
 class ProbeResult(Mapping[str, ConditionResult]):
@@ -132,4 +133,5 @@ def _result(answers: ConditionPredictions, condition: str) -> ConditionResult:
         p_value=gain.p_value() if gain else None,
         flips=answers.flips(condition),
         flipped=tuple(after.id for before, after in answers.pairs(condition) if before.prediction != after.prediction),
+        removed=answers.removed(condition),
     )

@@ -6,6 +6,7 @@ from context_probe.exhibits import CATALOGUE
 from context_probe.preview import preview
 from imsl.config.targets import deferred
 from imsl.data.questions import Questions
+from imsl.errors import InputError
 from imsl.models.saved import SavedModel
 from imsl.report.catalogue import Catalogue
 from imsl.study import Study
@@ -14,6 +15,8 @@ from imsl.study import Study
 def _load(saved: SavedModel, device: str, precision: str, knowledge_path: str | None) -> Any:
     from context_probe.inference import PairModel
 
+    if knowledge_path is not None:
+        raise InputError("Only a model of system=mhka reads a knowledge file.")
     return PairModel(saved, device, precision)
 
 

@@ -13,6 +13,7 @@ from context_probe.config import ContextConfig
 from context_probe.corpus import Corpus
 from context_probe.datamodule import IdiomDataModule
 from context_probe.module import PairClassifier
+from context_probe.readers.magpie import for_evaluation
 from context_probe.records import IdiomPair
 from imsl.data.runs import Prediction
 from imsl.data.tokens import TokenTable
@@ -28,7 +29,8 @@ class IdiomTask(Task):
 
     @cached_property
     def corpus(self) -> Corpus:
-        return self.read_corpus(Corpus, "pairs or narratives, such as data=impli")
+        read = partial(self.read_corpus, Corpus, "pairs or narratives, such as data=impli")
+        return for_evaluation(read, self.config.data) if self.config.is_probe else read(self.config.data)
 
     @cached_property
     def data(self) -> IdiomDataModule:
@@ -40,7 +42,14 @@ class IdiomTask(Task):
         return {"corpus.json": analysis.describe(self.corpus, *paths)}
 
     def other_inputs(self) -> Mapping[str, Any]:
-        return {"frequencies": self.extra_files()["corpus.json"]} if self.config.frequency_path else {}
+        inputs = {"frequencies": self.extra_files()["corpus.json"]} if self.config.frequency_path else {}
+        # The corpus's fingerprint leaves out what only the predictions and the splits show, such as ids and clusters.
+        return inputs if self.config.is_from_first_release else {**inputs, "examples": self.corpus.details_fingerprint}
+
+    def unused_keys(self) -> dict[str, str]:
+        return super().unused_keys() | {
+            "positive_label": "it has no pretrained head. The data's is data.positive_label"
+        }
 
     def stand_ins(self) -> list[str]:
         counts, sentences = self.data.summary.counts, super().stand_ins()
@@ -74,6 +83,12 @@ class ContextTask(IdiomTask, ModelTask):
         encoder = encoding.PairEncoder(self.config.backbone.max_length, is_decoder(self.source.config))
         content = [asdict(encoder), [(example.kind, example.texts, example.spans) for example in inputs]]
         return {TEXT: self.table(content, partial(encoder, self.source.tokenizer, inputs), encoding.__file__)}
+
+    def unused_keys(self) -> dict[str, str]:
+        unused = super().unused_keys()
+        if is_decoder(self.source.config):
+            unused["tuning.dropout"] = "a decoder's head has no dropout"
+        return unused
 
     def check_tokens(self) -> None:
         _ = self.data.encoded  # an idiom that does not fit is bad input, to be named before any training

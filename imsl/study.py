@@ -1,5 +1,6 @@
 """What a study supplies to the shared code, and how it is found. Nothing else asks which study a run belongs to."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import Any
 from imsl.aliases import STUDIES
 from imsl.config.targets import import_target, require_trust
 from imsl.data.questions import Questions
-from imsl.data.runs import Run
+from imsl.data.runs import NAMING_KEYS, Run
 from imsl.errors import InputError
 from imsl.models.saved import SavedModel
 from imsl.report.catalogue import Catalogue
@@ -52,7 +53,10 @@ def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None, trust
     """The named exhibits, or all that the runs can say something about."""
     by_study = defaultdict(list)
     for run in runs:
-        by_study[str(run.config.get("study"))].append(run)
+        if run.status == "damaged":
+            print(f"Warning: a run is left out. {run.record['error']}", file=sys.stderr)
+        if NAMING_KEYS <= run.config.keys():  # or no table could even name it
+            by_study[str(run.config["study"])].append(run)
     catalogues = {name: find_study(name, trust_code).exhibits for name in sorted(by_study)}
     known = [name for catalogue in catalogues.values() for name in catalogue.entries]
     if not known or (unknown := [name for name in names or () if name not in known]):

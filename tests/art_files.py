@@ -2,6 +2,11 @@
 
 import json
 import zipfile
+from dataclasses import replace
+
+from imsl.abductive import art
+from imsl.errors import InputError
+from tests.servers import closed_port
 
 RAIN = {"story_id": "rain", "obs1": "Clouds came.", "obs2": "The street was wet."}
 CAKE = {"story_id": "cake", "obs1": "A cake stood on the table.", "obs2": "Only crumbs were left."}
@@ -26,3 +31,14 @@ def write_archive(folder):
         for file in write_art(folder / "files").iterdir():
             archive.write(file, f"anli/{file.name}")
     return folder / "anli.zip"
+
+
+def no_second_source(monkeypatch):
+    """Neither the train-dev archive nor the hub answers."""
+
+    def refuse(name):
+        raise InputError(f"{name} cannot be reached")
+
+    closed = replace(art.TRAIN_DEV_ARCHIVE, url=f"http://127.0.0.1:{closed_port()}/train-dev.zip")
+    monkeypatch.setattr(art, "TRAIN_DEV_ARCHIVE", closed)
+    monkeypatch.setattr(art, "from_the_hub", refuse)

@@ -1,6 +1,7 @@
 import itertools
 import os
 import pickle
+import re
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -19,9 +20,10 @@ def private_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("IMSL_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("NETRC", str(tmp_path_factory.mktemp("home") / "netrc"))
+        for name in [name for name in os.environ if name.startswith("WANDB_")]:
+            patch.delenv(name)
+        patch.setenv("WANDB_CONFIG_DIR", str(tmp_path_factory.mktemp("wandb")))
         patch.setenv("WANDB_ERROR_REPORTING", "false")
-        for name in ("WANDB_API_KEY", "WANDB_MODE", "WANDB_PROJECT", "WANDB_ENTITY", "WANDB_IDENTITY_TOKEN_FILE"):
-            patch.delenv(name, raising=False)
         yield
 
 
@@ -76,14 +78,17 @@ def imsl():
 @pytest.fixture(scope="session")
 def quick(tiny_model):
     """`quick(*overrides)`: those overrides on top of a tiny BERT on the CPU, at demo scale, without W&B."""
-    from imsl.jobs.compose import merged
+    from imsl.jobs.overrides import merged
 
     def overrides(*given):
         defaults = ["scale=demo", "logger=csv", "trainer.accelerator=cpu", "trainer.enable_progress_bar=false"]
         # The whole model with its own dropout, and the same arithmetic on every CPU.
-        defaults += ["++preset.tuning=full", "backbone.dropout=null", "trainer.precision=32-true"]
-        model = [] if "system=majority" in given else [f"backbone.name={tiny_model()}"]
+        defaults += ["backbone.dropout=null", "trainer.precision=32-true"]
         lines = [str(line) for line in given]
+        if not any(re.match(r"tuning.method=|system=(bart|mistral|pier|majority)", line) for line in lines):
+            defaults.append("++preset.tuning=full")
+        has_no_model = any(re.match("system=majority$|init=", line) for line in lines)
+        model = [] if has_no_model else [f"backbone.name={tiny_model()}"]
         return merged(lines, defaults, model, lines)  # first, as a run's folder is named after the first overrides
 
     return overrides

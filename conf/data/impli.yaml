@@ -7,4 +7,4 @@ fraction: 1.0 # the share of the training data to train on
 validation_share: 0.05 # of the training data, held out for choosing recipes and checkpoints
 split_seed: 0 # decides which rows are held out
 span_overrides: null # a file that corrects the spans of single examples
-magpie_path: null # your own copy of MAGPIE, which lists the idioms
+magpie_path: null # your own copy of MAGPIE, which lists the idioms; none does without it

@@ -1,5 +1,5 @@
 project: ${oc.env:WANDB_PROJECT,imsl} # the W&B project
 entity: ${oc.env:WANDB_ENTITY,null} # your team; your own account by default
-group: null # one for each command by default
-tags: [] # for every run
-mode: auto # online if you have logged in, else offline
+group: null # WANDB_RUN_GROUP, or else one for each command
+tags: [] # for every run, beside WANDB_TAGS
+mode: auto # as W&B is set: online if you have logged in, unless `wandb offline` or WANDB_MODE says otherwise

@@ -1,6 +1,6 @@
 # @package _global_
-# The multiple-choice baselines train on the file's pairs. The paper only quotes their results,
-# so they get the fast recipe's settings.
+# The multiple-choice baselines train on the file's pairs. These are the fast recipe's settings;
+# art_baseline has those of ART's makers.
 defaults:
   - fast
   - _self_

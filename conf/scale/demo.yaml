@@ -19,6 +19,7 @@ preset:
   gpt: distilbert/distilgpt2 # where it has GPT
   generator: google/flan-t5-small # knowledge.generator
   inference_tokens: 8 # knowledge.max_new_tokens
+  graph: stand_in # injection.data.graph
   bart: facebook/bart-base # where the context paper has BART-large
   mistral: HuggingFaceTB/SmolLM2-135M-Instruct # where it has Mistral-7B
   batch_size: 8 # batch.size for the context study

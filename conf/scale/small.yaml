@@ -24,5 +24,6 @@ preset:
   generator: google/flan-t5-small # knowledge.generator
   inference_tokens: 8 # knowledge.max_new_tokens
   relations: [xEffect] # knowledge.relations
+  graph: stand_in # injection.data.graph
   bart: facebook/bart-base # where the context paper has BART-large
   mistral: HuggingFaceTB/SmolLM2-135M-Instruct # where it has Mistral-7B

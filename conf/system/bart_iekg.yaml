@@ -13,7 +13,8 @@ injection:
   data:
     name: iekg # its name in runs and reports
     _target_: context_probe.stages.sources.read_graph # the function that reads the corpus
-    path: null # IEKG's records; without them, a stand-in graph
+    path: null # your own copy of IEKG's records
+    graph: ${oc.select:preset.graph,iekg} # without a path: iekg downloads the real one, and stand_in builds a small one
     source: ${preset.source} # real, or demo for the embedded sample
     encoding: utf-8-sig # of text files, such as cp1252 or utf-16
     beside_path: null # filled in from data.path, next to which other corpora are looked for

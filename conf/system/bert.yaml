@@ -9,3 +9,5 @@ system: bert # its name in runs and reports
 backbone:
   name: ${preset.bert} # a hub id, or a folder written by save_pretrained
   published: google-bert/bert-large-uncased # the paper's model; any other is reported as a stand-in
+preset:
+  published_recipe: art_baseline # what recipe=published stands for

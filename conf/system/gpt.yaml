@@ -9,3 +9,5 @@ system: gpt # its name in runs and reports
 backbone:
   name: ${preset.gpt} # a hub id, or a folder written by save_pretrained
   published: openai-community/openai-gpt # the paper's model; any other is reported as a stand-in
+preset:
+  published_recipe: art_baseline # what recipe=published stands for

@@ -1,3 +1,5 @@
 # @package _global_
 # Li et al. 2021: the BiLSTM head and the joint softmax focal loss, which are the defaults.
 system: imsl # its name in runs and reports
+preset:
+  published_recipe: paper # what recipe=published stands for

@@ -1,5 +1,5 @@
 # @package _global_
-# Zeng and Bhat 2023: an idiom adapter and its fusion in a frozen BART, under a new head.
+# Zeng and Bhat 2023: an idiom adapter in a frozen BART. As in Cheng and Bhat's code, it is trained on with the head.
 defaults:
   - bart
   - _self_
@@ -13,7 +13,8 @@ backbone:
 tuning:
   method: head # full, top, lora or head
 pier:
-  use_fusion: true # false uses the adapter alone
+  use_fusion: ${typed:pier.fusion} # also train the fusion stage; false unless you set one of its keys
+  train_adapter: true # with the head; false freezes it
   reduction: 16 # the backbone's width over the adapter's
   definition_encoder: sentence-transformers/all-mpnet-base-v2 # embeds the definitions; as wide as the backbone
   data:

@@ -6,3 +6,5 @@ defaults:
   - override /recipe: pairwise
 
 system: roberta # its name in runs and reports
+preset:
+  published_recipe: art_baseline # what recipe=published stands for

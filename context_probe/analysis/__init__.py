@@ -15,7 +15,8 @@ def describe(
     """The content of `corpus.json`, about the labelled examples of the headline split.
 
     `corpus_path` and `magpie_path` say where MAGPIE is, as for the corpus's reader. `frequency_path` names
-    a table with the columns `idiom` and `count`; without it, frequencies are counts in MAGPIE.
+    a table with the columns `idiom` and `count`; without it, frequencies are the paper's COCA counts for
+    IMPLI, and else counts in MAGPIE.
     """
     examples = [example for example in corpus.splits[corpus.headline] if example.label is not None]
     return {

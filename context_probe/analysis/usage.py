@@ -1,4 +1,4 @@
-"""How common and how figurative the idioms of a corpus are, by MAGPIE or by the user's own counts."""
+"""How common and how figurative the idioms of a corpus are, by MAGPIE, by COCA or by the user's own counts."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -8,15 +8,17 @@ from typing import Any
 
 from context_probe.analysis.frequencies import read_frequencies
 from context_probe.corpus import Corpus
-from context_probe.readers.magpie import read_magpie
+from context_probe.readers.magpie import WITHOUT, read_magpie
 from context_probe.records import IdiomPair
 from context_probe.spans import phrases
 from context_probe.spans.words import words
 from imsl.data import cache
 from imsl.data.downloads import local_corpus
+from imsl.data.files import read_published
 from imsl.data.rows import text_key
 from imsl.errors import InputError
 
+COCA = "COCA"  # the counts that Cheng and Bhat (2024) took from that corpus
 PUBLIC_CORPORA = ("impli", "fnb", "flute")
 # Dictionaries differ on whether an idiom's name includes these.
 _DISPENSABLE = frozenset(
@@ -35,7 +37,7 @@ def of_idioms(
             raise InputError("MAGPIE is not downloaded for your own data. Name its folder in data.magpie_path.")
         sentences = read_magpie(magpie_path, corpus.source, beside=path)
     except InputError as error:
-        if magpie_path is not None:
+        if magpie_path not in (None, WITHOUT):
             raise
         found["frequency"] = found["idiomaticity"] = {"missing": str(error).splitlines()[0]}
     else:
@@ -55,6 +57,9 @@ def of_idioms(
             "mean_over_idioms": fmean(matched.values()) if matched else None,
             "mean_over_examples": fmean(shares[entry] for entry in entries.values()) if matched else None,
         }
+    if corpus.name == "impli" and corpus.source == "real":
+        counts = {row["idiom"]: int(row["count"]) for row in read_published("impli_coca_counts.csv")}
+        found["frequency"] = _frequency(COCA, _entries(names, counts), counts)
     if frequency_path is not None:
         counts = read_frequencies(Path(frequency_path).expanduser())
         found["frequency"] = _frequency(Path(frequency_path).name, _entries(names, counts), counts)

@@ -51,7 +51,13 @@ class CorpusRuns:
     def facts(self) -> Mapping[str, Any]:
         """`corpus.json`, or nothing if no run finished. A run with the user's own frequencies comes first."""
         found = [(variant, _facts_of(variant.finished[0])) for variant in self.setting.variants if variant.finished]
-        found.sort(key=lambda pair: (not pair[0].config.get("frequency_path"), "missing" in pair[1]["frequency"]))
+        found.sort(
+            key=lambda pair: (
+                not pair[0].config.get("frequency_path"),
+                pair[1]["frequency"].get("source") != "COCA",
+                "missing" in pair[1]["frequency"],
+            )
+        )
         return found[0][1] if found else {}
 
     @cached_property

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
+from statistics import fmean
 from typing import Any
 
 from context_probe.exhibits import published
 from context_probe.exhibits.corpus_runs import READY_MADE, SYSTEM_NAMES, CorpusRuns
 from imsl.report.exhibit import Cell, Exhibit, Table, grouped
+from imsl.report.variants import Variant
 
 NO_FACTS = "No run on this corpus has finished, so nothing is measured."
 PAPER_CORPUS = "The paper's figures (Cheng and Bhat 2024) are for the whole public corpus."
@@ -67,11 +69,21 @@ def hyperparameters(runs: CorpusRuns) -> Exhibit:
             config = {key: config.get(key) for key in ("batch.size", "backbone.name")}  # nothing was trained
         theirs = quoted.get(SYSTEM_NAMES.get(model.system), [None] * len(_SETTINGS))
         figures = [_number(n) for key, paper in zip(_SETTINGS, theirs, strict=True) for n in (config.get(key), paper)]
-        body.append((model.label, model.seeds, *figures, config.get("trainer.max_epochs"), config.get("backbone.name")))
-    columns = ("System", "Seeds", *grouped(_SETTINGS.values(), "used", "paper"), "Epochs", "Backbone")
-    caption = "The settings of the runs, beside those of Cheng and Bhat (2024)."
+        body.append((model.label, model.seeds, *figures, *_training_done(model.variant), config.get("backbone.name")))
+    columns = ("System", "Seeds", *grouped(_SETTINGS.values(), "used", "paper"), "Epochs", "Steps", "Backbone")
+    caption = "The settings of the runs, beside those of Cheng and Bhat (2024). Epochs and steps are those done."
     remark = published.FACTS["hyperparameter_remarks"][runs.corpus]
     return runs.exhibit(models, [Table.of(caption, columns, body)], notes=[remark])
+
+
+def _training_done(variant: Variant | None) -> tuple[Cell, Cell]:
+    """The epochs and the steps, as means over the seeds. A run that did not record them gives its limits."""
+    if not variant or not variant.finished:
+        return None, None
+    if all(done := [run.record.get("training") for run in variant.finished]):
+        return f"{fmean(run['epochs'] for run in done if run):.3g}", round(fmean(run["steps"] for run in done if run))
+    epochs, steps = variant.config["trainer.max_epochs"], variant.config["trainer.max_steps"]
+    return (epochs, None) if steps == -1 else (None, f"at most {steps}")
 
 
 def _number(value: object) -> Cell:

@@ -75,7 +75,7 @@ def _source_note(runs: CorpusRuns) -> str:
     frequency = runs.facts["frequency"]
     return (
         f"Frequencies are counts in {frequency['source']}, which lists the idioms of {len(frequency['idiom_of']):,} of "
-        f"the {runs.facts['labelled']:,} examples. The paper used COCA, for about 200 examples, and prints no values."
+        f"the {runs.facts['labelled']:,} examples. The paper used COCA, for about 200 examples."
         + (" MAGPIE is a sample of uses, so its counts are a rough guide." if frequency["source"] == "MAGPIE" else "")
     )
 

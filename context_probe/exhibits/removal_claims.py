@@ -7,22 +7,27 @@ import numpy as np
 
 from context_probe.exhibits.corpus_runs import GENERAL, IDIOM_AWARE, SYSTEM_NAMES, CorpusRuns, Model, variants_of
 from context_probe.exhibits.results import Contrast
-from imsl.report.changes import restricted
+from imsl.data.files import read_published
+from imsl.data.metrics import above_chance
+from imsl.report.changes import INTACT, restricted
 from imsl.report.claims import Claim, Comparison, judge
+from imsl.report.departures import departures
 from imsl.report.exhibit import Exhibit
-from imsl.report.statistics import Sample, compare
+from imsl.report.statistics import Sample, beats_chance, compare
 
 REMOVE = "remove"
+SIDES = {"the answers with context": INTACT, "those without it": REMOVE}
+LASTING = read_published("departures.yaml")["context"]
 
 
 def exhibit(runs: CorpusRuns) -> Exhibit:
     chosen = _chosen(runs)
     general, aware = ([name for name in runs.paper_systems if name in group] for group in (GENERAL, IDIOM_AWARE))
     family = [
-        _claim("general", "General models gain accuracy, on average,", general, chosen),
-        _claim("idiom_aware", "Idiom-aware models lose accuracy, on average,", aware, chosen),
-        *(_claim(name, f"{SYSTEM_NAMES[name]} gains accuracy", [name], chosen) for name in general),
-        *(_claim(name, f"{SYSTEM_NAMES[name]} loses accuracy", [name], chosen) for name in aware),
+        _claim(runs, "general", "General models gain accuracy, on average,", general, chosen),
+        _claim(runs, "idiom_aware", "Idiom-aware models lose accuracy, on average,", aware, chosen),
+        *(_claim(runs, name, f"{SYSTEM_NAMES[name]} gains accuracy", [name], chosen) for name in general),
+        *(_claim(runs, name, f"{SYSTEM_NAMES[name]} loses accuracy", [name], chosen) for name in aware),
     ]
     exhibit = Contrast((REMOVE,)).gain_table(runs)
     notes = [f"The verdicts are corrected over these {len(family)} claims, tested or not."]
@@ -38,7 +43,7 @@ def _chosen(runs: CorpusRuns) -> dict[str, Model]:
     return {model.system: model for model, _ in usable}
 
 
-def _claim(name: str, start: str, systems: Sequence[str], chosen: Mapping[str, Model]) -> Claim:
+def _claim(runs: CorpusRuns, name: str, start: str, systems: Sequence[str], chosen: Mapping[str, Model]) -> Claim:
     statement = f"{start} when the context is removed."
     if absent := [SYSTEM_NAMES[system] for system in systems if system not in chosen]:
         needs = f"finished runs of {', '.join(absent)}; experiment=context-claims makes them"
@@ -49,11 +54,20 @@ def _claim(name: str, start: str, systems: Sequence[str], chosen: Mapping[str, M
     if before is None or after is None:
         return Claim(name, statement, needs="runs of these systems that share a seed and examples")
     subject = f"{'Mean accuracy' if len(models) > 1 else 'Accuracy'} of {', '.join(model.label for model in models)}"
+    at_chance = tuple(side for side, condition in SIDES.items() if not _beat_chance(models, condition))
     if systems[0] in GENERAL:
-        comparison = Comparison(f"{subject} without context minus that with it", compare(after, before))
+        comparison = Comparison(f"{subject} without context minus that with it", compare(after, before), at_chance)
     else:
-        comparison = Comparison(f"{subject} with context minus that without it", compare(before, after))
-    return Claim(name, statement, (comparison,), stand_in=any(variant.is_stand_in for variant in variants_of(models)))
+        comparison = Comparison(f"{subject} with context minus that without it", compare(before, after), at_chance)
+    found = [s for m in models if m.variant for s in departures(m.label, m.variant, [f"data={runs.corpus}"])]
+    found += [LASTING[key] for key in ("all", runs.corpus, *systems) if key in LASTING]
+    stand_in = any(variant.is_stand_in for variant in variants_of(models))
+    return Claim(name, statement, (comparison,), stand_in=stand_in, departures=tuple(dict.fromkeys(found)))
+
+
+def _beat_chance(models: Sequence[Model], condition: str) -> bool:
+    lead = _mean([sample for model in models if (sample := model.answers.accuracy(condition, metric=above_chance))])
+    return lead is not None and beats_chance(lead)
 
 
 def _mean(samples: Sequence[Sample]) -> Sample | None:

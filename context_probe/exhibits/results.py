@@ -157,7 +157,7 @@ def _remark(model: Model, *conditions: str) -> str:
     if not (model.variant and model.variant.finished):
         return model.seeds
     flags = (flag for condition in conditions for flag in _own_flags(model, condition))
-    return next((flag for flag in flags if not flag.endswith("left out")), "")
+    return next((flag.partition(":")[0] for flag in flags if not flag.endswith("left out")), "")
 
 
 def _kind(model: Model) -> str:

@@ -13,6 +13,8 @@ def exhibit(runs: CorpusRuns) -> Exhibit | None:
     if not any(model.variant for model in models):
         return None
     notes = [
+        "Seen means among the examples that the model was trained on. The validation split, and rows outside "
+        "data.fraction, are not among them, so a note on the whole training file can count more as seen.",
         "Seen and unseen examples differ in their classes and difficulty too, so a gap is not all due to memory.",
         "An example whose idiom is unknown, or that only some seeds trained on, is in neither group.",
     ]

@@ -15,7 +15,8 @@ from context_probe.spans.phrases import Lexicon
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.files import fingerprint
-from imsl.data.rows import Row, read_json_lines, text_key
+from imsl.data.rows import Row, as_text, read_json_lines, text_key
+from imsl.data.tables.labels import is_missing
 from imsl.data.tables.reader import WHOLE, read_records
 from imsl.errors import InputError
 
@@ -97,8 +98,10 @@ def _read_file(file: Path, notes: list[str], *, needs_labels: bool) -> list[Idio
         raise InputError(f"{file} has no rows with idioms.")
     if others := len(rows) - len(idiom_rows):
         notes.append(f"{others:,} rows of {file.name} have a type other than idiom and are dropped.")
-    labelled = needs_labels or any(row.get("label") not in (None, "") for row in idiom_rows)
-    examples = [_example(row, labelled) for row in idiom_rows]
+    examples = [
+        _example(row, needs_labels or not is_missing(as_text(row.get("label"), row.where, "label")))
+        for row in idiom_rows
+    ]
     if not needs_labels and len(examples) > 1 and {example.label for example in examples} in ({0}, {1}):
         raise InputError(
             f"data.test_path: every row of {file} has the same label. Placeholders are never scored: "

@@ -12,7 +12,7 @@ from context_probe import spans
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
 from context_probe.readers.copies import PublicCorpus
-from context_probe.readers.magpie import magpie_idioms
+from context_probe.readers.magpie import WITHOUT, MissingMagpieError, magpie_idioms
 from context_probe.records import FIELD_NAMES, IdiomPair, ProtocolName, case_of, with_unique_ids
 from context_probe.spans.alignment import trim_shared_words
 from context_probe.spans.overrides import apply_overrides
@@ -51,7 +51,7 @@ def read_impli(
         span_overrides: A file that corrects the spans of single examples.
         validation_share: The share of the training examples that chooses checkpoints.
         split_seed: Decides which examples are held out.
-        magpie_path: Your own copy of MAGPIE, whose list of idioms helps to find spans.
+        magpie_path: Your own copy of MAGPIE, whose list of idioms helps to find spans. `none` does without.
 
     >>> list(read_impli(source="demo").splits)
     ['train', 'validation', 'test']
@@ -60,10 +60,13 @@ def read_impli(
     notes = copy.notes
     try:
         idioms = magpie_idioms(magpie_path, source, beside=path)
-    except InputError as error:
-        # The paper's spans do not need the list, which there only names the idioms.
-        if protocol != "paper" or magpie_path is not None:
+    except MissingMagpieError as error:
+        # The paper's spans do not need the list. But it names the idioms, by which the validation split is drawn.
+        if protocol != "paper":
             raise
+        if magpie_path != WITHOUT:
+            remedy = f"data.magpie_path={WITHOUT} does without it, and gives another validation split."
+            raise MissingMagpieError(f"{error} {remedy}") from error
         idioms = set()
         notes.append(f"Idioms have no names and are told apart by their spans. {str(error).splitlines()[0]}")
 

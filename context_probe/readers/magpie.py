@@ -2,30 +2,40 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-import requests
-from filelock import FileLock
+from typing import TypeVar
+from zipfile import BadZipFile, ZipFile
 
 from context_probe.readers.copies import SAMPLE
 from context_probe.records import Spans
+from imsl.config.schema import DataConfig
 from imsl.data import downloads
-from imsl.data.downloads import CONNECT_SECONDS, READ_SECONDS, find_corpus
+from imsl.data.cache import locked
+from imsl.data.downloads import DownloadError, download, find_corpus
 from imsl.data.files import cache_folder, write_text
 from imsl.data.rows import read_lines
 from imsl.errors import InputError
 
 # The copy of Dankers et al. (2022), which has one file for each idiom.
-ADDRESS = "https://raw.githubusercontent.com/vernadankers/mt_idioms/b7fb4ceec68e9b86726d8b2c8259290834eec6d6/data/magpie/inputs"
+ADDRESS = "https://codeload.github.com/vernadankers/mt_idioms/zip/b7fb4ceec68e9b86726d8b2c8259290834eec6d6"
 FILE_COUNT = 1727
 CONTENT_SHA256 = "410fb677d653da0bd529fc7b6b30edf35a56eb44c96884e97dc81a4909755e5c"
 
+Result = TypeVar("Result")
+WITHOUT = "none"  # as `data.magpie_path`
+
 _FILE = "sentences.tsv"
+_MEMBER = r"/data/magpie/inputs/(\d+)\.tsv$"
 _COLUMNS = ("sentence", "mask", "idiom", "usage", "variant")
 _USAGES = ("figurative", "literal")
+
+
+class MissingMagpieError(InputError):
+    """It could not be downloaded, or the user has asked to do without it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +55,16 @@ def magpie_idioms(path: str | None = None, source: str = "real", beside: str | N
     return {fields[2] for _, fields in _rows(_find(path, source, beside))}
 
 
+def for_evaluation(read: Callable[[DataConfig], Result], data: DataConfig) -> Result:
+    """`read(data)`. Where only the evaluation splits are used, a failed download of MAGPIE need not stop it."""
+    try:
+        return read(data)
+    except MissingMagpieError:
+        if getattr(data, "protocol", None) != "paper":
+            raise
+        return read(data.replace({"magpie_path": WITHOUT}))
+
+
 def content_digest(lines: Iterable[str]) -> str:
     """A checksum of rows, whatever their order."""
     return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()
@@ -53,31 +73,37 @@ def content_digest(lines: Iterable[str]) -> str:
 def download_magpie() -> Path:
     """The cached `sentences.tsv`, first joined from the source's files if need be. It is checked either way."""
     target = cache_folder("corpora") / "magpie" / _FILE
-    target.parent.mkdir(exist_ok=True)
-    remedy = f"Put a copy of {_FILE} into $IMSL_DATA/magpie, or name its folder in data.magpie_path."
-    with FileLock(f"{target}.lock"):
-        if target.exists() and content_digest([line for _, line in read_lines(target)][1:]) == CONTENT_SHA256:
+    with suppress(InputError):
+        if content_digest([line for _, line in read_lines(target)][1:]) == CONTENT_SHA256:
             return target
-        try:
-            lines = _download_part(0)  # alone, so that a machine without network learns it at once
-            with ThreadPoolExecutor(8) as pool:
-                lines += [line for part in pool.map(_download_part, range(1, FILE_COUNT)) for line in part]
-        except requests.RequestException as error:
-            raise InputError(f"MAGPIE could not be downloaded ({type(error).__name__}).\n{remedy}") from error
-        if content_digest(lines) != CONTENT_SHA256:
-            raise InputError(f"The download of MAGPIE was cut off or changed: its checksum is wrong.\n{remedy}")
-        write_text(target, "\n".join(["\t".join(_COLUMNS), *lines, ""]))
+    archive = target.with_name("source.zip")
+    try:
+        # The host makes the archive anew for each request, so only its content has a checksum.
+        download(ADDRESS, archive, lambda file: content_digest(_lines_in(file)) == CONTENT_SHA256)
+    except DownloadError as error:
+        remedy = f"Put a copy of {_FILE} into $IMSL_DATA/magpie, or name its folder in data.magpie_path."
+        raise MissingMagpieError(f"MAGPIE is missing, and {error}\n{remedy}") from error
+    with locked(archive):
+        if archive.exists():  # or another job has joined it meanwhile
+            write_text(target, "\n".join(["\t".join(_COLUMNS), *_lines_in(archive), ""]))
+            archive.unlink()
     return target
 
 
-def _download_part(number: int) -> list[str]:
-    response = requests.get(f"{ADDRESS}/{number}.tsv", timeout=(CONNECT_SECONDS, READ_SECONDS))
-    response.raise_for_status()
-    rows = (line.split("\t")[: len(_COLUMNS)] for line in response.content.decode(errors="replace").split("\n"))
-    return ["\t".join(fields) for fields in rows if len(fields) == len(_COLUMNS) and fields[3] in _USAGES]
+def _lines_in(archive: Path) -> list[str]:
+    with suppress(BadZipFile, zlib.error), ZipFile(archive) as members:
+        names = {int(found[1]): name for name in members.namelist() if (found := re.search(_MEMBER, name))}
+        texts = (
+            members.read(names[number]).decode(errors="replace") for number in sorted(names) if number < FILE_COUNT
+        )
+        rows = (line.split("\t")[: len(_COLUMNS)] for text in texts for line in text.split("\n"))
+        return ["\t".join(fields) for fields in rows if len(fields) == len(_COLUMNS) and fields[3] in _USAGES]
+    return []
 
 
 def _find(path: str | None, source: str, corpus_path: str | None) -> Path:
+    if path == WITHOUT:
+        raise MissingMagpieError(f"MAGPIE is not used, since data.magpie_path={WITHOUT}.")
     path, source = path or downloads.beside(corpus_path, f"magpie/{_FILE}"), "real" if corpus_path else source
     found = find_corpus("magpie", path, source, SAMPLE / "magpie", download_magpie, "data.magpie_path")
     return found / _FILE if found.is_dir() else found

@@ -16,7 +16,7 @@ from imsl.config.types import FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.tables.columns import ColumnMap
-from imsl.data.tables.labels import labels_of
+from imsl.data.tables.labels import UNLABELLED, require_labels, unlabelled_note
 from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, first_fit, name_of, read_records
 from imsl.errors import InputError
 
@@ -166,8 +166,9 @@ def _read(
         training = records.get(WHOLE) or records.get("train")
         if training is None:
             raise InputError(f"{path} has no train split. Add one, or give a single file, which is then divided.")
-        labels_of(training, required=True)
     parts, notes = examples.read(records)
+    if shares and training:
+        require_labels(training, [example.label is not None for example in parts.get(WHOLE) or parts["train"]])
     notes += column_note(record for rows in records.values() for record in rows)
     every = apply_overrides([example for part in parts.values() for example in part], overrides)
     if shares:
@@ -178,7 +179,7 @@ def _read(
         parts, headline = {"train": [], "validation": [], "test": every}, "test"
     for name, part in parts.items():
         notes += splitting.span_notes(name, part)
-        if unlabelled := sum(example.label is None for example in part):
+        if name != UNLABELLED and (unlabelled := sum(example.label is None for example in part)):
             notes.append(f"{unlabelled:,} of {len(part):,} {name} examples have no label, and are not scored.")
     return Corpus(
         name=name_of(path, f"{examples.kind}s"),
@@ -195,7 +196,9 @@ def _splits(
     given: Mapping[str, list[IdiomPair]], protocol: str, shares: Shares, notes: list[str]
 ) -> tuple[dict[str, list[IdiomPair]], str]:
     """The splits and the headline's name. Checkpoints are never chosen on the split that tables report."""
-    training = given.get(WHOLE) or given["train"]
+    rows = given.get(WHOLE) or given["train"]
+    training, unlabelled = ([e for e in rows if (e.label is None) == lacks] for lacks in (False, True))
+    notes += [unlabelled_note(len(unlabelled))] if unlabelled else []
     cleaned = splitting.clean(training)
     notes += cleaned.note("The training data", protocol)
     training = sorted(cleaned.kept if protocol == "corrected" else training, key=lambda example: example.id)
@@ -217,10 +220,15 @@ def _splits(
         training, validation = _hold_out(training, shares.validation * total, shares.seed, "validation", notes)
     if len({example.label for example in training}) < 2:
         raise InputError(
-            f"Of {len(given.get(WHOLE) or given['train']):,} examples, {len(training):,} are left to train on, and "
+            f"Of {len(rows):,} examples, {len(training):,} are left to train on, and "
             f"they do not have both labels. Give more rows of each label.\n{' '.join(notes)}"
         )
-    return {"train": training, "validation": validation, **evaluation}, headline
+    return {
+        "train": training,
+        "validation": validation,
+        **evaluation,
+        **({UNLABELLED: unlabelled} if unlabelled else {}),
+    }, headline
 
 
 def _hold_out(

@@ -16,7 +16,7 @@ from imsl.data.cases import Cases
 from imsl.data.files import fingerprint
 from imsl.data.rows import text_key
 from imsl.data.tables.columns import Layout, Record, candidates_of
-from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_of
+from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_by_split
 from imsl.errors import InputError, require_choice
 
 _SHARED = {"id": (), "idiom": ("phrase", "span", "expression"), "meaning": ("definition",), "label": LABEL_COLUMNS}
@@ -69,7 +69,8 @@ class Examples:
     def read(self, records: Mapping[str, Sequence[Record]]) -> tuple[dict[str, list[IdiomPair]], list[str]]:
         """Each split's examples in the order of the rows, and notes on how the labels were read."""
         candidates = {part: list(map(self.candidates, rows)) for part, rows in records.items()}
-        questions = {part: [*map(Question, rows, candidates[part], labels_of(rows))] for part, rows in records.items()}
+        labels = labels_by_split(records, self.positive_label)
+        questions = {part: [*map(Question, rows, candidates[part], labels[part])] for part, rows in records.items()}
         every = [question for part in questions.values() for question in part]
         first, notes = first_number((q for q in every if has_options(q.record)), self.first_label)
         binary_labels = BinaryLabels(self.positive_label)

@@ -12,7 +12,8 @@ from imsl.data.runs import STAGES
 from imsl.models.saved import SavedModel
 from imsl.training.task import restore
 
-INHERITED = ("scale", "execution", "logger", "dry_run", "init")  # a job with a value for `init` has no earlier stage
+# A job with a value for `init` has no earlier stage, but the key says which rule its id follows.
+INHERITED = ("scale", "execution", "logger", "dry_run", "rerun", "revisions", "init")
 
 
 def stage_config(config: JobConfig, name: str, stage: StageConfig, **sections: Any) -> dict[str, Any]:
@@ -29,7 +30,6 @@ def stage_config(config: JobConfig, name: str, stage: StageConfig, **sections: A
         "data": data,
         "seed": stage.seed,
         "output": config.output if config.study == "stage" else str(Path(config.output) / STAGES),
-        "rerun": False,
         "backbone": {**job["backbone"], "pooling": "auto", "max_length": stage.max_length},
         "batch": {**job["batch"], "size": stage.batch_size},
         "optimizer": {"lr": stage.lr, "weight_decay": 0.0, "warmup": 0.0, "schedule": "constant"},

@@ -49,7 +49,8 @@ class InjectionTask(StageTask):
     def data(self) -> TaskDataModule:
         graph = self.graph
         label = "stand-in graph" if graph.is_stand_in else "knowledge graph"
-        summary = DataSummary(label, graph.source, fingerprint(sorted(graph.facts)), {"train": len(graph.facts)})
+        notes = [f"{graph.empty:,} records have no annotation, and are left out."] if graph.empty else []
+        summary = DataSummary(label, graph.source, fingerprint(sorted(graph.facts)), {"train": len(graph.facts)}, notes)
         return TaskDataModule(self.config, summary, self._encode)
 
     def _encode(self) -> EncodedData:

@@ -143,7 +143,7 @@ class AdapterTask(PierStage):
 
     @property
     def encoder_name(self) -> str:
-        return self.config.pier.definition_encoder
+        return self.config.pinned(self.config.pier.definition_encoder)
 
     @cached_property
     def definitions(self) -> list[str]:
@@ -193,7 +193,7 @@ class FusionTask(PierStage):
         saved: A trained model to rebuild, in place of a new one.
 
     >>> models = f"backbone.name={tiny('bart')}", f"pier.definition_encoder={tiny('bert')}"
-    >>> FusionTask(task_of(*quick, "system=pier", *models).earlier_stage()).earlier_stage()["system"]
+    >>> FusionTask(task_of(*quick, "system=pier", "pier.use_fusion=true", *models).earlier_stage()).earlier_stage()["system"]
     'pier_adapter'
     """
 

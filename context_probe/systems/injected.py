@@ -32,6 +32,9 @@ class InjectedTask(ContextTask):
     def earlier_stage(self) -> Mapping[str, Any]:
         return stage_config(self.config, "iekg_injection", self.config.injection)
 
+    def unused_keys(self) -> dict[str, str]:
+        return super().unused_keys() | ({"injection": "it starts from a trained model"} if self.source.saved else {})
+
     def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
         return self.source.load() if self.source.saved else stage_model(self.config), self.new_head(), 1
 

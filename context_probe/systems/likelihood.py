@@ -29,6 +29,18 @@ class LikelihoodTask(ContextTask):
 
     config: LikelihoodConfig
 
+    @property
+    def trains(self) -> bool:
+        return super().trains and self.config.tuning.method != "head"
+
+    @property
+    def learning_rates(self) -> set[str]:
+        return {"lr"}
+
+    def unused_keys(self) -> dict[str, str]:
+        frozen = {"trainer.max_epochs": "no weight is trained under tuning.method=head. Use system=mistral_lora"}
+        return super().unused_keys() | (frozen if self.config.tuning.method == "head" else {})
+
     def answer_tokens(self) -> list[int]:
         words = self.config.answers
         cue = self.source.tokenizer.encode(CUE, add_special_tokens=False)

@@ -16,6 +16,10 @@ class PredictorConfig(ContextConfig):
 class PredictorTask(IdiomTask, WeightlessTask):
     config: PredictorConfig
 
+    def unused_keys(self) -> dict[str, str]:
+        unused = super().unused_keys()
+        return {"batch.tokens": unused.pop("batch"), **unused}  # batch.size is the most pairs in one call
+
     def check(self) -> None:
         self.config.predictor.load()
         super().check()

@@ -50,6 +50,15 @@ class PretrainedHeadTask(ContextTask):
         execution = super().execution(packed_is_slow)
         return execution if self.is_bart else "padded"
 
+    @property
+    def learning_rates(self) -> set[str]:
+        return super().learning_rates if self.is_bart else {"lr"}  # other heads lie inside the pretrained model
+
+    def unused_keys(self) -> dict[str, str]:
+        own = ["tuning.dropout", *([] if self.is_bart else ["backbone.pooling"])]
+        unused = super().unused_keys() | dict.fromkeys(own, "the model's own head is kept")
+        return {key: reason for key, reason in unused.items() if key != "positive_label"}
+
     def positive_class(self) -> int:
         """By name, since MNLI models differ in the order of their classes."""
         classes = {str(name).casefold(): int(index) for index, name in self.source.config.id2label.items()}

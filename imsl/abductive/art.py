@@ -2,17 +2,20 @@
 
 import itertools
 import zipfile
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 
 from imsl.abductive.stories import Story, StoryCorpus, one_hot
-from imsl.abductive.user_stories import STORIES, stories_from, with_distinct_ids, with_validation
+from imsl.abductive.user_stories import STORIES, set_aside_unlabelled, stories_from, with_distinct_ids, with_validation
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
-from imsl.data.cache import cached, entry
-from imsl.data.downloads import RemoteFile, fetch, find_corpus
-from imsl.data.files import file_digest
+from imsl.data.downloads import DownloadError, RemoteFile, fetch, find_corpus
+from imsl.data.files import atomic
 from imsl.data.rows import DEFAULT_ENCODING, read_json_lines
-from imsl.data.tables.reader import SPLIT_NAMES, Reader
+from imsl.data.tables.labels import UNLABELLED
+from imsl.data.tables.reader import SPLIT_NAMES, Reader, from_the_hub
 from imsl.errors import InputError
 
 ARCHIVE = RemoteFile(
@@ -20,6 +23,14 @@ ARCHIVE = RemoteFile(
     "https://storage.googleapis.com/ai2-mosaic/public/abductive-commonsense-reasoning-iclr2020/anli.zip",
     "4e00551fd9ee04c92e823a8fe078e017c78b35739b36e8f9f122b4bf8a84b16b",
 )
+TRAIN_DEV_ARCHIVE = RemoteFile(
+    "alphanli-train-dev.zip",
+    "https://storage.googleapis.com/ai2-mosaic/public/alphanli/alphanli-train-dev.zip",
+    "24840b27553e93ec625ae020dbf78d92daeae4be31ebbd469a0c9f6f99ed1c8d",
+)
+HUB_ID = "allenai/art"
+# Of the sources that stand in when `ARCHIVE` cannot be had: the name of each one's copy, and what it lacks.
+LACKS = {TRAIN_DEV_ARCHIVE.name: "the test split", "hub": "the test split and the stories' ids"}
 SAMPLE = Path(__file__).parent / "sample"
 OFFICIAL_FILES = {f"{split}{ending}" for split in SPLIT_NAMES for ending in (".jsonl", "-labels.lst")}
 
@@ -35,7 +46,7 @@ def read_art(
     """The rows of ART, by split.
 
     Args:
-        path: A folder or a zip archive. Without it, the one in `IMSL_DATA`, or the official archive.
+        path: A folder or a zip archive. Without it, the one in `IMSL_DATA`, or a download.
         source: `real`, or `demo` for the embedded sample.
         encoding: Of the text files.
         validation_share: The share of the training stories that chooses recipes and checkpoints, so that dev need not.
@@ -44,9 +55,36 @@ def read_art(
     >>> list(read_art(source="demo", validation_share=0.1).evaluation)
     ['validation', 'dev', 'test']
     """
-    given, reader = find_corpus("art", path, source, SAMPLE, lambda: fetch("art", ARCHIVE)), Reader(STORIES, encoding)
+    given, reader = find_corpus("art", path, source, SAMPLE, _download), Reader(STORIES, encoding)
     corpus = _read_sample(reader) if given is SAMPLE else _read(reader, given, given.resolve().name if path else "ART")
+    if not path and given.parent == ARCHIVE.place("art").parent and given.name in LACKS:
+        note = (
+            f"{ARCHIVE.name} could not be downloaded. This copy of ART, {given}, lacks {LACKS[given.name]}. "
+            "Delete it to try the whole archive again."
+        )
+        corpus = replace(corpus, label=f"ART ({given.stem})", notes=(note, *corpus.notes))
     return with_validation(corpus, validation_share, split_seed)
+
+
+def _download() -> Path:
+    """A copy that is here already comes first, so that the data of a sweep does not depend on the network."""
+    archives, from_hub = (ARCHIVE, TRAIN_DEV_ARCHIVE), ARCHIVE.place("art").with_name("hub")
+    kept = [remote.place("art") for remote in archives if remote.is_content_of(remote.place("art"))]
+    if kept or from_hub.is_dir():
+        return (kept or [from_hub])[0]
+    failures = []
+    for remote in archives:
+        try:
+            return fetch("art", remote)
+        except DownloadError as error:
+            failures.append(error)
+    try:
+        with atomic(from_hub) as draft:
+            from_the_hub(HUB_ID).save_to_disk(str(draft))
+    except (InputError, OSError) as error:
+        others = f"Nor could {TRAIN_DEV_ARCHIVE.name} or the hub's {HUB_ID} be downloaded."
+        raise DownloadError(f"{failures[0]}\n{others}") from error
+    return from_hub
 
 
 def _read_sample(reader: Reader) -> StoryCorpus:
@@ -56,7 +94,18 @@ def _read_sample(reader: Reader) -> StoryCorpus:
 
 
 def _read(reader: Reader, given: Path, label: str) -> StoryCorpus:
-    tables = reader.folder(given if given.is_dir() else _unpack(given))
+    if not given.is_dir():
+        with TemporaryDirectory() as folder:
+            return _read_folder(reader, _unpack(given, Path(folder)), given, label)
+    # An archive that was unzipped keeps its files one folder down.
+    inner = [file.parent for file in given.glob("*/train.jsonl")] if not reader.folder(given) else []
+    if len(inner) > 1:
+        raise InputError(f"data.path: {' and '.join(map(str, sorted(inner)))} could each be ART. Name one.")
+    return _read_folder(reader, inner[0] if inner else given, given, label)
+
+
+def _read_folder(reader: Reader, folder: Path, given: Path, label: str) -> StoryCorpus:
+    tables = reader.folder(folder)
     for split, hub_name in (("train", "train"), ("dev", "validation")):
         if split not in tables:
             raise InputError(
@@ -68,11 +117,12 @@ def _read(reader: Reader, given: Path, label: str) -> StoryCorpus:
         if "label" not in records[split][0].columns:
             raise InputError(f"{given} has no labels for {split}: {split}-labels.lst is missing.")
     splits, _ = stories_from(records, first_label=1, training=("train", "dev"))
-    return StoryCorpus(label, "real", tuple(splits["train"]), _evaluation(splits))
+    notes = tuple(set_aside_unlabelled(splits, "train"))
+    return StoryCorpus(label, "real", tuple(splits["train"]), _evaluation(splits), notes)
 
 
 def _evaluation(splits: Mapping[str, Sequence[Story]]) -> dict[str, tuple[Story, ...]]:
-    return {split: with_distinct_ids(splits[split]) for split in ("dev", "test") if split in splits}
+    return {split: with_distinct_ids(splits[split]) for split in ("dev", "test", UNLABELLED) if split in splits}
 
 
 def _sample_rows() -> Iterable[Story]:
@@ -86,16 +136,16 @@ def _sample_rows() -> Iterable[Story]:
             yield Story(row.text("story_id"), row.text("obs1"), row.text("obs2"), hypotheses, one_hot(answer, 2))
 
 
-def _unpack(archive: Path) -> Path:
+def _unpack(archive: Path, folder: Path) -> Path:
     """The official files, found by name at any depth."""
-    if not zipfile.is_zipfile(archive):
-        raise InputError(f"data.path: {archive} is neither a folder nor a zip archive. Give the folder of train.jsonl.")
-
-    def write(folder: Path) -> None:
-        folder.mkdir()
+    try:
         with zipfile.ZipFile(archive) as members:
             for member in members.namelist():
                 if (name := PurePosixPath(member).name) in OFFICIAL_FILES:
                     (folder / name).write_bytes(members.read(member))
-
-    return cached(entry("unpacked", file_digest(archive), [__file__]), write)
+    except (zipfile.BadZipFile, zlib.error) as error:
+        remedy = "Give the folder of train.jsonl."
+        raise InputError(
+            f"data.path: {archive} is neither a folder nor a zip archive that is whole. {remedy}"
+        ) from error
+    return folder

@@ -7,7 +7,8 @@ from typing import Any
 
 from imsl.abductive.config import StoriesConfig, StoryConfig
 from imsl.abductive.encoding import Triple
-from imsl.abductive.stories import Story, StoryCorpus, group_rows, merge
+from imsl.abductive.stories import Story, StoryCorpus, group_rows, merge, observations_key
+from imsl.data.files import fingerprint
 from imsl.data.splits import nested_share, shuffled
 from imsl.errors import InputError
 from imsl.models.batch import Item
@@ -41,8 +42,15 @@ class StoryDataModule(TaskDataModule):
         super().__init__(config, summary, self.encode, evaluation)
 
     def details(self, split: str, example: Story) -> Mapping[str, Any]:
-        """A probe keeps what the model saw, for the explorer."""
-        return {"texts": (example.obs1, example.obs2, *example.hypotheses)} if self.config.is_probe else {}
+        """A probe also keeps what the model saw, for the explorer."""
+        seen = {"texts": (example.obs1, example.obs2, *example.hypotheses)} if self.config.is_probe else {}
+        return {"cluster": self._clusters[split.partition(".")[0]][example.id], **seen}
+
+    @cached_property
+    def _clusters(self) -> dict[str, dict[str, str]]:
+        """By split and id, from the intact observations: the rows of one story are not independent."""
+        splits = self.corpus.evaluation.items()
+        return {split: {row.id: fingerprint(observations_key(row)) for row in rows} for split, rows in splits}
 
     @cached_property
     def triples(self) -> list[Triple]:

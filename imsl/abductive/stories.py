@@ -8,6 +8,7 @@ from typing import Any
 
 from imsl.data.cases import Case, Cases
 from imsl.data.files import fingerprint
+from imsl.data.rows import column_key
 from imsl.data.runs import Prediction, winner
 
 CORRECT_ABOVE = 0.5  # a hypothesis that wins more than half of its rows counts as correct
@@ -114,3 +115,8 @@ def merge(rows: Sequence[Story]) -> Story:
             results[hypothesis].append(grade)
     grades = tuple(sum(wins) / len(wins) for wins in results.values())
     return Story(rows[0].id, rows[0].obs1, rows[0].obs2, tuple(results), grades)
+
+
+def observations_key(story: Story) -> str:
+    """Equal for rows about the same observations, whatever their case and punctuation."""
+    return f"{column_key(story.obs1)} {column_key(story.obs2)}"

@@ -49,6 +49,10 @@ class StoryTask(Task):
             splits = {"validation": corpus.evaluation["validation"], **splits}
         return StoryDataModule(config, corpus, splits, self.tables)
 
+    def unused_keys(self) -> dict[str, str]:
+        keys = ("stories.unit", "stories.max_hypotheses", "stories.max_stories", "stories.max_rows")
+        return super().unused_keys() | (dict.fromkeys(keys, "a probe trains nothing") if self.config.is_probe else {})
+
     def stand_ins(self) -> list[str]:
         sentences, corpus = super().stand_ins(), self.data.corpus
         rows = len(corpus.train) + len(corpus.evaluation.get("validation", ()))
@@ -97,6 +101,29 @@ class RankingTask(StoryTask, ModelTask):
         encode = partial(self.encoder, self.source.tokenizer, inputs)
         return {TEXT: self.table([asdict(self.encoder), inputs], encode, encoding.__file__)}
 
+    @property
+    def learning_rates(self) -> set[str]:
+        return {"lr", "head_lr"} if self.starts_from_nli else super().learning_rates
+
+    def unused_keys(self) -> dict[str, str]:
+        unused = super().unused_keys() | {"tuning.dropout": "the head has its own, head.dropout"}
+        if not self.starts_from_nli:
+            unused |= dict.fromkeys(["nli.hypothesis", "nli.weight"], "the job does not start from an NLI head")
+        if not self.trains:
+            unused |= dict.fromkeys(["stories.unit", "stories.max_hypotheses"], "this job trains nothing")
+        return unused
+
+    def notes(self) -> list[str]:
+        is_chosen_on_dev = (
+            self.trains and self.config.checkpoint.select == "best" and self.data.validation_split == "dev"
+        )
+        note = "The checkpoint is chosen on dev, so the dev figures are biased upward. Set data.validation_share=0.1."
+        return super().notes() + ([note] if is_chosen_on_dev else [])
+
+    def stand_ins(self) -> list[str]:
+        nli_start = ["The scores start from the backbone's NLI head."] if self.starts_from_nli else []
+        return super().stand_ins() + nli_start
+
     def build_head(self) -> nn.Module:
         return self.config.head.create(hidden_size=self.source.config.hidden_size)
 
@@ -130,11 +157,17 @@ class MajorityTask(StoryTask, WeightlessTask):
     1
     """
 
+    def unused_keys(self) -> dict[str, str]:
+        keys = ("nli", "stories.unit", "stories.max_hypotheses", "stories.truncate")
+        return super().unused_keys() | dict.fromkeys(keys, "it has no model")
+
     def predict(self) -> dict[str, list[Prediction]]:
         counts = Counter(row.label or 0 for row in self.data.rows)
 
-        def answer(row: Story) -> Prediction:
+        def answer(split: str, row: Story) -> Prediction:
             size = len(row.hypotheses)
-            return row.prediction(one_hot(max(range(size), key=counts.__getitem__), size))
+            return row.prediction(
+                one_hot(max(range(size), key=counts.__getitem__), size), **self.data.details(split, row)
+            )
 
-        return {name: list(map(answer, rows)) for name, rows in self.data.stories.items()}
+        return {name: [answer(name, row) for row in rows] for name, rows in self.data.stories.items()}

@@ -8,13 +8,23 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from imsl.abductive.stories import PARTS, Story, StoryCorpus, one_hot
+from imsl.abductive.stories import PARTS, Story, StoryCorpus, observations_key, one_hot
 from imsl.config.types import Amount, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.rows import DEFAULT_ENCODING, column_key
 from imsl.data.splits import shuffled
 from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, check_count
-from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_of
+from imsl.data.tables.labels import (
+    LABEL_COLUMNS,
+    UNLABELLED,
+    BinaryLabels,
+    Question,
+    chosen_index,
+    first_number,
+    labels_by_split,
+    require_labels,
+    unlabelled_note,
+)
 from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, name_of, read_records
 from imsl.errors import InputError
 
@@ -69,6 +79,8 @@ def read_stories(
     records = reader.load(reader.tables(path))
     name = name_of(path, "stories")
     parts, notes = stories_from(records, first_label, positive_label, training=(WHOLE, "train") if split else ())
+    if split and (own := next((part for part in (WHOLE, "train") if part in parts), None)):
+        notes += set_aside_unlabelled(parts, own)
     if not split:
         parts = {"dev": [story for stories in parts.values() for story in stories]}
     elif WHOLE not in parts and "train" not in parts:
@@ -80,7 +92,7 @@ def read_stories(
         notes.append(f"Rows are held out by story: {held}.")
     evaluation = {part: with_distinct_ids(stories) for part, stories in sorted(parts.items()) if part != "train"}
     for part, stories in evaluation.items():
-        if unscored := sum(not story.answers for story in stories):
+        if part != UNLABELLED and (unscored := sum(not story.answers for story in stories)):
             notes.append(
                 f"{unscored:,} of {len(stories):,} {part} stories are predicted but not scored: "
                 "they have no label, or lack a correct or a wrong hypothesis."
@@ -101,6 +113,14 @@ def _raw_rows(data: Mapping[str, Any]) -> Cases:
         where = (Path(row.where).name for row in first_rows.values())
         splits[name] = list(map(Story.case, stories[name], where))
     return Cases(name_of(data["path"], "stories"), "real", PARTS, splits, notes)
+
+
+def set_aside_unlabelled(parts: dict[str, list[Story]], training: str) -> list[str]:
+    """Moves the rows of that split which have no label into a split of their own, and returns a note on it."""
+    if not (unlabelled := [story for story in parts[training] if story.grades is None]):
+        return []
+    parts[training], parts[UNLABELLED] = [s for s in parts[training] if s.grades is not None], unlabelled
+    return [unlabelled_note(len(unlabelled))]
 
 
 def with_validation(corpus: StoryCorpus, share: float, seed: int) -> StoryCorpus:
@@ -132,8 +152,10 @@ def stories_from(
     positive_label: Any = None,
     training: Sequence[str] = (),
 ) -> tuple[dict[str, list[Story]], list[str]]:
-    """Each split's stories in the order of their first rows, and notes. The `training` splits must have labels."""
-    labels = {part: labels_of(rows, required=part in training) for part, rows in records.items()}
+    """Each split's stories in the order of their first rows, and notes. The `training` splits need some labels."""
+    labels = labels_by_split(records, positive_label)
+    for part in records.keys() & training:
+        require_labels(records[part], labels[part])
     every = [record for rows in records.values() for record in rows]
     if other := next((record for record in every if is_long(record) != is_long(every[0])), None):
         raise InputError(f"{other.where}: the hypotheses stand in other columns than in {every[0].where}.")
@@ -185,7 +207,7 @@ def _long_stories(records: Sequence[Record], labels: Sequence[str], binary_label
 
 def divide(name: str, stories: Sequence[Story], shares: Mapping[str, float], seed: int) -> dict[str, list[Story]]:
     """Rows with the same observations stay together. The order of the file has no say."""
-    keys = [f"{column_key(story.obs1)} {column_key(story.obs2)}" for story in stories]
+    keys = list(map(observations_key, stories))
     order = shuffled(set(keys), f"{seed} ")
     homes = [part for part, share in shares.items() for _ in range(max(1, round(share * len(order))))]
     if len(order) <= len(homes):

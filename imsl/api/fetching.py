@@ -34,6 +34,6 @@ def _fetch_models(job: Job, names: dict[str, None]) -> None:
             if model not in names and not Path(model).is_dir():
                 pretrained.load_tokenizer(model)
                 with pretrained.loading(model) as options:
-                    AutoModel.from_pretrained(model, **options)  # so exactly the files that a job reads are fetched
+                    AutoModel.from_pretrained(**options)  # so exactly the files that a job reads are fetched
             names[model] = None
         checked = checked.stage

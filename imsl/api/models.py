@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from imsl.data.files import atomic, forget_reads
+from imsl.data.outputs import is_known, remember, require_replaceable
 from imsl.errors import InputError
 from imsl.jobs import launch
 from imsl.models.saved import BACKBONE, DESCRIPTION, MODEL_FOLDER, WEIGHTS, SavedModel
@@ -55,14 +56,18 @@ def export(model: str, output: str, trust_code: bool = False) -> Path:
         raise InputError(f"output: {folder} exists and holds other files than an export. Name a new folder.")
     if folder == saved.folder.resolve() or folder.match(str(MODEL_FOLDER)):
         raise InputError(f"output: {folder} is the model itself, or where a run keeps its own. Name a new folder.")
+    require_replaceable(folder.rglob("*"), look_like_ours=not is_known(folder / WEIGHTS))
     with atomic(folder) as draft:
         launch.call(_write_export, saved, draft)
+    remember(folder.rglob("*"))
     return folder
 
 
 def _write_export(saved: SavedModel, folder: Path) -> None:
     from imsl.training.task import restore
+    from imsl.training.weights import share_weights
 
     task, module = restore(saved, saved.exact_config)
     task.save(module, folder, whole=True)
     task.export_extras(folder)
+    share_weights(folder)

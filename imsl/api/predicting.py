@@ -13,11 +13,12 @@ from imsl.api.models import load, open_model
 from imsl.api.survey import LABEL_LIST, Survey, survey
 from imsl.config.types import Section
 from imsl.data.files import atomic
+from imsl.data.outputs import remember, require_replaceable
 from imsl.data.questions import Answer, Questions
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.runs import winner
-from imsl.data.tables.columns import Record
-from imsl.data.tables.reader import Reader, TableSource, first_fit
+from imsl.data.tables.columns import Layout, Record
+from imsl.data.tables.reader import WHOLE, Reader, TableSource, first_fit
 from imsl.data.tables.writing import WRITERS, write_table
 from imsl.errors import InputError
 from imsl.jobs import launch
@@ -44,6 +45,7 @@ class PredictConfig(Section):
     precision: str
     trust_code: bool
     knowledge_path: str | None
+    overwrite: bool = False
     data: InputConfig
 
 
@@ -55,15 +57,27 @@ def predict_file(request: PredictConfig) -> tuple[Survey, list[str]]:
     trained, (questions, reader, table) = _open_input(request)
     if output.exists() and any(output.samefile(file) for file in table.files):
         raise InputError(f"output: {output} is the input. Name another file.")
+    if not request.overwrite:
+        require_replaceable([output], _holds_predictions(output), ", or set overwrite=true")
     first_label: int | None = request.data.first_label
     if first_label is None and output.suffix.lower() != LABEL_LIST:
         first_label = trained.get("first_label")
     found = survey(reader.records(table), questions, output, first_label)
     with atomic(output) as draft:
         notes = launch.call(_score_and_write, request, found, draft)
+    remember([output])
     if found.unread:
         notes.append(f"The model did not read these columns: {', '.join(found.unread)}.")
     return found, notes
+
+
+def _holds_predictions(file: Path) -> bool:
+    """By the columns that this verb adds. Nothing tells a list of labels from the gold ones."""
+    added = {role: (f"imsl_{role}",) for role in ("prediction", "truncated")}
+    reader = Reader(Layout(added, tuple((role,) for role in added)))
+    with suppress(InputError):
+        return file.is_file() and bool(next(reader.records(reader.tables(file)[WHOLE])))
+    return False
 
 
 def _open_input(request: PredictConfig) -> tuple[dict[str, Any], tuple[Questions, Reader, TableSource]]:

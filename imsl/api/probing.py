@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from imsl.api.models import open_model
-from imsl.jobs.compose import Composer, key_of, merged
+from imsl.config.composition import key_of
+from imsl.errors import InputError
+from imsl.jobs.compose import Composer
 from imsl.jobs.job import Job
+from imsl.jobs.overrides import merged
 
 # What the command decides. The rest of a trained model's config says how to rebuild it, and stays.
 FROM_COMMAND = (
@@ -27,9 +30,16 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
         return replace(job, config={**job.config, "data": unsplit(job.config["data"], overrides)})
     saved, study = open_model(path, own["trust_code"])
     trained = {key: value for key, value in saved.config.to_dict().items() if key not in FROM_COMMAND}
-    job = composer.job(merged([f"data={trained['data']['name']}"], overrides))
+    has_new_data = bool(keys & {"data", "data.path"})
+    # The run's own data needs no path, and no config group if it came from a plugin.
+    group = [f"data={trained['data']['name']}"] if any(key.startswith("data.") for key in keys) else []
+    job = composer.job(merged(group, overrides), complete=has_new_data)
+    if fixed := {key for key in job.typed if key.partition(".")[0] not in (*FROM_COMMAND, "data", "backbone", "scale")}:
+        raise InputError(
+            f"{min(fixed)} has no effect: a trained model keeps its own. `imsl probe --help` has examples."
+        )
     data = trained["data"] | _typed(job, "data", keys)  # the run's own held-out data, unless other data is named
-    if keys & {"data", "data.path"}:
+    if has_new_data:
         data = unsplit(job.config["data"], overrides)
     # The kernels are this machine's, not those that training had.
     backbone = trained["backbone"] | _typed(job, "backbone", {*keys, "backbone.kernels"})

@@ -1,15 +1,18 @@
 """Building, training and listing jobs from Python. See docs/python.md."""
 
 import os
+import shlex
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
 from imsl.data.files import forget_reads
 from imsl.data.runs import Run, find_runs, flatten
 from imsl.errors import InputError, JobError
 from imsl.jobs import launch, torchrun
-from imsl.jobs.compose import Composer, Invocation, key_of
+from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.job import Job, sweep_name
 from imsl.jobs.sweep import run_stage, run_sweep
 
@@ -40,7 +43,7 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, Ta
     >>> "train/loss" in trainer.callback_metrics
     True
     """
-    from imsl.jobs.checks import check
+    from imsl.jobs.checks import check, check_typed
     from imsl.training.hardware import gpu_count
     from imsl.training.task import ModelTask, open_task
 
@@ -48,9 +51,10 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, Ta
     job = _job(overrides, config_dir, lambda: gpu_count() > 0)
     if job.config.get("callbacks"):
         raise InputError("imsl.build makes no Trainer, so it takes no callbacks. Give them to your own Trainer.")
+    check_typed([job])
     changes = {key: value for key, value in FOR_ANY_TRAINER.items() if key not in map(key_of, overrides)}
     with torchrun.hidden():
-        config = check(Job(job.name, JobConfig.of(job.config).replace(changes).to_dict())).config
+        config = check(replace(job, config=JobConfig.of(job.config).replace(changes).to_dict())).config
         if config.stage_path and (stage := launch.call(check, job).stage):  # on the devices that the command would use
             run_stage(stage, "stage", stage.environments[0])
             config = config.replace({"stage_path": str(stage.find_folder().absolute())})
@@ -103,5 +107,8 @@ def results(runs: str | os.PathLike[str] = "runs") -> "pandas.DataFrame":
 
 def _job(overrides: Sequence[str], config_dir: ConfigDirs, has_gpu: Callable[[], bool]) -> Job:
     folders = [config_dir] if isinstance(config_dir, str | os.PathLike) else config_dir
-    composer = Composer(Invocation(overrides, config_dirs=list(map(str, folders))), "train", has_gpu)
-    return composer.jobs()[0]
+    if not all(isinstance(line, str) for line in overrides):
+        raise InputError('Give each override as a text of its own, such as "loss.gamma=3". Unpack a list with *.')
+    command = shlex.join(["imsl", "train", *(f"--config-dir={folder}" for folder in folders), *overrides])
+    invocation = Invocation(overrides, config_dirs=list(map(str, folders)), command=command)
+    return Composer(invocation, "train", has_gpu).jobs()[0]

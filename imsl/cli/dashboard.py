@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from imsl.config.wandb_mode import quieten, resolve_mode
+from imsl.data.outputs import remember, require_replaceable
 from imsl.jobs.compose import Composer
 from imsl.report.dashboard import build_workspace, save_workspace, write_spec
 from imsl.study import find_study
@@ -13,5 +14,8 @@ def run(composer: Composer) -> None:
     quieten()
     sections = {title: panels for name in config["studies"] for title, panels in find_study(name).dashboard().items()}
     workspace = build_workspace(sections, project=logger["project"], entity=logger["entity"], name=config["name"])
-    print(f"Workspace spec: {write_spec(workspace, Path(config['output']).expanduser())}")
+    output = Path(config["output"]).expanduser()
+    require_replaceable([output], look_like_ours=output.is_file() and b"panelBankConfig" in output.read_bytes())
+    print(f"Workspace spec: {write_spec(workspace, output)}")
+    remember([output])
     print(f"Saved: {save_workspace(workspace)}" if online else "Offline, so not saved to W&B. Run `wandb login` first.")

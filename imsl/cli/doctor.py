@@ -1,11 +1,14 @@
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from imsl.config.composition import key_of
 from imsl.config.targets import deferred
 from imsl.errors import InputError
 from imsl.jobs import launch
-from imsl.jobs.compose import Composer, key_of, merged, quoted
+from imsl.jobs.compose import Composer
 from imsl.jobs.job import CheckedJob, JobResult
+from imsl.jobs.overrides import merged, quoted
 from imsl.jobs.sweep import check_all, run_job, say
 
 TWO_STEPS = [
@@ -28,7 +31,8 @@ def run(composer: Composer) -> int:
             own = [f"backbone.name={quoted(model)}", "backbone.dropout=null"]
             trials = [merged(own, [f"tuning.method={method}"], given) for method in ("full", "top")]
         jobs = [composer.job(merged(TWO_STEPS, overrides, [f"output={quoted(folder)}"])) for overrides in trials]
-        checked = launch.call(check_all, jobs)
+        typed = set(map(key_of, given))  # the rest is ours, and need not apply to every system
+        checked = launch.call(check_all, [replace(job, typed=job.typed & typed) for job in jobs])
         if refusal := next((job.error for job in checked if isinstance(job, JobResult)), None):
             raise InputError(refusal)
         say("\n".join(["", *checked[0].facts["hardware_notes"]]))

@@ -1,8 +1,10 @@
 from imsl.api.fetching import fetch_all
+from imsl.config.composition import key_of
 from imsl.data.files import cache_folder
 from imsl.jobs import launch
-from imsl.jobs.compose import Composer, key_of, merged
+from imsl.jobs.compose import Composer
 from imsl.jobs.experiments import Experiment
+from imsl.jobs.overrides import merged
 
 # A login node has no GPU, but the jobs that it prepares will. As a dry run, they are not held to its memory.
 DEFAULTS, HERE = ["scale=paper"], ["trainer.accelerator=cpu", "trainer.devices=1", "logger=csv", "dry_run=true"]

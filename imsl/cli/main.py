@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shlex
 import signal
 import sys
 import tomllib
@@ -12,6 +13,7 @@ from typing import NoReturn
 
 from imsl import __version__
 from imsl.errors import InputError, JobError, Stopped
+from imsl.jobs.streams import outliving_their_reader
 
 VERBS = tomllib.loads((Path(__file__).parent / "verbs.toml").read_text(encoding="utf-8"))
 INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
@@ -54,7 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     previous = signal.signal(signal.SIGTERM, _stop)
     try:
-        return _run(verb, options)
+        with outliving_their_reader():
+            return _run(verb, options, shlex.join(["imsl", *arguments]))
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2
@@ -68,11 +71,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _run(verb: str, options: argparse.Namespace) -> int:
+def _run(verb: str, options: argparse.Namespace, command: str) -> int:
     import yaml
 
     from imsl.jobs import launch, multirun, torchrun
-    from imsl.jobs.compose import Composer, Invocation, for_hydra
+    from imsl.jobs.compose import Composer, Invocation
+    from imsl.jobs.overrides import for_hydra
 
     def keys_of(plugin: str) -> list[str]:
         return [line for line in options.overrides if re.match(rf"\+*hydra[/.]{plugin}", line)]
@@ -83,16 +87,15 @@ def _run(verb: str, options: argparse.Namespace) -> int:
     launcher, sweeper = keys_of("launcher"), keys_of("sweeper") if verb == "train" else []
     overrides = [line for line in options.overrides if line not in launcher + sweeper]
     configs = options.config_dir, options.config_path, options.config_name
-    invocation = Invocation(overrides, options.multirun, *configs, launcher, sweeper)
-    # With a launcher, what counts is the hardware that is asked for, not that of the login node.
-    asks_for_gpu = any("gpu" in line for line in launcher)
-    composer = Composer(invocation, VERBS[verb].get("config", verb), lambda: asks_for_gpu or launch.has_gpu())
+    invocation = Invocation(overrides, options.multirun, *configs, launcher, sweeper, command)
+    composer = Composer(invocation, VERBS[verb].get("config", verb), launch.has_gpu)
     try:
         if options.info:
             arguments = ["--info", options.info, *map(for_hydra, overrides), *launcher, *sweeper]
             multirun.run_hydra(lambda config: None, invocation, composer.config_name, arguments)
         elif options.cfg or options.resolve:
-            print(yaml.safe_dump_all((job.config for job in composer.jobs()), sort_keys=False), end="")
+            jobs = composer.jobs_of(composer.expand(overrides, options.multirun), complete=False)
+            print(yaml.safe_dump_all((job.config for job in jobs), sort_keys=False), end="")
         else:
             return import_module(f"imsl.cli.{verb}").run(composer) or 0
         return 0

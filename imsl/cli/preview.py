@@ -1,6 +1,3 @@
-import os
-import sys
-
 from imsl.api.probing import unsplit
 from imsl.errors import InputError
 from imsl.jobs.compose import Composer
@@ -11,8 +8,4 @@ def run(composer: Composer) -> None:
     config = composer.single()
     if not (preview := find_study(config["study"]).preview):
         raise InputError(f"study={config['study']} has no preview.")
-    try:
-        preview({**config, "data": unsplit(config["data"], composer.invocation.overrides)})
-        sys.stdout.flush()
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    preview({**config, "data": unsplit(config["data"], composer.invocation.overrides)})

@@ -1,8 +1,10 @@
 from pathlib import Path
 
 from imsl.cli.summary import show
+from imsl.config.composition import key_of
+from imsl.config.schema import LoggerConfig
 from imsl.config.wandb_mode import resolve_mode
-from imsl.jobs.compose import Composer, key_of
+from imsl.jobs.compose import Composer
 from imsl.jobs.experiments import Experiment
 from imsl.jobs.job import sweep_name
 from imsl.jobs.sweep import run_sweep
@@ -19,7 +21,7 @@ def run(composer: Composer) -> int:
     training = Composer(composer.invocation, "train", composer.has_gpu)
     jobs = experiment.jobs(training, [line for line in overrides if key_of(line) not in OWN_KEYS])
     group = sweep_name(jobs, experiment.name)
-    results = run_sweep(jobs, group, composer.invocation)
+    results = run_sweep(jobs, group, training)
     status = show(results)
     if jobs[0].config["dry_run"]:
         return status
@@ -28,10 +30,10 @@ def run(composer: Composer) -> int:
     folder = own["report"] or jobs[0].output / "reports" / experiment.name
     exhibits = exhibits_of([run for result in results if (run := result.run)], experiment.exhibits)
     print(f"Report: {publish(exhibits, folder, experiment.title)}")
-    logger = jobs[0].config["logger"]
-    if logger["name"] == "wandb" and (mode := resolve_mode(logger["mode"])) != "disabled":
+    logger, is_typed = LoggerConfig.of(jobs[0].config["logger"]), "logger.mode" in jobs[0].typed
+    if logger.name == "wandb" and (mode := resolve_mode(logger.mode, is_typed)) != "disabled":
         from imsl.report.summary_run import log_summary  # W&B takes seconds to import
 
-        place = {"project": logger["project"], "entity": logger["entity"], "group": group}
+        place = {"project": logger.project, "entity": logger.entity, "tags": logger.listed_tags, "group": group}
         log_summary(exhibits, Path(folder).expanduser(), **place, name=experiment.name, mode=mode)
     return status

@@ -1,4 +1,4 @@
-"""The table that ends a sweep."""
+"""The tables that commands print, such as the one that ends a sweep."""
 
 import re
 import sys
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from imsl.jobs.job import JobResult
@@ -17,7 +17,6 @@ HEADLINE = re.compile(r"\w+(\.remove)?/(accuracy|auc)")  # the metrics that a ta
 def show(results: Sequence[JobResult]) -> int:
     """Print the jobs and their results, and return the exit status."""
     metrics = [run.metrics if (run := result.run) else {} for result in results]
-    console = Console(width=None if sys.stdout.isatty() else 200, highlight=False, markup=False)
     table = Table(box=box.SIMPLE_HEAD)
     if len(results) == 1 and metrics[0]:
         table.add_column("metric")
@@ -35,7 +34,7 @@ def show(results: Sequence[JobResult]) -> int:
             status = Text(result.status, "red" if result.error else "")
             name = ",".join(part for part in result.name.split(",") if part not in shared) or result.name
             table.add_row(name, status, *(f"{100 * found[key]:.2f}" if key in found else "–" for key in keys))
-    console.print(table)
+    _console().print(table)
 
     folders = [result.folder for result in results if result.folder and result.folder.exists()]
     if any(result.status == "reused" for result in results):
@@ -46,3 +45,14 @@ def show(results: Sequence[JobResult]) -> int:
     for result in failures if len(results) > 1 else []:
         print(f"Failed: {result.name}: {str(result.error).splitlines()[-1]}", file=sys.stderr)
     return 1 if failures else 0
+
+
+def print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(*(Column(title, overflow="fold") for title in titles), box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*row)
+    _console().print(table)
+
+
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else 200, highlight=False, markup=False)

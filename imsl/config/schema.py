@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from imsl.config.types import Amount, Component, Count, Flag, Location, Mark, Section, Share, Whole
+from imsl.data.files import shipped
 
 NO_EFFECT, BY_CONTENT, MECHANICS, TEXT = Mark.NO_EFFECT, Mark.BY_CONTENT, Mark.MECHANICS, Mark.TEXT
 SHORT_PRECISIONS = {"32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}
@@ -30,6 +31,7 @@ class DataConfig(Component):
 
 class BackboneConfig(Section):
     name: Location = None
+    revision: Location = None
     published: str | None = None
     pooling: Literal["auto", "mean", "sum", "first", "last"] = "auto"
     max_length: Annotated[Count, Field(ge=8)] = 128
@@ -119,6 +121,10 @@ class LoggerConfig(Component):
     tags: Any = None
     mode: str = "auto"
 
+    @property
+    def listed_tags(self) -> list[str]:
+        return [str(tag) for tag in (self.tags if isinstance(self.tags, list) else [self.tags]) if tag is not None]
+
 
 class JobConfig(Section):
     """The config of a job. A task that has keys of its own declares them in a subclass.
@@ -141,6 +147,7 @@ class JobConfig(Section):
     perturbation: Component | None = None
     perturbations: dict[str, Component] = Field({})  # the plugins that `conditions` names
     init: Location = None
+    revisions: Annotated[list[str], BY_CONTENT, MECHANICS] = Field([])
     model: Location = None  # what `imsl probe` was given
     model_path: Location = None  # the saved model that is evaluated, in place of training one
     stage_path: Location = None  # the run of the earlier stage
@@ -160,6 +167,22 @@ class JobConfig(Section):
     rerun: Annotated[Flag, NO_EFFECT] = False
     dry_run: Annotated[Flag, NO_EFFECT] = False
     trust_code: Annotated[Flag, NO_EFFECT] = False
+
+    @classmethod
+    def plain_keys(cls) -> set[str]:
+        """The top-level keys that are no config groups."""
+        return {name for name in cls.model_fields if not (shipped("conf") / name).is_dir()}
+
+    def pinned(self, model: str) -> str:
+        """`model`, as `NAME@REVISION` if the job holds it to a revision."""
+        if model == self.backbone.name and self.backbone.revision:
+            return f"{model}@{self.backbone.revision}"
+        return next((pin for pin in self.revisions if pin.rpartition("@")[0] == model), model)
+
+    @property
+    def is_from_first_release(self) -> bool:
+        """Only configs that release 0.1.0 stored lack the key `init`."""
+        return "init" not in self.model_fields_set
 
     @property
     def is_probe(self) -> bool:

@@ -1,19 +1,43 @@
-"""Whether W&B goes online, decided without importing it and without ever asking."""
+"""Whether W&B goes online. W&B itself is asked what the user has set, and the user is never asked anything."""
 
-import netrc
 import os
-from urllib.parse import urlparse
+from typing import Any
 
+from imsl.data.files import fingerprint
 from imsl.errors import InputError, require_choice
 
+LONGEST_NAME = 128  # of a run or a group, on the server
+OFF = {"offline": "offline", "dryrun": "offline", "disabled": "disabled"}  # W&B's modes that upload nothing
 
-def resolve_mode(mode: str) -> str:
-    if mode == "auto":
-        mode = os.environ.get("WANDB_MODE") or ("online" if _is_logged_in() else "offline")
+
+def user_settings() -> Any:
+    """What `wandb login`, `wandb offline`, `wandb disabled` and the WANDB_ variables have set."""
+    import wandb  # it takes seconds
+
+    quieten()
+    folder = os.environ.get("WANDB_CONFIG_DIR")
+    settings = wandb.Settings(**({"settings_system": f"{folder}/settings"} if folder else {}))  # type: ignore[arg-type]
+    try:
+        settings.update_from_system_settings()
+        settings.update_from_env_vars(dict(os.environ))
+    except (ValueError, wandb.Error) as error:
+        raise InputError(f"A WANDB_ variable has a value that W&B refuses: {' '.join(str(error).split())}") from error
+    return settings
+
+
+def resolve_mode(mode: str, is_typed: bool = True) -> str:
+    """An `online` that was not typed, as in a stored config, gives way to what this user has set."""
     require_choice("logger.mode", mode, ("auto", "online", "offline", "disabled"))
-    if mode == "online" and not _is_logged_in():
+    if mode in OFF:
+        return mode
+    settings, insists = user_settings(), mode == "online" and is_typed
+    if settings.mode in OFF and not insists:
+        return OFF[settings.mode]
+    if _is_logged_in(settings):
+        return "online"
+    if insists or os.environ.get("WANDB_MODE") == "online":
         raise InputError("logger.mode=online needs a W&B key. Run `wandb login`, or set WANDB_API_KEY.")
-    return mode
+    return "offline"
 
 
 def quieten() -> None:
@@ -22,11 +46,16 @@ def quieten() -> None:
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 
 
-def _is_logged_in() -> bool:
-    if os.environ.get("WANDB_API_KEY") or os.environ.get("WANDB_IDENTITY_TOKEN_FILE"):
-        return True
-    host = urlparse(os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")).netloc
+def shortened(name: str) -> str:
+    """A name that the server takes, and that still differs where the long ones do."""
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 9]}…{fingerprint(name)[:6]}"
+
+
+def _is_logged_in(settings: Any) -> bool:
+    import wandb
+    from wandb.sdk.lib.wbauth import read_netrc_auth
+
     try:
-        return host in netrc.netrc(os.environ.get("NETRC")).hosts
-    except (OSError, netrc.NetrcParseError):
-        return False
+        return bool(settings.api_key or settings.identity_token_file or read_netrc_auth(host=settings.base_url))
+    except wandb.Error as error:
+        raise InputError(f"W&B refuses the stored key: {error} Run `wandb login --relogin`.") from error

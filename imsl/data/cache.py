@@ -4,12 +4,15 @@ So an entry never goes stale: other inputs, or an edit to that code, name anothe
 """
 
 import json
+import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+from zipfile import BadZipFile
 
 from filelock import FileLock
 
@@ -18,23 +21,37 @@ from imsl.data.files import atomic, cache_folder, file_digest, fingerprint
 SPARE_DISK_BYTES = 5 * 10**9  # are left for checkpoints
 SECONDS_TO_WAIT = 600  # for another process that is writing
 
+Value = TypeVar("Value")
+
 
 def entry(kind: str, inputs: Any, code: Iterable[str | Path]) -> Path:
     """`inputs` is anything that JSON can hold, and `code` lists source files."""
     return cache_folder(kind) / fingerprint([inputs, [file_digest(Path(file)) for file in code]])
 
 
-def cached(path: Path, write: Callable[[Path], object]) -> Path:
-    """The entry at `path`, which `write` makes as a file or folder if no process has done so before."""
-    with FileLock(f"{path}.lock"):
-        if not path.exists():
+def locked(path: Path) -> AbstractContextManager[Any]:
+    """No process can write to a read-only cache, so none need wait there."""
+    return FileLock(f"{path}.lock") if os.access(path.parent, os.W_OK) else nullcontext()
+
+
+def cached(path: Path, write: Callable[[Path], object], read: Callable[[Path], Value]) -> Value:
+    """What `read` makes of the file at `path`. `write` makes it if it is missing or damaged."""
+    with locked(path):
+        with suppress(OSError, ValueError, LookupError, EOFError, BadZipFile):
+            return read(path)
+        if os.access(path.parent, os.W_OK):
             with atomic(path) as draft:
                 write(draft)
-    return path
+            return read(path)
+    with TemporaryDirectory() as folder:
+        write(Path(folder) / path.name)
+        return read(Path(folder) / path.name)
 
 
 def cached_json(path: Path, compute: Callable[[], Any]) -> Any:
-    return json.loads(cached(path, lambda draft: draft.write_text(json.dumps(compute()))).read_text())
+    return cached(
+        path, lambda draft: draft.write_text(json.dumps(compute())), lambda file: json.loads(file.read_text())
+    )
 
 
 class Store:
@@ -42,21 +59,34 @@ class Store:
 
     def __init__(self, path: Path, limit_bytes: float | None = None) -> None:
         self.path, self.limit_bytes = path.with_suffix(".sqlite"), limit_bytes
-        self.path.touch()  # its time says when it was last used
+        self.is_writable = os.access(self.path if self.path.exists() else self.path.parent, os.W_OK)
+        if self.is_writable:
+            self.path.touch()  # its time says when it was last used
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
         """The values of those keys that are here."""
-        with closing(self._connect()) as database:
+        with self._expendable(), closing(self._connect()) as database:
             query = "SELECT key, value FROM store WHERE key = ?"
             return {key: value for wanted in keys for key, value in database.execute(query, (wanted,))}
+        return {}
 
     def put(self, values: Mapping[bytes, bytes]) -> bool:
         """Whether there was room. A store that fills the limit by itself keeps what it has."""
-        if self.limit_bytes is not None and not self._make_room(sum(map(len, values.values())), self.limit_bytes):
+        size = sum(map(len, values.values()))
+        if not self.is_writable or (self.limit_bytes is not None and not self._make_room(size, self.limit_bytes)):
             return False
-        with closing(self._connect()) as database, database:
+        with self._expendable(), closing(self._connect()) as database, database:
             database.executemany("INSERT OR IGNORE INTO store VALUES (?, ?)", values.items())
         return True
+
+    @contextmanager
+    def _expendable(self) -> Iterator[None]:
+        """A store that cannot be used holds nothing, and a damaged one starts again."""
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if self.is_writable and error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                self.path.unlink(missing_ok=True)
 
     def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(self.path, timeout=SECONDS_TO_WAIT)

@@ -7,7 +7,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -47,7 +47,8 @@ def cache_folder(name: str) -> Path:
     """A folder for what can be fetched or computed again. `IMSL_CACHE` moves it."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "imsl"
     folder = Path(os.environ.get("IMSL_CACHE") or default).expanduser() / name
-    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):  # a read-only cache is read, and what it lacks is computed each time
+        folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 

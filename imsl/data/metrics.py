@@ -1,5 +1,6 @@
 """Every metric, for training and for reports. Each gives a value for each example, so that runs compare in pairs."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -54,6 +55,17 @@ def centred_auc(predictions: Sequence[Prediction]) -> Floats:
 def flips(predictions: Sequence[Prediction]) -> Floats:
     """Whether the answer changes when the hypotheses are given in reverse. `swapped_scores` keep the file's order."""
     return np.array([winner(p.details["swapped_scores"]) != p.prediction for p in predictions], dtype=float)
+
+
+def above_chance(predictions: Sequence[Prediction]) -> Floats:
+    """Accuracy less what the same answers would get if they were dealt out at random, as in Cohen's kappa.
+
+    A constant answer is at chance, however common its class.
+    """
+    sizes = Counter(len(p.scores) for p in predictions)
+    answers = Counter((len(p.scores), p.prediction) for p in predictions)
+    chance = [sum(answers[len(p.scores), right] for right in p.answers) / sizes[len(p.scores)] for p in predictions]
+    return accuracy(predictions) - chance
 
 
 def class_metrics(predictions: Sequence[Prediction]) -> dict[str, float]:

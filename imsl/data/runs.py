@@ -1,25 +1,34 @@
 """The run folder: the one format that training writes and reports read. See docs/runs.md."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import yaml
 
-from imsl.data.files import write_text
+from imsl.data.files import file_digest, write_text
 from imsl.errors import InputError, require_choice
 
 if TYPE_CHECKING:
     import pandas
 
 FORMAT_VERSION = 1
+RECORD = "run.json"
+REPAIR = "Restore it, or type the run's command again with rerun=true."
+NAMING_KEYS = {"study", "system", "seed", "data"}  # of a config: without them, nothing says what the run is
 STAGES = "stages"  # the folder, among a sweep's runs, of the jobs that others start from
 
-Status = Literal["finished", "failed", "unfinished"]
+Status = Literal["finished", "failed", "unfinished", "damaged"]
+
+
+class DamagedError(InputError):
+    """A stored file is not as it was written."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,11 @@ class Prediction:
     @property
     def correct(self) -> bool:
         return self.label is not None and self.prediction == self.label
+
+    @property
+    def cluster(self) -> str:
+        """Shared by examples that are not independent, such as the rows of one story."""
+        return str(self.details.get("cluster") or self.id)
 
     @property
     def answers(self) -> Sequence[int | None]:
@@ -93,7 +107,12 @@ def write_config(folder: Path, config: Mapping[str, Any]) -> None:
 
 
 def _read_config(folder: Path) -> dict[str, Any]:
-    stored = yaml.load((folder / "config.yaml").read_text(encoding="utf-8"), yaml.CSafeLoader)
+    try:
+        stored = yaml.load((folder / "config.yaml").read_text(encoding="utf-8"), yaml.CSafeLoader)
+    except (yaml.YAMLError, UnicodeError):
+        stored = None
+    if not isinstance(stored, dict):
+        raise DamagedError(f"{folder / 'config.yaml'} is empty or damaged. {REPAIR}")
     return _with_texts(stored, lambda text: re.sub(r"(\\*)\1\\\$\{", r"\1${", text))
 
 
@@ -135,7 +154,7 @@ class Run:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> "Run":
-        """Reads the config, the record and the metrics. Predictions are read when they are asked for.
+        """Checks the files, and reads all but the predictions, which are read when they are asked for.
 
         Args:
             path: A run folder.
@@ -146,9 +165,28 @@ class Run:
         path = Path(path).expanduser()
         if not (path / "config.yaml").is_file():
             raise InputError(f"{path} is not a run folder: it has no config.yaml.")
-        record = read_versioned(path / "run.json")
-        metrics = _read_json(path / "metrics.json") if record.get("status") == "finished" else {}
-        return cls(path, _read_config(path), record, metrics)
+        config, record = _read_config(path), read_versioned(path / RECORD)
+        if record.get("status") != "finished":
+            return cls(path, config, record, {})
+        if missing := NAMING_KEYS - config.keys():
+            raise DamagedError(f"{path / 'config.yaml'} has no key {min(missing)}. {REPAIR}")
+        run = cls(path, config, record, _read_json(path / "metrics.json"))
+        run._check_files()
+        return run
+
+    def _check_files(self) -> None:
+        """By their checksums. A run that has none is held to its counts and metrics."""
+        for name, digest in self.record.get("files", {}).items():
+            if not (file := self.path / name).is_file() or file_digest(file) != digest:
+                raise DamagedError(f"{file} is {'not as the job wrote it' if file.exists() else 'missing'}. {REPAIR}")
+        counts = self.record.get("data", {}).get("counts", {})
+        for name in (
+            () if "files" in self.record else {*self.prediction_names(), *(k.partition("/")[0] for k in self.metrics)}
+        ):
+            if not (file := self.path / "predictions" / f"{name}.jsonl").is_file():
+                raise DamagedError(f"{file} is missing. {REPAIR}")
+            if name in counts and (lines := file.read_bytes().count(b"\n")) != counts[name]:
+                raise DamagedError(f"{file} has {lines:,} whole lines for {counts[name]:,} examples. {REPAIR}")
 
     @property
     def status(self) -> Status:
@@ -171,8 +209,16 @@ class Run:
         >>> find_runs(runs)[0].predictions("dev")[0].id
         'dev-001'
         """
-        with (self.path / "predictions" / f"{name}.jsonl").open(encoding="utf-8") as lines:
-            return [Prediction.of(json.loads(line)) for line in lines]
+        file = self.path / "predictions" / f"{name}.jsonl"
+        try:
+            with file.open(encoding="utf-8") as lines:
+                found = [Prediction.of(json.loads(line)) for line in lines]
+        except (ValueError, KeyError, TypeError) as error:
+            raise DamagedError(f"{file} is damaged ({error}). {REPAIR}") from error
+        right, stored = [p.correct for p in found if p.label is not None], self.metrics.get(f"{name}/accuracy")
+        if stored is not None and not (right and math.isclose(sum(right) / len(right), stored, abs_tol=1e-6)):
+            raise DamagedError(f"{file} does not give the accuracy in metrics.json. {REPAIR}")
+        return found
 
     def to_frame(self, name: str) -> "pandas.DataFrame":
         """A row for each prediction, and a column for each of its fields.
@@ -181,7 +227,7 @@ class Run:
             name: One of `prediction_names`.
 
         >>> list(find_runs(runs)[0].to_frame("dev"))
-        ['id', 'scores', 'prediction', 'label', 'swapped_scores', 'correct']
+        ['id', 'scores', 'prediction', 'label', 'swapped_scores', 'cluster', 'correct']
         """
         import pandas
 
@@ -191,7 +237,7 @@ class Run:
 
 
 def find_runs(root: str | os.PathLike[str]) -> list[Run]:
-    """Every run folder at or below `root`.
+    """Every run folder at or below `root`. One that cannot be opened has the status `damaged`, and no metrics.
 
     Args:
         root: A folder.
@@ -202,10 +248,25 @@ def find_runs(root: str | os.PathLike[str]) -> list[Run]:
     root = Path(root).expanduser()
     if not root.is_dir():
         raise InputError(f"runs: {root} is not a folder.")
-    if (root / "config.yaml").is_file() and (root / "predictions").is_dir():
-        return [Run.open(root)]
+    if (root / "config.yaml").is_file() and ((root / "predictions").is_dir() or (root / RECORD).is_file()):
+        return [_open_anyway(root)]
     folders = (child for child in sorted(root.iterdir()) if child.is_dir() and not child.name.startswith("."))
     return [run for folder in folders for run in find_runs(folder)]
+
+
+def _open_anyway(folder: Path) -> Run:
+    try:
+        return Run.open(folder)
+    except DamagedError as error:
+        config, record = dict[str, Any](), dict[str, Any]()
+        with suppress(DamagedError):
+            config = _read_config(folder)
+            record = read_versioned(folder / RECORD)
+        return Run(folder, config, record | {"status": "damaged", "error": str(error)}, {})
+
+
+def status_of(folder: Path) -> Status:
+    return _open_anyway(folder).status if (folder / "config.yaml").is_file() else "unfinished"
 
 
 def read_versioned(path: Path) -> dict[str, Any]:
@@ -222,6 +283,9 @@ def _read_json(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
     try:
-        return json.loads(path.read_text(encoding="utf-8"))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path} is damaged ({error.msg}, line {error.lineno}). Delete its run folder.") from error
+        content = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError:
+        content = None
+    if not isinstance(content, dict):
+        raise DamagedError(f"{path} is damaged: it holds no whole JSON object.")
+    return content

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -76,7 +77,11 @@ class TokenTable:
     ) -> "TokenTable":
         """`encode()`, unless this tokenizer has met these `inputs` (the texts and every setting) before."""
         path = entry("tokens", [_describe(tokenizer), inputs], [code, __file__]).with_suffix(".npz")
-        with np.load(cached(path, lambda draft: np.savez(draft, **vars(cls.of(encode()))))) as arrays:
+        return cached(path, lambda draft: np.savez(draft, **vars(cls.of(encode()))), cls._read)
+
+    @classmethod
+    def _read(cls, file: Path) -> "TokenTable":
+        with file.open("rb") as stream, np.load(stream) as arrays:
             return cls(**arrays)
 
 

@@ -9,9 +9,11 @@ from imsl.data.cases import RAW_READERS, Cases
 from imsl.data.protocols import CorpusLike
 from imsl.diagnosis.findings import Finding, find_faults, label_counts
 from imsl.diagnosis.shortcuts import FEWEST_ROWS, Artefact, Shortcut, find_artefacts, find_shortcuts, word_reader
+from imsl.errors import InputError
 from imsl.report.exhibit import Exhibit, Table
 
 FORMAT_VERSION = 1
+DIVIDING_KEYS = ("_share", ".split_seed", ".protocol", ".span_overrides", ".magpie_path", ".test_labels")
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Audit:
         yield Table.of("Where to look. audit.json lists more.", ["Check", "Split", "Rows"], places, "places")
 
         percents = {s: [100 * share for share in (s.accuracy, s.low, s.high, s.constant)] for s in self.shortcuts}
-        caption = "Baselines that do not read both texts, in percent, with Wilson's 95% interval."
+        caption = "Baselines that do not read both texts, in percent, with a 95% interval, clustered by context."
         columns = ["Baseline", "Split", "Rows", "Accuracy", "From", "To", "Best constant"]
         yield Table.of(caption, columns, ((s.baseline, s.split, s.rows, *percents[s]) for s in percents), "shortcuts")
 
@@ -74,9 +76,13 @@ class Audit:
         yield Table.of(caption, ["Word", "Candidates", "Correct", "Expected", "z"], artefacts, "artefacts")
 
 
-def read_cases(data: DataConfig) -> Cases:
+def read_cases(data: DataConfig, typed: Sequence[str] = ()) -> Cases:
     """A reader that does not show its raw rows is audited by the corpus that it returns."""
-    if read_raw := RAW_READERS.get(data.load()):
+    read_raw = RAW_READERS.get(data.load())
+    for key in typed:
+        if key == "data.fraction" or (read_raw and key.endswith(DIVIDING_KEYS)):
+            raise InputError(f"{key} has no effect: an audit reads the rows as the files give them, all and undivided.")
+    if read_raw:
         return read_raw(data.to_dict())
     corpus: CorpusLike = data.create()
     return corpus.cases()

@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 from scipy.stats import binomtest
 
 from imsl.data.cases import Case, Cases, comparison_key
+from imsl.data.tables.labels import MERGED
 
 SIGNIFICANCE = 0.001
 FEWEST_FOR_PLACEHOLDERS = 10  # fewer rows can share a label by chance
@@ -43,9 +44,9 @@ def has_placeholders(cases: Sequence[Case]) -> bool:
 
 
 def find_faults(data: Cases) -> list[Finding]:
-    findings = []
+    findings, is_merged = [], any(note.startswith(MERGED) for note in data.notes)
     for split, cases in data.splits.items():
-        findings += [*_repeats(split, cases), *_labels(split, cases)]
+        findings += [*_repeats(split, cases), *_labels(split, cases, is_merged)]
     for earlier, later in combinations(data.splits, 2):
         findings += _overlap(data, earlier, later)
     return [finding for finding in findings if finding.count]
@@ -86,7 +87,7 @@ def _repeats(split: str, cases: Sequence[Case]) -> Iterator[Finding]:
     yield Finding("equal_candidates", split, len(equal), total, message, examples=places)
 
 
-def _labels(split: str, cases: Sequence[Case]) -> Iterator[Finding]:
+def _labels(split: str, cases: Sequence[Case], is_merged: bool) -> Iterator[Finding]:
     labelled = [case for case in cases if case.correct is not None]
     counts, total = label_counts(labelled), len(labelled)
     if not counts:
@@ -104,7 +105,8 @@ def _labels(split: str, cases: Sequence[Case]) -> Iterator[Finding]:
         return
     even = sum(1 / max(2, len(case.candidates)) for case in labelled) / total
     is_above_even = binomtest(counts[commonest], total, even, alternative="greater").pvalue < SIGNIFICANCE
-    if is_above_even and counts[commonest] >= UNBALANCED_FROM * even * total:
+    # Where several labels were read as no, an excess of no is our doing, and a note says so.
+    if is_above_even and not (is_merged and commonest == "no") and counts[commonest] >= UNBALANCED_FROM * even * total:
         message = f"{counts[commonest] / total:.1%} of the {total:,} {split} labels are {commonest!r}."
         yield Finding("unbalanced_labels", split, counts[commonest], total, message)
     if total > 2:

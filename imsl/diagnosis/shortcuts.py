@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest, norm
+from scipy.stats import norm
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -16,8 +16,10 @@ from sklearn.preprocessing import StandardScaler
 
 from context_probe.spans.words import words
 from imsl.data.cases import Case, Cases
+from imsl.data.files import fingerprint
 from imsl.data.splits import random_bytes
 from imsl.diagnosis.findings import SIGNIFICANCE, has_placeholders
+from imsl.report.statistics import Sample, compare, estimate
 
 HELD_OUT_SHARE = 0.2
 MOST_TRAINING_ROWS = 50_000
@@ -34,7 +36,7 @@ class Shortcut:
     split: str
     rows: int
     accuracy: float
-    low: float  # Wilson's 95% interval
+    low: float  # of the 95% interval, clustered by context
     high: float
     constant: float  # the accuracy of the best constant answer on these rows
     beats_constant: bool
@@ -125,7 +127,7 @@ def _trial(
         model.fit(seen, _targets(training))
         for split, cases in evaluation.items():
             scores = iter(model.decision_function([view(case, text) for case in cases for text in case.candidates]))
-            right = sum(_credit(case, [next(scores) for _ in case.candidates]) for case in cases)
+            right = [_credit(case, [next(scores) for _ in case.candidates]) for case in cases]
             yield _result(name, split, cases, right, data.is_choice)
 
 
@@ -138,21 +140,23 @@ def _credit(case: Case, scores: Sequence[float]) -> float:
     return float(np.mean([right for score, right in zip(scores, case.correct, strict=True) if score == best]))
 
 
-def _constant(training: Sequence[Case], cases: Sequence[Case], is_choice: bool) -> float:
-    """How many of `cases` the commonest answer of `training` gets right."""
+def _constant(training: Sequence[Case], cases: Sequence[Case], is_choice: bool) -> list[float]:
+    """Which of `cases` the commonest answer of `training` gets right."""
     if not is_choice:
         answer = 2 * sum(_targets(training)) > len(training)
-        return _targets(cases).count(answer)
+        return [float(right == answer) for right in _targets(cases)]
     wins = Counter(place for case in training for place, right in enumerate(case.correct or ()) if right)
-    return sum(case.correct[max(range(len(case.correct)), key=wins.__getitem__)] for case in cases if case.correct)
+    return [float(c.correct[max(range(len(c.correct)), key=wins.__getitem__)]) for c in cases if c.correct]
 
 
-def _result(name: str, split: str, cases: Sequence[Case], right: float, is_choice: bool) -> Shortcut:
-    total = len(cases)
-    constant = _constant(cases, cases, is_choice) / total
-    low, high = binomtest(round(right), total).proportion_ci(method="wilson")
-    beats = binomtest(round(right), total, constant, alternative="greater").pvalue < SIGNIFICANCE
-    return Shortcut(name, split, total, right / total, float(low), float(high), constant, bool(beats))
+def _result(name: str, split: str, cases: Sequence[Case], right: Sequence[float], is_choice: bool) -> Shortcut:
+    ids, clusters = tuple(case.where for case in cases), tuple(fingerprint(case.context_key) for case in cases)
+    ours, constant = (
+        Sample(np.array([row]), (0,), ids, clusters) for row in (right, _constant(cases, cases, is_choice))
+    )
+    lead = compare(ours, constant)
+    beats = lead.value > 0 and lead.p_value() < 2 * SIGNIFICANCE  # one-sided
+    return Shortcut(name, split, len(cases), ours.mean, *estimate(ours).interval(), constant.mean, beats)
 
 
 def find_artefacts(data: Cases, read: Words) -> list[Artefact]:

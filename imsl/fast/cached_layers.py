@@ -41,7 +41,7 @@ class Cached:
         if self.has_room and not self.store.put(new):
             self.has_room = False
             print(
-                f"Note: {self.store.path.parent} is at backbone.cache_gb, or its disk is nearly full. "
+                f"Note: {self.store.path.parent} is at backbone.cache_gb, read-only, or its disk is nearly full. "
                 "The remaining states are computed each time."
             )
 

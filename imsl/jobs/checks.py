@@ -1,35 +1,70 @@
 """Checking a job before anything trains, and resolving what its config leaves to the machine."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
 from imsl.data.runs import flatten
 from imsl.errors import InputError
-from imsl.jobs import torchrun
-from imsl.jobs.identity import identify
+from imsl.jobs import pins, torchrun
+from imsl.jobs.folders import RERUN
+from imsl.jobs.identity import identify, needs_new_id
 from imsl.jobs.job import CHOSEN_FOR_SPEED, CheckedJob, Job
+from imsl.jobs.overrides import job_name
 from imsl.jobs.resources import place
+from imsl.jobs.typed_keys import KeyUse, require_read
+from imsl.models import pretrained
+from imsl.models.saved import MODEL_FOLDER
 from imsl.training import hardware
 from imsl.training.loggers import logger_settings
-from imsl.training.task import ModelTask, open_task
+from imsl.training.task import ModelTask, Task, open_task
 from imsl.training.trainer import check_trainer
+
+
+def key_use(task: Task) -> KeyUse:
+    return KeyUse.of(task.config, task.unused_keys())
+
+
+def check_typed(jobs: Sequence[Job]) -> None:
+    """Refuses a typed key that none of a command's jobs reads. It needs neither their data nor their hardware."""
+
+    def use_of(job: Job) -> KeyUse | None:
+        with suppress(InputError):  # `check` reports it
+            return key_use(open_task(JobConfig.of(job.config)))
+        return None
+
+    require_read([(job.typed, use_of(job)) for job in jobs])
 
 
 def check(job: Job) -> CheckedJob:
     config = JobConfig.of(job.config)
     automatic = {key: "auto" for key in CHOSEN_FOR_SPEED if flatten(job.config).get(key) == "auto"}
-    config = config.replace(torchrun.trainer_settings())
+    config = config.replace({**torchrun.trainer_settings(), "revisions": config.revisions + pins.of_folder(job.output)})
     config, environments = place(hardware.resolve(config, trains=not config.is_probe))
-    task = open_task(config.replace(logger_settings(config.logger)))
+    task = open_task(config.replace(logger_settings(config.logger, "logger.mode" in job.typed)))
+    if needs_new_id(task.config, job.typed):
+        task = open_task(task.config.replace({"init": None}))
     task.check()
-    config, has_model, stage = task.config, isinstance(task, ModelTask), None
-    check_trainer(config, task.data)
+    use, has_model, stage = key_use(task), isinstance(task, ModelTask), None
+    # A section that nothing reads is not stored, or a report would take a `loss` for the one that was trained with.
+    strays = {key for key in task.config.model_extra or () if key in job.typed and use.reason(key)}
+    config = task.config.of({key: value for key, value in task.config.to_dict().items() if key not in strays})
+    check_trainer(
+        config, task.data, must_select="checkpoint.select" in job.typed and not use.reason("checkpoint.select")
+    )
+    revisions = [pin for model in task.models() if (pin := pretrained.pin(model))] if has_model else []
     if has_model:
         without_flash = config.trainer.accelerator == "cuda" and not hardware.uses_flash(config.trainer)
         config = config.replace({"execution": task.execution(packed_is_slow=without_flash)})
         if not task.source.saved and (earlier := task.earlier_stage()):
-            stage = check(Job(earlier["system"], JobConfig.of(earlier).replace(automatic).to_dict()))
+            values = JobConfig.of(earlier).replace(automatic).to_dict()
+            stage = check(replace(job, name=earlier["system"], config=values, typed=job.typed & {"logger.mode"}))
             config = config.replace({"stage_path": str(stage.find_folder().absolute())})
+    # A revision that the user named holds for this job alone.
+    new_pins = [] if config.backbone.revision or JobConfig.of(job.config).revisions else revisions
+    config = config.replace({"revisions": revisions, "backbone.revision": None})
 
     processes = len(config.trainer.device_indices) if has_model else 1
     ranks = processes * config.trainer.num_nodes if has_model else 1
@@ -43,14 +78,19 @@ def check(job: Job) -> CheckedJob:
         "stand_ins": list(dict.fromkeys(task.stand_ins() + (stage.facts["stand_ins"] if stage else []))),
     }
     inputs = [task.data.summary.fingerprint, revision, task.other_inputs()]
-    ids = identify(config.replace(automatic), ranks, inputs, stage.id if stage else None)
+    ids = identify(config.replace(automatic), use, ranks, inputs, stage.id if stage else None)
+    read = [line for line in job.overrides if not (key_of(line) in job.typed and use.reason(key_of(line)))]
+    name = job.name if len(read) == len(job.overrides) else job_name(read) or config.system
     # As a plain JobConfig, which the command can unpickle without importing the study and so torch.
-    checked = CheckedJob(job.name, JobConfig.of(config), *ids, processes, facts, environments, stage, automatic)
-    if config.dry_run or not checked.is_due or not has_model:
+    checked = CheckedJob(
+        name, JobConfig.of(config), *ids, processes, facts, environments, stage, automatic, job, new_pins
+    )
+    if config.dry_run or not has_model or not checked.is_due:
         return checked
     _require_memory(task)
     task.check_tokens()
-    if not config.checkpoint.keep or checked.is_finished:
+    folder = checked.find_folder()
+    if not config.checkpoint.keep or ((folder / RERUN if checked.is_finished else folder) / MODEL_FOLDER).exists():
         return checked
     count = task.source.weight_count
     return replace(checked, kept_bytes=4 * (count.trained + (count.frozen if task.stores_frozen_weights else 0)))

@@ -2,36 +2,32 @@
 
 import difflib
 import itertools
-import os
 import re
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from omegaconf import OmegaConf, open_dict
+from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
+from imsl.config.composition import Composition, compose, hydra_in, key_of
 from imsl.config.schema import JobConfig
-from imsl.config.types import Mark, is_under
 from imsl.data.files import shipped
-from imsl.data.runs import escaped, flatten
+from imsl.data.runs import flatten
 from imsl.errors import InputError
+from imsl.jobs import pins, plugins
 from imsl.jobs.job import Job
+from imsl.jobs.overrides import job_name, merged, quoted, with_plus, with_text_quoted
 
-# Users type these with spaces, brackets and letters that Hydra's grammar lacks. `runs` and `input` belong to verbs.
-TEXT_KEYS = JobConfig.marked(Mark.TEXT) | {"runs", "input"}
-QUOTES = "'\""
-UNNAMED_KEYS = JobConfig.marked(Mark.NO_EFFECT)
-
-# `${unless:KEY,VALUE}` is null where KEY is set: whoever gives `batch.tokens` wants no recipe's `batch.size`.
-OmegaConf.register_new_resolver("unless", lambda given, value: value if given is None else None, replace=True)
+NEEDED_KEYS = ("study", "output", "logger", "dry_run")  # which the command itself reads from a job's config
 
 
 class UnknownKeyError(InputError):
@@ -49,6 +45,8 @@ class Invocation:
     config_name: str | None = None
     launcher: Sequence[str] = ()  # overrides of Hydra's launcher
     sweeper: Sequence[str] = ()  # and of its sweeper
+    command: str = ""  # as it was typed
+    id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
 
     @property
     def primary_folder(self) -> Path:
@@ -60,21 +58,6 @@ class Invocation:
         folders = [*self.config_dirs, *([str(shipped("conf"))] if self.config_path else [])]
         search = ",".join(quoted(f"file://{Path(folder).resolve()}") for folder in folders)
         return [f"hydra.searchpath=[{search}]"] if search else []
-
-
-def key_of(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~")
-
-
-def merged(*layers: Sequence[str]) -> list[str]:
-    """One override for each key, from the last layer that has it."""
-    return list({key_of(override): override for layer in layers for override in layer}.values())
-
-
-def quoted(value: object) -> str:
-    """A value that reaches the config exactly as it is."""
-    text = escaped(str(value))
-    return "'" + re.sub(r"(\\*)('|$)", lambda found: found[1] * 2 + ("\\'" if found[2] else ""), text) + "'"
 
 
 class Composer:
@@ -89,17 +72,22 @@ class Composer:
         """The config of a verb that does not sweep."""
         if self.invocation.multirun and overrides is None:
             raise InputError("-m has no meaning here: this verb does one thing.")
-        return self.config(self.expand(self.invocation.overrides if overrides is None else overrides, False)[0])
+        (lines,) = self.expand(self.invocation.overrides if overrides is None else overrides, False)
+        composition = self._resolve(lines, complete=True)
+        typed = _typed([line for line in lines if line.startswith("+")], composition)
+        if added := {key for key in typed if "." not in key and key not in self._compose([], False).values}:
+            raise InputError(f"{min(added)} has no effect: this verb has no such key. --cfg job lists the keys.")
+        return composition.values
 
     def parse(self, line: str) -> Override:
-        with self._hydra():
+        with self._explaining(), hydra_in(self.invocation.primary_folder):
             return OverridesParser.create(GlobalHydra.instance().config_loader()).parse_overrides([line])[0]
 
     def expand(self, overrides: Sequence[str], multirun: bool) -> list[list[str]]:
         """Every combination of the swept values, the last key varying fastest."""
         choices = []
         for line in overrides:
-            override = self.parse(_with_text_quoted(line))
+            override = self.parse(with_text_quoted(line, self.invocation.multirun))
             if not override.is_sweep_override():
                 choices.append([str(override.input_line)])
             elif not multirun:
@@ -107,20 +95,34 @@ class Composer:
             elif not override.is_discrete_sweep():
                 raise InputError(f"{line} is not a list of values. Give a,b,c or a range, or add hydra/sweeper=optuna.")
             else:
-                with self._hydra():
+                with self._explaining(), hydra_in(self.invocation.primary_folder):
                     choices.append([f"{override.get_key_element()}={v}" for v in override.sweep_string_iterator()])
         return [list(combination) for combination in itertools.product(*choices)]
+
+    def hydra_settings(self, overrides: Sequence[str]) -> DictConfig:
+        """Hydra's own keys, as the command and the configs that it chooses leave them."""
+        choices = [line for line in overrides if "." not in key_of(line) and key_of(line) not in JobConfig.plain_keys()]
+        singles = [line for line in choices if not self.parse(with_text_quoted(line)).is_sweep_override()]
+        return self._compose(self.expand(singles, False)[0], complete=False).hydra
+
+    def with_sweep_of(self, settings: DictConfig) -> "Composer":
+        """This composer, with the `hydra.mode` and the `hydra.sweeper.params` of a config. What was typed wins."""
+        multirun = self.invocation.multirun or plugins.is_multirun(settings)
+        overrides = merged(plugins.swept_overrides(settings) if multirun else [], self.invocation.overrides)
+        return Composer(
+            replace(self.invocation, overrides=overrides, multirun=multirun), self.config_name, self.has_gpu
+        )
 
     def jobs(self) -> list[Job]:
         return self.jobs_of(self.expand(self.invocation.overrides, self.invocation.multirun))
 
-    def jobs_of(self, combinations: Sequence[Sequence[str]]) -> list[Job]:
+    def jobs_of(self, combinations: Sequence[Sequence[str]], complete: bool = True) -> list[Job]:
         """A key that only some jobs have, such as loss.gamma in a sweep over losses, applies to those."""
         jobs, used, unknown = [], set[str](), dict[str, UnknownKeyError]()
         for overrides in combinations:
             while True:
                 try:
-                    jobs.append(self.job(overrides))
+                    jobs.append(self.job(overrides, complete))
                     break
                 except UnknownKeyError as error:
                     unknown.setdefault(error.key, error)
@@ -133,55 +135,57 @@ class Composer:
             raise unknown[min(unused)]
         return jobs
 
-    def job(self, overrides: Sequence[str]) -> Job:
-        config = self.config(overrides)
-        named = [o.lstrip("+") for o in overrides if not is_under(key_of(o), UNNAMED_KEYS)]
-        short = [_shortened(line) for line in named]
-        return Job(",".join(short) or str(config.get("system", self.config_name)), config)
+    def job(self, overrides: Sequence[str], complete: bool = True) -> Job:
+        composition = self._resolve(overrides, complete)
+        config = composition.values
+        if complete and (missing := [key for key in NEEDED_KEYS if key not in config]):
+            file = self.invocation.primary_folder / f"{self.config_name.removesuffix('.yaml')}.yaml"
+            raise InputError(f"{file} has no key {missing[0]}. Give a run's whole config, or build on `train`.")
+        if self.invocation.config_path and "revisions" not in config:
+            config["revisions"] = pins.of_run(self.invocation.primary_folder)
+        name = job_name(overrides) or str(config.get("system", self.config_name))
+        typed, has_launcher = _typed(overrides, composition), plugins.has_launcher(composition.hydra)
+        return Job(name, config, tuple(overrides), typed, has_launcher, self.invocation.command, self.invocation.id)
 
     def config(self, overrides: Sequence[str]) -> dict[str, Any]:
-        overrides = list(map(_with_plus, overrides))
-        config = self._compose(overrides)
-        if config.get("scale") == "auto":
-            on_gpu = config["trainer"]["accelerator"] != "cpu" and self.has_gpu()
-            config = self._compose(merged(overrides, ["scale=paper"])) if on_gpu else {**config, "scale": "demo"}
+        return self._resolve(overrides, complete=True).values
+
+    def _resolve(self, overrides: Sequence[str], complete: bool) -> Composition:
+        composition = self._compose(overrides, complete)
+        if composition.values.get("scale") == "auto":
+            # With a launcher, what counts is the hardware that is asked for, not that of the login node.
+            may_use_gpu = composition.values["trainer"]["accelerator"] != "cpu"
+            asked = plugins.asks_for_gpu(composition.hydra)
+            if may_use_gpu and (self.has_gpu() if asked is None else asked):
+                composition = self._compose(merged(overrides, ["scale=paper"]), complete)
+            else:
+                composition.values["scale"] = "demo"
         # A condition may be the name of a file in the user's own `perturbation` group.
         own = {file.stem for folder in self.invocation.config_dirs for file in Path(folder).glob("perturbation/*.yaml")}
-        listed = config.get("conditions")
+        listed = composition.values.get("conditions")
         for name in own.intersection(map(str, listed if isinstance(listed, list) else [listed])):
-            plugin = self._compose(merged(overrides, [f"perturbation={name}"]))["perturbation"]
-            config.setdefault("perturbations", {})[name] = plugin
-        return config
+            plugin = self._compose(merged(overrides, [f"perturbation={name}"]), complete).values["perturbation"]
+            composition.values.setdefault("perturbations", {})[name] = plugin
+        return composition
 
-    def _compose(self, overrides: Sequence[str]) -> dict[str, Any]:
+    def _compose(self, overrides: Sequence[str], complete: bool) -> Composition:
         for group, _, choice in (line.lstrip("+").partition("=") for line in overrides):
             is_several = choice.startswith("[") and group != "callbacks"
             if (is_several or choice == "null") and (shipped("conf") / group).is_dir():
                 raise InputError(f"{group}={choice}: name one file of this group. Only callbacks takes a list, or [].")
-        with self._hydra(overrides):
-            lines = [*overrides, *self.invocation.search_path]
-            composed = hydra.compose(self.config_name, lines, return_hydra_config=True)
-            chosen = dict(composed.hydra.runtime.choices)
-            with open_dict(composed):
-                del composed["hydra"]
-            config: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
-        config.pop("preset", None)
-        for group, choice in chosen.items():
-            if isinstance(config.get(group), dict) and group != "callbacks":  # which holds several, each by its name
-                config[group] = {"name": choice, **config[group]}
-        return config
+        invocation = self.invocation
+        lines = [*map(with_plus, overrides), *invocation.launcher, *invocation.sweeper, *invocation.search_path]
+        with self._explaining(overrides):
+            return compose(invocation.primary_folder, self.config_name, lines, complete)
 
     @contextmanager
-    def _hydra(self, overrides: Sequence[str] = ()) -> Iterator[None]:
-        callers = GlobalHydra.instance().hydra  # a user's program, or a sweeper, may be a Hydra application itself
-        GlobalHydra.instance().clear()
+    def _explaining(self, overrides: Sequence[str] = ()) -> Iterator[None]:
         try:
-            with hydra.initialize_config_dir(str(self.invocation.primary_folder), version_base="1.3"):
-                yield
+            yield
+        except YAMLError as error:
+            raise InputError(f"A config file is not YAML: {' '.join(str(error).split())}") from error
         except (HydraException, OmegaConfBaseException) as error:
             raise self._explain(error, overrides) from error
-        finally:
-            GlobalHydra.instance().hydra = callers
 
     def _explain(self, error: Exception, overrides: Sequence[str]) -> InputError:
         message = str(error).strip().splitlines()[0]
@@ -189,57 +193,30 @@ class Composer:
             return InputError(f"{error.override} cannot be read. Quote an odd value twice: key='\"odd value\"'.")
         if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
             group, _, choice = error.missing_cfg_file.rpartition("/")
-            return InputError(f"{group}={choice} is not known. Choose one of: {', '.join(error.options)}.")
-        if missing := re.match(r"Missing mandatory value: (\S+)", message):
+            advice = f" {plugins.EXTRAS}" if group.startswith("hydra/") else ""
+            return InputError(f"{group}={choice} is not known. Choose one of: {', '.join(error.options)}.{advice}")
+        if missing := re.search(r"Missing mandatory value: (\S+)", message):
             return InputError(f"{missing[1]}=… is required.")
         if unknown := re.match(r"Could not override '(.+?)'", message):
+            key, others = unknown[1], [line for line in overrides if key_of(line) != unknown[1]]
             try:
-                keys = flatten(self._compose([line for line in overrides if key_of(line) != unknown[1]]))
+                keys = flatten(self._compose(others, False).values) if len(others) < len(overrides) else {}
             except InputError:
                 keys = {}
-            close = difflib.get_close_matches(unknown[1], keys, n=1)
+            close = difflib.get_close_matches(key, keys, n=1)
             hint = f"Did you mean {close[0]}?" if close else "--cfg job lists the keys."
-            return UnknownKeyError(f"{unknown[1]} is not a key of this config. {hint}", unknown[1])
+            return UnknownKeyError(f"{key} is not a key of this config. {hint}", key)
         return InputError(message)
 
 
-def for_hydra(line: str) -> str:
-    """An override in Hydra's own grammar."""
-    return _with_plus(_with_text_quoted(line))
-
-
-def _with_plus(line: str) -> str:
-    """Any of Lightning's arguments may be typed without Hydra's plus. They are checked against the Trainer."""
-    return f"++{line}" if line.startswith("trainer.") else line
-
-
-def _shortened(line: str) -> str:
-    key, _, value = line.partition("=")
-    return f"{key}={Path(value.strip(QUOTES)).name}" if is_under(key, TEXT_KEYS) or "/" in value else line
-
-
-def _with_text_quoted(line: str) -> str:
-    key, equals, value = line.partition("=")
-    if not equals and not line.startswith("~"):
-        raise InputError(f"{line} cannot be read. Settings are written key=value.")
-    if key.lstrip("+").startswith(("hydra.", "hydra/")):
-        raise InputError(f"{key} has no effect. Of Hydra's keys, the launcher's apply, and in training the sweeper's.")
-    if (
-        value.startswith(("'", '"'))
-        or value in ("null", "")
-        or not (is_under(key_of(line), TEXT_KEYS) or _is_misread(value))
-    ):
-        return line
-    if os.path.exists(value):  # noqa: PTH110 (Path.exists raises for a long text)
-        return f"{key}={quoted(value)}"
-    return line if "${" in value else f"{key}={','.join(map(quoted, value.split(',')))}"
-
-
-def _is_misread(value: str) -> bool:
-    """Is it a path that Hydra would refuse, or take for something else? Any key of a plugin may hold one."""
-    is_path = os.path.exists(value)  # noqa: PTH110
-    try:
-        override = OverridesParser.create().parse_override(f"key={value}")
-    except HydraException:
-        return is_path or "/" in value
-    return is_path and (override.is_sweep_override() or str(override.value()) != value)
+def _typed(overrides: Sequence[str], composition: Composition) -> frozenset[str]:
+    """The keys that the job itself must read. Not those set to null, nor those that other keys take their value from."""
+    keys, groups = set(), composition.hydra.runtime.choices
+    for line in overrides:
+        key = key_of(line)
+        is_helper = line.startswith("+") and key.partition(".")[0] not in JobConfig.model_fields
+        is_looked_up = (is_helper or key.startswith("preset.")) and composition.refers_to(key)
+        only_sets_others = key in groups and key not in composition.values  # a group in the package _global_
+        if not (line.startswith("~") or line.endswith("=null") or is_looked_up or only_sets_others):
+            keys.add(key)
+    return frozenset(keys)

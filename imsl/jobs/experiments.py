@@ -7,10 +7,12 @@ from typing import Any
 
 import yaml
 
+from imsl.config.composition import key_of
 from imsl.data.files import shipped
 from imsl.errors import InputError, require_choice
-from imsl.jobs.compose import Composer, key_of, merged
+from imsl.jobs.compose import Composer
 from imsl.jobs.job import Job
+from imsl.jobs.overrides import merged
 
 NARROWING_KEYS = ("system", "data")  # other overrides replace the sweep's own values
 
@@ -19,7 +21,7 @@ NARROWING_KEYS = ("system", "data")  # other overrides replace the sweep's own v
 class Experiment:
     name: str
     title: str
-    grids: Sequence[Mapping[str, Any]]  # each has `overrides`, and may be limited to some `scales`
+    grids: Sequence[Mapping[str, Any]]  # each has `overrides`, and may have its own `scales` and `seeds`
     seeds: Mapping[str, str]  # by scale, in Hydra's sweep syntax
     exhibits: Sequence[str] | None = None
 
@@ -47,16 +49,18 @@ class Experiment:
     def jobs(self, composer: Composer, overrides: Sequence[str]) -> list[Job]:
         placing = [line for line in overrides if key_of(line) in {"scale", "trainer.accelerator"}]
         scale = composer.single(placing)["scale"]
-        seeds = [f"seed={self.seeds[scale]}"] if scale in self.seeds else []
         combinations = []
         for grid in self.grids:
+            by_scale = {**self.seeds, **grid.get("seeds", {})}
+            seeds = [f"seed={by_scale[scale]}"] if scale in by_scale else []
             if scale in grid.get("scales", [scale]):
                 for own in composer.expand(grid["overrides"], multirun=True):
                     if (theirs := _narrowed(own, overrides)) is not None:
                         combinations += composer.expand(merged(own, seeds, theirs), multirun=True)
         if not combinations:
             raise InputError(f"No job of experiment={self.name} fits {' '.join(overrides)}.")
-        jobs = composer.jobs_of(combinations)
+        typed = set(map(key_of, overrides))  # the file's own keys need not apply to the jobs that are left
+        jobs = [replace(job, typed=job.typed & typed) for job in composer.jobs_of(combinations)]
         if "checkpoint.keep" in map(key_of, overrides):
             return jobs
         # Reports need no weights, and those of 45 large runs would take 64 GB.

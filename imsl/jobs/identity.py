@@ -1,46 +1,68 @@
 """A job's id: a digest of what decides its result, so that a finished job is reused and a changed one never is."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from imsl.config.code import code_digest
 from imsl.config.schema import JobConfig
 from imsl.config.targets import foreign_targets, import_target
 from imsl.config.types import Component, Key, Mark, Section, is_under
 from imsl.data.files import file_digest, fingerprint
 from imsl.data.runs import flatten
+from imsl.jobs.typed_keys import KeyUse
 
-# Release 0.1.0 counted every key but these. Its configs, which have no `init`, must keep their ids.
+# Release 0.1.0 counted every key but these. Its configs must keep their ids.
 OLD_STARTS = (
     "output", "report", "rerun", "dry_run", "placement", "trust_code", "logger.", "checkpoint.every_",
     "trainer.enable_", "trainer.log_every_n_steps", "backbone.cache_gb", "model", "backbone.name", "data.source",
     "data.encoding", "recipe", "knowledge.batch_size", "trainer.strategy", "trainer.devices", "trainer.num_nodes",
-    "checkpoint.keep",
+    "checkpoint.keep", "revisions", "backbone.revision",
 )  # fmt: skip
 OLD_ENDINGS = ("path", "_overrides", "_labels")
 
 
-def identify(config: JobConfig, ranks: int, inputs: Sequence[Any], stage_id: str | None) -> tuple[str, str]:
-    """The ids of the job and of its variant. `inputs` are digests of its data and models."""
-    # 2 and 2.0 are one value.
-    keys = {key: float(value) if type(value) is int else value for key, value in deciding_keys(config).items()}
-    content = [*inputs, _foreign_code(config), *([stage_id] if stage_id else [])]
-    variant = fingerprint([keys, ranks, content])[:10]
+def identify(config: JobConfig, use: KeyUse, ranks: int, inputs: Sequence[Any], stage: str | None) -> tuple[str, str]:
+    """The ids of the job and of its variant. `inputs` are digests of its data and models, and `stage` is an id."""
+    values = {key: value for key, value in flatten(config.to_dict()).items() if key != "seed"}
+    if config.is_from_first_release:
+        keys = {key: value for key, value in values.items() if not _was_passed_over(key)}
+        code: Any = _plugin_files(config)
+    else:
+        values = {key: value for key, value in values.items() if not use.reason(key)}
+        keys = deciding_keys(config, values)
+        code = code_digest(v for k, v in values.items() if k.endswith("._target_") and not k.startswith("logger."))
+    keys = {key: float(value) if type(value) is int else value for key, value in keys.items()}  # 2 and 2.0 are one
+    variant = fingerprint([keys, ranks, [*inputs, code, *([stage] if stage else [])]])[:10]
     return fingerprint([variant, config.seed])[:10], variant
 
 
-def deciding_keys(config: JobConfig) -> dict[str, Any]:
+def deciding_keys(config: JobConfig, values: dict[str, Any]) -> dict[str, Any]:
     """Those that differ from their default and can change a result. So a new key, at its default, changes no id."""
-    values = {key: value for key, value in flatten(config.to_dict()).items() if key != "seed"}
-    if "init" not in values:
-        return {k: v for k, v in values.items() if not (k.startswith(OLD_STARTS) or k.endswith(OLD_ENDINGS))}
-    keys = [*_arguments(config), *config.declared_keys()]
-    ignored = {key.name for key in keys if Mark.NO_EFFECT in key.marks or Mark.BY_CONTENT in key.marks}
-    defaults = {key.name: key.default for key in keys}
+    defaults, ignored = {key.name: key.default for key in _keys(config)}, _not_counted(config)
     # To Lightning, 1 is one batch and 1.0 is all of them, and null is not always the default.
-    values |= {f"trainer.{name}": repr(value) for name, value in (config.trainer.model_extra or {}).items()}
-    return {key: value for key, value in values.items() if not is_under(key, ignored) and value != defaults.get(key)}
+    extra = {f"trainer.{name}": repr(value) for name, value in (config.trainer.model_extra or {}).items()}
+    values = values | {key: value for key, value in extra.items() if key in values}
+    return {k: v for k, v in values.items() if not is_under(k, ignored) and (k not in defaults or v != defaults[k])}
+
+
+def needs_new_id(config: JobConfig, typed: Collection[str]) -> bool:
+    """Was a key typed over a config of release 0.1.0 that its rule passes over, although it decides the result?"""
+    passed_over = [key for key in typed if _was_passed_over(key)] if config.is_from_first_release else []
+    return any(not is_under(key, _not_counted(config)) for key in passed_over)
+
+
+def _was_passed_over(key: str) -> bool:
+    return key.startswith(OLD_STARTS) or key.endswith(OLD_ENDINGS)
+
+
+def _keys(config: JobConfig) -> list[Key]:
+    return [*_arguments(config), *config.declared_keys()]
+
+
+def _not_counted(config: JobConfig) -> set[str]:
+    return {key.name for key in _keys(config) if Mark.NO_EFFECT in key.marks or Mark.BY_CONTENT in key.marks}
 
 
 def _arguments(node: Any, prefix: str = "") -> Iterator[Key]:
@@ -53,8 +75,8 @@ def _arguments(node: Any, prefix: str = "") -> Iterator[Key]:
             yield from _arguments(value, f"{prefix}{name}.")
 
 
-def _foreign_code(config: JobConfig) -> list[str]:
-    """A user who edits their own loss or head must not be handed its old result."""
+def _plugin_files(config: JobConfig) -> list[str]:
+    """All the code that release 0.1.0 counted."""
     modules = []
     for name in foreign_targets(config.to_dict(), skip=("logger",)):
         modules.append(inspect.getmodule(target := import_target(name)))

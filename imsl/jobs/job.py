@@ -1,5 +1,6 @@
 """The records that pass between a sweep and its processes."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from imsl.config.schema import JobConfig
-from imsl.data.runs import Run, read_versioned
+from imsl.data.runs import Run, find_runs, status_of
+from imsl.jobs import folders
 
 # What `auto` chooses for these is no part of a job's identity, so that another machine can resume the job.
 CHOSEN_FOR_SPEED = ("execution", "trainer.precision", "backbone.kernels")
@@ -20,6 +22,11 @@ class Job:
 
     name: str  # its overrides
     config: Mapping[str, Any]
+    overrides: Sequence[str] = ()
+    typed: frozenset[str] = frozenset()  # the keys that it, or another job of the command, must read
+    has_launcher: bool = False
+    command: str = ""
+    command_id: str = ""  # tells that command from the same one typed again
 
     @property
     def output(self) -> Path:
@@ -39,6 +46,8 @@ class CheckedJob:
     environments: Sequence[Mapping[str, str]]  # one for each such job that can run at one time
     stage: "CheckedJob | None"  # a job whose weights this one starts from
     automatic: Mapping[str, str]  # the keys that were `auto`, with that value
+    source: Job  # as it was composed
+    pins: Sequence[str]  # the revisions that later jobs in its folder should have
     kept_bytes: int = 0  # of the weights that it will leave on disk, at least
 
     @property
@@ -48,15 +57,18 @@ class CheckedJob:
     def find_folder(self) -> Path:
         """Where this job has run before, under whatever name, or else where it will."""
         slug = re.sub(r"[^\w.]+", "-", self.name.replace(",", "_")).strip("-.")[:100]
-        return next(self.output.glob(f"[!.]*-{self.id}"), self.output / f"{slug}-{self.id}")
+        return folders.find(self.output, self.id) or self.output / f"{slug}-{self.id}"
 
     @property
     def is_finished(self) -> bool:
-        return read_versioned(self.find_folder() / "run.json").get("status") == "finished"
+        return status_of(self.find_folder()) == "finished"
 
     @property
     def is_due(self) -> bool:
-        return self.config.rerun or not self.is_finished
+        """`rerun` trains once for a command, also where several of its jobs share a stage."""
+        if not self.is_finished:
+            return True
+        return self.config.rerun and Run.open(self.find_folder()).record.get("command_id") != self.source.command_id
 
 
 @dataclass(frozen=True)
@@ -68,8 +80,12 @@ class JobResult:
 
     @property
     def run(self) -> Run | None:
-        return Run.open(self.folder) if self.folder and self.folder.exists() else None
+        return next(iter(find_runs(self.folder)), None) if self.folder and self.folder.exists() else None
 
 
 def sweep_name(jobs: Sequence[Job], label: str = "sweep") -> str:
-    return jobs[0].config["logger"].get("group") or f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
+    return (
+        jobs[0].config["logger"].get("group")
+        or os.environ.get("WANDB_RUN_GROUP")
+        or f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
+    )

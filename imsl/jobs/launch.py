@@ -24,6 +24,7 @@ from typing import Any
 
 from imsl.errors import FastPathError, InputError, JobError, OutOfMemoryJobError, Stopped
 from imsl.jobs import torchrun
+from imsl.jobs.streams import outliving_their_reader
 
 SECONDS_TO_FAIL = 5  # for a failed rank's siblings to end by themselves and close their W&B run
 SECONDS_TO_STOP = 120  # to finish a step and write a checkpoint
@@ -110,7 +111,8 @@ def _context() -> Any:
     context.set_forkserver_preload(["imsl.jobs.preload"])
     try:
         _run(_start_cuda, (), [{}], context)
-    except JobError:  # if the driver is to blame and not the fork, a GPU job's check says so
+    # If the driver is to blame and not the fork, a GPU job's check says so. A long TMPDIR leaves the server no socket.
+    except (JobError, OSError):
         return multiprocessing.get_context("spawn")
     return context
 
@@ -191,7 +193,8 @@ def _child(
     os.environ.update(environment)
     try:
         import_module("imsl.jobs.preload")
-        result = function(*arguments)
+        with outliving_their_reader():
+            result = function(*arguments)
     except Exception as error:
         result = _for_the_user(error)
     writer.send(result)

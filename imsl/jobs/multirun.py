@@ -4,28 +4,35 @@ Each of Hydra's tasks is a sweep of one job, which it checks on the machine that
 afresh. So no DDP rank ever runs Hydra's sweep again.
 """
 
+import argparse
 import signal
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from unittest.mock import patch
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import IntervalSweep
 from hydra.errors import HydraException
+from omegaconf import DictConfig
 
+from imsl.config.targets import deferred
 from imsl.data.files import write_json
 from imsl.data.runs import read_versioned
 from imsl.errors import InputError, JobError, Stopped
-from imsl.jobs.compose import Composer, Invocation, for_hydra, merged, quoted
+from imsl.jobs import launch, plugins
+from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.job import Job, JobResult, sweep_name
+from imsl.jobs.overrides import for_hydra, merged, quoted, with_plus
 
 RunSweep = Callable[[Sequence[Job], str], list[JobResult]]
 # Optuna would minimise, and with no seed the same command could not reuse its finished trials.
 OPTUNA_DEFAULTS = ("hydra.sweeper.direction=maximize", "hydra.sweeper.sampler.seed=0")
+QUIET = ("hydra/hydra_logging=none", "hydra/job_logging=none")
 
 
 @dataclass(frozen=True)
@@ -66,35 +73,51 @@ class HydraTask:
         return results if any(result.error for result in results.values()) else results | ending
 
 
-def submit(run: RunSweep, jobs: Sequence[Job], group: str, invocation: Invocation) -> list[JobResult]:
+def submit(run: RunSweep, jobs: Sequence[Job], group: str, composer: Composer) -> list[JobResult]:
     task = HydraTask(run, group, _folder(jobs[0], group), jobs)
     print(f"Handing {len(jobs)} jobs to the launcher. Its logs go to {task.folder}.", flush=True)
-    numbers = f"job=range({len(jobs)})"
-    found = task.launch(Invocation(config_dirs=invocation.config_dirs), "launch", [numbers, *invocation.launcher])
+    # Hydra composes the first job's config, which may choose the launcher, and sweeps over nothing but the numbers.
+    overrides = [*map(with_plus, jobs[0].overrides), *composer.invocation.launcher, "++hydra.sweeper.params=null"]
+    found = task.launch(composer.invocation, composer.config_name, [*overrides, *QUIET, f"+job=range({len(jobs)})"])
     lost = f"The launcher lost it. Its logs are in {task.folder}."
     return [found.get(number) or JobResult(job.name, "failed", error=lost) for number, job in enumerate(jobs)]
 
 
-def search(run: RunSweep, composer: Composer) -> tuple[list[JobResult], str]:
-    """The trials of the sweeper that the command names, and the metric that it was told of each."""
+def search(run: RunSweep, composer: Composer, settings: DictConfig) -> tuple[list[JobResult], str, bool]:
+    """The trials of the sweeper in Hydra's `settings`, the metric that it was told of each, and if it maximised that."""
     invocation = composer.invocation
-    overrides = [for_hydra(line) for line in merged(["objective=validation/accuracy"], invocation.overrides)]
-    discrete = [line for line in overrides if not composer.parse(line).is_interval_sweep()]
-    example = composer.job([composer.expand([line], multirun=True)[0][0] for line in discrete])
+    overrides = [for_hydra(line) for line in invocation.overrides]
+    values = [_some_values(composer, line) for line in overrides]
+    first = [some[0] for some in values]
+    examples = composer.jobs_of([first, *(merged(first, [other]) for some in values for other in some[1:])])
+    example, objective = examples[0], examples[0].config["objective"] or "validation/accuracy"
     if not invocation.multirun or example.config["dry_run"]:
         raise InputError("A sweeper needs -m, and results to go by. Add -m, and leave out dry_run.")
-    group = sweep_name([example], "search")
-    if not invocation.launcher:  # a mistake is then one message, and not one failed trial after another
-        run([replace(example, config={**example.config, "dry_run": True})], group)
     defaults = OPTUNA_DEFAULTS if "hydra/sweeper=optuna" in invocation.sweeper else ()
-    quiet = ["hydra/hydra_logging=none", "hydra/job_logging=none"]
-    plugins = merged(defaults, quiet, invocation.sweeper, invocation.launcher)
+    sweeper = merged(defaults, invocation.sweeper)
+    direction = str(settings.sweeper.get("direction"))
+    maximises = "hydra.sweeper.direction=maximize" in sweeper or not direction.endswith("minimize")
+    if not (maximises or defaults) and objective.endswith(("accuracy", "auc")):
+        raise InputError(f"The sweeper would minimise {objective}. Set hydra.sweeper.direction=maximize.")
+    group, overrides = sweep_name([example], "search"), merged(overrides, [f"objective={objective}"])
+    launch.call(deferred("imsl.jobs.checks.check_typed"), examples)
+    if not example.has_launcher:  # a mistake is then one message, and not one failed trial after another
+        run([replace(example, config={**example.config, "dry_run": True, "objective": objective})], group)
     task = HydraTask(run, group, _folder(example, group), composer)
     try:
-        trials = task.launch(invocation, composer.config_name, [*overrides, *plugins])
+        trials = task.launch(
+            invocation, composer.config_name, [*overrides, *merged(QUIET, sweeper, invocation.launcher)]
+        )
     except SystemExit:
         raise Stopped from None
-    return list(trials.values()), example.config["objective"]
+    return list(trials.values()), objective, maximises
+
+
+def _some_values(composer: Composer, line: str) -> list[str]:
+    """The first few of a list, or the start of an interval."""
+    if (override := composer.parse(line)).is_interval_sweep():
+        return [f"{override.get_key_element()}={cast(IntervalSweep, override.value()).start}"]
+    return [single for (single,) in composer.expand([line], multirun=True)[:5]]
 
 
 def objective_of(result: JobResult, key: str) -> float:
@@ -112,11 +135,12 @@ def run_hydra(task: Callable[[Any], Any], invocation: Invocation, name: str, arg
         with (
             patch.object(sys, "argv", ["imsl", *arguments, *invocation.search_path]),
             patch.dict("os.environ", HYDRA_FULL_ERROR="1"),
+            # From Python 3.14 on, argparse refuses one of Hydra's help texts, which is no string.
+            patch.object(argparse.ArgumentParser, "_check_help", lambda *_: None, create=True),
         ):
             hydra.main(str(invocation.primary_folder), name, version_base="1.3")(task)()
     except HydraException as error:
-        advice = "Slurm's launcher comes with the extra `slurm`, and Optuna's sweeper with `optuna`."
-        raise InputError(f"{str(error).strip()}\n{advice if 'hydra/' in str(error) else ''}".strip()) from error
+        raise InputError(f"{str(error).strip()}\n{plugins.EXTRAS if 'hydra/' in str(error) else ''}".strip()) from error
     finally:
         GlobalHydra.instance().clear()
 

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from rich.filesize import decimal
+
 from imsl.config.schema import JobConfig
 from imsl.errors import InputError
 from imsl.jobs import torchrun
@@ -40,7 +42,7 @@ def require_room(jobs: Iterable[CheckedJob]) -> None:
         existing = next(folder for folder in (output.absolute(), *output.absolute().parents) if folder.exists())
         if size > (free := shutil.disk_usage(existing).free):
             raise InputError(
-                f"These jobs' weights would take {size / 1e9:,.1f} GB, and {output} has {free / 1e9:,.1f} GB free. "
+                f"These jobs' weights would take {decimal(size)}, and {output} has {decimal(free)} free. "
                 "Set checkpoint.keep=false, since reports need no weights, or choose another output."
             )
 

@@ -14,25 +14,32 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
+from imsl.config.targets import deferred
 from imsl.data.files import remove, write_json
-from imsl.data.runs import FORMAT_VERSION, write_config
+from imsl.data.runs import FORMAT_VERSION, RECORD, write_config
 from imsl.errors import FastPathError, InputError, JobError, OutOfMemoryJobError
 from imsl.fast import paths
-from imsl.jobs import launch, multirun, resources
-from imsl.jobs.compose import Invocation
+from imsl.jobs import folders, launch, multirun, pins, resources
+from imsl.jobs.compose import Composer
 from imsl.jobs.job import CheckedJob, Job, JobResult
-from imsl.models.saved import MODEL_FOLDER
+from imsl.models.saved import MODEL_FOLDER, WEIGHTS
 
 
-def run_sweep(jobs: Sequence[Job], group: str, invocation: Invocation | None = None) -> list[JobResult]:
-    """Runs the jobs here, or through the Hydra launcher that `invocation` names."""
-    if invocation and invocation.launcher and not jobs[0].config["dry_run"]:
-        return multirun.submit(run_sweep, jobs, group, invocation)
+def run_sweep(jobs: Sequence[Job], group: str, composer: Composer | None = None) -> list[JobResult]:
+    """Runs a command's jobs here or, given their `composer`, through the Hydra launcher that they have."""
+    if composer and jobs[0].has_launcher and not jobs[0].config["dry_run"]:
+        launch.call(deferred("imsl.jobs.checks.check_typed"), jobs)
+        return multirun.submit(run_part, jobs, group, composer)
+    return run_part(jobs, group, is_whole=True)
+
+
+def run_part(jobs: Sequence[Job], group: str, is_whole: bool = False) -> list[JobResult]:
+    """Only the whole of a command shows whether a typed key is read by none of its jobs."""
     if len(jobs) > 1:
         say(f"{len(jobs)} jobs. Checking their input first.")
-    checked = launch.call(check_all, jobs)
+    checked = launch.call(check_all, jobs, is_whole)
     refusals = dict.fromkeys(str(job.error) for job in checked if isinstance(job, JobResult))
     sound = {(job.output, job.id): job for job in reversed(checked) if isinstance(job, CheckedJob)}
     if not sound:
@@ -55,9 +62,11 @@ def run_sweep(jobs: Sequence[Job], group: str, invocation: Invocation | None = N
     return [results[index] for index in range(len(distinct))]
 
 
-def check_all(jobs: Sequence[Job]) -> list[CheckedJob | JobResult]:
-    from imsl.jobs.checks import check
+def check_all(jobs: Sequence[Job], is_whole: bool = True) -> list[CheckedJob | JobResult]:
+    from imsl.jobs.checks import check, check_typed
 
+    if is_whole:
+        check_typed(jobs)
     results: list[CheckedJob | JobResult] = []
     for job in jobs:
         try:
@@ -108,26 +117,37 @@ def run_job(job: CheckedJob, group: str, environment: Mapping[str, str]) -> JobR
         raise InputError(f"output: the folder {job.output} cannot be made ({error.strerror}).") from error
     with _lock(job):
         folder = job.find_folder()
-        if job.config.rerun and folder.exists():
-            remove(folder)
-        if job.is_finished:
+        folders.finish_rerun(folder)
+        if not job.is_due:
             return JobResult(job.name, "reused", folder)
-        remove(folder / "run.json")
-        _remove_drafts(folder)
-        write_config(folder, job.config.replace({**job.automatic, "rerun": False}).to_dict())
-        (folder / "predictions").mkdir(exist_ok=True)
-        record: dict[str, Any] = {"format_version": FORMAT_VERSION, "status": "finished"}
-        record |= {"id": job.id, "variant": job.variant, "name": job.name, "sweep": group, **job.facts}
-        try:
-            if job.stage:
-                run_stage(job.stage, group, environment)
-            record |= _run_ranks(job, folder, group, environment)
-        except (InputError, JobError) as error:
-            remedy = f" {resources.out_of_memory_advice(job.config)}" if isinstance(error, OutOfMemoryJobError) else ""
-            print(f"Error in {job.name}: {error}{remedy}", file=sys.stderr)
-            record |= {"status": "failed", "error": f"{error}{remedy}"}
-        write_json(folder / "run.json", record)
-        return JobResult(job.name, record["status"], folder, record.get("error"))
+        pins.keep(job.output, job.pins)
+        place = folder / folders.RERUN if job.is_finished else folder
+        record = _train(job, place, group, environment)
+        folders.finish_rerun(folder)
+        return JobResult(job.name, record["status"], place if "error" in record else folder, record.get("error"))
+
+
+def _train(job: CheckedJob, folder: Path, group: str, environment: Mapping[str, str]) -> dict[str, Any]:
+    """Goes on from whatever the folder holds, and returns the record that it writes last."""
+    remove(folder / RECORD)
+    folders.remove_drafts(folder)
+    # What this machine made of `auto` is not stored, so that another can take the job up.
+    as_typed = {**job.automatic, "rerun": False, "logger": job.source.config["logger"]}
+    write_config(folder, job.config.replace(as_typed).to_dict())
+    (folder / "predictions").mkdir(exist_ok=True)
+    record: dict[str, Any] = {"format_version": FORMAT_VERSION, "status": "finished"}
+    record |= {"id": job.id, "variant": job.variant, "name": job.name, "sweep": group}
+    record |= {"command": job.source.command, "command_id": job.source.command_id, **folders.commits(), **job.facts}
+    try:
+        if job.stage:
+            run_stage(job.stage, group, environment)
+        record |= _run_ranks(job, folder, group, environment)
+    except (InputError, JobError) as error:
+        remedy = f" {resources.out_of_memory_advice(job.config)}" if isinstance(error, OutOfMemoryJobError) else ""
+        print(f"Error in {job.name}: {error}{remedy}", file=sys.stderr)
+        record |= {"status": "failed", "error": f"{error}{remedy}"}
+    write_json(folder / RECORD, record)
+    return record
 
 
 def _run_ranks(job: CheckedJob, folder: Path, group: str, environment: Mapping[str, str]) -> dict[str, Any]:
@@ -144,7 +164,7 @@ def _run_ranks(job: CheckedJob, folder: Path, group: str, environment: Mapping[s
                 raise
             names, reason = [note.read_text()], str(error).rstrip(".")
         finally:
-            _remove_drafts(folder)
+            folders.remove_drafts(folder)
         failed |= dict.fromkeys(names, reason)
         job = replace(job, config=job.config.replace(dict(paths.SWITCHES[name] for name in names)))
         switches = " ".join(map(paths.override_for, names))
@@ -158,14 +178,12 @@ def _in_each_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
 
 
 def run_stage(stage: CheckedJob, group: str, environment: Mapping[str, str]) -> None:
-    folder = stage.find_folder()
-    if stage.is_finished:
-        if (folder / MODEL_FOLDER).exists():
-            return
-        remove(folder)  # its weights were deleted, and they are all that it is for
-    say(f"First, once for all jobs that need it: {stage.name}")
-    if error := run_job(stage, group, environment).error:
-        raise InputError(f"The earlier stage {stage.name} failed: {error.splitlines()[-1]}")
+    if stage.is_finished and not (stage.find_folder() / MODEL_FOLDER / WEIGHTS).exists():  # all that it is for
+        stage = replace(stage, config=stage.config.replace({"rerun": True}))
+    if stage.is_due:
+        say(f"First, once for all jobs that need it: {stage.name}")
+        if error := run_job(stage, group, environment).error:
+            raise InputError(f"The earlier stage {stage.name} failed: {error.splitlines()[-1]}")
 
 
 def say(text: str) -> None:
@@ -173,17 +191,12 @@ def say(text: str) -> None:
 
 
 def _lock(job: CheckedJob) -> Any:
-    lock = FileLock(job.output / f".{job.id}.lock")
+    lock = folders.lock(job.output, job.id)
     try:
         return lock.acquire(blocking=False)
     except Timeout:
         say("Another command is running this job. Waiting for it.")
         return lock.acquire()
-
-
-def _remove_drafts(folder: Path) -> None:
-    for draft in list(folder.rglob(".draft-*")):
-        remove(draft)
 
 
 def _introduce(job: CheckedJob, title: str, said: set[str]) -> None:

@@ -1,9 +1,10 @@
 """What each rank of a job does: build the module, fit it, and score every example. Rank 0 writes the results."""
 
+import math
 import platform
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -14,12 +15,12 @@ import torch.distributed as dist
 from lightning.pytorch.loggers import Logger
 
 from imsl import __version__
-from imsl.data.files import remove, write_json
-from imsl.data.runs import Prediction, write_predictions
+from imsl.data.files import file_digest, remove, write_json
+from imsl.data.runs import Prediction, read_versioned, write_predictions
 from imsl.fast import graphs
 from imsl.jobs.job import CheckedJob
 from imsl.models.batch import TEXT
-from imsl.models.saved import MODEL_FOLDER, SavedModel
+from imsl.models.saved import MODEL_FOLDER, WEIGHTS, SavedModel
 from imsl.models.tuning import is_trained
 from imsl.training import hardware, weights
 from imsl.training.accelerate import accelerate
@@ -29,6 +30,7 @@ from imsl.training.loggers import loggers_for
 from imsl.training.task import ModelTask, Task, open_task
 from imsl.training.trainer import RESUME_FILE, build_trainer
 
+TRAINING_FILE = "logs/training.json"
 PACKAGES = ("torch", "lightning", "transformers", "hydra-core", "datasets", "torchmetrics", "wandb")
 
 
@@ -38,6 +40,7 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     is_first = hardware.rank_and_count()[0] == 0
     hardware.claim(config, sharing=job.processes * len(job.environments))
     task = open_task(config)
+    extra_files = task.extra_files() if is_first else {}  # first, so that a fault in them costs no training
     with hardware.exact_float32():
         training = Training(task, folder) if isinstance(task, ModelTask) else None
         # Only now, since a failed trial of a fast path starts the job again.
@@ -47,14 +50,16 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
                 dist.destroy_process_group()
             if is_first:
                 measure = training.module.metrics if training else task.metrics
-                metrics = _write(task, predictions, measure, folder)
+                metrics = _write(task, predictions, measure, extra_files, folder)
                 for logger in loggers:
                     logger.log_metrics(metrics, training.trainer.global_step if training else 0)
                     logger.finalize("success")
     record = training.record() if training else {"execution": None, "precision": None, "kernels": None, "time": {}}
     record["time"] |= {"started": started, "seconds": round(time.perf_counter() - clock, 2)}
     versions = {"imsl": __version__, "python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
-    return {**record, "versions": versions, "hardware": hardware.describe(config)}
+    written = [*(f"predictions/{name}.jsonl" for name in predictions), *extra_files, "metrics.json"]
+    files = {name: file_digest(folder / name) for name in written} if is_first else {}
+    return {**record, "versions": versions, "hardware": hardware.describe(config), "files": files}
 
 
 class Training:
@@ -64,7 +69,7 @@ class Training:
         self.task, self.folder, self.data = task, folder, task.data
         self.truncated = int(self.data.encoded.tables[TEXT].truncated.sum())  # fills the caches before ranks meet
         self.module = module = task.create_module()
-        if is_saved := (folder / MODEL_FOLDER).exists():  # the job was stopped while it predicted
+        if is_saved := (folder / MODEL_FOLDER / WEIGHTS).exists():  # the job was stopped while it predicted
             weights.load_into(module, SavedModel.open(folder / MODEL_FOLDER, True), task.omitted_weights(module))
         self.must_fit = task.config.trainer.takes_steps and is_trained(module) and not (is_saved or task.saved)
         # Under trainer.limit_val_batches, a figure for part of the split would pass for the whole.
@@ -85,15 +90,26 @@ class Training:
             print(f"Cut {self.truncated:,} inputs to backbone.max_length={config.backbone.max_length} tokens.")
         if self.must_fit:
             trainer.fit(module, datamodule=self.data, ckpt_path=resume_file if resume_file.exists() else None)
+            if trainer.is_global_zero:
+                self._record_training()
             module.zero_grad()
             graphs.release(module.backbone)  # evaluation can use their memory
-        if trainer.is_global_zero and config.checkpoint.keep and not (self.folder / MODEL_FOLDER).exists():
+        if trainer.is_global_zero and config.checkpoint.keep and not (self.folder / MODEL_FOLDER / WEIGHTS).exists():
             self.task.save(module, self.folder / MODEL_FOLDER)
             remove(resume_file)
         predictions = self.predict()
         if trainer.is_global_zero:
             remove(resume_file)
         return predictions
+
+    def _record_training(self) -> None:
+        """In a file, since a job that is stopped while it predicts does not train again."""
+        trainer, steps = self.trainer, self.trainer.global_step
+        if self.task.config.checkpoint.select == "best" and not self.best.weights:
+            print("\nWarning: no validation gave a figure, so the last weights are kept.", file=sys.stderr)
+        epochs = steps / math.ceil(trainer.num_training_batches / trainer.accumulate_grad_batches)
+        kept = self.best.step if self.best.weights else steps
+        write_json(self.folder / TRAINING_FILE, {"steps": steps, "epochs": epochs, "kept_step": kept})
 
     def predict(self) -> dict[str, list[Prediction]]:
         """The last validation is not repeated if it saw the final weights, which a user's callback could change."""
@@ -114,16 +130,19 @@ class Training:
             "kernels": config.backbone.kernels,
             "fast_paths": self.fast_paths,
             "truncated_inputs": self.truncated,
+            "training": read_versioned(self.folder / TRAINING_FILE) or None,
             "time": {"train_seconds": round(seconds, 2), "tokens_per_second": rate} if seconds else {},
         }
 
 
-def _write(task: Task, predictions: dict[str, list[Prediction]], measure: Metrics, folder: Path) -> dict[str, float]:
+def _write(
+    task: Task, predictions: dict[str, list[Prediction]], measure: Metrics, extra: Mapping[str, Any], folder: Path
+) -> dict[str, float]:
     for name, rows in predictions.items():
         write_predictions(folder, name, rows)
     for warning in task.warnings(predictions):
         print(f"\nWarning: {warning}", file=sys.stderr)
     metrics = metrics_of(predictions, measure)
-    for name, content in {**task.extra_files(), "metrics.json": metrics}.items():
+    for name, content in {**extra, "metrics.json": metrics}.items():
         write_json(folder / name, content)
     return metrics

@@ -7,7 +7,7 @@ from pathlib import Path
 from imsl.config.schema import JobConfig
 from imsl.config.targets import TRAINING_ONLY, foreign_targets, require_trust
 from imsl.data.files import file_digest
-from imsl.data.runs import STAGES, Run, find_runs, read_versioned
+from imsl.data.runs import RECORD, STAGES, find_runs, read_versioned
 from imsl.errors import InputError
 
 MODEL_FOLDER = Path("checkpoints/model")
@@ -19,6 +19,7 @@ class SavedModel:
     folder: Path
     config: JobConfig
     base_revision: str | None  # of the pretrained weights that were left out; None if all are here
+    base_folder: Path | None = None  # where those were, if not on the hub
 
     @classmethod
     def find(cls, path: str | os.PathLike[str], trust_code: bool = False, key: str = "model") -> "SavedModel":
@@ -40,11 +41,14 @@ class SavedModel:
         """`path` is a finished run or an exported model."""
         folder = path if (path / DESCRIPTION).is_file() else _model_of(path)
         description = read_versioned(folder / DESCRIPTION)
+        if not {"config", "base_revision"} <= description.keys():
+            raise InputError(f"{folder / DESCRIPTION} is damaged: it describes no model.")
         require_trust(path, foreign_targets(description["config"], skip=TRAINING_ONLY), trust_code)
         if not (folder / WEIGHTS).is_file():
             raise InputError(f"{folder / WEIGHTS} is missing.")
         config = JobConfig.of({**description["config"], "trust_code": trust_code})  # trust is the reader's to give
-        return cls(folder, config, description["base_revision"])
+        base_folder = description.get("base_folder")
+        return cls(folder, config, description["base_revision"], base_folder and Path(base_folder))
 
     @property
     def exact_config(self) -> JobConfig:
@@ -61,9 +65,9 @@ class SavedModel:
 
 
 def _model_of(path: Path) -> Path:
-    run = Run.open(path)
-    if run.status != "finished":
-        raise InputError(f"The run in {path} is {run.status}. Type its command again to finish it.")
+    # Its record alone, since the weights are as good as ever if a predictions file is damaged.
+    if (status := read_versioned(path / RECORD).get("status", "unfinished")) != "finished":
+        raise InputError(f"The run in {path} is {status}. Type its command again to finish it.")
     if not (path / MODEL_FOLDER / DESCRIPTION).is_file():
         raise InputError(f"The run in {path} has no weights. Train it again with checkpoint.keep=true rerun=true.")
     return path / MODEL_FOLDER

@@ -16,6 +16,7 @@ from imsl.models.saved import SavedModel
 from imsl.models.tuning import apply_tuning
 
 HALF_PRECISIONS = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}
+COMMIT_LENGTH = 40  # a folder's digest is shorter
 TRAINED_BYTES = 16  # a float32 weight, its gradient, and AdamW's two moments
 
 
@@ -29,7 +30,9 @@ class BackboneSource:
 
     def __init__(self, config: JobConfig, saved: SavedModel | None = None) -> None:
         self.job, self.saved, self.name = config, saved, str(config.backbone.name)
-        self.files = str(saved.backbone) if saved else self.name
+        self.files = str(saved.backbone) if saved else config.pinned(self.name)
+        if config.backbone.revision and not saved and Path(self.name).is_dir():
+            raise InputError(f"backbone.revision has no effect: {self.name} is a folder, not a model on the hub.")
 
     @cached_property
     def config(self) -> PretrainedConfig:
@@ -41,7 +44,24 @@ class BackboneSource:
 
     @property
     def revision(self) -> str:
-        return self.saved.digest() if self.saved else pretrained.revision(self.name)
+        return self.saved.digest() if self.saved else pretrained.revision(self.files)
+
+    @cached_property
+    def base(self) -> str:
+        """Where the pretrained weights are: for a saved model, those that it leaves out."""
+        if self.saved is None or not (wanted := self.saved.base_revision):
+            return self.files
+        if len(wanted) == COMMIT_LENGTH:
+            return f"{self.name}@{wanted}"
+        # A relative path was typed in the folder of the job's command, which most likely lies above the run.
+        places = (Path(self.name), *(parent / self.name for parent in self.saved.folder.resolve().parents))
+        folders = [str(place) for place in (*places, self.saved.base_folder) if place and place.is_dir()]
+        if found := next((folder for folder in folders if pretrained.revision(folder) == wanted), None):
+            return found
+        raise InputError(
+            f"{self.saved.folder} holds only what was trained on top of {self.name} at revision {wanted}, and that "
+            f"model {'has changed since' if folders else 'is not there'}. Restore it, or train again."
+        )
 
     @property
     def dtype(self) -> torch.dtype:
@@ -63,18 +83,7 @@ class BackboneSource:
 
     def load(self, **options: Any) -> Any:
         options = {"dtype": self.dtype, "dropout": self.job.backbone.dropout, **options}
-        if self.saved is None:
-            return load_model(self.name, **options)
-        if self.saved.base_revision is None:
-            return load_model(self.files, weights=False, **options)
-        if pretrained.revision(self.name) == self.saved.base_revision:
-            return load_model(self.name, **options)
-        if not Path(self.name).is_dir():
-            return load_model(self.name, revision=self.saved.base_revision, **options)
-        raise InputError(
-            f"{self.saved.folder} holds only what was trained on top of {self.name} at revision "
-            f"{self.saved.base_revision}, and that model has changed since. Restore it, or train again."
-        )
+        return load_model(self.base, weights=self.saved is None or bool(self.saved.base_revision), **options)
 
 
 @cache_reads

@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from statsmodels.stats.proportion import proportions_ztest
 
-from imsl.data.metrics import accuracy
+from imsl.data.metrics import Metric, accuracy
 from imsl.data.runs import Prediction
-from imsl.report.statistics import Estimate, Sample, compare
+from imsl.report.estimates import Estimate
+from imsl.report.statistics import Sample, compare
 from imsl.report.variants import Variant
 
 INTACT = "none"
+# Past these, a condition that should leave only the marked words has left most of the context.
+LEAST_REMOVED, MOST_UNCHANGED = 0.5, 0.1
 
 BySeed = Mapping[int, Sequence[Prediction]]
 Filter = Callable[[Prediction], bool]
@@ -36,7 +40,7 @@ class Change:
     def pairs(self) -> int:
         return len(self.before.ids)
 
-    @property
+    @cached_property
     def gain(self) -> Estimate:
         return compare(self.after, self.before)
 
@@ -82,16 +86,12 @@ class ConditionPredictions:
         """The first seed's predictions."""
         return next(iter(self.predictions.get(condition, {}).values()), ())
 
-    def accuracy(self, condition: str, where: Filter | None = None) -> Sample | None:
+    def accuracy(self, condition: str, where: Filter | None = None, metric: Metric = accuracy) -> Sample | None:
         """Over the labelled examples that every seed has and that pass `where` in every seed."""
         by_seed = self.predictions.get(condition, {})
         passing = [{p.id for p in row if where is None or where(p)} for row in by_seed.values()]
         ids = set.intersection(*passing) if passing else set()
-        found = Sample.of({seed: [p for p in row if p.id in ids] for seed, row in by_seed.items()}, accuracy)
-        if found is None:
-            return None
-        clusters = {p.id: str(p.details.get("cluster") or p.id) for p in self.examples(condition)}
-        return replace(found, clusters=tuple(clusters[id] for id in found.ids))
+        return Sample.of({seed: [p for p in row if p.id in ids] for seed, row in by_seed.items()}, metric)
 
     def change(self, condition: str, baseline: str = INTACT, where: Filter | None = None) -> Change | None:
         """`where` is asked about the baseline's predictions."""
@@ -110,6 +110,17 @@ class ConditionPredictions:
         pairs = self.pairs(condition) if condition != INTACT else []
         return sum(before.prediction != after.prediction for before, after in pairs) / len(pairs) if pairs else None
 
+    def removed(self, condition: str) -> float | None:
+        """The share of the words that the condition takes away."""
+        texts = self._texts(condition)
+        total, left = (sum(len(text.split()) for pair in texts for text in pair[side]) for side in (0, 1))
+        return max(0.0, 1 - left / total) if total and condition != INTACT else None
+
+    def _texts(self, condition: str) -> list[tuple[Sequence[str], Sequence[str]]]:
+        """The first seed's, intact and perturbed."""
+        intact = {p.id: p.details["texts"] for p in self.examples() if "texts" in p.details}
+        return [(intact[p.id], p.details["texts"]) for p in self.examples(condition) if p.id in intact]
+
     def flags(self, condition: str) -> list[str]:
         """Why the figures of a condition should not be taken at face value."""
         by_seed, flags = self.predictions.get(condition, {}), []
@@ -119,6 +130,11 @@ class ConditionPredictions:
             flags.append(("only ties" if by_seed[constant[0]][0].prediction is None else "one class only") + some)
         if by_seed and (left_out := len(self.examples()) - len(self.examples(condition))) > 0:
             flags.append(f"{left_out:,} left out")
+        if condition in ("remove", "remove_random") and (removed := self.removed(condition)) is not None:
+            texts = self._texts(condition)
+            whole = sum(len(" ".join(after).split()) >= len(" ".join(before).split()) for before, after in texts)
+            if removed < LEAST_REMOVED or whole > MOST_UNCHANGED * len(texts):
+                flags.append(f"little removed: {1 - removed:.0%} of the words remain, and all in {whole:,} examples")
         return flags
 
 

@@ -1,12 +1,15 @@
-"""Verdicts on a family of claims, corrected for testing them together. See docs/reports.md."""
+"""Verdicts on a family of claims, corrected for testing them together. See docs/statistics.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from imsl.report.statistics import LEVEL, Estimate, holm
+from imsl.report.estimates import LEVEL, Estimate
+from imsl.report.statistics import holm
 
-Outcome = Literal["supported", "contradicted", "undecided", "not tested"]
+Outcome = Literal["supported", "contradicted", "undecided", "withheld", "not tested"]
+SizeFinding = Literal["as stated", "smaller than stated", "larger than stated", "undecided"]
+ABOUT = 0.25  # "about 4 points" is read as 3 to 5
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class Comparison:
     Args:
         description: Names both sides and the metric.
         difference: From `imsl.report.statistics.compare`.
+        at_chance: The names of those of its two sides that are not shown to beat chance.
 
     >>> gain = Comparison("Ours minus theirs", Estimate(0.05, ((1e-4, 99),), covers_seeds=True))
     >>> round(gain.difference.interval()[0], 2)
@@ -24,19 +28,21 @@ class Comparison:
 
     description: str
     difference: Estimate
+    at_chance: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement that holds if every one of its comparisons is positive and no smaller than `size`.
+    """A statement that holds if every one of its comparisons is positive.
 
     Args:
         name: A short key.
         statement: The sentence that the report prints.
         comparisons: None if it cannot be tested.
-        size: As a fraction, like the differences.
+        size: How large it says that they are, as a fraction. This is judged apart from their direction.
         needs: The runs that would test it, for when there are no comparisons.
-        stand_in: Whether the runs fall short of the paper's setting.
+        stand_in: Whether the runs fall short of the paper's models or data.
+        departures: A sentence for each way in which the runs differ from the paper's.
 
     >>> judge([Claim("ours", "Ours is better.", needs="runs of both")])[0].evidence
     'Needs runs of both.'
@@ -48,41 +54,64 @@ class Claim:
     size: float = 0.0
     needs: str = ""
     stand_in: bool = False
+    departures: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`deciding` is the comparison least favourable to the claim; `p_value` tests `null`, corrected by Holm."""
+    """`outcome` is about the claim's direction, and `size` about its stated size.
+
+    `deciding` is the comparison least favourable to the claim, and `p_value` its own, against zero, corrected by Holm.
+    """
 
     claim: Claim
     outcome: Outcome
     deciding: Comparison | None = None
     p_value: float | None = None
     detectable: float | None = None
-    null: float = 0.0
+    size: SizeFinding | None = None
+
+    @property
+    def null(self) -> float:
+        """The value that `p_value` tests."""
+        return 0.0
 
     @property
     def headline(self) -> str:
-        about_stand_in = self.claim.stand_in and self.deciding is not None
-        return self.outcome + (", for the stand-in" if about_stand_in else "")
+        if self.outcome in ("withheld", "not tested"):
+            return self.outcome
+        finding = f"direction {self.outcome}, size {self.size}" if self.size else self.outcome
+        if self.claim.stand_in:
+            return f"{finding}, for the stand-in"
+        return f"{finding}, with departures from the paper" if self.claim.departures else finding
 
     @property
     def evidence(self) -> str:
-        if self.deciding is None or self.p_value is None or self.detectable is None:
+        comparisons = self.claim.comparisons
+        if not comparisons:
             return f"Needs {self.claim.needs}."
-        difference, count = self.deciding.difference, len(self.claim.comparisons)
+        at_chance = ", ".join(dict.fromkeys(name for comparison in comparisons for name in comparison.at_chance))
+        sentences = [f"Not shown to beat chance: {at_chance}."] if at_chance else []
+        if self.deciding is None or self.p_value is None:
+            return " ".join([*sentences, "So these runs cannot test the claim."])
+        difference = self.deciding.difference
         low, high = difference.interval()
-        against = f" against {100 * self.null:g} points" if self.claim.size else ""
-        sentences = [
+        figures = (
             f"{self.deciding.description}: {100 * difference.value:+.2f} points, "
-            f"95% interval {100 * low:+.2f} to {100 * high:+.2f}, Holm p {describe_p(self.p_value, '= ')}{against}.",
-            f"Smallest detectable difference: {100 * self.detectable:.2f} points.",
-        ]
-        if count > 1:
-            sentences.insert(1, f"This is the least favourable of {count} comparisons.")
-        if not all(comparison.difference.covers_seeds for comparison in self.claim.comparisons):
+            f"95% interval {100 * low:+z.2f} to {100 * high:+z.2f}, Holm p {describe_p(self.p_value, '= ')}."
+        )
+        if len(comparisons) > 1:
+            sentences.insert(0, f"This is the least favourable of {len(comparisons)} comparisons.")
+        if self.size:
+            low, high = (100 * edge for edge in _about(self.claim.size))
+            sentences.append(f"The stated size is read as {low:g} to {high:g} points.")
+        if self.detectable is None:
+            sentences.append("With so few examples or seeds, no difference could be detected reliably.")
+        else:
+            sentences.append(f"Smallest detectable difference: {100 * self.detectable:.2f} points.")
+        if not all(comparison.difference.covers_seeds for comparison in comparisons):
             sentences.append("With one seed, seed variance is not covered.")
-        return " ".join(sentences)
+        return " ".join([figures, *sentences])
 
 
 def describe_p(p_value: float, prefix: str = "") -> str:
@@ -96,35 +125,43 @@ def judge(claims: Sequence[Claim]) -> list[Verdict]:
         claims: The whole family, tested or not: a claim without runs still counts in the correction.
 
     >>> gain = Comparison("Ours minus theirs", Estimate(0.05, ((1e-4, 99),), covers_seeds=True))
-    >>> [verdict.outcome for verdict in judge([Claim("a", "Better.", (gain,)), Claim("b", "By 10.", (gain,), 0.1)])]
-    ['supported', 'contradicted']
+    >>> [verdict.headline for verdict in judge([Claim("a", "Better.", (gain,)), Claim("b", "By 20.", (gain,), 0.2)])]
+    ['supported', 'direction supported, size smaller than stated']
     """
-    # Support needs every comparison, so it pays nothing for their number. Any one can contradict, so that does.
-    support = holm([max((_p_above(c) for c in claim.comparisons), default=1.0) for claim in claims])
-    smallest = (min((_p_below(c, claim.size) for c in claim.comparisons), default=1.0) for claim in claims)
-    against = holm([min(1.0, max(1, len(claim.comparisons)) * p) for claim, p in zip(claims, smallest, strict=True)])
-    return [_verdict(*tests, LEVEL / len(claims)) for tests in zip(claims, support, against, strict=True)]
+    tests = list(map(_direction_test, claims))
+    level, verdicts = LEVEL / max(1, len(claims)), []
+    size_level = LEVEL / max(1, sum(bool(claim.size) for claim in claims))
+    for claim, (deciding, _), p_value in zip(claims, tests, holm([p_value for _, p_value in tests]), strict=True):
+        if deciding is None:
+            verdicts.append(Verdict(claim, "withheld" if claim.comparisons else "not tested"))
+            continue
+        outcome: Outcome = "supported" if deciding.difference.value > 0 else "contradicted"
+        outcome = outcome if p_value < LEVEL else "undecided"
+        size = _size_finding(claim, size_level) if claim.size else None
+        verdicts.append(Verdict(claim, outcome, deciding, p_value, deciding.difference.detectable(level), size))
+    return verdicts
 
 
-def _verdict(claim: Claim, p_support: float, p_against: float, level: float) -> Verdict:
-    if not claim.comparisons:
-        return Verdict(claim, "not tested")
-    if p_against < LEVEL:
-        deciding = min(claim.comparisons, key=lambda c: _p_below(c, claim.size))
-        return Verdict(claim, "contradicted", deciding, p_against, deciding.difference.detectable(level), claim.size)
-    deciding = max(claim.comparisons, key=lambda c: (_p_above(c), -c.difference.value))
-    reaches_size = all(c.difference.interval()[1] >= claim.size for c in claim.comparisons)
-    outcome: Outcome = "supported" if p_support < LEVEL and reaches_size else "undecided"
-    # The test that is shown is the one that came nearer to deciding.
-    p_value, null = (p_support, 0.0) if reaches_size and p_support <= p_against else (p_against, claim.size)
-    return Verdict(claim, outcome, deciding, p_value, deciding.difference.detectable(level), null)
+def _direction_test(claim: Claim) -> tuple[Comparison | None, float]:
+    """Support needs every comparison, so it pays nothing for their number. Any one can contradict, so that does."""
+    if not claim.comparisons or any(len(comparison.at_chance) > 1 for comparison in claim.comparisons):
+        return None, 1.0
+    if against := [comparison for comparison in claim.comparisons if comparison.difference.value < 0]:
+        deciding = min(against, key=lambda comparison: comparison.difference.p_value())
+        return deciding, min(1.0, len(claim.comparisons) * deciding.difference.p_value())
+    deciding = max(claim.comparisons, key=lambda c: (c.difference.p_value(), -c.difference.value))
+    return deciding, deciding.difference.p_value()
 
 
-def _p_above(comparison: Comparison) -> float:
-    """The two-sided p against zero if the difference is positive, else 1."""
-    return comparison.difference.p_value() if comparison.difference.value > 0 else 1.0
+def _size_finding(claim: Claim, level: float) -> SizeFinding:
+    least, most = _about(claim.size)
+    lows, highs = zip(*(c.difference.interval(level / len(claim.comparisons)) for c in claim.comparisons), strict=True)
+    if min(highs) < least:
+        return "smaller than stated"
+    if min(lows) > most:
+        return "larger than stated"
+    return "as stated" if least <= min(lows) and max(highs) <= most else "undecided"
 
 
-def _p_below(comparison: Comparison, size: float) -> float:
-    """The two-sided p against `size` if the difference is smaller, else 1."""
-    return comparison.difference.p_value(size) if comparison.difference.value < size else 1.0
+def _about(size: float) -> tuple[float, float]:
+    return (1 - ABOUT) * size, (1 + ABOUT) * size

@@ -7,7 +7,8 @@ from typing import Self
 from matplotlib.figure import Figure as Canvas
 
 from imsl.report.claims import Verdict
-from imsl.report.statistics import Estimate, Sample
+from imsl.report.estimates import Estimate
+from imsl.report.statistics import Sample
 
 SPREAD = "Percent: mean ± standard deviation over seeds."
 
@@ -56,7 +57,7 @@ class Interval:
     @classmethod
     def of(cls, difference: Estimate) -> "Interval":
         low, high = difference.interval()
-        return cls(100 * difference.value, max(-100.0, 100 * low), min(100.0, 100 * high))
+        return cls(100 * difference.value, 100 * low, 100 * high)
 
 
 @dataclass(frozen=True)
@@ -181,8 +182,14 @@ class Exhibit:
         return f"{self.name}-{part.name}" if part.name else self.name
 
     @property
+    def departures(self) -> tuple[str, ...]:
+        """From the paper, of all the runs behind the verdicts."""
+        return tuple(dict.fromkeys(sentence for verdict in self.verdicts for sentence in verdict.claim.departures))
+
+    @property
     def verdict_table(self) -> Table:
-        columns = ("Claim", "Verdict", "Comparison", "Difference", "Holm p", "Detectable", "Covers seeds")
+        tested = ("Comparison", "Difference", "Tested against", "Holm p", "Detectable", "Covers seeds")
+        columns = ("Claim", "Verdict", *tested, "Stated size", "Size", "Departures from the paper")
         return Table.of("Verdicts. Differences are in points.", columns, map(_verdict_row, self.verdicts), "verdicts")
 
     @property
@@ -192,9 +199,11 @@ class Exhibit:
 
 
 def _verdict_row(verdict: Verdict) -> tuple[Cell, ...]:
-    start = (verdict.claim.statement, verdict.headline)
-    if verdict.deciding is None or verdict.p_value is None or verdict.detectable is None:
-        return (*start, verdict.evidence, None, None, None, None)
-    difference = verdict.deciding.difference
-    figures = (Interval.of(difference), PValue(verdict.p_value), 100 * verdict.detectable)
-    return (*start, verdict.deciding.description, *figures, "yes" if difference.covers_seeds else "no")
+    claim = verdict.claim
+    tested: tuple[Cell, ...] = (verdict.evidence, *[None] * 5)
+    if verdict.deciding is not None and verdict.p_value is not None:
+        difference, detectable = verdict.deciding.difference, verdict.detectable and 100 * verdict.detectable
+        figures = (Interval.of(difference), verdict.null, PValue(verdict.p_value), detectable)
+        tested = (verdict.deciding.description, *figures, "yes" if difference.covers_seeds else "no")
+    about_size = 100 * claim.size or None, verdict.size
+    return (claim.statement, verdict.headline, *tested, *about_size, " ".join(claim.departures) or None)

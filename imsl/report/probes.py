@@ -23,6 +23,8 @@ FLAG_NOTES = {
     "one class only": "The model gave every example the same answer, so its accuracy only reflects the class sizes.",
     "only ties": "The model's scores tied on every example. A tie counts as wrong.",
     "left out": "These examples could not be perturbed, as when a span is not found. They count in no gain.",
+    "little removed": "Warning: much of the context is still there, so accuracy that survives says nothing of "
+    "whether the model reads it. The marked words cover most of these texts. Name a short phrase in each row.",
 }
 
 
@@ -65,14 +67,16 @@ def conditions_table(models: Sequence[Probed], name: str = "") -> Table:
     body: list[tuple[Cell, ...]] = []
     for (model, condition), gain in zip(rows, gains, strict=True):
         answers, key = model.answers, condition or INTACT
-        flips = answers.flips(key)
-        start = (model.label, condition, model.seeds, len(answers.examples(key)) or None)
-        end = (None if flips is None else 100 * flips, "; ".join(answers.flags(key)))
+        flips, removed = (
+            None if share is None else 100 * share for share in (answers.flips(key), answers.removed(key))
+        )
+        start = (model.label, condition, model.seeds, len(answers.examples(key)) or None, removed)
+        end = (flips, "; ".join(answers.flags(key)))
         body.append((*start, Spread.of(answers.accuracy(key)), *gain, *end))
-    columns = ("Model", "Condition", "Seeds", "Examples", "Accuracy", *GAIN_COLUMNS, "Flips", "Flags")
+    columns = ("Model", "Condition", "Seeds", "Examples", "Removed", "Accuracy", *GAIN_COLUMNS, "Flips", "Flags")
     caption = (
         "Accuracy in percent (mean ± standard deviation over seeds), and its gain over the intact input (none). "
-        f"{GAIN_CAPTION} Flips are the percent of answers that changed."
+        f"{GAIN_CAPTION} Removed is the percent of the words taken away, and Flips that of the answers that changed."
     )
     return Table.of(caption, columns, body, name)
 

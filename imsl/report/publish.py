@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,11 +11,13 @@ import jinja2
 from rich.console import Console
 
 from imsl.data.files import write_text
+from imsl.data.outputs import remember, require_replaceable
 from imsl.errors import InputError
 from imsl.report import figures, tables, terminal
 from imsl.report.exhibit import Exhibit
 
 PIPED_WIDTH = 120
+PAGE_MARK = b"""content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-"""
 # Users' text is escaped by Jinja in HTML, and by the functions of `tables` in the other formats.
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("imsl.report"),
@@ -29,6 +31,8 @@ TEMPLATES = jinja2.Environment(
 def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path:
     """Write `exhibits` under `output`, print them, and return the page. Other files in `output` are left alone.
 
+    It replaces the files of an earlier report, and refuses to replace any that are the user's or have been edited.
+
     Args:
         exhibits: In the order of the page.
         output: A folder.
@@ -41,7 +45,6 @@ def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path
     'index.html'
     """
     page = write_report(exhibits, Path(output).expanduser(), title)
-    # Printing comes last: a closed pipe, as after `| head`, ends the process.
     console = Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns)
     for exhibit in exhibits:
         terminal.show(exhibit, console)
@@ -50,6 +53,8 @@ def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path
 
 def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
     """`publish`, without the printing."""
+    paths = [output / name for name in ("report.md", "index.html", *_names(exhibits))]
+    require_replaceable(paths, is_report(output))
     try:
         for exhibit in exhibits:
             _write_files(exhibit, output)
@@ -57,7 +62,20 @@ def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
         write_text(output / "index.html", _page(exhibits, output, title))
     except OSError as error:
         raise InputError(f"output: cannot write to {output} ({error.strerror}). Choose another folder.") from error
+    finally:
+        remember(paths)
     return output / "index.html"
+
+
+def is_report(folder: Path) -> bool:
+    page = folder / "index.html"
+    return page.is_file() and PAGE_MARK in page.read_bytes()
+
+
+def _names(exhibits: Sequence[Exhibit]) -> Iterator[str]:
+    for exhibit in exhibits:
+        yield from (f"tables/{exhibit.stem(t)}.{ending}" for t in exhibit.all_tables for ending in ("md", "tex", "csv"))
+        yield from (f"figures/{exhibit.stem(f)}.{ending}" for f in exhibit.figures for ending in figures.WITHOUT_DATES)
 
 
 def _write_files(exhibit: Exhibit, output: Path) -> None:

@@ -1,20 +1,16 @@
-"""Paired differences whose uncertainty covers both the examples and the seeds. See docs/reports.md."""
+"""Paired differences whose uncertainty covers both the examples and the seeds. See docs/statistics.md."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import optimize, special
-from statsmodels.stats.contingency_tables import mcnemar
+from numpy.typing import NDArray
+from scipy import signal, stats
 
 from imsl.data.metrics import Floats, Metric
 from imsl.data.runs import Prediction
 from imsl.errors import InputError
-
-LEVEL = 0.05
-POWER = 0.8
-SMALLEST_TAIL = 1e-12
+from imsl.report.estimates import LEVEL, Clusters, Estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +29,7 @@ class Sample:
     def of(
         cls, by_seed: Mapping[int, Sequence[Prediction]], metric: Metric, cluster: str | None = None
     ) -> "Sample | None":
-        """`metric` over the labelled examples, if there are any. `cluster` names a field of the predictions."""
+        """`metric` over the labelled examples, if there are any. `cluster` names another field than `cluster`."""
         seeds = tuple(sorted(by_seed))
         rows = [sorted((p for p in by_seed[seed] if p.label is not None), key=lambda p: p.id) for seed in seeds]
         if not any(rows):
@@ -42,7 +38,7 @@ class Sample:
         for seed, row in zip(seeds, rows, strict=True):
             if tuple(p.id for p in row) != ids:
                 raise InputError(f"Seeds {seeds[0]} and {seed} have predictions for different examples.")
-        clusters = tuple(str(p.details[cluster]) for p in rows[0]) if cluster else None
+        clusters = tuple(str(p.details[cluster]) if cluster else p.cluster for p in rows[0])
         return cls(np.stack([metric(row) for row in rows]), seeds, ids, clusters)
 
     @property
@@ -55,40 +51,15 @@ class Sample:
         return float(self.values.mean(axis=1).std(ddof=1)) if len(self.seeds) > 1 else None
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A mean or a difference of means, with its sources of error as (variance, degrees of freedom)."""
-
-    value: float
-    sources: tuple[tuple[float, int], ...]
-    covers_seeds: bool
-
-    def interval(self, level: float = LEVEL) -> tuple[float, float]:
-        margin = self._margin(level / 2)
-        return self.value - margin, self.value + margin
-
-    def p_value(self, null: float = 0.0) -> float:
-        """Two-sided: the level at which the interval just reaches `null`."""
-        distance = abs(self.value - null)
-        if distance <= self._margin(0.5 - SMALLEST_TAIL):
-            return 1.0
-        if distance >= self._margin(SMALLEST_TAIL):
-            return 2 * SMALLEST_TAIL
-        bounds = math.log(SMALLEST_TAIL), math.log(0.5)
-        return 2 * math.exp(optimize.brentq(lambda tail: self._margin(math.exp(tail)) - distance, *bounds, xtol=1e-14))
-
-    def detectable(self, level: float = LEVEL) -> float:
-        """The smallest true difference that a test at `level` would find four times in five."""
-        return self._margin(level / 2) + self._margin(1 - POWER)
-
-    def _margin(self, tail: float) -> float:
-        # Banerjee's rule, a t quantile for each source. Pooled degrees of freedom reject too often with few seeds.
-        return math.sqrt(sum(variance * special.stdtrit(freedom, tail) ** 2 for variance, freedom in self.sources))
-
-
 def estimate(sample: Sample) -> Estimate:
     """The mean of one system."""
-    return _combine([sample.values], sample.clusters)
+    return replace(_combine([sample.values], sample.clusters), is_share=True)
+
+
+def beats_chance(lead: Sample) -> bool:
+    """Is `above_chance` significantly positive? It is asked of these trained models, so their seeds are averaged."""
+    found = _combine([lead.values.mean(axis=0, keepdims=True)], lead.clusters)
+    return found.value > 0 and found.p_value() < LEVEL
 
 
 def compare(first: Sample, second: Sample) -> Estimate:
@@ -108,13 +79,24 @@ def compare(first: Sample, second: Sample) -> Estimate:
 
 
 def mcnemar_by_seed(first: Sample, second: Sample) -> dict[int, float]:
-    """McNemar's exact p for each seed that two accuracy samples share. It takes examples as independent."""
+    """For each seed that two accuracy samples share, McNemar's exact p, or the sign-flip test's if there are clusters."""
     _require_same_examples(first, second)
-    p_values = {}
+    codes, p_values = _codes(first.clusters or second.clusters, len(first.ids)), {}
     for seed in sorted({*first.seeds} & {*second.seeds}):
-        gap = first.values[first.seeds.index(seed)] - second.values[second.seeds.index(seed)]
-        p_values[seed] = float(mcnemar([[0, (gap > 0).sum()], [(gap < 0).sum(), 0]], exact=True).pvalue)
+        totals = np.bincount(codes, first.values[first.seeds.index(seed)] - second.values[second.seeds.index(seed)])
+        p_values[seed] = _sign_flip_p(np.rint(totals[totals != 0]).astype(int))
     return p_values
+
+
+def _sign_flip_p(totals: NDArray[np.int64]) -> float:
+    """Exact for any number of whole-numbered totals: the sum of the positive ones is a sum of scaled binomials."""
+    chances = np.ones(1)
+    for size, count in zip(*np.unique(np.abs(totals), return_counts=True), strict=True):
+        scaled = np.zeros(size * count + 1)
+        scaled[::size] = stats.binom.pmf(np.arange(count + 1), count, 0.5)
+        chances = signal.convolve(chances, scaled)
+    smaller_side = min(totals[totals > 0].sum(), -totals[totals < 0].sum())
+    return float(np.clip(2 * chances[: smaller_side + 1].sum(), 0, 1))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -125,27 +107,28 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1.0)[np.argsort(order)].tolist()
 
 
-def _combine(arrays: Sequence[Floats], clusters: tuple[str, ...] | None) -> Estimate:
+def _codes(clusters: tuple[str, ...] | None, size: int) -> NDArray[np.intp]:
+    return np.arange(size) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+
+
+def _combine(arrays: Sequence[Floats], names: tuple[str, ...] | None) -> Estimate:
     """The sum of the means of `arrays`, whose examples are shared and whose seeds are independent."""
     by_example = np.sum([array.mean(axis=0) for array in arrays], axis=0)
-    size = len(by_example)
-    codes = np.arange(size) if clusters is None else np.unique(clusters, return_inverse=True)[1]
-    groups = int(codes.max()) + 1
-    if groups < 2:
-        # A variance cannot be estimated from one cluster, so the interval is made wider than any difference.
-        return Estimate(float(by_example.mean()), ((1.0, 1),), covers_seeds=False)
+    codes, mean = _codes(names, len(by_example)), float(by_example.mean())
+    sizes = np.bincount(codes).astype(float)
+
+    def clusters_of(values: Floats) -> Clusters:
+        return Clusters(np.bincount(codes, values).astype(float), sizes)
 
     def variance_of_mean(values: Floats) -> float:
-        totals = np.bincount(codes, values - values.mean())
-        return float(totals @ totals) * groups / (groups - 1) / size**2
+        return clusters_of(values).variance(values.mean()) if len(sizes) > 1 else 0.0
 
     repeated = [array for array in arrays if len(array) > 1]
     seed_sources = [(float(array.mean(axis=1).var(ddof=1)) / len(array), len(array) - 1) for array in repeated]
     # The seed × example interaction is in the variance between seeds and in that between examples. Count it once.
     interaction = sum(sum(map(variance_of_mean, a - a.mean(axis=0))) / (len(a) * (len(a) - 1)) for a in repeated)
-    # One example's worth of variance is added, or systems that agree on a small set would be equal beyond doubt.
-    example_source = (max(0.0, variance_of_mean(by_example) - interaction) + 1 / size**2, groups - 1)
-    return Estimate(float(by_example.mean()), (example_source, *seed_sources), len(repeated) == len(arrays))
+    example_source = (max(0.0, variance_of_mean(by_example) - interaction), len(sizes) - 1)
+    return Estimate(mean, (example_source, *seed_sources), len(repeated) == len(arrays), clusters_of(by_example))
 
 
 def _require_same_examples(first: Sample, second: Sample) -> None:

@@ -6,8 +6,9 @@ from typing import Any
 
 import wandb
 
-from imsl.config.wandb_mode import quieten, resolve_mode
-from imsl.errors import InputError, require_choice
+from imsl.config.wandb_mode import resolve_mode
+from imsl.config.wandb_runs import expendable, wandb_run
+from imsl.errors import require_choice
 from imsl.report.exhibit import Exhibit
 from imsl.report.tables import plain_values
 
@@ -21,13 +22,7 @@ def log_summary(exhibits: Sequence[Exhibit], output: Path, *, mode: Any, **about
     """
     require_choice("mode", mode, ("offline", "online"))
     resolve_mode(mode)  # refuses to go online without a key, where W&B would ask for one
-    quieten()
-    try:
-        quiet = wandb.Settings(console="off", x_disable_stats=True)
-        run = wandb.init(**about, job_type=JOB_TYPE, mode=mode, dir=output, reinit="create_new", settings=quiet)
-    except wandb.Error as error:
-        raise InputError(f"W&B did not start the summary run: {error}\nThe report is in {output}.") from error
-    with run:
+    with expendable(), wandb_run(output, mode, job_type=JOB_TYPE, **about) as run:
         logged: dict[str, object] = {"page": wandb.Html(str(output / "index.html"), inject=False)}
         for exhibit in exhibits:
             for table in exhibit.all_tables:

@@ -13,7 +13,7 @@ from rich.text import Text
 from imsl.report.exhibit import Exhibit, Table
 from imsl.report.tables import cell_text, printable, text_columns
 
-COLOURS = {"supported": "green", "contradicted": "red", "undecided": "yellow", "not tested": "dim"}
+COLOURS = {"supported": "green", "contradicted": "red", "undecided": "yellow", "withheld": "dim", "not tested": "dim"}
 GAP = 2
 
 
@@ -39,6 +39,11 @@ def show(exhibit: Exhibit, console: Console) -> None:
         headline = (verdict.headline.capitalize() + ": ", f"bold {COLOURS[verdict.outcome]}")
         console.print(Text.assemble(headline, printable(verdict.claim.statement)))
         console.print(Padding.indent(Text(printable(verdict.evidence)), 2))
+    if exhibit.departures:
+        console.print()
+        say("The runs behind these verdicts depart from the paper:", "bold")
+    for sentence in exhibit.departures:
+        console.print(Padding.indent(Text(printable(sentence)), 2))
 
 
 def _grids(table: Table, width: int) -> Iterator[Grid]:

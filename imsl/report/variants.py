@@ -87,7 +87,7 @@ class Variant:
         """By seed. Empty unless every finished run has them, so that all figures of a row share their seeds."""
         if name not in self._predictions:
             complete = all(name in run.prediction_names() for run in self.finished)
-            self._predictions[name] = {run.config["seed"]: _read(run, name) for run in self.finished if complete}
+            self._predictions[name] = {run.config["seed"]: run.predictions(name) for run in self.finished if complete}
         return self._predictions[name]
 
     def sample(self, name: str, metric: Metric, cluster: str | None = None) -> Sample | None:
@@ -96,7 +96,7 @@ class Variant:
         Args:
             name: Of a predictions file, such as `dev`.
             metric: Such as `imsl.data.metrics.accuracy`.
-            cluster: A field of the predictions that dependent examples share.
+            cluster: A field of the predictions that dependent examples share, if it is not the field `cluster`.
 
         >>> from imsl.data.metrics import accuracy
         >>> settings(find_runs(runs))[0].variants[0].sample("dev", accuracy).values.shape
@@ -212,11 +212,3 @@ def caveats(variants: Sequence[Variant]) -> list[str]:
         reason = f" ({run.record['error']})" if run.record.get("error") else ""
         notes.append(f"Left out: {run.path.name}, {run.status}{reason}.")
     return list(dict.fromkeys(notes))
-
-
-def _read(run: Run, name: str) -> list[Prediction]:
-    try:
-        return run.predictions(name)
-    except (ValueError, KeyError) as error:
-        file = run.path / "predictions" / f"{name}.jsonl"
-        raise InputError(f"{file} is damaged ({error}). Delete its run folder.") from error

@@ -10,7 +10,9 @@ import lightning as L
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from imsl.config.code import code_digest
 from imsl.config.schema import DataConfig, JobConfig
+from imsl.config.targets import foreign_targets
 from imsl.data.files import cache_reads
 from imsl.data.metrics import class_metrics
 from imsl.data.runs import Prediction
@@ -49,6 +51,13 @@ class Task(ABC):
         """Raise InputError for whatever can be seen to be wrong without loading weights."""
         _ = self.data
 
+    def unused_keys(self) -> dict[str, str]:
+        """Keys or sections of the config that this job does not read, each with the reason.
+
+        Typing one is refused, and none counts in the job's id.
+        """
+        return {"data.fraction": "a probe trains nothing"} if self.config.is_probe else {}
+
     def notes(self) -> list[str]:
         """What a user should know about the data, printed before training and kept in the run."""
         return list(self.data.summary.notes)
@@ -73,9 +82,9 @@ class Task(ABC):
         """What a user should know about the finished job's answers."""
         return []
 
-    def read_corpus(self, kind: type[AnyCorpus], wanted: str) -> AnyCorpus:
+    def read_corpus(self, kind: type[AnyCorpus], wanted: str, data: DataConfig | None = None) -> AnyCorpus:
         """What `data._target_` returns, which must be a `kind`. `wanted` describes that to the user."""
-        corpus = _read_once(json.dumps(self.config.data.replace({"fraction": 1.0}).to_dict()))
+        corpus = _read_once(json.dumps((data or self.config.data).replace({"fraction": 1.0}).to_dict()))
         if not isinstance(corpus, kind):
             raise InputError(f"system={self.config.system} cannot use data={self.config.data.name}: it needs {wanted}.")
         return corpus
@@ -85,6 +94,10 @@ class WeightlessTask(Task):
     """A system that answers by a rule, or by calling something else."""
 
     metrics = staticmethod(class_metrics)
+
+    def unused_keys(self) -> dict[str, str]:
+        keys = ("backbone", "tuning", "batch", "optimizer", "checkpoint", "trainer", "callbacks", "init", "recipe")
+        return super().unused_keys() | dict.fromkeys(keys, "it has no model")
 
     @abstractmethod
     def predict(self) -> dict[str, list[Prediction]]:
@@ -140,13 +153,55 @@ class ModelTask(Task):
 
     def table(self, inputs: Any, encode: Callable[[], Iterable[Encoded]], code: str) -> TokenTable:
         """`encode()`, cached by its `inputs` and its source file `code`. What a saved model scores is not kept."""
-        return TokenTable.of(encode()) if self.saved else TokenTable.cached(inputs, self.source.tokenizer, encode, code)
+        if self.saved:
+            return TokenTable.of(encode())
+        plugin = code_digest(foreign_targets(self.config.task.to_dict()))  # it may encode through helpers
+        return TokenTable.cached([inputs, plugin], self.source.tokenizer, encode, code)
 
     def check(self) -> None:
         super().check()
         limit = pretrained.position_limit(self.source.config)
         require_number("backbone.max_length", self.config.backbone.max_length, 8, limit, whole=True)
         pretrained.check_tokenizer(self.source.files)
+
+    @property
+    def trains(self) -> bool:
+        return self.config.trainer.takes_steps and not self.saved and not self.config.is_probe
+
+    @property
+    def learning_rates(self) -> set[str]:
+        """Those in use: `lr` if any pretrained weight is trained, and `head_lr` if any new one is."""
+        return {"head_lr"} if self.config.tuning.method == "head" else {"lr", "head_lr"}
+
+    def unused_keys(self) -> dict[str, str]:
+        config, unused = self.config, super().unused_keys()
+        for key, method in {"tuning.layers": "top", "tuning.rank": "lora"}.items():
+            if config.tuning.method != method:
+                unused[key] = f"it needs tuning.method={method}"
+        if config.init:
+            unused |= dict.fromkeys(["backbone.name", "backbone.revision"], "the model is that of init")
+        if config.batch.size:
+            unused["batch.tokens"] = f"a step has batch.size={config.batch.size} examples. Add batch.size=null"
+        if "lr" not in self.learning_rates and config.optimizer.head_lr is not None:
+            unused["optimizer.lr"] = "only new weights are trained, and those at optimizer.head_lr"
+        if "head_lr" not in self.learning_rates:
+            unused["optimizer.head_lr"] = "no new weights are trained"
+        if not self.trains:
+            keys = [
+                "optimizer",
+                "callbacks",
+                "checkpoint.select",
+                "batch.size",
+                "batch.tokens",
+                "tuning.dropout",
+                "loss",
+            ]
+            if self.source.saved or not self.earlier_stage():  # which would inherit these
+                keys += ["backbone.dropout", "trainer.accumulate_grad_batches", "trainer.gradient_clip_val"]
+            keys += ["trainer.max_epochs", "tuning"] if config.is_probe and not self.saved else []
+            keys += ["trainer.max_epochs"] if self.saved else []
+            unused |= dict.fromkeys(keys, "this job trains nothing")
+        return unused
 
     def check_tokens(self) -> None:
         """The checks that must tokenise the data. They are slow, so only a job that is about to run gets them."""
@@ -161,8 +216,8 @@ class ModelTask(Task):
         return sentences
 
     def models(self) -> list[str]:
-        """The pretrained models that the job loads."""
-        return [self.source.name]
+        """The pretrained models that the job loads, each at the revision that its config gives it."""
+        return [] if self.source.saved else [self.source.files]
 
     def earlier_stage(self) -> Mapping[str, Any] | None:
         """The config of a job that must finish first. Its run folder is then given as `stage_path`."""
@@ -188,7 +243,7 @@ class ModelTask(Task):
         return {weight for weight in reloadable if not weight.requires_grad}
 
     def save(self, module: TaskModule, folder: Path, whole: bool = False) -> None:
-        weights.save(module, self.source.tokenizer, folder, set() if whole else self.omitted_weights(module))
+        weights.save(module, self.source, folder, set() if whole else self.omitted_weights(module))
 
 
 def open_task(config: JobConfig) -> Any:

@@ -28,8 +28,11 @@ RESERVED = {
 }  # fmt: skip
 
 
-def check_trainer(config: JobConfig, data: TaskDataModule) -> None:
-    """Lightning and PyTorch check their own arguments, on a Trainer and an optimiser that are then thrown away."""
+def check_trainer(config: JobConfig, data: TaskDataModule, must_select: bool = False) -> None:
+    """Lightning and PyTorch check their own arguments, on a Trainer and an optimiser that are then thrown away.
+
+    Unless the job `must_select`, one with no validation split keeps its last weights, and says so.
+    """
     settings, known = config.trainer.to_dict(), inspect.signature(L.Trainer.__init__).parameters
     for key in settings:
         if key not in known:
@@ -46,6 +49,11 @@ def check_trainer(config: JobConfig, data: TaskDataModule) -> None:
     except (MisconfigurationException, LookupError, TypeError, ValueError) as error:
         raise InputError(f"trainer, optimizer or callbacks: {error}") from error
     split = data.validation_split if data.validation_split in data.evaluation else None
+    if must_select and config.checkpoint.select == "best" and not split:
+        raise InputError(
+            "checkpoint.select=best needs a validation split, and this job has none. "
+            "Set data.validation_share=0.1, or checkpoint.select=last."
+        )
     for metric in [config.objective, *(getattr(callback, "monitor", None) for callback in callbacks)]:
         if metric and re.match(r"(validation|dev|test)[./]", metric) and metric.partition("/")[0] != split:
             remedy = f"name {split}/accuracy" if split else "train on data that has a validation split"

@@ -1,33 +1,42 @@
 """Writing a module's weights as safetensors, and bringing them back. No pickle."""
 
+import shutil
 from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_model, save_file, save_model
 from torch import Tensor
-from transformers import PreTrainedTokenizerBase
 
 from imsl.data.files import atomic, write_json
 from imsl.data.runs import FORMAT_VERSION
 from imsl.errors import InputError
 from imsl.models import pretrained
 from imsl.models.saved import BACKBONE, DESCRIPTION, WEIGHTS, SavedModel
+from imsl.models.source import BackboneSource
 from imsl.training.module import TaskModule
 
 
-def save(module: TaskModule, tokenizer: PreTrainedTokenizerBase, folder: Path, omitted: set[Tensor]) -> None:
+def save(module: TaskModule, source: BackboneSource, folder: Path, omitted: set[Tensor]) -> None:
     """The `omitted` weights are those of the pretrained model, which is then named by its revision."""
     with atomic(folder) as draft:
         module.backbone.model.config.save_pretrained(draft / BACKBONE)
-        tokenizer.save_pretrained(draft / BACKBONE)
+        source.tokenizer.save_pretrained(draft / BACKBONE)
         if omitted:
             save_file({name: w.detach() for name, w in module.named_parameters() if w not in omitted}, draft / WEIGHTS)
         else:
             save_model(module, str(draft / WEIGHTS))
-        revision = pretrained.revision(str(module.config.backbone.name)) if omitted else None
-        description = {"format_version": FORMAT_VERSION, "base_revision": revision, "config": module.config.to_dict()}
-        write_json(draft / DESCRIPTION, description)
+        base: dict[str, str | None] = {"base_revision": pretrained.revision(source.base) if omitted else None}
+        if omitted and Path(source.base).is_dir():
+            base["base_folder"] = str(Path(source.base).resolve())
+        write_json(draft / DESCRIPTION, {"format_version": FORMAT_VERSION, **base, "config": module.config.to_dict()})
+        share_weights(draft)
+
+
+def share_weights(folder: Path) -> None:
+    """Safetensors writes for the owner alone. Colleagues should be able to read these as they can any other file."""
+    for file in folder.rglob("*.safetensors"):
+        shutil.copymode(folder / DESCRIPTION, file)
 
 
 def load_into(module: TaskModule, saved: SavedModel, omitted: set[Tensor]) -> None:

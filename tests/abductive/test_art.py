@@ -16,7 +16,7 @@ from imsl.data.tokens import TokenTable
 from imsl.errors import InputError
 from imsl.models.batch import Item
 from tests import tiny
-from tests.art_files import ROWS, write_archive, write_art
+from tests.art_files import ROWS, no_second_source, write_archive, write_art
 from tests.servers import closed_port, serving
 
 
@@ -81,6 +81,11 @@ def test_the_sample_has_several_hypotheses_of_each_kind_and_new_dev_stories():
     corpus = read_art(source="demo")
     assert all(story.grades.count(1) >= 2 and story.grades.count(0) >= 2 for story in training(corpus))
     assert not {row.obs1 for row in corpus.train} & {row.obs1 for row in corpus.evaluation["dev"]}
+
+
+@pytest.fixture(autouse=True)
+def no_other_source(monkeypatch):
+    no_second_source(monkeypatch)
 
 
 def test_the_archive_is_downloaded_checked_and_kept(tmp_path, monkeypatch):

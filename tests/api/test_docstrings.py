@@ -15,7 +15,7 @@ import torch
 import imsl as package
 from context_probe.records import IdiomPair
 from imsl.data.runs import find_runs
-from imsl.jobs.compose import merged
+from imsl.jobs.overrides import merged
 from tests.tasks import task_of
 
 ROOT = Path(__file__).parents[2]

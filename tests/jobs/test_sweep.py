@@ -221,7 +221,7 @@ def test_two_commands_that_want_one_job_run_it_once(quick, tmp_path, monkeypatch
 def test_a_wandb_outage_loses_nothing(train, monkeypatch, capsys):
     monkeypatch.setenv("WANDB_BASE_URL", f"http://127.0.0.1:{closed_port()}")
     monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
-    monkeypatch.setattr("imsl.training.loggers.INIT_SECONDS", 2)
+    monkeypatch.setattr("imsl.config.wandb_runs.INIT_SECONDS", 2)
     run = train("logger=wandb", "trainer.max_steps=1")
     assert run.config["logger"]["mode"] == "online" and "W&B cannot be reached" in capsys.readouterr().err
     assert run.metrics.items() <= offline_runs(run.path)[0].history[-1].items()

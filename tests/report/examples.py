@@ -1,8 +1,8 @@
 """An exhibit full of text that some format would take for a command."""
 
 from imsl.report.claims import Claim, Comparison, judge
+from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Column, Exhibit, Figure, Interval, PValue, Spread, Table
-from imsl.report.statistics import Estimate
 
 BROWSER_FLAGS = [
     "--disable-gpu",

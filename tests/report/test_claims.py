@@ -1,7 +1,7 @@
 import pytest
 
 from imsl.report.claims import Claim, Comparison, judge
-from imsl.report.statistics import Estimate
+from imsl.report.estimates import Estimate
 
 
 def claim(*points, error=0.5, size=0.0, seeds=True, **options):

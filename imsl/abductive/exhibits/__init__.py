@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from imsl.abductive.exhibits import ablation, figure5, figure6, figure7, overview, paper_claims, table3
-from imsl.abductive.exhibits.measures import describe
+from imsl.abductive.exhibits.measures import describe, unclustered
 from imsl.data.runs import Run
 from imsl.report.catalogue import Catalogue, Entry
 from imsl.report.exhibit import Exhibit
@@ -21,7 +21,7 @@ def _entry(name: str, module: Any) -> Entry[Setting]:
             return None
         tables, figures, notes = map(tuple, module.parts(variants))
         verdicts = tuple(paper_claims.verdicts(setting)[claim] for claim in module.CLAIMS)
-        about, notes = describe(setting, variants), (*notes, *caveats(variants))
+        about, notes = describe(setting, variants), (*notes, *caveats(variants), *unclustered(variants))
         return Exhibit(name, module.TITLE, about, tables, figures, verdicts, notes)
 
     return Entry(exhibit, lambda setting: module.informative(module.select(setting)))

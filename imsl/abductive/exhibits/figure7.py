@@ -44,19 +44,22 @@ def parts(variants: Sequence[Variant]) -> Parts:
     grids = [[v for v in variants if systems.comparable(variant, v)] for variant in variants]
     grid = max(grids, key=lambda members: (sum(bool(v.finished) for v in members), len(members)))
     drawn = [row for row in rows if row.variant in grid]
-    best = max(grid, key=systems.dev_accuracy)
-    chosen = next((row for row in drawn if row.variant is best and DEV_ACCURACY.sample(best)), None)
+    top = max(map(systems.dev_accuracy, grid))
+    best = [row for row in drawn if row.variant and top >= 0 and math.isclose(systems.dev_accuracy(row.variant), top)]
 
     table = systems_table(SPREAD, "Setting of the loss", rows, _label, MEASURES)
     figures, notes = [], []
-    if chosen:
-        caption = "Accuracy in percent: mean ± standard deviation over seeds. The frame marks the best cell on dev."
-        figures.append(Figure(caption, partial(_draw, drawn, cells, chosen.system), (6.5, 2.9)))
-        ties = sum(math.isclose(systems.dev_accuracy(v), systems.dev_accuracy(best)) for v in grid) - 1
-        name = _label(chosen) + (f", tied with {ties} more" if ties else "")
-        notes.append(f"Best on dev: {name}. Being the best of many, its dev figure is biased upward.")
+    if best:
+        caption = "Accuracy in percent: mean ± standard deviation over seeds."
+        if len(best) == 1:
+            caption += " The frame marks the best cell on dev."
+            notes.append(f"Best on dev: {_label(best[0])}. Being the best of many, its dev figure is biased upward.")
+        else:
+            notes.append(f"No cell is best on dev: {len(best)} tie ({'; '.join(map(_label, best))}).")
+        framed = best[0].system if len(best) == 1 else None
+        figures.append(Figure(caption, partial(_draw, drawn, cells, framed), (6.5, 2.9)))
         if len(drawn) < len(variants):
-            notes.append("Runs that differ from it in more than γ and α are in the table only.")
+            notes.append("Runs that differ from those drawn in more than γ and α are in the table only.")
     return [table], figures, notes
 
 
@@ -70,7 +73,7 @@ def _cell(variant: Variant | None, measure: Measure) -> str:
     return variant.seeds_text if variant and not variant.finished else "missing"
 
 
-def _draw(rows: Sequence[SystemRow], cells: Sequence[System], best: System, canvas: Canvas) -> None:
+def _draw(rows: Sequence[SystemRow], cells: Sequence[System], best: System | None, canvas: Canvas) -> None:
     gammas, alphas = sorted({cell.gamma or 0 for cell in cells}), sorted({cell.alpha or 0 for cell in cells})
     variants = {row.system: row.variant for row in rows}
     grid = [[variants.get(replace(IMSL, gamma=gamma, alpha=alpha)) for alpha in alphas] for gamma in gammas]
@@ -79,8 +82,9 @@ def _draw(rows: Sequence[SystemRow], cells: Sequence[System], best: System, canv
         spreads = [[measure.spread(variant) for variant in line] for line in grid]
         means = np.array([[spread.mean if spread else np.nan for spread in line] for line in spreads])
         image = heatmap(axes, means, [[_cell(variant, measure) for variant in line] for line in grid], least_span=4)
-        corner = alphas.index(best.alpha or 0) - 0.5, gammas.index(best.gamma or 0) - 0.5
-        axes.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor=COLOURS[1], linewidth=2, clip_on=False))
+        if best:
+            corner = alphas.index(best.alpha or 0) - 0.5, gammas.index(best.gamma or 0) - 0.5
+            axes.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor=COLOURS[1], linewidth=2, clip_on=False))
         axes.set_xticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas])
         axes.set_yticks(range(len(gammas)), [f"{gamma:g}" for gamma in gammas])
         axes.set(xlabel="Balance α", ylabel="Focus γ", title=f"{measure.title} (%)")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from imsl.abductive.exhibits.systems import MAJORITY, System, SystemRow, counterpart
 from imsl.data.metrics import Metric, accuracy, auc, centred_auc, flips
+from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Cell, Figure, Interval, Spread, Table
-from imsl.report.statistics import Estimate, Sample, compare
+from imsl.report.statistics import Sample, compare
 from imsl.report.variants import Setting, Variant, amount
 
 Label = Callable[[SystemRow], str]
@@ -78,3 +79,14 @@ def describe(setting: Setting, variants: Sequence[Variant]) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:g}%"
+
+
+def unclustered(variants: Sequence[Variant]) -> list[str]:
+    """A note on runs of release 0.1.0, whose predictions do not say which story a row belongs to."""
+    own = (variant for variant in variants if variant.config.get("data.name") != "art")  # ART's rows are each a story
+    if all("cluster" in rows[0].details for variant in own for rows in variant.predictions("dev").values() if rows):
+        return []
+    return [
+        "Some runs do not record the story of each row. If a story has several rows, their intervals are too narrow. "
+        "Repeat them with rerun=true."
+    ]

@@ -1,4 +1,4 @@
-"""The paper's claims, each turned into comparisons between runs. docs/reports.md states the rules."""
+"""The paper's claims, each turned into comparisons between runs. docs/statistics.md states the rules."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,9 +9,13 @@ from imsl.abductive.exhibits import systems
 from imsl.abductive.exhibits.measures import NAMED_MEASURES, Measure, held_out, percent
 from imsl.abductive.exhibits.systems import IMSL, System
 from imsl.data.files import read_published
+from imsl.data.metrics import above_chance
 from imsl.report.claims import Claim, Comparison, Verdict, judge
+from imsl.report.departures import departures
+from imsl.report.statistics import beats_chance
 from imsl.report.variants import Setting, Variant
 
+LASTING = read_published("departures.yaml")["abductive"]
 RIVALS = {
     **{name: [system] for name, system in systems.USUAL.items()},
     "imsl_with_cross_entropy": [IMSL.with_loss(systems.CROSS_ENTROPY)],
@@ -38,7 +42,11 @@ def _claim(setting: Setting, name: str, stated: Mapping[str, Any]) -> Claim:
     measure = NAMED_MEASURES[stated["measure"]] if "measure" in stated else held_out(involved)
     comparisons = tuple(_comparison(*pair, measure, setting.variants) for group in groups for pair in group)
     stand_in = any(variant.is_stand_in for variant in involved) or ("fractions" not in stated and main < 1)
-    return replace(claim, comparisons=comparisons, stand_in=stand_in)
+    named = {variant: System.of(variant).label for variant in involved}
+    varied = ("head", "loss", *(["data.fraction"] if "fractions" in stated else []))
+    found = [sentence for variant, label in named.items() for sentence in departures(label, variant, varied=varied)]
+    found += [text for name, text in LASTING.items() if any(variant.config["system"] == name for variant in involved)]
+    return replace(claim, comparisons=comparisons, stand_in=stand_in, departures=tuple(dict.fromkeys(found)))
 
 
 def _pairs(variants: Sequence[Variant], share: float, rivals: Sequence[System]) -> list[tuple[Variant, Variant]]:
@@ -58,4 +66,6 @@ def _comparison(ours: Variant, theirs: Variant, measure: Measure, variants: Sequ
     difference = measure.difference(ours, theirs)
     assert difference is not None  # both have labelled dev predictions, and test is used only if both have it
     where = f" at {percent(share)}" if share < 1 else ""
-    return Comparison(f"{measure.title}{where} of {labels[ours]} minus that of {labels[theirs]}", difference)
+    leads = {labels[variant] + where: variant.sample(measure.split, above_chance) for variant in (ours, theirs)}
+    at_chance = tuple(name for name, lead in leads.items() if lead and not beats_chance(lead))
+    return Comparison(f"{measure.title}{where} of {labels[ours]} minus that of {labels[theirs]}", difference, at_chance)

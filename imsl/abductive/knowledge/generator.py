@@ -2,17 +2,17 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Annotated, Literal
 
 import torch
-from filelock import FileLock
 from pydantic import Field
 from tqdm import tqdm
 from transformers import AutoModelForSeq2SeqLM
 
 from imsl.abductive.knowledge.relations import RELATIONS, Inference
 from imsl.config.types import Count, Location, Mark, Section
-from imsl.data.cache import Store, entry
+from imsl.data.cache import Store, entry, locked
 from imsl.data.files import fingerprint
 from imsl.errors import InputError
 from imsl.fast.attention import has_flash_attention
@@ -36,8 +36,8 @@ class KnowledgeConfig(Section):
 
 
 class KnowledgeGenerator:
-    def __init__(self, settings: KnowledgeConfig) -> None:
-        self.model, self.settings = settings.generator, settings
+    def __init__(self, settings: KnowledgeConfig, pinned: str | None = None) -> None:
+        self.model, self.settings = pinned or settings.generator, settings
 
     def fingerprint(self) -> str:
         if not pretrained.load_config(self.model).is_encoder_decoder:
@@ -54,13 +54,14 @@ class KnowledgeGenerator:
             for sentence, name in itertools.product(sentences, self.settings.relations)
         }
         store, distinct = Store(entry("knowledge", self.fingerprint(), [__file__])), sorted(set(prompts.values()))
+        answers: dict[bytes, bytes] = {}
         # Its own share first. For another's it waits, or does the work if that rank has not begun.
         for share in (*range(rank, ranks), *range(rank)):
-            with FileLock(f"{store.path}.{share}.lock"):
-                known = set(map(bytes.decode, store.get(map(str.encode, distinct[share::ranks]))))
-                for batch in self._answer(set(distinct[share::ranks]) - known, device):
-                    store.put({prompt.encode(): answer.encode() for prompt, answer in batch.items()})
-        answers = store.get(map(str.encode, distinct))
+            with locked(Path(f"{store.path}.{share}")):
+                answers |= store.get(map(str.encode, distinct[share::ranks]))
+                for batch in self._answer({p for p in distinct[share::ranks] if p.encode() not in answers}, device):
+                    store.put(new := {prompt.encode(): answer.encode() for prompt, answer in batch.items()})
+                    answers |= new
         return [Inference(*key, answers[prompt.encode()].decode() or "none") for key, prompt in prompts.items()]
 
     def _answer(self, prompts: set[str], device: torch.device) -> Iterator[dict[str, str]]:

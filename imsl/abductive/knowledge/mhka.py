@@ -17,6 +17,7 @@ from imsl.abductive.module import HypothesisScorer
 from imsl.abductive.task import RankingTask
 from imsl.config.schema import JobConfig
 from imsl.data.files import fingerprint
+from imsl.data.outputs import remember, require_replaceable
 from imsl.data.tokens import Encoded, TokenTable, share_budget, token_ids
 from imsl.errors import InputError
 from imsl.models import pretrained
@@ -60,14 +61,14 @@ class MhkaTask(RankingTask):
         super().__init__(config, saved)
         own = {key: saved.folder / name for key, name in EXPORTED_AS.items()} if saved else {}
         self.settings = self.config.knowledge.replace({key: str(path) for key, path in own.items() if path.exists()})
-        self.generator = KnowledgeGenerator(self.settings)
+        self.generator = KnowledgeGenerator(self.settings, self.config.pinned(self.settings.generator))
 
     def export_extras(self, folder: Path) -> None:
         if self.given is not None:
             write_knowledge(folder / EXPORTED_AS["path"], self.given)
         else:
-            model = load_model(self.settings.generator, auto_class=AutoModelForSeq2SeqLM)
-            for part in (model, pretrained.load_tokenizer(self.settings.generator)):
+            model = load_model(self.generator.model, auto_class=AutoModelForSeq2SeqLM)
+            for part in (model, pretrained.load_tokenizer(self.generator.model)):
                 part.save_pretrained(folder / EXPORTED_AS["generator"])
 
     @cached_property
@@ -128,6 +129,10 @@ class MhkaTask(RankingTask):
         gaps = [f"{len(missing):,} of {total:,} sentences have no inference in the knowledge file."] if missing else []
         return super().notes() + gaps
 
+    def unused_keys(self) -> dict[str, str]:
+        keys = ("knowledge.generator", "knowledge.prompt", "knowledge.max_new_tokens") if self.settings.path else ()
+        return super().unused_keys() | dict.fromkeys(keys, "the inferences come from knowledge.path")
+
     def models(self) -> list[str]:
         return super().models() + ([self.generator.model] if self.given is None else [])
 
@@ -137,7 +142,7 @@ class MhkaTask(RankingTask):
     def stand_ins(self) -> list[str]:
         sentences = super().stand_ins()
         if self.given is None and self.settings.prompt != "comet":
-            sentences.append(f"Knowledge from {self.generator.model} stands in for COMET's.")
+            sentences.append(f"Knowledge from {self.settings.generator} stands in for COMET's.")
         if len(self.settings.relations) < len(RELATIONS):
             sentences.append(f"The knowledge covers {len(self.settings.relations)} of {len(RELATIONS)} relations.")
         return sentences
@@ -149,7 +154,9 @@ def sentences_of(triples: Sequence[Triple]) -> list[str]:
 
 def write_knowledge_file(config: JobConfig) -> int:
     """Generate inferences for every sentence of the config's data into the file `output`."""
-    task = MhkaTask(hardware.resolve(config))
+    task, output = MhkaTask(hardware.resolve(config)), Path(config.output).expanduser()
+    require_replaceable([output])
     inferences = task.inferences(sentences_of(task.data.triples))
-    write_knowledge(Path(config.output).expanduser(), inferences)
+    write_knowledge(output, inferences)
+    remember([output])
     return len(inferences)

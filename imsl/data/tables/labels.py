@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,11 @@ from imsl.errors import InputError, require_choice
 
 LABEL_COLUMNS = ("labels", "gold_label", "gold", "correct_answer", "answer", "is_correct", "correct", "target")
 
+UNLABELLED = "unlabelled"  # the split of those rows of the training data that have no label
+
+_NOT_AVAILABLE = {"na", "nan", "null"}  # how R, pandas and databases write an empty cell
+MERGED = "These labels are merged, and read"
+_THREE_WAY = {"neutral", "contradiction"}
 _YES = {"true", "yes", "y", "correct", "right", "positive", "plausible", "acceptable", "entailment", "entailed", "e"}
 _NO = {
     "false", "no", "incorrect", "wrong", "negative", "implausible", "unacceptable",
@@ -30,17 +35,37 @@ def _key(label: str) -> float | str:
     return column_key(label) if number is None else number
 
 
-def labels_of(records: Sequence[Record], required: bool = False) -> list[str]:
-    """Each row's label, empty where it has none. A table that says -1 throughout has none."""
-    labels = [record.optional("label") for record in records]
-    labels = [""] * len(labels) if all(as_number(label) == -1 for label in labels) else labels
-    if required and "" in labels:
-        record, remedy = records[labels.index("")], "Fill it in or delete the row."
+def is_missing(label: str) -> bool:
+    """Empty, or one of the marks that corpora give a row on which the annotators did not agree."""
+    return label in ("", "-", "–", "—", "−") or as_number(label.replace("−", "-")) == -1
+
+
+def labels_by_split(records: Mapping[str, Sequence[Record]], positive: Any = None) -> dict[str, list[str]]:
+    """Each row's label, empty where it has none. `positive` is the label that means yes, if the user named one."""
+    labels = {split: [record.optional("label") for record in rows] for split, rows in records.items()}
+    # Labels of 1 and -1 are two classes, once the user has said which means yes.
+    is_signed = positive is not None and {_key(text) for some in labels.values() for text in set(some) if text} == {
+        1,
+        -1,
+    }
+    return {
+        split: some if is_signed and not all(map(is_missing, some)) else ["" if is_missing(t) else t for t in some]
+        for split, some in labels.items()
+    }
+
+
+def require_labels(records: Sequence[Record], labels: Sequence[object]) -> None:
+    """Of the rows to train on, some must have one."""
+    if not any(labels):
+        record, remedy = records[0], "Fill them in."
         if "label" not in record.columns:
             names = ", ".join(record.row.values)
             remedy = f"The columns are {names}: name the one with the labels as data.columns.label=NAME."
-        raise InputError(f"{record.where}: no label, and training needs one. {remedy}")
-    return labels
+        raise InputError(f"{record.where}: no label, here or in the other rows, and training needs them. {remedy}")
+
+
+def unlabelled_note(count: int) -> str:
+    return f"{count:,} rows to train on have no label. They are predicted as the split `{UNLABELLED}`, and not scored."
 
 
 @dataclass(frozen=True)
@@ -51,9 +76,8 @@ class BinaryLabels:
     graded: bool = False  # numbers between 0 and 1 are allowed
 
     def __call__(self, record: Record, label: str) -> float | None:
-        if not label:
+        if not label or (key := _key(label)) in _NOT_AVAILABLE - {_key(str(self.positive))}:
             return None
-        key = _key(label)
         if self.positive is not None:
             return float(key == _key(str(self.positive)))
         if key in _YES or key in _NO:
@@ -69,12 +93,19 @@ class BinaryLabels:
         """How the labels were read, where they could have meant something else."""
         seen = {_key(label): label for label in labels if label}
         if self.positive is None:
-            return [f"The label 1 is read as {meaning}. If it is not, set data.positive_label."] if 1 in seen else []
+            notes = [f"The label 1 is read as {meaning}. If it is not, set data.positive_label."] if 1 in seen else []
+            return notes + (
+                [f"{MERGED} as not {meaning}: neutral and contradiction."] if _THREE_WAY <= seen.keys() else []
+            )
         if seen and _key(str(self.positive)) not in seen:
             shown = ", ".join(list(seen.values())[:10])
             raise InputError(f"data.positive_label={self.positive}: no row has that label. The labels are: {shown}.")
-        others = [label for key, label in seen.items() if key != _key(str(self.positive))]
-        return [f"These labels are read as not {meaning}: {', '.join(others[:20])}."] if others else []
+        others = [label for key, label in seen.items() if key not in {_key(str(self.positive)), *_NOT_AVAILABLE}]
+        return (
+            [f"{MERGED if len(others) > 1 else 'These labels are read'} as not {meaning}: {', '.join(others[:20])}."]
+            if others
+            else []
+        )
 
 
 @dataclass(frozen=True)

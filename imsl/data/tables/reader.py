@@ -65,7 +65,7 @@ class Reader:
         hub_id = _HUB_ID.fullmatch(str(source))
         if not hub_id or path.suffix.lower() in SUFFIXES or path.parent.exists():
             raise InputError(f"{self.key}: {path} does not exist.")
-        return _in_memory(str(source), self._from_hub(hub_id[1], hub_id[2]))
+        return _in_memory(str(source), from_the_hub(hub_id[1], hub_id[2], self.key))
 
     def folder(self, folder: Path) -> dict[str, TableSource]:
         if any((folder / name).is_file() for name in ("dataset_dict.json", "state.json")):
@@ -141,17 +141,18 @@ class Reader:
     def _shards(self, files: Sequence[Path]) -> Iterator[Row]:
         return chain.from_iterable(map(self.file, files))
 
-    def _from_hub(self, name: str, configuration: str | None) -> Any:
-        import datasets
 
-        try:
-            return datasets.load_dataset(name, configuration)
-        except Exception as error:  # the library passes on the errors of whichever HTTP client and file format it met
-            reason = " ".join(str(error).split())[:300]
-            raise InputError(
-                f"{self.key}: {name} is no file or folder here, and could not be loaded from the hub: {reason}\n"
-                f"A configuration is named like this: {name}:NAME."
-            ) from error
+def from_the_hub(name: str, configuration: str | None = None, key: str = "data.path") -> Any:
+    import datasets
+
+    try:
+        return datasets.load_dataset(name, configuration)
+    except Exception as error:  # the library passes on the errors of whichever HTTP client and file format it met
+        reason = " ".join(str(error).split())[:300]
+        raise InputError(
+            f"{key}: {name} is no file or folder here, and could not be loaded from the hub: {reason}\n"
+            f"A configuration is named like this: {name}:NAME."
+        ) from error
 
 
 def column_note(records: Iterable[Record]) -> list[str]:

@@ -1,0 +1,1 @@
+runs: runs # a folder with run folders in it, at any depth

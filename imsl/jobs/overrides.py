@@ -1,0 +1,83 @@
+"""Overrides as users type them: Hydra's grammar, and plain text where a key holds a path or a name."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException
+
+from imsl.config.composition import key_of
+from imsl.config.schema import JobConfig
+from imsl.config.types import Mark, is_under
+from imsl.data.runs import escaped
+from imsl.errors import InputError
+
+# Users type these with spaces, brackets and letters that Hydra's grammar lacks. `runs` and `input` belong to verbs.
+TEXT_KEYS = JobConfig.marked(Mark.TEXT) | {"runs", "input"}
+UNNAMED_KEYS = JobConfig.marked(Mark.NO_EFFECT)
+NEW_PATHS = ("output", "report")  # which need not exist, so only -m makes a comma in them a sweep
+QUOTES = "'\""
+# A function such as choice(…), a dict, a list of several, an escaped comma, or a quoted item.
+HYDRA_SYNTAX = re.compile(r"""^\w+\(.*\)$|^\{.*\}$|^\[.*,.*\]$|\\,|,\s*['"]""")
+
+
+def merged(*layers: Sequence[str]) -> list[str]:
+    """One override for each key, from the last layer that has it."""
+    return list({key_of(override): override for layer in layers for override in layer}.values())
+
+
+def quoted(value: object) -> str:
+    """A value that reaches the config exactly as it is."""
+    text = escaped(str(value))
+    return "'" + re.sub(r"(\\*)('|$)", lambda found: found[1] * 2 + ("\\'" if found[2] else ""), text) + "'"
+
+
+def job_name(overrides: Sequence[str]) -> str:
+    """Those that can change a result, with paths cut to their last part."""
+
+    def shortened(line: str) -> str:
+        key, _, value = line.partition("=")
+        return f"{key}={Path(value.strip(QUOTES)).name}" if is_under(key, TEXT_KEYS) or "/" in value else line
+
+    return ",".join(shortened(line.lstrip("+")) for line in overrides if not is_under(key_of(line), UNNAMED_KEYS))
+
+
+def for_hydra(line: str) -> str:
+    """An override in Hydra's own grammar."""
+    return with_plus(with_text_quoted(line))
+
+
+def with_plus(line: str) -> str:
+    """Any of Lightning's arguments may be typed without Hydra's plus. They are checked against the Trainer."""
+    return f"++{line}" if line.startswith("trainer.") else line
+
+
+def with_text_quoted(line: str, multirun: bool = True) -> str:
+    key, equals, value = line.partition("=")
+    if not equals and not line.startswith("~"):
+        raise InputError(f"{line} cannot be read. Settings are written key=value.")
+    if key.lstrip("+").startswith(("hydra.", "hydra/")):
+        raise InputError(f"{key} has no effect. Of Hydra's keys, the launcher's apply, and in training the sweeper's.")
+    if value.startswith(tuple(QUOTES)) or value in ("null", ""):
+        return line
+    parsed, exists = _parsed(value), os.path.exists(value)  # noqa: PTH110 (Path.exists raises for a long text)
+    # Any key of a plugin may hold a path, which Hydra would refuse or take for something else.
+    is_misread = (parsed.is_sweep_override() or str(parsed.value()) != value) and exists if parsed else "/" in value
+    if not (is_under(key_of(line), TEXT_KEYS) or is_misread or (exists and not parsed)):
+        return line
+    if exists:
+        return f"{key}={quoted(value)}"
+    if "${" in value or (parsed and HYDRA_SYNTAX.search(value)):
+        return line
+    items = [value] if key_of(line) in NEW_PATHS and not multirun else value.split(",")
+    return f"{key}={','.join(map(quoted, items))}"
+
+
+def _parsed(value: str) -> Override | None:
+    try:
+        return OverridesParser.create().parse_override(f"key={value}")
+    except HydraException:
+        return None

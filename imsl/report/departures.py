@@ -1,0 +1,54 @@
+"""How a variant differs from its paper: its stand-ins, and every setting that is not the paper's own."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from hydra.errors import HydraException
+
+from imsl.config.composition import compose
+from imsl.config.schema import JobConfig
+from imsl.config.types import Mark, is_under
+from imsl.data.files import shipped
+from imsl.data.runs import flatten
+from imsl.report.variants import DEFAULTS, Variant
+
+# What is no setting of a method, or what the stand-ins already say.
+PASSED_OVER = JobConfig.marked(Mark.NO_EFFECT, Mark.MECHANICS) | {
+    "seed", "scale", "recipe", "evaluate", "conditions", "perturbations", "frequency_path", "stage_path",
+    "backbone.published", "data.source", "data.magpie_path", "trainer.devices", "trainer.num_nodes",
+    "trainer.precision", "trainer.accumulate_grad_batches", "trainer.num_sanity_val_steps", "knowledge.batch_size",
+}  # fmt: skip
+READ_ONLY_UNDER = {"tuning.layers": "top", "tuning.rank": "lora"}  # these tuning methods
+
+
+def departures(label: str, variant: Variant, choices: Sequence[str] = (), varied: Sequence[str] = ()) -> list[str]:
+    """`choices` are the overrides, besides the system, that give the paper's job. It varies the keys `varied` itself."""
+    config, sentences = variant.config, list(variant.record.get("stand_ins", ()))
+    theirs = _published((f"system={config['system']}", *choices))
+    ignored = (
+        PASSED_OVER | {*varied} | {k for k, method in READ_ONLY_UNDER.items() if config["tuning.method"] != method}
+    )
+    stored = flatten(variant.runs[0].config)
+    differing = [
+        f"{key}={_shown(config[key])} (paper: {_shown(paper)})"
+        for key in sorted(stored.keys() & config.keys())
+        if config[key] != (paper := theirs.get(key, DEFAULTS.get(key)))
+        and not is_under(key, ignored)
+        and not key.endswith((".source", ".beside_path"))
+    ]
+    return sentences + ([f"{label} has {', '.join(differing)}."] if differing else [])
+
+
+@cache
+def _published(overrides: tuple[str, ...]) -> Mapping[str, Any]:
+    try:
+        return flatten(compose(shipped("conf"), "train", [*overrides, "scale=paper", "recipe=published"], False).values)
+    except HydraException:  # a system or a corpus of the user's own has no paper
+        return {}
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(str, value))}]"
+    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
