@@ -7,7 +7,8 @@ from typing import NamedTuple
 from transformers import PreTrainedTokenizerBase
 
 from context_probe.records import IdiomPair, Kind, Spans
-from imsl.data.tokens import Encoded, pair_frame, share_budget
+from context_probe.spans.words import touching
+from imsl.data.tokens import PLAIN_TEXT, Encoded, pair_frame, share_budget
 from imsl.errors import InputError
 
 # What a decoder reads before, between and after the two texts.
@@ -23,14 +24,13 @@ class Tokens(NamedTuple):
 
     def covering(self, spans: Spans) -> list[int]:
         """The indices of the tokens that overlap any of `spans`."""
-        return [i for i, (start, end) in enumerate(self.offsets) if any(start < b and a < end for a, b in spans)]
+        return [i for i, (start, end) in enumerate(self.offsets) if touching(spans, (start, end))]
 
 
 def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], lead: str = "") -> dict[str, Tokens]:
     """Each distinct text's tokens and their characters, as if `lead` stood before it. A literal `</s>` stays text."""
     distinct = list(dict.fromkeys(texts))
-    options = {"add_special_tokens": False, "split_special_tokens": True, "return_offsets_mapping": True}
-    found = tokenizer([lead + text for text in distinct], **options, verbose=False)
+    found = tokenizer([lead + text for text in distinct], **PLAIN_TEXT, return_offsets_mapping=True)
     return {
         text: Tokens(ids, [(start - len(lead), end - len(lead)) for start, end in offsets])
         for text, ids, offsets in zip(distinct, found["input_ids"], found["offset_mapping"], strict=True)

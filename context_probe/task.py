@@ -16,7 +16,7 @@ from context_probe.module import PairClassifier
 from context_probe.readers.magpie import for_evaluation
 from context_probe.records import IdiomPair
 from imsl.data.runs import Prediction
-from imsl.data.tokens import TokenTable
+from imsl.data.tokens import TokenTable, in_chunks
 from imsl.models.batch import TEXT
 from imsl.models.pretrained import is_decoder
 from imsl.training.task import ModelTask, Task
@@ -82,7 +82,8 @@ class ContextTask(IdiomTask, ModelTask):
     def tables(self, inputs: Sequence[IdiomPair]) -> Mapping[str, TokenTable]:
         encoder = encoding.PairEncoder(self.config.backbone.max_length, is_decoder(self.source.config))
         content = [asdict(encoder), [(example.kind, example.texts, example.spans) for example in inputs]]
-        return {TEXT: self.table(content, partial(encoder, self.source.tokenizer, inputs), encoding.__file__)}
+        encode = partial(in_chunks, partial(encoder, self.source.tokenizer), inputs)
+        return {TEXT: self.table(content, encode, encoding.__file__)}
 
     def unused_keys(self) -> dict[str, str]:
         unused = super().unused_keys()

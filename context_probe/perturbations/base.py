@@ -1,11 +1,14 @@
 """What perturbations have in common."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 from context_probe.records import PROTOCOLS, IdiomPair, Span, Spans
+from context_probe.spans.words import touching
 from imsl.data import protocols
-from imsl.data.splits import random_bytes
 from imsl.errors import InputError, require_choice
 
 Perturbation = protocols.Perturbation[IdiomPair]
@@ -44,7 +47,15 @@ def draw(example: IdiomPair, seed: int, *purpose: object) -> bytes:
 
     Examples of one cluster share them, so that the two continuations of a narrative follow the same perturbed text.
     """
-    return random_bytes(repr((seed, example.cluster or example.id, purpose)))
+    digest = _hashed(seed, example.cluster or example.id).copy()
+    digest.update(f"{purpose!r})".encode())
+    return digest.digest()
+
+
+@lru_cache(maxsize=16)
+def _hashed(seed: int, cluster: str) -> Any:
+    """A cluster is as long as its text, and each of the text's words has a draw."""
+    return hashlib.sha256(f"({seed!r}, {cluster!r}, ".encode())
 
 
 def keep_only(example: IdiomPair, side: int, parts: Iterable[Span]) -> IdiomPair:
@@ -54,7 +65,8 @@ def keep_only(example: IdiomPair, side: int, parts: Iterable[Span]) -> IdiomPair
     for first, stop in parts:
         text += " " if text else ""
         shift = len(text) - first
-        clipped = ((max(start, first), min(end, stop)) for start, end in example.spans[side])
+        inside = (example.spans[side][index] for index in touching(example.spans[side], (first, stop)))
+        clipped = ((max(start, first), min(end, stop)) for start, end in inside)
         spans += [(start + shift, end + shift) for start, end in clipped if start < end]
         text += source[first:stop]
     return example.with_text(side, text, tuple(spans))

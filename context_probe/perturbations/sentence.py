@@ -1,6 +1,6 @@
 from context_probe.perturbations.base import UnderProtocol, keep_only, require_narrative, require_spans
 from context_probe.records import IdiomPair, Span
-from context_probe.spans.words import overlap, sentences
+from context_probe.spans.words import sentences, touching
 
 
 class Sentence(UnderProtocol):
@@ -22,7 +22,7 @@ class Sentence(UnderProtocol):
         text, spans = example.idiom_text, require_spans(example, example.idiom_side)
         parts: list[Span] = []
         for start, end in sentences(text):
-            if any(overlap((start, end), span) for span in spans):
+            if touching(spans, (start, end)):
                 parts.append((parts.pop()[0] if parts and parts[-1][1] == start else start, end))
         trimmed = [(start, start + len(text[start:end].rstrip())) for start, end in parts]
         return keep_only(example, example.idiom_side, trimmed)

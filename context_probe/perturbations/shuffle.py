@@ -2,7 +2,7 @@ from collections import Counter, defaultdict
 
 from context_probe.perturbations.base import UnderProtocol, context_sides, draw, require_spans
 from context_probe.records import IdiomPair
-from context_probe.spans.words import chunks, needs_spaces, overlap
+from context_probe.spans.words import chunks, needs_spaces, touching
 from imsl.data.rows import text_key
 
 
@@ -38,8 +38,8 @@ class Shuffle(UnderProtocol):
         ranks: dict[int, bytes] = {}
         repeats: Counter[str] = Counter()
         for index, word_span in enumerate(word_spans):
-            if not any(overlap(word_span, span) for span in spans):
-                pools[sum(end <= word_span[0] for _, end in spans) if self.protocol == "paper" else 0].append(index)
+            if not (marked := touching(spans, word_span)):
+                pools[marked.start if self.protocol == "paper" else 0].append(index)
                 key = text_key(words[index]) or words[index]
                 repeats[key] += 1
                 ranks[index] = draw(example, seed, "shuffle", key, repeats[key])
@@ -59,7 +59,7 @@ class Shuffle(UnderProtocol):
             text, previous, position = text + word, word, end
 
         def shift_of(span: tuple[int, int]) -> int:
-            return next((shift for shift, at in zip(shifts, word_spans, strict=True) if overlap(at, span)), 0)
+            return next((shifts[index] for index in touching(word_spans, span)), 0)
 
         shifted = tuple((span[0] + shift_of(span), span[1] + shift_of(span)) for span in spans)
         return example.with_text(side, text + source[position:], shifted)

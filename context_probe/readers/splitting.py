@@ -81,12 +81,18 @@ def without_sentences_of(evaluation: Iterable[IdiomPair], training: Iterable[Idi
     taken = {key for example in evaluation for key in keys(example)}
     apart = [example for example in training if taken.isdisjoint(keys(example))]
     # A training text can also hold an evaluation sentence among others.
-    clusters = {example.cluster for example in apart}
-    joined = "|".join(clusters)
+    by_start = defaultdict(list)
     for key in taken:
-        if len(key) >= _SHORTEST_QUOTED and key in joined:
-            clusters -= {cluster for cluster in clusters if key in cluster}
-    return [example for example in apart if example.cluster in clusters]
+        by_start[key[:_SHORTEST_QUOTED]].append(key)
+
+    def quotes_one(text: str) -> bool:
+        places = range(len(text) - _SHORTEST_QUOTED + 1)
+        return any(
+            text.startswith(key, at) for at in places for key in by_start.get(text[at : at + _SHORTEST_QUOTED], ())
+        )
+
+    quoting = set(filter(quotes_one, {example.cluster for example in apart}))
+    return [example for example in apart if example.cluster not in quoting]
 
 
 def span_notes(split: str, examples: Sequence[IdiomPair]) -> list[str]:

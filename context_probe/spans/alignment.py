@@ -6,7 +6,7 @@ import regex
 from rapidfuzz.distance import Indel
 
 from context_probe.records import Span, Spans
-from context_probe.spans.words import overlap, words
+from context_probe.spans.words import touching, words
 
 # A word or two that both sides share within a rewrite, such as "the" or "of the", is chance and not context.
 _LONGEST_CHANCE_RUN = 2
@@ -82,7 +82,7 @@ class Alignment:
         """The words of the other text that replace those under `spans`."""
         found: list[Span] = []
         for span in spans:
-            inside = [index for index, word in enumerate(self.words.spans) if overlap(word, span)]
+            inside = touching(self.words.spans, span)
             if inside and (other := self.counterpart(inside[0], inside[-1] + 1)):
                 found.append((found.pop()[0] if found and other[0] < found[-1][1] else other[0], other[1]))
         return tuple(found)

@@ -2,8 +2,11 @@
 
 import unicodedata
 import warnings
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import lemminflect
@@ -26,6 +29,7 @@ _WORD = regex.compile(
 )
 _CHUNK = regex.compile(rf"{_UNSPACED}[\p{{M}}\p{{P}}]*|[\S--{_UNSPACED}]+", regex.V1)
 _UNSPACED_CHARACTER = regex.compile(_UNSPACED, regex.V1)
+_WINDOW = 2000  # characters
 _QUOTE = regex.compile(r"""["“”«»「」`()]|(?<!\w)['‘’]|['‘’](?!\w)""")
 
 
@@ -71,12 +75,13 @@ def needs_spaces(chunk: str) -> bool:
 
 def whole_words(text: str, span: Span) -> Span | None:
     """The span from the first to the last word that it touches."""
-    touched = [word for word in words(text).spans if overlap(word, span)]
-    return (touched[0][0], touched[-1][1]) if touched else None
+    touched = touching(words(text).spans, span)
+    return words(text).span(touched.start, touched.stop) if touched else None
 
 
-def overlap(one: Span, other: Span) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
+def touching(spans: Sequence[Span], span: Span) -> range:
+    """The indices of those of `spans`, which are in order and apart, that overlap `span`."""
+    return range(bisect_right(spans, span[0], key=itemgetter(1)), bisect_left(spans, span[1], key=itemgetter(0)))
 
 
 @lru_cache(maxsize=4096)
@@ -85,7 +90,7 @@ def sentences(text: str) -> Spans:
     # pysbd never splits inside a quotation, and a narrative is often one long quotation.
     unquoted = _QUOTE.sub(" ", text)
     starts, position = [0], 0
-    for sentence in pysbd.Segmenter(clean=False).segment(unquoted):
+    for sentence in _segments(unquoted):
         body = sentence.strip()
         start = unquoted.find(body, position)
         if start < 0 or not any(map(str.isalnum, body)):
@@ -96,3 +101,14 @@ def sentences(text: str) -> Spans:
             starts.append(space + 1 if space >= 0 else start)
         position = start + len(body)
     return tuple(pairwise([*starts, len(text)]))
+
+
+def _segments(text: str) -> Iterator[str]:
+    """A window at a time, since pysbd's time grows with the square of a text's length."""
+    start, segmenter = 0, pysbd.Segmenter(clean=False)
+    while len(text) - start > _WINDOW:
+        window = text[start : start + _WINDOW]
+        *whole, last = segmenter.segment(window) or [""]  # the last may go on in the next window
+        yield from whole
+        start += (window.rfind(last.strip()) if whole and last.strip() in window[1:] else 0) or _WINDOW
+    yield from segmenter.segment(text[start:])

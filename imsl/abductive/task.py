@@ -18,7 +18,7 @@ from imsl.abductive.perturbations import chosen_perturbations
 from imsl.abductive.stories import Story, StoryCorpus, one_hot
 from imsl.data.runs import Prediction
 from imsl.data.splits import choose_splits
-from imsl.data.tokens import TokenTable
+from imsl.data.tokens import TokenTable, in_chunks
 from imsl.errors import InputError
 from imsl.models import nli
 from imsl.models.batch import TEXT
@@ -98,7 +98,7 @@ class RankingTask(StoryTask, ModelTask):
         return TripleEncoder(length, truncate, is_decoder(self.source.config))
 
     def tables(self, inputs: Sequence[Triple]) -> Mapping[str, TokenTable]:
-        encode = partial(self.encoder, self.source.tokenizer, inputs)
+        encode = partial(in_chunks, partial(self.encoder, self.source.tokenizer), inputs)
         return {TEXT: self.table([asdict(self.encoder), inputs], encode, encoding.__file__)}
 
     @property

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -42,6 +43,8 @@ def is_blank(value: Any) -> bool:
 
 def as_text(value: Any, where: str, name: str) -> str:
     """A cell as a text, trimmed, with plain spaces and composed accents, as tokenizers expect. It may be empty."""
+    if type(value) is str and value.isascii() and len(value) <= LONGEST_TEXT:  # nearly every cell, so it must be quick
+        return sys.intern(value.strip())  # rows repeat their texts
     if isinstance(value, list | tuple | dict | bytes):
         raise InputError(f"{where}: {name} holds a {type(value).__name__}, not a text.")
     if isinstance(value, CellError):
@@ -65,7 +68,7 @@ def find_column(present: tuple[str, ...], *names: str) -> tuple[str, ...]:
     return ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     where: str  # such as "train.jsonl, line 7"
     values: Mapping[str, Any]
@@ -140,7 +143,7 @@ def rows_of(source: str, records: Iterable[Mapping[str, Any]]) -> Iterator[Row]:
 def _row(where: str, values: Any) -> Row:
     if not isinstance(values, Mapping):
         raise InputError(f"{where}: each row must be one object with named fields, not a {type(values).__name__}.")
-    return Row(where, {str(name): value for name, value in values.items()})
+    return Row(where, {sys.intern(str(name)): value for name, value in values.items()})
 
 
 def _parse_json(where: str, text: str) -> Any:

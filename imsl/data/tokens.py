@@ -1,9 +1,9 @@
 """Token sequences, made once and kept in a cache keyed by their content."""
 
-from collections.abc import Callable, Iterable, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +13,10 @@ from imsl.data.cache import cached, entry
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
+
+CHUNK = 2048  # inputs
+PLAIN_TEXT = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+PLAIN_TEXT |= {"return_attention_mask": False, "return_token_type_ids": False}
 
 
 class Encoded(NamedTuple):
@@ -57,12 +61,14 @@ class TokenTable:
 
     @classmethod
     def of(cls, sequences: Iterable[Encoded]) -> "TokenTable":
-        rows = list(sequences)
+        ids, token_type_ids, offsets, truncated = array("i"), array("b"), array("q", [0]), array("b")
+        for row in sequences:
+            ids.extend(row.ids)
+            token_type_ids.extend(row.token_type_ids)
+            offsets.append(len(ids))
+            truncated.append(row.truncated)
         return cls(
-            np.fromiter(chain.from_iterable(row.ids for row in rows), np.int32),
-            np.fromiter(chain.from_iterable(row.token_type_ids for row in rows), np.int8),
-            np.cumsum([0, *(len(row.ids) for row in rows)]),
-            np.array([row.truncated for row in rows], bool),
+            np.array(ids, np.int32), np.array(token_type_ids, np.int8), np.array(offsets), np.array(truncated, bool)
         )
 
     @classmethod
@@ -85,12 +91,18 @@ class TokenTable:
             return cls(**arrays)
 
 
+def in_chunks(encode: Callable[[Sequence[Any]], Iterable[Encoded]], inputs: Sequence[Any]) -> Iterator[Encoded]:
+    """A tokenizer's own records of a whole corpus would take gigabytes."""
+    for start in range(0, len(inputs), CHUNK):
+        yield from encode(inputs[start : start + CHUNK])
+
+
 def token_ids(tokenizer: "PreTrainedTokenizerBase", texts: Iterable[str]) -> dict[str, list[int]]:
     """Each distinct text's tokens, without special ones: a literal `</s>` stays text."""
     distinct = list(dict.fromkeys(texts))
     if not distinct:
         return {}
-    ids = tokenizer(distinct, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
+    ids = tokenizer(distinct, **PLAIN_TEXT)["input_ids"]
     return dict(zip(distinct, ids, strict=True))
 
 

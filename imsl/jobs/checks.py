@@ -10,7 +10,7 @@ from imsl.data.runs import flatten
 from imsl.errors import InputError
 from imsl.jobs import pins, torchrun
 from imsl.jobs.folders import RERUN
-from imsl.jobs.identity import identify, needs_new_id
+from imsl.jobs.identity import code_of, identify, needs_new_id
 from imsl.jobs.job import CHOSEN_FOR_SPEED, CheckedJob, Job
 from imsl.jobs.overrides import job_name
 from imsl.jobs.resources import place
@@ -19,12 +19,8 @@ from imsl.models import pretrained
 from imsl.models.saved import MODEL_FOLDER
 from imsl.training import hardware
 from imsl.training.loggers import logger_settings
-from imsl.training.task import ModelTask, Task, open_task
+from imsl.training.task import ModelTask, open_task
 from imsl.training.trainer import check_trainer
-
-
-def key_use(task: Task) -> KeyUse:
-    return KeyUse.of(task.config, task.unused_keys())
 
 
 def check_typed(jobs: Sequence[Job]) -> None:
@@ -32,7 +28,7 @@ def check_typed(jobs: Sequence[Job]) -> None:
 
     def use_of(job: Job) -> KeyUse | None:
         with suppress(InputError):  # `check` reports it
-            return key_use(open_task(JobConfig.of(job.config)))
+            return KeyUse.of(open_task(JobConfig.of(job.config)))
         return None
 
     require_read([(job.typed, use_of(job)) for job in jobs])
@@ -47,7 +43,7 @@ def check(job: Job) -> CheckedJob:
     if needs_new_id(task.config, job.typed):
         task = open_task(task.config.replace({"init": None}))
     task.check()
-    use, has_model, stage = key_use(task), isinstance(task, ModelTask), None
+    use, has_model, stage = KeyUse.of(task), isinstance(task, ModelTask), None
     # A section that nothing reads is not stored, or a report would take a `loss` for the one that was trained with.
     strays = {key for key in task.config.model_extra or () if key in job.typed and use.reason(key)}
     config = task.config.of({key: value for key, value in task.config.to_dict().items() if key not in strays})
@@ -71,6 +67,7 @@ def check(job: Job) -> CheckedJob:
     revision = task.source.revision if has_model else None
     facts = {
         "scale": config.scale,
+        "code": code_of(config, use),
         "execution": config.execution if has_model else None,
         "data": {**vars(task.data.summary), "notes": task.notes()},
         "model": {"name": config.backbone.name, "revision": revision},

@@ -32,10 +32,15 @@ def identify(config: JobConfig, use: KeyUse, ranks: int, inputs: Sequence[Any], 
     else:
         values = {key: value for key, value in values.items() if not use.reason(key)}
         keys = deciding_keys(config, values)
-        code = code_digest(v for k, v in values.items() if k.endswith("._target_") and not k.startswith("logger."))
+        code = code_of(config, use)
     keys = {key: float(value) if type(value) is int else value for key, value in keys.items()}  # 2 and 2.0 are one
     variant = fingerprint([keys, ranks, [*inputs, code, *([stage] if stage else [])]])[:10]
     return fingerprint([variant, config.seed])[:10], variant
+
+
+def code_of(config: JobConfig, use: KeyUse) -> str:
+    targets = ((key, value) for key, value in flatten(config.to_dict()).items() if key.endswith("._target_"))
+    return code_digest(target for key, target in targets if not (key.startswith("logger.") or use.reason(key)))
 
 
 def deciding_keys(config: JobConfig, values: dict[str, Any]) -> dict[str, Any]:

@@ -2,12 +2,16 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from imsl.config.schema import JobConfig, TrainerConfig
 from imsl.config.targets import foreign_targets
 from imsl.config.types import Component, Mark, Section, is_under
 from imsl.data.runs import flatten
 from imsl.errors import InputError
+
+if TYPE_CHECKING:
+    from imsl.training.task import Task
 
 # These say where and how a job runs, so a command may carry them for another machine. Limits hold if nothing trains.
 NEVER_REFUSED = JobConfig.marked(Mark.NO_EFFECT, Mark.MECHANICS) | {
@@ -24,8 +28,9 @@ class KeyUse:
     keys: Sequence[str]  # all those of its config
 
     @classmethod
-    def of(cls, config: JobConfig, unused: Mapping[str, str]) -> "KeyUse":
-        """`config` is the task's own, and `unused` what the task says. A user's own task may read any further key."""
+    def of(cls, task: "Task") -> "KeyUse":
+        """A user's own task may read keys that it does not declare."""
+        config, unused = task.config, task.unused_keys()
         is_ours = not foreign_targets(config.task.to_dict())
         undeclared = dict.fromkeys(_undeclared(config), "it has no such key") if is_ours else {}
         return cls(

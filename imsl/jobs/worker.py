@@ -17,8 +17,11 @@ from lightning.pytorch.loggers import Logger
 from imsl import __version__
 from imsl.data.files import file_digest, remove, write_json
 from imsl.data.runs import Prediction, read_versioned, write_predictions
+from imsl.errors import InputError
 from imsl.fast import graphs
+from imsl.jobs.identity import code_of
 from imsl.jobs.job import CheckedJob
+from imsl.jobs.typed_keys import KeyUse
 from imsl.models.batch import TEXT
 from imsl.models.saved import MODEL_FOLDER, WEIGHTS, SavedModel
 from imsl.models.tuning import is_trained
@@ -40,6 +43,7 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     is_first = hardware.rank_and_count()[0] == 0
     hardware.claim(config, sharing=job.processes * len(job.environments))
     task = open_task(config)
+    _require_unchanged(job, task)
     extra_files = task.extra_files() if is_first else {}  # first, so that a fault in them costs no training
     with hardware.exact_float32():
         training = Training(task, folder) if isinstance(task, ModelTask) else None
@@ -60,6 +64,16 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     written = [*(f"predictions/{name}.jsonl" for name in predictions), *extra_files, "metrics.json"]
     files = {name: file_digest(folder / name) for name in written} if is_first else {}
     return {**record, "versions": versions, "hardware": hardware.describe(config), "files": files}
+
+
+def _require_unchanged(job: CheckedJob, task: Task) -> None:
+    """A sweep checks all its jobs first. One that starts hours later must still be what its id says."""
+    now = {"data": task.data.summary.fingerprint, "code": code_of(task.config, KeyUse.of(task))}
+    then = {"data": job.facts["data"]["fingerprint"], "code": job.facts["code"]}
+    if isinstance(task, ModelTask):
+        now["model"], then["model"] = task.source.revision, job.facts["model"]["revision"]
+    if changed := [what for what in now if now[what] != then[what]]:
+        raise InputError(f"The job's {changed[0]} has changed since the command began. Type the command again.")
 
 
 class Training:

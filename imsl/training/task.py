@@ -1,5 +1,6 @@
 """A task turns a job's config into its data and its model. `task._target_` names a subclass."""
 
+import gc
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -261,4 +262,10 @@ def restore(saved: SavedModel, config: JobConfig | None = None) -> tuple[Any, Ta
 @cache_reads
 def _read_once(settings: str) -> object:
     """All the jobs of a sweep are checked in one process, and most of them read the same files."""
-    return DataConfig.of(json.loads(settings)).create()
+    was_collecting = gc.isenabled()
+    gc.disable()  # reading makes millions of objects and no garbage, and looking for it would take a third of the time
+    try:
+        return DataConfig.of(json.loads(settings)).create()
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -1,7 +1,7 @@
 """MHKA: the ranking task with a second input, the inferences about each hypothesis and its observations."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from imsl.abductive.task import RankingTask
 from imsl.config.schema import JobConfig
 from imsl.data.files import fingerprint
 from imsl.data.outputs import remember, require_replaceable
-from imsl.data.tokens import Encoded, TokenTable, share_budget, token_ids
+from imsl.data.tokens import Encoded, TokenTable, in_chunks, share_budget, token_ids
 from imsl.errors import InputError
 from imsl.models import pretrained
 from imsl.models.batch import Batch
@@ -91,11 +91,12 @@ class MhkaTask(RankingTask):
         known = joined_by_sentence(self.inferences(sentences), self.settings.relations)
         texts = {sentence: known.get(sentence, "") for sentence in sentences}
         content = [KNOWLEDGE, self.settings.max_tokens, inputs, texts]
-        return {**super().tables(inputs), KNOWLEDGE: self.table(content, lambda: self._encode(inputs, texts), __file__)}
+        encode = partial(in_chunks, partial(self._encode, texts), inputs)
+        return {**super().tables(inputs), KNOWLEDGE: self.table(content, encode, __file__)}
 
-    def _encode(self, triples: Sequence[Triple], texts: Mapping[str, str]) -> Iterator[Encoded]:
+    def _encode(self, texts: Mapping[str, str], triples: Sequence[Triple]) -> Iterator[Encoded]:
         """The inferences about O1, H and O2, each closed by a separator, so that no sequence is empty."""
-        ids = token_ids(self.source.tokenizer, texts.values())
+        ids = token_ids(self.source.tokenizer, (texts[sentence] for triple in triples for sentence in triple))
         separator = self.source.tokenizer.sep_token_id or self.source.tokenizer.eos_token_id or 0
         for triple in triples:
             parts = [ids[texts[sentence]] for sentence in triple]

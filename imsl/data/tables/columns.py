@@ -53,13 +53,12 @@ class Layout:
         )
 
     def record(self, row: Row) -> "Record":
+        if (columns := _columns(self, tuple(row.values))) is not None:
+            return Record(row, columns, self)
         if self.missing(row.values):
             raise self.refusal(row.where, list(row.values))
-        found = self.roles(row.values)
-        for role, names in found.items():
-            if len(names) > 1:
-                raise InputError(f"{row.where}: {' and '.join(map(repr, names))} could each be {role}. Rename one.")
-        return Record(row, {role: names[0] for role, names in found.items()}, self)
+        role, names = next((role, names) for role, names in self.roles(row.values).items() if len(names) > 1)
+        raise InputError(f"{row.where}: {' and '.join(map(repr, names))} could each be {role}. Rename one.")
 
     def check_chosen(self, source: str, names: Sequence[str]) -> None:
         """A column that the user named must exist, even if its role is optional."""
@@ -68,7 +67,7 @@ class Layout:
                 raise InputError(f"data.columns.{role}: {source} has no column {name!r}. It has: {', '.join(names)}.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Record:
     """A row, read by roles."""
 
@@ -94,6 +93,15 @@ class Record:
     @property
     def candidate_roles(self) -> list[str]:
         return [role for role in self.columns if role not in self.layout.usual]
+
+
+@lru_cache(maxsize=256)
+def _columns(layout: Layout, names: tuple[str, ...]) -> dict[str, str] | None:
+    """Each role's one column, or None if a role lacks one or has several. All rows with these names share it."""
+    found = layout.roles(names)
+    if layout.missing(names) or any(len(columns) > 1 for columns in found.values()):
+        return None
+    return {role: columns[0] for role, columns in found.items()}
 
 
 @lru_cache(maxsize=256)

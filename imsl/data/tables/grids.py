@@ -4,12 +4,14 @@ import csv
 import re
 import warnings
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 from imsl.data.rows import CellError, Row, is_blank, text_lines
 from imsl.data.tables.columns import Layout
@@ -18,6 +20,8 @@ from imsl.errors import InputError
 HEADER_WITHIN = 50  # lines
 SEPARATORS = ",\t;|"
 LARGEST_WORKBOOK = 1_000_000_000  # bytes, unpacked
+
+_ROW = re.compile(rb'[<:]row r="(\d{1,7})"')
 
 Cells = Sequence[Any]
 
@@ -108,7 +112,8 @@ def read_workbook(path: Path, layout: Layout, sheet: str | None) -> Iterator[Row
 
         def records() -> Iterator[tuple[str, Cells]]:
             results = None  # of formulas; a second pass through the file, so it starts only at the first formula
-            for line, cells in enumerate(_sheet_rows(path, book, header.part), 1):
+            last = _last_row(path, book[header.part])
+            for line, cells in enumerate(islice(_sheet_rows(path, book, header.part), last), 1):
                 if any(cell.data_type == "f" for cell in cells):
                     if results is None:
                         computed = stack.enter_context(closing(_open_workbook(path, values=True)))
@@ -125,12 +130,15 @@ def read_workbook(path: Path, layout: Layout, sheet: str | None) -> Iterator[Row
 
 def _open_workbook(path: Path, values: bool) -> Any:
     import openpyxl
+    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
         if size <= LARGEST_WORKBOOK:
-            with warnings.catch_warnings(action="ignore"):  # about styles and other things that are not read
+            # The warnings are about styles and other things that are not read. Nor is the size of a sheet, which
+            # openpyxl would parse all of it for if it declares none.
+            with warnings.catch_warnings(action="ignore"), patch.object(ReadOnlyWorksheet, "_get_size"):
                 return openpyxl.load_workbook(path, read_only=True, data_only=values)
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
         raise _damaged(path) from error
@@ -143,6 +151,22 @@ def _sheet_rows(path: Path, book: Any, title: str) -> Iterator[Cells]:
         yield from book[title].iter_rows()
     except (zipfile.BadZipFile, LookupError, ValueError, SyntaxError) as error:
         raise _damaged(path) from error
+
+
+def _last_row(path: Path, sheet: Any) -> int | None:
+    """A row below which no cell has a value. Parsing a sheet that is formatted down to its end would take minutes."""
+    last, carried = None, b""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(sheet._worksheet_path) as xml:
+            while block := xml.read(2**22):
+                block, carried = carried + block, block[-2:]
+                value = max(map(block.rfind, (b"v>", b"is>", b"f>")))  # the end of a value, an inline text or a formula
+                if value >= 0 or last is None:
+                    following = _ROW.search(block, max(0, value))
+                    last = int(following[1]) if following else None
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise _damaged(path) from error
+    return last
 
 
 def _damaged(path: Path) -> InputError:

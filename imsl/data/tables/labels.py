@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from imsl.data.rows import column_key
@@ -24,6 +25,7 @@ _NO = {
 }  # fmt: skip
 
 
+@lru_cache(maxsize=4096)
 def as_number(label: str) -> float | None:
     """`1`, `1.0` and `1,0` are one number."""
     text = unicodedata.normalize("NFKC", label)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -12,7 +13,7 @@ from typing import Any, TypeVar
 
 from imsl.data.rows import DEFAULT_ENCODING, Row, is_blank, read_json_lines, read_lines, rows_of
 from imsl.data.tables.columns import Layout, Record
-from imsl.data.tables.grids import read_separated, read_workbook
+from imsl.data.tables.grids import HEADER_WITHIN, read_separated, read_workbook
 from imsl.errors import InputError
 
 SEPARATED, JSON, EXCEL = (".csv", ".tsv", ".tab", ".txt"), (".jsonl", ".ndjson", ".json"), (".xlsx", ".xlsm")
@@ -103,7 +104,8 @@ class Reader:
         loaded, limits = dict[str, list[Record]](), f"{MOST_ROWS:,} rows or {LARGEST_FILE:,} bytes"
         for split, table in tables.items():
             too_large = InputError(f"{table.name} is past the limit of {limits}. Give a part of it.")
-            if sum(file.stat().st_size for file in table.files) > LARGEST_FILE:
+            size = sum(file.stat().st_size for file in table.files)
+            if size > LARGEST_FILE or sum(map(_least_rows, table.files)) > MOST_ROWS:
                 raise too_large
             loaded[split] = []
             for record in self.records(table):
@@ -159,6 +161,24 @@ def column_note(records: Iterable[Record]) -> list[str]:
     """Says which columns were passed over, so that a misspelt one is seen."""
     unread = dict.fromkeys(name for r in records for name in r.row.values if name not in r.columns.values())
     return [f"These columns are not read: {', '.join(unread)}."] if unread else []
+
+
+def _least_rows(file: Path) -> int:
+    """A quick count that is never too high, so that a file past the limit is refused before its rows are built."""
+    suffix = file.suffix.lower()
+    with suppress(Exception):  # reading the file in earnest says what is wrong with it
+        if suffix == ".parquet":
+            import pyarrow.parquet
+
+            return pyarrow.parquet.read_metadata(file).num_rows
+        if suffix in (*SEPARATED, *JSON) and file.stat().st_size > MOST_ROWS:
+            with file.open("rb") as lines:
+                count, is_quoted = -HEADER_WITHIN, False
+                for line in lines:
+                    count += not is_quoted and bool(line.strip(b" \t\r\n,;|\0"))
+                    is_quoted ^= suffix in SEPARATED and line.count(b'"') % 2 == 1
+                return count
+    return 0
 
 
 def _label_list(file: Path) -> Path | None:
