@@ -38,6 +38,8 @@ def offline_runs(folder):
                 id=start.run_id,
                 name=start.display_name,
                 group=start.run_group,
+                tags=list(start.tags),
+                step_metrics=[record.metric.step_metric for record in found if record.HasField("metric")],
                 job_type=start.job_type,
                 config=values(start.config.update),
                 history=[values(record.history.item) for record in found if record.HasField("history")],

@@ -69,11 +69,12 @@ class Examples:
     def read(self, records: Mapping[str, Sequence[Record]]) -> tuple[dict[str, list[IdiomPair]], list[str]]:
         """Each split's examples in the order of the rows, and notes on how the labels were read."""
         candidates = {part: list(map(self.candidates, rows)) for part, rows in records.items()}
-        labels = labels_by_split(records, self.positive_label)
+        binary_labels = BinaryLabels(self.positive_label)
+        is_binary = not any(has_options(record) for rows in records.values() for record in rows)
+        labels = labels_by_split(records, binary_labels if is_binary else None)
         questions = {part: [*map(Question, rows, candidates[part], labels[part])] for part, rows in records.items()}
         every = [question for part in questions.values() for question in part]
         first, notes = first_number((q for q in every if has_options(q.record)), self.first_label)
-        binary_labels = BinaryLabels(self.positive_label)
         notes += binary_labels.notes((q.label for q in every if not has_options(q.record)), LABEL_NAMES[self.kind][1])
 
         def answers(question: Question) -> list[int | None]:

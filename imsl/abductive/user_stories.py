@@ -153,14 +153,14 @@ def stories_from(
     training: Sequence[str] = (),
 ) -> tuple[dict[str, list[Story]], list[str]]:
     """Each split's stories in the order of their first rows, and notes. The `training` splits need some labels."""
-    labels = labels_by_split(records, positive_label)
-    for part in records.keys() & training:
-        require_labels(records[part], labels[part])
     every = [record for rows in records.values() for record in rows]
+    binary_labels = BinaryLabels(positive_label, graded=True)
+    labels = labels_by_split(records, binary_labels if is_long(every[0]) else None)
+    for part in sorted(records.keys() & training):
+        require_labels(records[part], labels[part])
     if other := next((record for record in every if is_long(record) != is_long(every[0])), None):
         raise InputError(f"{other.where}: the hypotheses stand in other columns than in {every[0].where}.")
     if is_long(every[0]):
-        binary_labels = BinaryLabels(positive_label, graded=True)
         stories = {part: _long_stories(rows, labels[part], binary_labels) for part, rows in records.items()}
         notes = binary_labels.notes((label for part in labels.values() for label in part), "correct")
         if alone := [story for part in stories.values() for story in part if len(story.hypotheses) == 1]:

@@ -6,12 +6,13 @@ import inspect
 import site
 import sysconfig
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from imsl.aliases import STUDIES
 from imsl.config.targets import import_target
-from imsl.data.files import cache_reads, file_digest, fingerprint
+from imsl.data.files import file_digest, fingerprint
 
 PROJECT = ("imsl", "context_probe")
 # Of this project: the studies, and the shared parts of encodings and heads. The rest only carries out what they define.
@@ -64,22 +65,28 @@ def _file_of(name: str) -> Path | None:
     return next((f for place in places for f in (place / "__init__.py", place.with_suffix(".py")) if f.is_file()), None)
 
 
-@cache_reads
 def _read(name: str, file: Path) -> tuple[str, list[str]]:
     """A module's digest, and the modules that it imports anywhere, also inside a function."""
     try:
-        tree = ast.parse(file.read_bytes())
+        digest, statements = _parsed(file.read_bytes())
     except (SyntaxError, ValueError):  # compiled, or never imported
         return file_digest(file), []
-    package = name if file.name == "__init__.py" else name.rpartition(".")[0]
-    return fingerprint(_meaning(tree)), list(_imports(tree, package))
+    return digest, list(_imports(statements, name if file.name == "__init__.py" else name.rpartition(".")[0]))
 
 
-def _imports(tree: ast.AST, package: str) -> Iterator[str]:
-    for node in ast.walk(tree):
+@lru_cache(maxsize=1024)
+def _parsed(source: bytes) -> tuple[str, list[ast.Import | ast.ImportFrom]]:
+    tree = ast.parse(source)
+    return fingerprint(_meaning(tree)), [
+        node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
+
+
+def _imports(statements: Iterable[ast.Import | ast.ImportFrom], package: str) -> Iterator[str]:
+    for node in statements:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
+        else:
             above = package.split(".")[: len(package.split(".")) + 1 - node.level] if node.level else []
             source = ".".join(filter(None, [*above, node.module]))
             inner = (f"{source}.{alias.name}" for alias in node.names)

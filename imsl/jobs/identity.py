@@ -25,13 +25,11 @@ OLD_ENDINGS = ("path", "_overrides", "_labels")
 
 def identify(config: JobConfig, use: KeyUse, ranks: int, inputs: Sequence[Any], stage: str | None) -> tuple[str, str]:
     """The ids of the job and of its variant. `inputs` are digests of its data and models, and `stage` is an id."""
-    values = {key: value for key, value in flatten(config.to_dict()).items() if key != "seed"}
     if config.is_from_first_release:
-        keys = {key: value for key, value in values.items() if not _was_passed_over(key)}
+        keys = {key: value for key, value in _values(config).items() if not _was_passed_over(key)}
         code: Any = _plugin_files(config)
     else:
-        values = {key: value for key, value in values.items() if not use.reason(key)}
-        keys = deciding_keys(config, values)
+        keys = {key: value for key, value in deciding_keys(config).items() if not use.reason(key)}
         code = code_of(config, use)
     keys = {key: float(value) if type(value) is int else value for key, value in keys.items()}  # 2 and 2.0 are one
     variant = fingerprint([keys, ranks, [*inputs, code, *([stage] if stage else [])]])[:10]
@@ -43,12 +41,12 @@ def code_of(config: JobConfig, use: KeyUse) -> str:
     return code_digest(target for key, target in targets if not (key.startswith("logger.") or use.reason(key)))
 
 
-def deciding_keys(config: JobConfig, values: dict[str, Any]) -> dict[str, Any]:
+def deciding_keys(config: JobConfig) -> dict[str, Any]:
     """Those that differ from their default and can change a result. So a new key, at its default, changes no id."""
     defaults, ignored = {key.name: key.default for key in _keys(config)}, _not_counted(config)
     # To Lightning, 1 is one batch and 1.0 is all of them, and null is not always the default.
     extra = {f"trainer.{name}": repr(value) for name, value in (config.trainer.model_extra or {}).items()}
-    values = values | {key: value for key, value in extra.items() if key in values}
+    values = _values(config) | extra
     return {k: v for k, v in values.items() if not is_under(k, ignored) and (k not in defaults or v != defaults[k])}
 
 
@@ -56,6 +54,10 @@ def needs_new_id(config: JobConfig, typed: Collection[str]) -> bool:
     """Was a key typed over a config of release 0.1.0 that its rule passes over, although it decides the result?"""
     passed_over = [key for key in typed if _was_passed_over(key)] if config.is_from_first_release else []
     return any(not is_under(key, _not_counted(config)) for key in passed_over)
+
+
+def _values(config: JobConfig) -> dict[str, Any]:
+    return {key: value for key, value in flatten(config.to_dict()).items() if key != "seed"}
 
 
 def _was_passed_over(key: str) -> bool:

@@ -1,7 +1,7 @@
 """A measured figure with its test and its interval, which agree with each other. See docs/statistics.md."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 import numpy as np
@@ -69,7 +69,7 @@ class Estimate:
     value: float
     sources: tuple[tuple[float, int], ...]
     covers_seeds: bool
-    clusters: Clusters | None = None
+    clusters: Clusters | None = field(default=None, compare=False, repr=False)
     is_share: bool = False
 
     def p_value(self, null: float = 0.0) -> float:

@@ -1,17 +1,27 @@
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
+from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score
 
 from imsl.abductive.exhibits import NAMES, build, dashboard
-from imsl.data.runs import find_runs
+from imsl.data.metrics import accuracy
+from imsl.data.runs import Run, find_runs
 from imsl.errors import InputError
+from imsl.jobs.compose import Composer, Invocation
+from imsl.jobs.experiments import Experiment
 from imsl.report.dashboard import build_workspace, write_spec
+from imsl.report.departures import departures
 from imsl.report.publish import publish
+from imsl.report.variants import Variant, settings
+from tests.art_files import write_art
 from tests.report.synthetic import write_every_sweep, write_run
 
 SEEDS = range(5)
@@ -89,7 +99,7 @@ def test_the_verdict_follows_the_runs(tmp_path, skill, outcome):
 def test_a_true_reproduction_is_not_called_a_stand_in(tmp_path):
     runs = [write_run(tmp_path, head=head, scale="paper", stand_ins=(), dev=800) for head in ("bilstm", "linear")]
     found = verdict(runs, "figure6", "bilstm")
-    assert found.headline == "contradicted"
+    assert found.headline == "direction undecided, size smaller than stated, with departures from the paper"
     assert "seed variance is not covered" in found.evidence
 
 
@@ -176,3 +186,69 @@ def test_a_report_loads_no_model_code():
         "print([name for name in ('torch', 'lightning', 'transformers', 'wandb') if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def with_config(run, **changes):
+    config = yaml.safe_load((run.path / "config.yaml").read_text())
+    (run.path / "config.yaml").write_text(yaml.safe_dump(config | changes))
+    return Run.open(run.path)
+
+
+def test_a_verdict_names_each_setting_that_is_not_the_paper_s(tmp_path):
+    options = {"scale": "paper", "stand_ins": (), "backbone": "FacebookAI/roberta-large"}
+    stopped = with_config(write_run(tmp_path, "l2r2", lr=5e-6, skill=0.3, **options), trainer={"max_steps": 2})
+    [exhibit] = build([write_run(tmp_path, lr=1e-5, **options), stopped], ["table3"])
+    assert exhibit.verdicts[0].headline == "supported, with departures from the paper"
+    named = ("IMSL has optimizer.lr=1e-05 (paper: 1e-06).", "L2R2, ListNet has trainer.max_steps=2 (paper: -1).")
+    assert exhibit.departures[:2] == named
+    publish([exhibit], tmp_path / "report", "Report")
+    for file in ("index.html", "report.md", "tables/table3-verdicts.csv"):
+        assert "steps=2 (paper: -1)" in (tmp_path / "report" / file).read_text()
+
+
+@pytest.mark.parametrize(("ours", "theirs", "outcome"), [(0.0, 0.0, "withheld"), (1.0, 0.0, "supported")])
+def test_there_is_no_verdict_where_both_models_are_at_chance(tmp_path, ours, theirs, outcome):
+    runs = [write_run(tmp_path, skill=ours), write_run(tmp_path, "roberta", skill=theirs)]
+    found = verdict(runs, "table3", "roberta")
+    assert found.outcome == outcome and re.search("Not shown to beat chance: .*RoBERTa", found.evidence)
+
+
+def test_tied_cells_of_figure_7_are_a_tie_and_none_is_framed(tmp_path):
+    def frames(exhibit):
+        exhibit.figures[0].draw(canvas := Figure())
+        return len(canvas.axes[0].patches)
+
+    runs = [
+        write_run(tmp_path, gamma=gamma, alpha=alpha, skill=99) for gamma in (1, 2, 3) for alpha in (0.45, 0.5, 0.55)
+    ]
+    [tied] = build(runs, ["figure7"])
+    assert tied.notes[0].startswith("No cell is best on dev: 9 tie") and frames(tied) == 0
+    [decided] = build([runs[0], write_run(tmp_path / "other", gamma=3, skill=0.5)], ["figure7"])
+    assert decided.notes[0].startswith("Best on dev: γ=1, α=0.45") and frames(decided) == 1
+
+
+@pytest.mark.parametrize("experiment", ["table3", "figure5", "figure6", "figure7"])
+def test_every_system_can_run_on_its_own_paper_s_recipe(experiment):
+    composer = Composer(Invocation(), "train", lambda: False)
+    narrowed = ["loss.gamma=2"] if experiment == "figure7" else ["data.fraction=1.0"]
+    jobs = Experiment.load(experiment).jobs(composer, ["scale=paper", "recipe=published", "seed=0", *narrowed])
+    recipes = {"imsl": "paper", "l2r2": "l2r2", "mhka": "mhka", "majority": "fast"}
+    assert all(job.config["recipe"] == recipes.get(job.config["system"], "art_baseline") for job in jobs)
+    for config in {job.config["system"]: job.config for job in jobs}.values():
+        variant = Variant("id", (Run(Path(), config, {}, {}),))
+        assert departures("It", variant, varied=("head", "loss")) == []
+
+
+def test_l2r2_has_its_authors_settings():
+    config = Composer(Invocation(), "train", lambda: False).config(["system=l2r2", "scale=paper"])
+    wanted = {"lr": 5e-6, "weight_decay": 0, "warmup": 0, "schedule": "constant"}
+    assert wanted.items() <= config["optimizer"].items() and config["trainer"]["max_epochs"] == 10
+
+
+def test_the_rows_of_one_story_are_one_cluster_under_every_condition(imsl, train, tmp_path):
+    run = train(f"data.path={write_art(tmp_path / 'art')}")
+    assert imsl("probe", f"model={run.path}", "conditions=[remove_both]", "logger=csv", f"output={tmp_path / 'p'}") == 0
+    majority = train("system=majority", f"data.path={tmp_path / 'art'}")
+    for found, name in [(run, "dev"), (majority, "dev"), (find_runs(tmp_path / "p")[0], "dev.remove_both")]:
+        rain, again, cake, _ = settings([found])[0].variants[0].sample(name, accuracy).clusters
+        assert rain == again != cake

@@ -81,7 +81,7 @@ def test_the_command_s_file_trains_what_generating_on_the_fly_does(imsl, train, 
     source = ["scale=demo", f"data.path={write_art(tmp_path / 'art')}", f"knowledge.generator={tiny_model('t5')}"]
     assert imsl("knowledge", *source, f"output={tmp_path / 'made.jsonl'}") == 0
     assert len(read_knowledge(tmp_path / "made.jsonl")) == 9 * len(SENTENCES)
-    from_file = train("system=mhka", *source, f"knowledge.path={tmp_path / 'made.jsonl'}")
+    from_file = train("system=mhka", *source[:2], f"knowledge.path={tmp_path / 'made.jsonl'}")
     generated = train("system=mhka", *source)
     assert from_file.predictions("dev") == generated.predictions("dev")
     assert any("stands in for COMET" in sentence for sentence in generated.record["stand_ins"])

@@ -39,10 +39,9 @@ def test_where_labels_start_is_proved_or_given():
     assert read_stories(story_rows(), split=False).notes == ("Labels count from 1: the data, row 2 has the label 2.",)
 
 
-def test_minus_one_means_unlabelled_only_throughout():
+def test_minus_one_and_a_dash_mean_unlabelled():
     assert labels([-1, -1]) == [None, None]
-    with pytest.raises(InputError, match="'-1'"):
-        labels([-1, 3])
+    assert labels([-1, 2, "-"]) == [None, 1, None]
 
 
 def test_any_number_of_candidates():

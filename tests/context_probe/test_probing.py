@@ -10,6 +10,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import context_probe
+from context_probe.probing import probe
 from context_probe.readers.impli import read_impli
 from context_probe.records import IdiomPair
 from imsl.data.runs import find_runs
@@ -119,3 +120,14 @@ def test_the_verb_and_the_function_agree_under_each_rule(imsl, tiny_model, tmp_p
             assert found.accuracy == pytest.approx(run.metrics[f"{name}/accuracy"])
         answers[rule] = [p.prediction for found in result.values() for p in found.predictions]
     assert answers["argmax"] != answers["threshold"]
+
+
+def test_a_removal_that_leaves_most_of_the_text_is_shown_with_a_warning():
+    def probed(premise, hypothesis):
+        rows = [{"premise": premise, "hypothesis": hypothesis, "label": "entailment"}]
+        return probe(lambda pairs: [1.0] * len(pairs), rows, conditions=["remove"])
+
+    reworded = probed("A goat stands on a shed.", "Some animal is up high.")
+    assert reworded["remove"].removed == 0 and "Warning: much of the context" in " ".join(repr(reworded).split())
+    idiom = probed("Late last night he kicked the bucket at home.", "Late last night he died at home.")
+    assert idiom["remove"].removed == 12 / 16 and "Warning" not in repr(idiom)

@@ -2,6 +2,8 @@ import pytest
 
 from imsl.report.claims import Claim, Comparison, judge
 from imsl.report.estimates import Estimate
+from imsl.report.exhibit import Exhibit
+from imsl.report.tables import plain_values
 
 
 def claim(*points, error=0.5, size=0.0, seeds=True, **options):
@@ -19,8 +21,8 @@ def claim(*points, error=0.5, size=0.0, seeds=True, **options):
         ((-2,), 0, "contradicted"),
         ((4.5,), 5, "supported"),
         ((8,), 5, "supported"),
-        ((3,), 5, "contradicted"),  # a real gain, but not the stated one
-        ((0,), 5, "contradicted"),
+        ((3,), 5, "supported"),  # its size is another finding
+        ((0,), 5, "undecided"),
         ((2, 3), 0, "supported"),
         ((3, 0.5), 0, "undecided"),
         ((3, -2), 0, "contradicted"),
@@ -36,18 +38,33 @@ def test_untested_claims_count_in_the_correction():
     [alone], [among, *_] = judge([claim(1.1)]), judge([claim(1.1), claim(), claim()])
     assert (alone.outcome, among.outcome) == ("supported", "undecided")
     assert among.p_value == pytest.approx(3 * alone.p_value)
-    assert alone.detectable == pytest.approx(0.005 * (1.96 + 0.842), rel=0.01)
+    assert alone.detectable == pytest.approx(0.005 * (2.005 + 0.842), rel=0.01)
     assert among.detectable > alone.detectable
 
 
-def test_a_size_outside_the_interval_is_never_supported():
-    verdict, *_ = judge([claim(3.9, size=5), claim(), claim()])
-    assert verdict.outcome == "undecided"
-    assert "against 5 points" in verdict.evidence
+@pytest.mark.parametrize(
+    ("points", "error", "size"),
+    [(20, 1, "larger than stated"), (4.5, 0.15, "as stated"), (3, 1.2, "undecided"), (3, 0.15, "smaller than stated")],
+)
+def test_direction_and_size_are_two_findings(points, error, size):
+    [verdict] = judge([claim(points, error=error, size=5)])
+    assert verdict.headline == f"direction supported, size {size}"
+
+
+@pytest.mark.parametrize("points", [(9, 3.9), (3, -0.4), (0.6, -3), (-1.5, -3)])
+def test_the_p_belongs_to_the_difference_beside_it_and_the_table_says_what_it_tests(points):
+    [verdict] = judge([claim(*points, size=5)])
+    difference = verdict.deciding.difference
+    assert difference.value == points[1] / 100
+    assert verdict.p_value == pytest.approx(min(1, difference.p_value() * (2 if points[1] < 0 else 1)))
+    header, [row] = plain_values(Exhibit("name", "Title", "", verdicts=(verdict,)).verdict_table)
+    assert {"Difference": points[1], "Tested against": 0, "Stated size": 5}.items() <= dict(
+        zip(header, row, strict=True)
+    ).items()
 
 
 def test_a_verdict_gives_its_weakest_comparison_and_its_limits():
     [verdict] = judge([claim(4, 2, seeds=False, stand_in=True)])
     assert verdict.headline == "supported, for the stand-in"
-    assert verdict.evidence.startswith("pair 1: +2.00 points, 95% interval +1.02 to +2.98, Holm p < 0.001.")
+    assert verdict.evidence.startswith("pair 1: +2.00 points, 95% interval +1.00 to +3.00, Holm p < 0.001.")
     assert "seed variance is not covered" in verdict.evidence

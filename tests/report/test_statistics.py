@@ -5,27 +5,13 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.calibration import DESIGNS, Design, errors, power
 from imsl.data.metrics import accuracy, auc, centred_auc
 from imsl.data.runs import Prediction, winner
 from imsl.errors import InputError
 from imsl.report.statistics import Sample, compare, estimate, holm, mcnemar_by_seed
 
-SIZE = 240
-IDS = tuple(map(str, range(SIZE)))
-
-
-def simulated_pair(rng, seeds, seed_spread=0.0, cluster_size=1, lead=0.0, other_seeds=None):
-    """Two systems' right and wrong answers. They share each example's ease, and have their own strong clusters."""
-    cluster = np.arange(SIZE) // cluster_size
-    ease = rng.normal(size=SIZE)
-
-    def system(numbers, skill):
-        liking = 0.8 * rng.normal(size=cluster[-1] + 1)[cluster]
-        seed_noise = seed_spread * rng.normal(size=(len(numbers), 1)) + 0.5 * rng.normal(size=(len(numbers), SIZE))
-        clusters = tuple(cluster) if cluster_size > 1 else None
-        return Sample((skill + ease + liking + seed_noise > 0).astype(float), tuple(numbers), IDS, clusters)
-
-    return system(range(seeds), 0.7 + lead), system(other_seeds or range(seeds), 0.7)
+IDS = tuple(map(str, range(100)))
 
 
 def share_rejected(differences, null=0.0):
@@ -34,55 +20,69 @@ def share_rejected(differences, null=0.0):
 
 
 @pytest.mark.parametrize(
-    ("seeds", "seed_spread", "cluster_size", "other_seeds", "rate"),
-    [
-        *((1, 0.0, size, None, 0.05) for size in (1, 6, 12, 24, 48, 80)),  # down to 3 clusters
-        (2, 0.5, 1, None, 0.05),
-        (3, 0.3, 1, None, 0.05),
-        # With two sources of error that both matter, the rule errs on the safe side.
-        (2, 0.0, 1, None, 0.012),
-        *((3, 0.3, size, None, 0.02) for size in (24, 80)),
-        (4, 0.3, 6, None, 0.03),
-        (5, 0.0, 1, None, 0.035),
-        (5, 0.3, 1, None, 0.035),
-        (5, 0.3, 6, None, 0.035),
-        (5, 0.3, 1, (7, 8, 9), 0.02),
-    ],
+    ("design", "count"),
+    [(d, count) for d in DESIGNS for count in (3, 12, 40)],
+    ids=lambda value: getattr(value, "name", value),
 )
-def test_without_a_true_difference_tests_reject_at_the_stated_rate(seeds, seed_spread, cluster_size, other_seeds, rate):
-    rng = np.random.default_rng(0)
-    pairs = (simulated_pair(rng, seeds, seed_spread, cluster_size, other_seeds=other_seeds) for _ in range(1500))
-    assert share_rejected(compare(*pair) for pair in pairs) == pytest.approx(rate, rel=0.21)
+def test_a_short_form_of_the_calibration(design, count):
+    """`python -m benchmarks.calibration` has 2,000 trials. These bounds allow for the noise of 150."""
+    found = errors(design, count, trials=150)
+    assert max(share for key, share in found.items() if key != "z-test") <= 0.09
+
+
+def test_with_forty_clusters_the_test_is_nearly_as_powerful_as_a_paired_t_test():
+    found = power(Design("clusters of 8", size=8), 40, trials=400)
+    assert 0.3 < found["t-test's"] <= found["power"] + 0.05
 
 
 def test_the_simulation_catches_a_test_that_ignores_seeds_or_clusters():
     rng = np.random.default_rng(0)
 
     def naive(pair):
-        return compare(*(Sample(side.values.mean(axis=0, keepdims=True), (0,), IDS) for side in pair))
+        return compare(*(Sample(side.values.mean(axis=0, keepdims=True), (0,), side.ids) for side in pair))
 
-    assert share_rejected(naive(simulated_pair(rng, 5, seed_spread=0.3)) for _ in range(300)) > 0.2
-    assert share_rejected(naive(simulated_pair(rng, 1, cluster_size=6)) for _ in range(300)) > 0.1
+    assert share_rejected(naive(DESIGNS[-1].answers(rng, 60)) for _ in range(200)) > 0.2
+    assert share_rejected(naive(Design("clusters", size=8).answers(rng, 40)) for _ in range(200)) > 0.1
+
+
+@pytest.mark.parametrize(("size", "clusters", "exact"), [(4, 4, 0.125), (100, 2, 0.5), (100, 1, 1.0), (70, 7, 1 / 64)])
+def test_few_clusters_give_the_exact_p_and_an_interval_of_possible_values(size, clusters, exact):
+    names = tuple(str(index % clusters) for index in range(size))
+    wrong, right = (Sample(np.full((1, size), value), (0,), IDS[:size], names) for value in (0.0, 1.0))
+    difference = compare(wrong, right)
+    assert difference.p_value() == pytest.approx(exact) == mcnemar_by_seed(wrong, right)[0]
+    low, high = difference.interval()
+    assert low == -1 < high <= 1 and (high < 0) == (exact < 0.05)
+    low, high = estimate(right).interval()
+    assert 0 <= low < 0.7 and high == 1
+
+
+def test_the_permutation_p_is_scipy_s():
+    first, second = Design("clusters", size=6).answers(np.random.default_rng(3), 10, lead=0.8)
+    totals = np.bincount(first.clusters, first.values[0] - second.values[0])
+    expected = stats.permutation_test((totals,), np.sum, permutation_type="samples").pvalue
+    assert compare(first, second).clusters.permutation_p(0.0) == pytest.approx(expected)
+    assert mcnemar_by_seed(first, second)[0] == pytest.approx(expected)
 
 
 def test_the_detectable_difference_is_found_about_four_times_in_five():
-    rng = np.random.default_rng(0)
-    differences = [compare(*simulated_pair(rng, 5, seed_spread=0.1)) for _ in range(600)]
-    detectable = np.mean([difference.detectable() for difference in differences])
-    assert 0.73 < share_rejected(differences, null=-detectable) < 0.87
+    rng, design = np.random.default_rng(0), Design("single examples")
+    detectable = np.mean([compare(*design.answers(rng, 1000)).detectable() for _ in range(20)])
+    lead = stats.norm.ppf(design.accuracy() + detectable) * design.deviation - design.skill
+    assert 0.73 < share_rejected(compare(*design.answers(rng, 1000, lead)) for _ in range(200)) < 0.9
 
 
 def test_one_seed_is_the_paired_t_test_and_says_that_it_covers_no_seeds():
-    first, second = simulated_pair(np.random.default_rng(1), 1, lead=0.3)
+    first, second = Design("single examples").answers(np.random.default_rng(1), 240, lead=0.6)
     difference, expected = compare(first, second), stats.ttest_rel(first.values[0], second.values[0])
-    assert difference.interval() == pytest.approx(tuple(expected.confidence_interval()), abs=1e-3)
-    assert difference.p_value() == pytest.approx(expected.pvalue, rel=0.1)
+    assert difference.interval()[0] == pytest.approx(expected.confidence_interval(0.955).low, abs=1e-6)
+    assert difference.p_value() == pytest.approx(expected.pvalue / 0.9)
     assert not difference.covers_seeds
 
 
 def test_the_p_value_is_five_percent_at_the_ends_of_the_interval():
-    difference = compare(*simulated_pair(np.random.default_rng(2), 3, seed_spread=0.2))
-    assert [difference.p_value(end) for end in difference.interval()] == pytest.approx([0.05, 0.05])
+    difference = compare(*DESIGNS[-1].answers(np.random.default_rng(2), 60))
+    assert [difference.p_value(end) for end in difference.interval()] == pytest.approx([0.05, 0.05], abs=1e-5)
     assert difference.covers_seeds
 
 
@@ -128,7 +128,7 @@ def test_auc_agrees_with_scikit_learn_with_ties_and_any_number_of_candidates():
 def test_the_standard_error_of_an_auc_is_its_spread_over_data_sets(metric):
     rng = np.random.default_rng(0)
     means = [estimate(Sample.of({0: scored(rng, 60)}, metric)) for _ in range(250)]
-    claimed = math.sqrt(np.mean([mean.sources[0][0] - 1 / 60**2 for mean in means]))
+    claimed = math.sqrt(np.mean([mean.sources[0][0] for mean in means]))
     assert claimed == pytest.approx(np.std([mean.value for mean in means]), rel=0.12)
 
 

@@ -42,14 +42,17 @@ def is_missing(label: str) -> bool:
     return label in ("", "-", "–", "—", "−") or as_number(label.replace("−", "-")) == -1
 
 
-def labels_by_split(records: Mapping[str, Sequence[Record]], positive: Any = None) -> dict[str, list[str]]:
-    """Each row's label, empty where it has none. `positive` is the label that means yes, if the user named one."""
+def labels_by_split(
+    records: Mapping[str, Sequence[Record]], binary: "BinaryLabels | None" = None
+) -> dict[str, list[str]]:
+    """Each row's label, empty where it has none. `binary` is given if the labels are yes or no."""
     labels = {split: [record.optional("label") for record in rows] for split, rows in records.items()}
-    # Labels of 1 and -1 are two classes, once the user has said which means yes.
-    is_signed = positive is not None and {_key(text) for some in labels.values() for text in set(some) if text} == {
-        1,
-        -1,
-    }
+    is_signed = binary is not None and {_key(text) for some in labels.values() for text in set(some) if text} == {1, -1}
+    if binary and is_signed and binary.positive is None:
+        raise InputError(
+            "The labels are only 1 and -1, so -1 could mean no or mean unlabelled. "
+            "If it means no, set data.positive_label=1. If not, leave those cells empty."
+        )
     return {
         split: some if is_signed and not all(map(is_missing, some)) else ["" if is_missing(t) else t for t in some]
         for split, some in labels.items()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from matplotlib.figure import Figure as Canvas
 
@@ -178,3 +180,28 @@ def test_the_dashboard_shows_only_what_a_summary_run_logs(whole):
     shown |= {key for panel in panels for key in getattr(panel, "media_keys", ())}
     assert "figures/context-grid-impli" in shown
     assert shown <= logged
+
+
+def test_models_at_chance_neither_support_nor_contradict_the_paper(tmp_path):
+    def constant(condition, index, example):
+        return int(condition == "remove")  # the commoner class with context, and the rarer one without
+
+    [verdict] = (v for v in one([write_run(tmp_path, answer=constant)], "claims").verdicts if v.claim.name == "bart")
+    assert verdict.outcome == "withheld" and "cannot test the claim" in verdict.evidence
+
+
+def test_table_7_gives_the_training_that_was_done(tmp_path):
+    def epochs_and_steps(run):
+        [row] = (row for row in rows_of(one([run], "table7").tables[0]) if row["System"] == "BART")
+        return row["Epochs"], row["Steps"]
+
+    run = write_run(tmp_path, trainer={"max_epochs": 1, "max_steps": 60})
+    assert epochs_and_steps(run) == (None, "at most 60")
+    assert epochs_and_steps(replace(run, record={**run.record, "training": {"steps": 60, "epochs": 0.25}})) == (
+        "0.25",
+        60,
+    )
+
+
+def test_the_seen_table_says_why_its_count_can_differ_from_the_corpus_s(whole):
+    assert "The validation split" in whole["context-seen-fnb"].notes[0]

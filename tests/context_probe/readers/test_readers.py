@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -34,7 +35,7 @@ def served(tmp_path, monkeypatch):
     """A folder that a loopback server offers in place of MAGPIE's source, and its address."""
     (folder := tmp_path / "served").mkdir()
     with serving(folder) as address:
-        monkeypatch.setattr(magpie, "ADDRESS", address)
+        monkeypatch.setattr(magpie, "ADDRESS", f"{address}/magpie.zip")
         yield folder, address
 
 
@@ -193,9 +194,11 @@ def test_magpie_spans_run_from_the_first_marked_word_to_the_last():
 def test_magpie_is_joined_from_its_parts_and_checked(served, monkeypatch):
     folder, _ = served
     rows = [f"{line}\tidentical" for line in (SAMPLE / "magpie" / "sentences.tsv").read_text().splitlines()[1:]]
-    for number in range(4):
-        (folder / f"{number}.tsv").write_text("".join(f"{row}\tNOUN VERB\n" for row in rows[number::4]))
-    monkeypatch.setattr(magpie, "FILE_COUNT", 4)
+    with zipfile.ZipFile(folder / "magpie.zip", "w") as archive:
+        archive.writestr("mt_idioms-b7fb/data/magpie/prds/0.tsv", rows[0])
+        for number in range(4):
+            lines = "".join(f"{row}\tNOUN VERB\n" for row in rows[number::4])
+            archive.writestr(f"mt_idioms-b7fb/data/magpie/inputs/{number}.tsv", lines)
     with pytest.raises(InputError, match="checksum is wrong"):
         magpie.read_magpie()
     monkeypatch.setattr(magpie, "CONTENT_SHA256", magpie.content_digest(rows))
@@ -204,11 +207,16 @@ def test_magpie_is_joined_from_its_parts_and_checked(served, monkeypatch):
     assert len(magpie.read_magpie()) == len(rows)
 
 
-def test_only_corrected_needs_magpie(served, data):
+def test_a_failed_download_of_magpie_changes_no_split(served, data, imsl, capsys):
     shutil.rmtree(data / "magpie")
-    assert "Idioms have no names" in " ".join(read_impli(str(data / "impli")).notes)
-    with pytest.raises(InputError, match="MAGPIE could not be downloaded"):
-        read_impli(str(data / "impli"), "corrected")
+    for protocol in ("paper", "corrected"):
+        with pytest.raises(InputError, match=r"MAGPIE is missing, and could not be downloaded \(HTTP 404\)"):
+            read_impli(str(data / "impli"), protocol)
+    assert imsl("download", "data=impli", f"data.path={data / 'impli'}") == 2
+    assert "Ready" not in capsys.readouterr().out
+    # Those who ask for it, and those who only evaluate, do without.
+    assert "Idioms have no names" in " ".join(read_impli(str(data / "impli"), magpie_path="none").notes)
+    assert imsl("preview", "data=impli", f"data.path={data / 'impli'}") == 0
 
 
 def test_a_download_is_held_to_the_published_count(served, monkeypatch):
