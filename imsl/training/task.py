@@ -188,15 +188,8 @@ class ModelTask(Task):
         if "head_lr" not in self.learning_rates:
             unused["optimizer.head_lr"] = "no new weights are trained"
         if not self.trains:
-            keys = [
-                "optimizer",
-                "callbacks",
-                "checkpoint.select",
-                "batch.size",
-                "batch.tokens",
-                "tuning.dropout",
-                "loss",
-            ]
+            keys = ["optimizer", "loss", "callbacks", "batch.size", "batch.tokens", "tuning.dropout"]
+            keys += ["checkpoint.select", "trainer.num_sanity_val_steps"]
             if self.source.saved or not self.earlier_stage():  # which would inherit these
                 keys += ["backbone.dropout", "trainer.accumulate_grad_batches", "trainer.gradient_clip_val"]
             keys += ["trainer.max_epochs", "tuning"] if config.is_probe and not self.saved else []

@@ -88,7 +88,7 @@ def test_an_edited_prompt_gives_a_new_job_with_new_tokens(quick, tiny_model, tmp
     encoding = tmp_path / "context_probe/encoding.py"
     for _ in range(2):
         subprocess.run([sys.executable, "-m", "imsl", "train", *job], cwd=tmp_path, check=True)
-        encoding.write_text(encoding.read_text().replace("Does the premise entail", "Tell me, is it sure to give"))
+        encoding.write_text(encoding.read_text().replace("entail the hypothesis?", "lead to it?"))
     first, second = find_runs(tmp_path / "runs")
     assert first.predictions("test")[0].scores != second.predictions("test")[0].scores
 

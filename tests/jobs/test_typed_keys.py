@@ -42,6 +42,8 @@ VARIATIONS = [
 ]
 # These name a job's choices, in its folder and in reports. The last two only hand their values to other keys.
 LABELS = {"system", "study", "scale", "recipe", "backbone.published", "model", "pier.data"}
+# Some systems look these up and then have no use for them, such as a rate for a group without weights.
+READ_IN_VAIN = {"tuning.dropout", "optimizer.lr", "optimizer.head_lr", "backbone.pooling", "data.fraction"}
 
 
 def constant(pairs):
@@ -131,7 +133,7 @@ def test_every_key_is_read_by_what_is_built_or_refused(tiny_model, tmp_path, sys
     assert len(keys) > 15
     keys = [key for key in keys if key == "backbone.name" or not key.endswith((".name", "._target_"))]
     assert [key for key in keys if not (is_under(key, read) or use.reason(key))] == []
-    print("BOTH", system, [key for key in keys if is_under(key, read) and use.reason(key)])
+    assert {key for key in keys if is_under(key, read) and use.reason(key)} <= READ_IN_VAIN
 
 
 @pytest.fixture
