@@ -1,4 +1,4 @@
-"""`python -m benchmarks key=value …`: prints a table, and writes `benchmark.json`, `overhead.json` and `startup.json`."""
+"""`python -m benchmarks key=value …`: prints its figures, and writes them to JSON files."""
 
 import os
 import sys

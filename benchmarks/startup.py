@@ -1,4 +1,4 @@
-"""What it costs to start a job on a large file: all that a command does when it trains for one step, from an empty cache."""
+"""What it costs to start a job on a large file: a whole command that trains for one step, from an empty cache."""
 
 import csv
 import json

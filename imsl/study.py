@@ -55,7 +55,7 @@ def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None, trust
     for run in runs:
         if run.status == "damaged":
             print(f"Warning: a run is left out. {run.record['error']}", file=sys.stderr)
-        if NAMING_KEYS <= run.config.keys():  # or no table could even name it
+        if run.config.keys() >= NAMING_KEYS:  # or no table could even name it
             by_study[str(run.config["study"])].append(run)
     catalogues = {name: find_study(name, trust_code).exhibits for name in sorted(by_study)}
     known = [name for catalogue in catalogues.values() for name in catalogue.entries]

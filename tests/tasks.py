@@ -17,6 +17,10 @@ def task_of(overrides):
     return open_task(job_of(overrides).config)
 
 
+def tuned_by(method, layers=1):
+    return [f"tuning.method={method}", *([f"tuning.layers={layers}"] if method == "top" else [])]
+
+
 def first_batch(task, size=4, split=None):
     data = task.data.encoded
     return collate(data.tables, (data.evaluation[split] if split else data.train)[:size])

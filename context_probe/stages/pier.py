@@ -193,7 +193,8 @@ class FusionTask(PierStage):
         saved: A trained model to rebuild, in place of a new one.
 
     >>> models = f"backbone.name={tiny('bart')}", f"pier.definition_encoder={tiny('bert')}"
-    >>> FusionTask(task_of(*quick, "system=pier", "pier.use_fusion=true", *models).earlier_stage()).earlier_stage()["system"]
+    >>> fusion = task_of(*quick, "system=pier", "pier.use_fusion=true", *models).earlier_stage()
+    >>> FusionTask(fusion).earlier_stage()["system"]
     'pier_adapter'
     """
 

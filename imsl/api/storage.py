@@ -39,7 +39,7 @@ def list_caches() -> list[Stored]:
 
 
 def prune(root: Path, parts: Iterable[Part], older_than_days: float, dry_run: bool) -> Iterator[tuple[Path, str, int]]:
-    """For each run or cache that is touched: its path, what goes, and the bytes. A job that is running is left alone."""
+    """For each run or cache that is touched: its path, what goes, and the bytes. A running job is left alone."""
     wanted, latest = set(parts), time.time() - older_than_days * 86400
     for run in find_runs(root) if root.exists() else []:
         if _stored(run.path, run.status).changed <= latest:

@@ -22,7 +22,6 @@ def run(composer: Composer) -> None:
         if item.size
     ]
     print_table(("folder", "status", "changed", "size", "of that, weights"), rows)
-    print(
-        f"{len(runs):,} runs take {decimal(sum(item.size for item in runs))}, and the caches {decimal(sum(item.size for item in caches))}."
-    )
+    in_runs, in_caches = (decimal(sum(item.size for item in items)) for items in (runs, caches))
+    print(f"{len(runs):,} runs take {in_runs}, and the caches {in_caches}.")
     print("`imsl prune --help` says how to free some of it. Pretrained models are listed by `hf cache ls`.")

@@ -27,7 +27,7 @@ def expendable() -> Iterator[None]:
 
 @contextmanager
 def wandb_run(folder: Path, mode: Any, name: str, group: str | None, **options: Any) -> Iterator[Any]:
-    """The run, or None if W&B cannot start. It ends with the block's exit status, so a failure never shows as finished."""
+    """The run, or None if W&B cannot start. It ends with the block's exit status, so a failure shows as one."""
     user, run, exit_code = user_settings(), None, 1
     settings = {"console": "off", "init_timeout": INIT_SECONDS, "finish_timeout": FINISH_SECONDS}
     settings = {key: value for key, value in settings.items() if key not in user.model_fields_set}

@@ -210,7 +210,7 @@ class Composer:
 
 
 def _typed(overrides: Sequence[str], composition: Composition) -> frozenset[str]:
-    """The keys that the job itself must read. Not those set to null, nor those that other keys take their value from."""
+    """The keys that the job must read. Not those set to null, nor those that other keys take their value from."""
     keys, groups = set(), composition.hydra.runtime.choices
     for line in overrides:
         key = key_of(line)

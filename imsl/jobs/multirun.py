@@ -84,7 +84,7 @@ def submit(run: RunSweep, jobs: Sequence[Job], group: str, composer: Composer) -
 
 
 def search(run: RunSweep, composer: Composer, settings: DictConfig) -> tuple[list[JobResult], str, bool]:
-    """The trials of the sweeper in Hydra's `settings`, the metric that it was told of each, and if it maximised that."""
+    """The trials of the sweeper in Hydra's `settings`, the metric that it was given, and whether it maximised it."""
     invocation = composer.invocation
     overrides = [for_hydra(line) for line in invocation.overrides]
     values = [_some_values(composer, line) for line in overrides]

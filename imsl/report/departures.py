@@ -23,7 +23,7 @@ READ_ONLY_UNDER = {"tuning.layers": "top", "tuning.rank": "lora"}  # these tunin
 
 
 def departures(label: str, variant: Variant, choices: Sequence[str] = (), varied: Sequence[str] = ()) -> list[str]:
-    """`choices` are the overrides, besides the system, that give the paper's job. It varies the keys `varied` itself."""
+    """`choices` are the overrides, besides the system, that give the paper's job. The paper varies `varied`."""
     config, sentences = variant.config, list(variant.record.get("stand_ins", ()))
     theirs = _published((f"system={config['system']}", *choices))
     ignored = (

@@ -79,7 +79,7 @@ def compare(first: Sample, second: Sample) -> Estimate:
 
 
 def mcnemar_by_seed(first: Sample, second: Sample) -> dict[int, float]:
-    """For each seed that two accuracy samples share, McNemar's exact p, or the sign-flip test's if there are clusters."""
+    """For each seed that two accuracy samples share, McNemar's exact p, or with clusters the sign-flip test's."""
     _require_same_examples(first, second)
     codes, p_values = _codes(first.clusters or second.clusters, len(first.ids)), {}
     for seed in sorted({*first.seeds} & {*second.seeds}):

@@ -41,7 +41,7 @@ def test_where_labels_start_is_proved_or_given():
 
 def test_minus_one_and_a_dash_mean_unlabelled():
     assert labels([-1, -1]) == [None, None]
-    assert labels([-1, 2, "-"]) == [None, 1, None]
+    assert labels([-1, 3, "-"]) == [None, 2, None]
 
 
 def test_any_number_of_candidates():
@@ -92,8 +92,6 @@ def test_one_file_is_divided_by_story_whatever_its_order():
     assert homes(rows[::-1]) == homes(rows) != homes(rows, split_seed=1)
     with pytest.raises(InputError, match="too few"):
         read_stories(rows[:2])
-    with pytest.raises(InputError, match="row 3: no label"):
-        read_stories([*rows[:2], rows[2] | {"label": None}, *rows[3:]])
 
 
 def test_a_folder_keeps_its_splits(tmp_path):

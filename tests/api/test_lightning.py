@@ -13,6 +13,7 @@ from imsl.errors import InputError
 from imsl.training import hardware
 from imsl.training.evaluation import gather_predictions
 from tests.jobs.plugins import PLUGINS
+from tests.tasks import tuned_by
 
 STUDIES = {"imsl": ("bert", "dev"), "bart": ("bart", "validation")}
 
@@ -27,7 +28,7 @@ def test_a_bare_trainer_and_its_checkpoint_give_the_command_s_predictions(
     quick, train, tiny_model, tmp_path, system, tuning
 ):
     kind, split = STUDIES[system]
-    job = f"system={system}", f"backbone.name={tiny_model(kind, 0.1)}", f"tuning.method={tuning}", "tuning.layers=1"
+    job = f"system={system}", f"backbone.name={tiny_model(kind, 0.1)}", *tuned_by(tuning)
     job += "trainer.max_epochs=2", "checkpoint.select=last", "optimizer.lr=1e-3"
     job += ("backbone.cache_gb=0",)  # on cached layers, BART draws its dropout masks in another order
     run, (module, data) = train(*job), package.build(*quick(*job))

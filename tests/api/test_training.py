@@ -10,7 +10,7 @@ import torch
 import imsl as package
 from imsl.data.runs import find_runs
 from tests.jobs.plugins import PLUGINS
-from tests.tasks import job_of
+from tests.tasks import job_of, tuned_by
 
 
 def test_the_library_and_its_real_launcher_give_the_command_s_run(quick, train, tiny_model, tmp_path):
@@ -62,9 +62,9 @@ def scores(run, name):
     ],
 )
 def test_init_starts_from_a_run_and_the_new_run_stands_alone(train, tiny_model, system, kind, first, second):
-    job = f"system={system}", "tuning.layers=1", "evaluate=[test]", "optimizer.lr=1e-2"
-    trained = train(*job, f"backbone.name={tiny_model(kind)}", f"tuning.method={first}", "trainer.max_steps=3")
-    started = train(*job, f"init={trained.path}", f"tuning.method={second}", "trainer.max_epochs=0", "seed=5")
+    job = f"system={system}", "evaluate=[test]", "optimizer.lr=1e-2"
+    trained = train(*job, f"backbone.name={tiny_model(kind)}", *tuned_by(first), "trainer.max_steps=3")
+    started = train(*job, f"init={trained.path}", *tuned_by(second), "trainer.max_epochs=0", "seed=5")
     torch.testing.assert_close(scores(started, "test"), scores(trained, "test"), atol=1e-4, rtol=0)
     assert started.config["backbone"]["name"] == str(tiny_model(kind)) and len(find_runs(started.path.parent)) == 1
     trained.path.rename(trained.path.with_name("moved"))

@@ -131,10 +131,12 @@ def test_a_ratio_is_the_median_over_the_rounds_that_compiled_nothing():
 def test_the_command_writes_its_file(tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", os.environ.get("CUDA_VISIBLE_DEVICES", "0"))  # the command narrows it
     small = [f"encoder={tiny_model('roberta')}", "source=demo", "rounds=2", "compile=false", "overhead=false"]
-    main(read_settings([f"output={tmp_path}", "works=[imsl_4]", *small]))
+    main(read_settings([f"output={tmp_path}", "works=[imsl_4]", "rows=200", *small]))
     (result,) = json.loads((tmp_path / "benchmark.json").read_text())
     assert (result["work"], result["imsl"]["rounds"], result["careful"]["rounds"]) == ("imsl_4", 2, 2)
     assert "embedded" in result["data"] and result["baseline"]["peak_memory_bytes"] > 2**20
+    started = json.loads((tmp_path / "startup.json").read_text())
+    assert set(started) == {"stories", "pairs"} and all(job["peak_bytes"] > 2**20 for job in started.values())
 
 
 @pytest.mark.parametrize(

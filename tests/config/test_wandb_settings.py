@@ -41,6 +41,13 @@ def test_login_offline_online_and_disabled():
     assert resolve_mode("online") == "online"
 
 
+def test_a_mode_in_the_environment_outranks_a_login(monkeypatch):
+    command("login", "--no-verify", KEY)
+    assert resolve_mode("offline") == "offline"
+    monkeypatch.setenv("WANDB_MODE", "offline")
+    assert resolve_mode("auto") == "offline"
+
+
 def test_a_job_follows_wandb_s_setting_and_variables(train, tmp_path, monkeypatch):
     monkeypatch.setenv("WANDB_DIR", str(tmp_path))
     command("offline")
@@ -69,11 +76,8 @@ def test_long_names_fit_and_the_documented_line_finds_every_run(imsl, quick, tin
     assert imsl("reproduce", "experiment=context-table8", *job, "trainer.max_steps=1", "conditions=[remove]") == 0
     logged = offline_runs(tmp_path)
     assert sorted(run.job_type for run in logged) == ["summary", "train", "train"]
-    assert (
-        max(len(text) for run in logged for text in (run.name, run.group))
-        <= 128
-        < len(find_runs("runs")[0].record["name"])
-    )
+    longest_name = max(len(run.record["name"]) for run in find_runs("runs"))
+    assert max(len(text) for run in logged for text in (run.name, run.group)) <= 128 < longest_name
     assert [options.get("resume") for options in started] == ["allow", "allow", None]
     guide = (ROOT / "docs/sweeps.md").read_text(encoding="utf-8")
     line = next(line for line in guide.splitlines() if line.startswith("find runs"))

@@ -122,7 +122,9 @@ def test_the_injection_loss_is_bart_s_own_packed_or_padded(quick, system):
 
 
 def test_each_pier_stage_trains_only_its_own_part(train, system):
-    run = train(*system("pier", "trainer.max_steps=2", "conditions=[]"))
+    run = train(
+        *system("pier", "pier.use_fusion=true", "pier.train_adapter=false", "trainer.max_steps=2", "conditions=[]")
+    )
     adapter, fusion = (stored(stage) for stage in find_runs(run.path.parent / "stages"))
     assert adapter and all(".adapter." in name for name in adapter)
     assert all(weight.any() for weight in adapter.values())  # the biases started at zero
@@ -131,6 +133,13 @@ def test_each_pier_stage_trains_only_its_own_part(train, system):
     assert len(values) == 3 and all(0 < (weight.diagonal() - 1).abs().max() < 1e-3 for weight in values)
     assert all(torch.equal(stored(run)[name], weight) for name, weight in fusion.items())
     assert all(name.startswith("head.") for name in stored(run).keys() - fusion.keys())
+
+
+def test_by_default_pier_s_adapter_is_trained_with_the_head_and_has_no_fusion(train, system):
+    run = train(*system("pier", "trainer.max_steps=2", "conditions=[]"))
+    (adapter,), final = map(stored, find_runs(run.path.parent / "stages")), stored(run)
+    assert adapter and not any(torch.equal(final[name], weight) for name, weight in adapter.items())
+    assert all(name.startswith("head.") for name in final.keys() - adapter.keys())
 
 
 def test_pier_with_and_without_fusion_share_the_adapter(quick, system):

@@ -73,7 +73,7 @@ def test_epochs_seeds_and_systems_share_the_states(train, read):
 def test_other_states_are_never_taken_for_these(train, tiny_model, tmp_path, change):
     train(*TOP, "trainer.max_steps=1")
     other = f"backbone.name={tiny_model('roberta')}" if change == "another model" else change
-    run = train(*TOP, "trainer.max_steps=1", other)
+    run = train(*([] if "tuning" in change else TOP), "trainer.max_steps=1", other)
     assert len(list((tmp_path / "cache/states").iterdir())) == 2 and not run.record["failed_fast_paths"]
 
 
@@ -90,7 +90,7 @@ def test_a_damaged_cache_costs_only_speed(train, tmp_path):
     (file,) = (tmp_path / "cache/states").iterdir()
     file.write_bytes(b"not a database" * 100)
     second = train(*TOP)
-    assert list(second.record["failed_fast_paths"]) == ["cached layers"]
+    assert not second.record["failed_fast_paths"] and file.read_bytes().startswith(b"SQLite")  # it has started again
     assert second.metrics == pytest.approx(first.metrics, abs=1e-3)
 
 

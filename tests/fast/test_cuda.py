@@ -16,7 +16,7 @@ needs_flash = pytest.mark.skipif(not has_flash_attention(0), reason="needs a GPU
 needs_two = pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
 GPU = torch.device("cuda")
 ON_GPU = ("trainer.accelerator=gpu", "trainer.devices=1", "trainer.precision=auto", "head.dropout=0")
-ONLY_THE_BACKBONE = ("optimizer.lr=1e-3", "optimizer.head_lr=0", "tuning.layers=1")
+ONLY_THE_BACKBONE = ("optimizer.lr=1e-3", "optimizer.head_lr=0")
 
 
 def flat(tensors):
@@ -87,7 +87,7 @@ def test_dropout_under_replay_follows_the_seed(captured):
         "trainer.strategy=ddp",
         "trainer.accumulate_grad_batches=2",
         "tuning.method=lora",
-        "tuning.method=top",
+        "tuning.method=top tuning.layers=1",
         "tuning.method=head optimizer.head_lr=1e-2",
         pytest.param("trainer.devices=2", marks=needs_two),
     ],

@@ -70,7 +70,7 @@ def test_float16_gradients_are_unscaled_before_they_are_clipped(step_gradients, 
         half = MixedPrecision("16-mixed", "cpu", torch.amp.GradScaler("cpu", init_scale=1024))
         return build(**settings | {"precision": None}, plugins=[*plugins, half])
 
-    monkeypatch.setattr("imsl.jobs.checks.check_trainer", lambda *_: None)
+    monkeypatch.setattr("imsl.jobs.checks.check_trainer", lambda *_, **__: None)
     monkeypatch.setattr(trainer, "L", SimpleNamespace(Trainer=in_float16))
     found = step_gradients(*clipped, *small_card, "backbone.kernels=default")  # oneDNN's are for float32
     assert 0 < (found - expected).norm() < 0.02 * expected.norm()

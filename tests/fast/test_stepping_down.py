@@ -12,26 +12,26 @@ from imsl.data.runs import find_runs
 from imsl.fast.paths import override_for
 from tests.fast.faults import FAULTY_TASK
 from tests.servers import closed_port
-from tests.tasks import margins
+from tests.tasks import margins, tuned_by
 
-JOB = ("head.dropout=0", "evaluate=[dev]", "trainer.max_steps=6", "optimizer.lr=1e-3", "tuning.layers=1")
+JOB = ("head.dropout=0", "evaluate=[dev]", "trainer.max_steps=6", "optimizer.lr=1e-3")
 PLAIN = ("execution=padded", "backbone.kernels=default", "backbone.cache_gb=0")
 NEEDS = {
-    "cached layers": "tuning.method=top",
-    "oneDNN": "backbone.kernels=onednn",
-    "bfloat16": "trainer.precision=bf16",
+    "cached layers": tuned_by("top"),
+    "oneDNN": ["backbone.kernels=onednn"],
+    "bfloat16": ["trainer.precision=bf16"],
 }
 
 
 @pytest.fixture(scope="module")
 def plain(train):
-    return {method: margins(train(*JOB, *PLAIN, f"tuning.method={method}")) for method in ("full", "top")}
+    return {method: margins(train(*JOB, *PLAIN, *tuned_by(method))) for method in ("full", "top")}
 
 
 @pytest.fixture
 def broken_job(quick, tmp_path):
     def overrides(path, fault, *more):
-        fault = [FAULTY_TASK, f"+broken='{path}'", f"+fault={fault}", NEEDS.get(path, "seed=0")]
+        fault = [FAULTY_TASK, f"+broken='{path}'", f"+fault={fault}", *NEEDS.get(path, ())]
         return quick(*JOB, "backbone.kernels=default", *fault, f"output={tmp_path}", *more)
 
     return overrides

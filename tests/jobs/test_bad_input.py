@@ -4,7 +4,6 @@ import sys
 import pytest
 import yaml
 
-from imsl.config.wandb_mode import resolve_mode
 from tests.art_files import ROWS, write_art
 
 FIRST = ROWS[0][0]
@@ -81,12 +80,3 @@ def test_a_path_reaches_the_config_as_it_is(imsl, tmp_path, capsys):
 def test_help_and_a_mistyped_key_import_nothing_slow():
     script = "import sys; from imsl.cli.main import main; print(main(['train', 'sed=1']), 'torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["2", "False"]
-
-
-def test_wandb_is_offline_until_the_user_logs_in(monkeypatch, tmp_path):
-    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-    assert resolve_mode("auto") == "offline"
-    (tmp_path / "netrc").write_text("machine api.wandb.ai login user password key\n")
-    assert (resolve_mode("auto"), resolve_mode("offline")) == ("online", "offline")
-    monkeypatch.setenv("WANDB_MODE", "offline")
-    assert resolve_mode("auto") == "offline"

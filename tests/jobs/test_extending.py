@@ -19,7 +19,8 @@ COMMANDS = [shlex.split(line)[1:] for line in re.findall(r"^imsl .*", GUIDE, re.
 def followed(imsl, quick, tmp_path_factory):
     def run(command):
         verb, *rest = command
-        return imsl(verb, *rest, *{"train": quick(), "probe": ["logger=csv"], "report": []}[verb])
+        tiny = [key for key in quick() if "preset.tuning" not in key]  # which only the systems on stories read
+        return imsl(verb, *rest, *{"train": tiny, "probe": ["logger=csv"], "report": []}[verb])
 
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("guide"))

@@ -69,5 +69,5 @@ def test_a_gated_model_says_how_to_get_a_token(monkeypatch):
     monkeypatch.setattr(
         "transformers.utils.hub.hf_hub_download", Mock(side_effect=GatedRepoError("401", response=Mock()))
     )
-    with pytest.raises(InputError, match="It is gated.*HF_TOKEN"):
+    with pytest.raises(InputError, match=r"It is gated.*HF_TOKEN"):
         pretrained.load_config("org/gated")

@@ -6,7 +6,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import imsl as package
 from imsl.errors import InputError
-from tests.tasks import first_batch, gradients, job_of, task_of
+from tests.tasks import first_batch, gradients, job_of, task_of, tuned_by
 
 KINDS = ["bert-nli", "roberta-nli", "deberta-nli", "distilbert-nli", "modernbert-nli", "bart-mnli"]
 
@@ -34,7 +34,7 @@ def test_the_starting_score_is_entailment_less_contradiction(quick, tiny_model, 
 @pytest.mark.parametrize("method", ["full", "top", "lora", "head"])
 @pytest.mark.parametrize("kind", ["bert-nli", "deberta-nli"])
 def test_the_nli_head_is_trained_saved_and_exported(imsl, train, quick, tiny_model, tmp_path, kind, method):
-    job = f"backbone.name={tiny_model(kind)}", f"tuning.method={method}", "tuning.layers=1", "optimizer.lr=1e-2"
+    job = f"backbone.name={tiny_model(kind)}", *tuned_by(method), "optimizer.lr=1e-2"
     task = task_of(quick(*job))
     found = gradients(task.build_module(), first_batch(task))
     assert all(gradient is not None for gradient in found.values())  # as DDP demands

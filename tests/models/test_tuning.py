@@ -14,7 +14,7 @@ from imsl.models.saved import SavedModel
 from imsl.models.tuning import layers_of
 from imsl.training import hardware
 from imsl.training.task import open_task, restore
-from tests.tasks import first_batch, gradients, job_of, task_of
+from tests.tasks import first_batch, gradients, job_of, task_of, tuned_by
 
 SYSTEMS = {
     **dict.fromkeys(["imsl", "bert", "roberta", "l2r2"], "bert"),
@@ -37,7 +37,7 @@ def test_a_system_trains_and_its_saved_model_scores_as_the_run_did(train, tiny_m
         ],
         "pier": [f"pier.definition_encoder={tiny_model('bert')}", "pier.use_fusion=false"],
     }
-    model, tuning = f"backbone.name={tiny_model(SYSTEMS[system])}", [f"tuning.method={method}", "tuning.layers=1"]
+    model, tuning = f"backbone.name={tiny_model(SYSTEMS[system])}", tuned_by(method)
     run = train(f"system={system}", model, *tuning, *extras.get(system, ()), "trainer.max_steps=2", "evaluate=[test]")
     assert "train_seconds" in run.record["time"] and not run.record["failed_fast_paths"]
     task, module = restore(SavedModel.open(run.path))

@@ -100,7 +100,7 @@ class BinaryLabels:
         if self.positive is None:
             notes = [f"The label 1 is read as {meaning}. If it is not, set data.positive_label."] if 1 in seen else []
             return notes + (
-                [f"{MERGED} as not {meaning}: neutral and contradiction."] if _THREE_WAY <= seen.keys() else []
+                [f"{MERGED} as not {meaning}: neutral and contradiction."] if seen.keys() >= _THREE_WAY else []
             )
         if seen and _key(str(self.positive)) not in seen:
             shown = ", ".join(list(seen.values())[:10])

@@ -8,6 +8,7 @@ from context_probe.analysis.frequencies import read_frequencies
 from context_probe.corpus import Corpus
 from context_probe.exhibits import published
 from context_probe.records import IdiomPair
+from imsl.data.files import read_published
 from imsl.errors import InputError
 from tests.context_probe.corpora import public_corpus, public_folder
 
@@ -45,8 +46,16 @@ def test_labels_are_counted_without_magpie(no_magpie):
     assert [counts[:2] for counts in facts["sample_length"]["counts"]] == [[0, 3], [4, 0]]
     assert [counts[:2] for counts in facts["idiom_multiplicity"]["counts"]] == [[3, 0], [0, 4]]
     assert "not downloaded for your own data" in facts["idiomaticity"]["missing"]
-    public = describe(replace(CORPUS, name="impli"))
+    public = describe(replace(CORPUS, name="fnb"))
     assert public["frequency"] == {"missing": "MAGPIE could not be downloaded."}
+
+
+def test_impli_s_frequencies_are_the_paper_s_coca_counts(no_magpie):
+    published = {row["idiom"]: int(row["count"]) for row in read_published("impli_coca_counts.csv")}
+    corpus = public_corpus("impli", "paper")
+    found = describe(corpus)["frequency"]
+    assert found["source"] == "COCA" and found["counts"].items() <= published.items()
+    assert len(found["idiom_of"]) > 0.8 * len(corpus.splits["test"])
 
 
 def test_idioms_are_matched_whole_but_in_any_form(tmp_path, monkeypatch):

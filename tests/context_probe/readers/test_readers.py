@@ -131,13 +131,13 @@ def test_an_empty_impli_file_is_refused(data):
         read_impli(str(data / "impli"))
 
 
-def test_a_flute_test_file_has_all_its_labels_or_none(tmp_path):
+def test_a_flute_test_row_without_a_label_has_no_class(tmp_path):
     row = {"premise": "They were glad.", "hypothesis": "They were over the moon."}
     (file := tmp_path / "test.jsonl").write_text(json.dumps(row) + "\n")
     assert flute.read_flute(source="demo", test_path=str(file)).splits["test"][0].label is None
-    append(file, json.dumps({**row, "label": "Entailment"}))
-    with pytest.raises(InputError, match="line 1: no column label"):
-        flute.read_flute(source="demo", test_path=str(file))
+    for label in ("Entailment", "-"):
+        append(file, json.dumps({**row, "label": label}) + "\n")
+    assert [e.label for e in flute.read_flute(source="demo", test_path=str(file)).splits["test"]] == [None, 1, None]
 
 
 def test_fnb_test_is_scored_only_with_real_labels(tmp_path):
