@@ -31,7 +31,7 @@ class LikelihoodTask(ContextTask):
 
     @property
     def trains(self) -> bool:
-        return super().trains and self.config.tuning.method != "head"
+        return self.config.tuning.method != "head" and super().trains
 
     @property
     def learning_rates(self) -> set[str]:

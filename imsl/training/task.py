@@ -167,7 +167,7 @@ class ModelTask(Task):
 
     @property
     def trains(self) -> bool:
-        return self.config.trainer.takes_steps and not self.saved and not self.config.is_probe
+        return not self.saved and not self.config.is_probe and self.config.trainer.takes_steps
 
     @property
     def learning_rates(self) -> set[str]:

@@ -16,7 +16,8 @@ needs_flash = pytest.mark.skipif(not has_flash_attention(0), reason="needs a GPU
 needs_two = pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
 GPU = torch.device("cuda")
 ON_GPU = ("trainer.accelerator=gpu", "trainer.devices=1", "trainer.precision=auto", "head.dropout=0")
-ONLY_THE_BACKBONE = ("optimizer.lr=1e-3", "optimizer.head_lr=0")
+# With tuning.method=head, a typed optimizer.lr would be refused.
+ONLY_THE_BACKBONE = ("++preset.lr=1e-3", "optimizer.head_lr=0")
 
 
 def flat(tensors):
@@ -25,9 +26,9 @@ def flat(tensors):
 
 @pytest.fixture
 def job(quick, tmp_path_factory):
-    def run(*overrides):
+    def run(*overrides, rates=ONLY_THE_BACKBONE):
         folder = tmp_path_factory.mktemp("gpu")
-        assert main(["train", *quick(*ON_GPU, *ONLY_THE_BACKBONE, f"output={folder}", *overrides)]) == 0
+        assert main(["train", *quick(*ON_GPU, *rates, f"output={folder}", *overrides)]) == 0
         (found,) = find_runs(folder)
         assert not found.record["failed_fast_paths"]
         return found
@@ -40,7 +41,8 @@ def assert_same_training(job):
     """The two runs differ by little, beside what training changed."""
 
     def check(found, expected, *overrides):
-        untrained = margins(job(*overrides, "trainer.max_epochs=0", "trainer.precision=32"))
+        of_the_model = [line for line in overrides if not line.startswith(("optimizer.", "trainer.accumulate"))]
+        untrained = margins(job(*of_the_model, "trainer.max_epochs=0", "trainer.precision=32", rates=()))
         assert (margins(found) - margins(expected)).norm() < 0.1 * (margins(expected) - untrained).norm()
 
     return check

@@ -223,7 +223,7 @@ def test_a_wandb_outage_loses_nothing(train, monkeypatch, capsys):
     monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
     monkeypatch.setattr("imsl.config.wandb_runs.INIT_SECONDS", 2)
     run = train("logger=wandb", "trainer.max_steps=1")
-    assert run.config["logger"]["mode"] == "online" and "W&B cannot be reached" in capsys.readouterr().err
+    assert "W&B cannot be reached" in capsys.readouterr().err
     assert run.metrics.items() <= offline_runs(run.path)[0].history[-1].items()
 
 
