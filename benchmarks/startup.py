@@ -89,7 +89,7 @@ def _watch(overrides: list[str], folder: Path) -> dict[str, float]:
                 seconds |= {process.pid: sum(process.cpu_times()[:2]) for process in tree}
                 memory = [process.memory_full_info() for process in tree]
                 total, largest = max(total, sum(m.pss for m in memory)), max(largest, *(m.rss for m in memory))
-            time.sleep(0.1)
+            time.sleep(0.25)  # reading a process's memory map holds it up
         if job.returncode:
             log.seek(0)
             raise RuntimeError(f"{' '.join(command)} ended with status {job.returncode}:\n{log.read()}")

@@ -8,7 +8,7 @@ from transformers import PreTrainedTokenizerBase
 
 from context_probe.records import IdiomPair, Kind, Spans
 from context_probe.spans.words import touching
-from imsl.data.tokens import PLAIN_TEXT, Encoded, pair_frame, share_budget
+from imsl.data.tokens import PLAIN_TEXT, Encoded, pair_frame, share_budget, token_ids
 from imsl.errors import InputError
 
 # What a decoder reads before, between and after the two texts.
@@ -49,15 +49,18 @@ class PairEncoder:
     decoder: bool
 
     def __call__(self, tokenizer: PreTrainedTokenizerBase, examples: Sequence[IdiomPair]) -> list[Encoded]:
-        tokens = tokenize(tokenizer, [text for e in examples for text in e.texts], " " if self.decoder else "")
+        lead = " " if self.decoder else ""
+        ids = token_ids(tokenizer, (lead + text for example in examples for text in example.texts))
         frames = {kind: self._frame(tokenizer, kind) for kind in {example.kind for example in examples}}
         encoded = []
         for example in examples:
             before, between, after = frames[example.kind]
-            texts = [tokens[text] for text in example.texts]
-            first, second = self._fit(example, texts, self.max_length - len(before + between + after))
+            first, second = (ids[lead + text] for text in example.texts)
+            budget = self.max_length - len(before + between + after)
+            if is_cut := len(first) + len(second) > budget:
+                tokens = tokenize(tokenizer, example.texts, lead)  # only a cut needs the tokens' characters
+                first, second = self._cut(example, [tokens[text] for text in example.texts], budget)
             head, tail = before + first + between, second + after
-            is_cut = len(first + second) < sum(len(text.ids) for text in texts)
             encoded.append(Encoded(head + tail, [0] * len(head) + [1] * len(tail), is_cut))
         return encoded
 
@@ -68,10 +71,8 @@ class PairEncoder:
             return start + before, between, after
         return pair_frame(tokenizer)
 
-    def _fit(self, example: IdiomPair, texts: list[Tokens], budget: int) -> list[list[int]]:
+    def _cut(self, example: IdiomPair, texts: list[Tokens], budget: int) -> list[list[int]]:
         lengths = [len(text.ids) for text in texts]
-        if sum(lengths) <= budget:
-            return [text.ids for text in texts]
         needed = [_needed(example, side, text) for side, text in enumerate(texts)]
         spare = budget - sum(map(len, needed))
         if spare < 0:

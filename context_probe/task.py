@@ -15,6 +15,7 @@ from context_probe.datamodule import IdiomDataModule
 from context_probe.module import PairClassifier
 from context_probe.readers.magpie import for_evaluation
 from context_probe.records import IdiomPair
+from imsl.data.memory import gc_paused
 from imsl.data.runs import Prediction
 from imsl.data.tokens import TokenTable, in_chunks
 from imsl.models.batch import TEXT
@@ -33,6 +34,7 @@ class IdiomTask(Task):
         return for_evaluation(read, self.config.data) if self.config.is_probe else read(self.config.data)
 
     @cached_property
+    @gc_paused()
     def data(self) -> IdiomDataModule:
         return IdiomDataModule(self.config, self.corpus, self.tables)
 

@@ -16,6 +16,7 @@ from imsl.abductive.encoding import NliEncoder, Triple, TripleEncoder
 from imsl.abductive.module import HypothesisScorer
 from imsl.abductive.perturbations import chosen_perturbations
 from imsl.abductive.stories import Story, StoryCorpus, one_hot
+from imsl.data.memory import gc_paused
 from imsl.data.runs import Prediction
 from imsl.data.splits import choose_splits
 from imsl.data.tokens import TokenTable, in_chunks
@@ -34,6 +35,7 @@ class StoryTask(Task):
     config: StoryConfig
 
     @cached_property
+    @gc_paused()
     def data(self) -> StoryDataModule:
         config, corpus = self.config, self.read_corpus(StoryCorpus, "stories, as data=art does")
         splits = choose_splits(corpus.evaluation, config.evaluate)

@@ -11,6 +11,7 @@ from typing import Any
 import lightning as L
 
 from imsl.config.schema import JobConfig
+from imsl.data.memory import gc_paused
 from imsl.data.protocols import Example
 from imsl.data.tokens import TokenTable
 from imsl.models.batch import TEXT, Batch, Item, Origin, collate
@@ -114,7 +115,8 @@ class TaskDataModule(L.LightningDataModule):
 
     @cached_property
     def encoded(self) -> EncodedData:
-        return self._encode()
+        with gc_paused():
+            return self._encode()
 
     def draw(self, item: Item, generator: random.Random) -> Item:
         """The form that a training example takes in one epoch."""

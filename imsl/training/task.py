@@ -1,6 +1,5 @@
 """A task turns a job's config into its data and its model. `task._target_` names a subclass."""
 
-import gc
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -15,6 +14,7 @@ from imsl.config.code import code_digest
 from imsl.config.schema import DataConfig, JobConfig
 from imsl.config.targets import foreign_targets
 from imsl.data.files import cache_reads
+from imsl.data.memory import gc_paused
 from imsl.data.metrics import class_metrics
 from imsl.data.runs import Prediction
 from imsl.data.tokens import Encoded, TokenTable
@@ -255,10 +255,5 @@ def restore(saved: SavedModel, config: JobConfig | None = None) -> tuple[Any, Ta
 @cache_reads
 def _read_once(settings: str) -> object:
     """All the jobs of a sweep are checked in one process, and most of them read the same files."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # reading makes millions of objects and no garbage, and looking for it would take a third of the time
-    try:
+    with gc_paused():
         return DataConfig.of(json.loads(settings)).create()
-    finally:
-        if was_collecting:
-            gc.enable()
