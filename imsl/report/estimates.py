@@ -126,5 +126,7 @@ class Estimate:
         if self.is_share:  # Wilson's variance, for the effective number of examples
             effective = self.value * (1 - self.value) / at_value if at_value > 1e-12 else len(self.clusters.sizes)
             return variance + max(0.0, null * (1 - null) / max(1.0, effective) - at_value)
+        if at_value <= 1e-12:  # a few clusters that all differ alike are no certainty
+            return variance + abs(null) * (1 - abs(null)) / len(self.clusters.sizes)
         # A larger difference needs more examples on which the two differ. So agreement on a few is not certainty.
         return variance + max(0.0, abs(null) - abs(self.value)) / size

@@ -91,11 +91,9 @@ def test_a_run_on_a_hub_model_stores_what_it_trained_and_loads_the_commit_that_i
     assert all(key.startswith(("head.", "backbone.model.encoder.layer.1.")) for key in stored)
     asked, load = [], pretrained.load_model
     monkeypatch.setattr(pretrained, "revision", lambda _: "a later commit")
-    monkeypatch.setattr(
-        "imsl.models.source.load_model", lambda name, revision, **o: asked.append(revision) or load(name, **o)
-    )
+    monkeypatch.setattr("imsl.models.source.load_model", lambda name, **o: asked.append(name) or load(name, **o))
     package.load(run.path, device="cpu")
-    assert asked == [run.record["model"]["revision"]]
+    assert asked == [f"{name}@{run.record['model']['revision']}"]
 
 
 @pytest.mark.parametrize(

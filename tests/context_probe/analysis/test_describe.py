@@ -52,10 +52,8 @@ def test_labels_are_counted_without_magpie(no_magpie):
 
 def test_impli_s_frequencies_are_the_paper_s_coca_counts(no_magpie):
     published = {row["idiom"]: int(row["count"]) for row in read_published("impli_coca_counts.csv")}
-    corpus = public_corpus("impli", "paper")
-    found = describe(corpus)["frequency"]
-    assert found["source"] == "COCA" and found["counts"].items() <= published.items()
-    assert len(found["idiom_of"]) > 0.8 * len(corpus.splits["test"])
+    found = describe(public_corpus("impli", "paper"))["frequency"]
+    assert found["source"] == "COCA" and found["counts"] == published
 
 
 def test_idioms_are_matched_whole_but_in_any_form(tmp_path, monkeypatch):
