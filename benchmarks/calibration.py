@@ -28,6 +28,7 @@ class Design:
     seed_spread: float = 0.0  # in the seeds' quality
     skill: float = 0.9
     ease: float = 1.0  # the larger, the more the systems agree
+    copies: int = 1  # of each example, in its cluster
 
     @property
     def deviation(self) -> float:
@@ -48,7 +49,8 @@ class Design:
             )
             return 0.8 * rng.normal(size=count)[cluster] + noise
 
-        return [shared + lead + own(), shared + own()], cluster
+        margins = (shared + lead + own(), shared + own())
+        return [margin.repeat(self.copies, axis=1) for margin in margins], cluster.repeat(self.copies)
 
     def answers(self, rng: np.random.Generator, count: int, lead: float = 0.0) -> list[Sample]:
         margins, cluster = self.margins(rng, count, lead)
@@ -58,7 +60,9 @@ class Design:
 DESIGNS = (
     Design("single examples"),
     Design("single examples, 95% right", skill=2.26),
+    Design("single examples, 95% agreement", skill=4.0, ease=10.0),
     Design("clusters of 8", size=8),
+    Design("clusters of 8 equal examples, 95% right", skill=2.26, copies=8),
     Design("clusters of unequal size", size=5, skew=1.0),
     Design("3 seeds of equal quality", size=4, seeds=3),
     Design("3 seeds that differ", size=4, seeds=3, seed_spread=0.3),
@@ -72,12 +76,14 @@ def errors(design: Design, count: int, trials: int = TRIALS) -> dict[str, float]
         (first, second), cluster = design.margins(rng, count)
         ours, theirs = (_sample((margin > 0).astype(float), cluster) for margin in (first, second))
         difference, aucs = compare(ours, theirs), compare(_auc(first, cluster), _auc(second, cluster))
+        opposite = compare(ours, _sample(1 - theirs.values, cluster))
         found.append({
             "test": difference.p_value() < LEVEL,
             "AUC test": aucs.p_value() < LEVEL,
             # It is about two trained models, which truly differ if their seeds do.
             "McNemar": not design.seed_spread and mcnemar_by_seed(ours, theirs)[0] < LEVEL,
             "difference": _misses(difference.interval(), 0.0),
+            "large difference": _misses(opposite.interval(), 2 * design.accuracy() - 1),
             "accuracy": _misses(estimate(ours).interval(), design.accuracy()),
             "z-test": z_test(ours.mean, theirs.mean, len(cluster)) < LEVEL,
         })  # fmt: skip

@@ -65,7 +65,7 @@ class Condition:
 
         Args:
             name: Such as `shuffle`, `keep_30` or `remove_random`.
-            protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+            protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
 
         >>> Condition.parse("keep_30").perturbation
         Keep(protocol='paper', percent=30)

@@ -19,7 +19,7 @@ first_label: null # whether labels count from 0 or 1; found from the labels if t
 positive_label: null # the label that means yes, if it is none of the usual words
 language: en # of the texts, for finding a phrase in its other forms
 span_overrides: null # a file that corrects the spans of single examples
-protocol: corrected # paper does as the authors did; corrected drops leaks and mends spans
+protocol: corrected # paper keeps the paper's leaks and spans; corrected drops and mends them
 split: true # false puts every row into one evaluation split
 validation_share: 0.1 # of the training data, held out for choosing recipes and checkpoints
 test_share: 0.1 # held out if there is no test file

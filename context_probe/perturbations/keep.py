@@ -15,7 +15,7 @@ class Keep(UnderProtocol):
 
     Args:
         percent: From 1 to 100.
-        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
 
     >>> example = IdiomPair(id="1", kind="narrative", texts=("It got late. Jo hit the hay.", "She slept."),
     ...                     spans=(((16, 27),), ()))

@@ -6,7 +6,7 @@ class Intact(UnderProtocol):
     """The example as it is.
 
     Args:
-        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
 
     >>> example = IdiomPair(id="1", kind="narrative", texts=("It got late. Jo hit the hay.", "She slept."),
     ...                     spans=(((16, 27),), ()))

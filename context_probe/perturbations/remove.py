@@ -6,7 +6,7 @@ class Remove(UnderProtocol):
     """Only the idiom remains and, in a pair, the words that replace it. The protocols differ in their spans alone.
 
     Args:
-        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
 
     >>> example = IdiomPair(id="1", kind="narrative", texts=("It got late. Jo hit the hay.", "She slept."),
     ...                     spans=(((16, 27),), ()))

@@ -7,7 +7,7 @@ class Sentence(UnderProtocol):
     """Only the sentences of a narrative that hold the idiom remain.
 
     Args:
-        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
 
     >>> example = IdiomPair(id="1", kind="narrative", texts=("It got late. Jo hit the hay.", "She slept."),
     ...                     spans=(((16, 27),), ()))

@@ -41,7 +41,7 @@ def read_flute(
 
     Args:
         path: Your own copy. Without it, the one in `IMSL_DATA`, or a download.
-        protocol: `paper` does as the authors did, and `corrected` mends their faults. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
         source: `real`, or `demo` for the embedded sample.
         span_overrides: A file that corrects the spans of single examples.
         validation_share: The share of the training examples that chooses checkpoints.

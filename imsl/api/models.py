@@ -56,7 +56,7 @@ def export(model: str, output: str, trust_code: bool = False) -> Path:
         raise InputError(f"output: {folder} exists and holds other files than an export. Name a new folder.")
     if folder == saved.folder.resolve() or folder.match(str(MODEL_FOLDER)):
         raise InputError(f"output: {folder} is the model itself, or where a run keeps its own. Name a new folder.")
-    require_replaceable(folder.rglob("*"), look_like_ours=not is_known(folder / WEIGHTS))
+    require_replaceable(folder.rglob("*"), look_like_ours=not is_known(folder / WEIGHTS), backups_in=folder.parent)
     with atomic(folder) as draft:
         launch.call(_write_export, saved, draft)
     remember(folder.rglob("*"))

@@ -34,7 +34,9 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
     # The run's own data needs no path, and no config group if it came from a plugin.
     group = [f"data={trained['data']['name']}"] if any(key.startswith("data.") for key in keys) else []
     job = composer.job(merged(group, overrides), complete=has_new_data)
-    if fixed := {key for key in job.typed if key.partition(".")[0] not in (*FROM_COMMAND, "data", "backbone", "scale")}:
+    fixed = {key for key in job.typed if key.partition(".")[0] not in (*FROM_COMMAND, "data", "backbone", "scale")}
+    # A model that was saved without its frozen weights looks for them under backbone.name, and checks them.
+    if fixed := fixed | job.typed & {"backbone.revision", *([] if saved.base_revision else ["backbone.name"])}:
         raise InputError(
             f"{min(fixed)} has no effect: a trained model keeps its own. `imsl probe --help` has examples."
         )

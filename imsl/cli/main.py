@@ -85,6 +85,8 @@ def _run(verb: str, options: argparse.Namespace, command: str) -> int:
         launch.follow_rank_zero()
         return 0
     launcher, sweeper = keys_of("launcher"), keys_of("sweeper") if verb == "train" else []
+    if launcher and verb not in ("train", "probe", "reproduce"):
+        raise InputError(f"{launcher[0]} has no effect: `imsl {verb}` runs here. To run it on a cluster, use srun.")
     overrides = [line for line in options.overrides if line not in launcher + sweeper]
     configs = options.config_dir, options.config_path, options.config_name
     invocation = Invocation(overrides, options.multirun, *configs, launcher, sweeper, command)

@@ -185,7 +185,9 @@ class Run:
         ):
             if not (file := self.path / "predictions" / f"{name}.jsonl").is_file():
                 raise DamagedError(f"{file} is missing. {REPAIR}")
-            if name in counts and (lines := file.read_bytes().count(b"\n")) != counts[name]:
+            if name not in counts:
+                self.predictions(name)
+            elif (lines := file.read_bytes().count(b"\n")) != counts[name]:
                 raise DamagedError(f"{file} has {lines:,} whole lines for {counts[name]:,} examples. {REPAIR}")
 
     @property
@@ -248,13 +250,38 @@ def find_runs(root: str | os.PathLike[str]) -> list[Run]:
     root = Path(root).expanduser()
     if not root.is_dir():
         raise InputError(f"runs: {root} is not a folder.")
-    if (root / "config.yaml").is_file() and ((root / "predictions").is_dir() or (root / RECORD).is_file()):
-        return [_open_anyway(root)]
+    if _is_run(root):
+        return [open_anyway(root)]
     folders = (child for child in sorted(root.iterdir()) if child.is_dir() and not child.name.startswith("."))
     return [run for folder in folders for run in find_runs(folder)]
 
 
-def _open_anyway(folder: Path) -> Run:
+def folder_name(name: str, id: str) -> str:
+    slug = re.sub(r"[^\w.]+", "-", name.replace(",", "_")).strip("-.")[:100]
+    return f"{slug}-{id}"
+
+
+def is_renamed(folder: Path) -> bool:
+    """Or copied: its name is not the one that its job gave it."""
+    with suppress(InputError, KeyError):
+        record = read_versioned(folder / RECORD)
+        return folder.name != (record.get("folder") or folder_name(record["name"], record["id"]))
+    return False
+
+
+def _is_run(folder: Path) -> bool:
+    """Other projects too have a config.yaml beside their predictions."""
+    if not ((folder / "config.yaml").is_file() and ((folder / "predictions").is_dir() or (folder / RECORD).is_file())):
+        return False
+    with suppress(DamagedError):
+        if {"format_version", "status"} <= _read_json(folder / RECORD).keys():
+            return True
+    with suppress(DamagedError):
+        return _read_config(folder).keys() >= NAMING_KEYS
+    return bool(re.search("-[0-9a-f]{10}$", folder.name))
+
+
+def open_anyway(folder: Path) -> Run:
     try:
         return Run.open(folder)
     except DamagedError as error:
@@ -266,7 +293,7 @@ def _open_anyway(folder: Path) -> Run:
 
 
 def status_of(folder: Path) -> Status:
-    return _open_anyway(folder).status if (folder / "config.yaml").is_file() else "unfinished"
+    return open_anyway(folder).status if (folder / "config.yaml").is_file() else "unfinished"
 
 
 def read_versioned(path: Path) -> dict[str, Any]:

@@ -32,6 +32,10 @@ def check_typed(jobs: Sequence[Job]) -> None:
         return None
 
     require_read([(job.typed, use_of(job)) for job in jobs])
+    named = {value for job in jobs for value in flatten(job.config).values() if isinstance(value, str)}
+    for pin in (pin for job in jobs if "revisions" in job.typed for pin in JobConfig.of(job.config).revisions):
+        if pin.rpartition("@")[0] not in named:
+            raise InputError(f"revisions: {pin} has no effect. Write NAME@COMMIT, for a model that a job uses.")
 
 
 def check(job: Job) -> CheckedJob:

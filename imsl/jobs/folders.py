@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from imsl.data.files import remove
-from imsl.data.runs import RECORD, read_versioned
+from imsl.data.runs import RECORD, is_renamed, read_versioned
 from imsl.errors import InputError
 
 RERUN = ".rerun"  # inside a finished run: the job that will take its place
@@ -21,8 +21,8 @@ RESULT_FILES = (
 
 
 def find(output: Path, id: str) -> Path | None:
-    """The run with that id, also if it has been renamed."""
-    named = next((folder for folder in sorted(output.glob(f"[!.]*-{id}")) if folder.is_dir()), None)
+    """The run with that id: under the name that its job gave it or, failing that, under any."""
+    named = min(sorted(output.glob(f"[!.]*-{id}/")), key=is_renamed, default=None)
     records = sorted(output.glob(f"[!.]*/{RECORD}")) if named is None else []
     return named or next((file.parent for file in records if _id_in(file, file.stat().st_mtime_ns) == id), None)
 

@@ -1,7 +1,6 @@
 """The records that pass between a sweep and its processes."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from imsl.config.schema import JobConfig
-from imsl.data.runs import Run, find_runs, status_of
+from imsl.data.runs import Run, find_runs, folder_name, is_renamed, status_of
 from imsl.jobs import folders
+from imsl.models.saved import MODEL_FOLDER, WEIGHTS
 
 # What `auto` chooses for these is no part of a job's identity, so that another machine can resume the job.
 CHOSEN_FOR_SPEED = ("execution", "trainer.precision", "backbone.kernels")
@@ -55,13 +55,18 @@ class CheckedJob:
         return Path(self.config.output).expanduser()
 
     def find_folder(self) -> Path:
-        """Where this job has run before, under whatever name, or else where it will."""
-        slug = re.sub(r"[^\w.]+", "-", self.name.replace(",", "_")).strip("-.")[:100]
-        return folders.find(self.output, self.id) or self.output / f"{slug}-{self.id}"
+        """Where this job has run before, or else where it will. A rerun spares a run that was renamed or copied."""
+        own = self.output / folder_name(self.name, self.id)
+        found = own if own.is_dir() else folders.find(self.output, self.id)
+        return own if found is None or (self.config.rerun and is_renamed(found)) else found
 
     @property
     def is_finished(self) -> bool:
         return status_of(self.find_folder()) == "finished"
+
+    @property
+    def has_weights(self) -> bool:
+        return (self.find_folder() / MODEL_FOLDER / WEIGHTS).exists()
 
     @property
     def is_due(self) -> bool:

@@ -18,13 +18,12 @@ from filelock import Timeout
 
 from imsl.config.targets import deferred
 from imsl.data.files import remove, write_json
-from imsl.data.runs import FORMAT_VERSION, RECORD, write_config
+from imsl.data.runs import FORMAT_VERSION, RECORD, REPAIR, open_anyway, status_of, write_config
 from imsl.errors import FastPathError, InputError, JobError, OutOfMemoryJobError
 from imsl.fast import paths
 from imsl.jobs import folders, launch, multirun, pins, resources
 from imsl.jobs.compose import Composer
 from imsl.jobs.job import CheckedJob, Job, JobResult
-from imsl.models.saved import MODEL_FOLDER, WEIGHTS
 
 
 def run_sweep(jobs: Sequence[Job], group: str, composer: Composer | None = None) -> list[JobResult]:
@@ -59,7 +58,14 @@ def run_part(jobs: Sequence[Job], group: str, is_whole: bool = False) -> list[Jo
         elif index not in due:
             status = "to do" if index in to_do else "done" if job.config.dry_run else "reused"
             results[index] = JobResult(job.name, status, job.find_folder())
+            if status == "reused" and _lacks_wanted_weights(job):
+                print(f"Warning: {job.name} finished before, without its weights. Add rerun=true.", file=sys.stderr)
     return [results[index] for index in range(len(distinct))]
+
+
+def _lacks_wanted_weights(job: CheckedJob) -> bool:
+    is_wanted = "checkpoint.keep" in job.source.typed and job.config.checkpoint.keep and job.facts["execution"]
+    return bool(is_wanted) and not job.has_weights
 
 
 def check_all(jobs: Sequence[Job], is_whole: bool = True) -> list[CheckedJob | JobResult]:
@@ -120,8 +126,15 @@ def run_job(job: CheckedJob, group: str, environment: Mapping[str, str]) -> JobR
         folders.finish_rerun(folder)
         if not job.is_due:
             return JobResult(job.name, "reused", folder)
+        status = status_of(folder)
+        if status == "damaged" and not job.config.rerun:  # the change may be the user's own work
+            error = f"{open_anyway(folder).record['error'].removesuffix(REPAIR).strip()} {REPAIR}"
+            print(f"Error in {job.name}: {error}", file=sys.stderr)
+            return JobResult(job.name, "refused", folder, error)
+        if job.has_weights and "checkpoint.keep" not in job.source.typed:  # or a rerun would lose them
+            job = replace(job, config=job.config.replace({"checkpoint.keep": True}))
         pins.keep(job.output, job.pins)
-        place = folder / folders.RERUN if job.is_finished else folder
+        place = folder / folders.RERUN if status in ("finished", "damaged") else folder
         record = _train(job, place, group, environment)
         folders.finish_rerun(folder)
         return JobResult(job.name, record["status"], place if "error" in record else folder, record.get("error"))
@@ -136,7 +149,7 @@ def _train(job: CheckedJob, folder: Path, group: str, environment: Mapping[str, 
     write_config(folder, job.config.replace(as_typed).to_dict())
     (folder / "predictions").mkdir(exist_ok=True)
     record: dict[str, Any] = {"format_version": FORMAT_VERSION, "status": "finished"}
-    record |= {"id": job.id, "variant": job.variant, "name": job.name, "sweep": group}
+    record |= {"id": job.id, "variant": job.variant, "name": job.name, "folder": job.find_folder().name, "sweep": group}
     record |= {"command": job.source.command, "command_id": job.source.command_id, **folders.commits(), **job.facts}
     try:
         if job.stage:
@@ -178,7 +191,7 @@ def _in_each_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
 
 
 def run_stage(stage: CheckedJob, group: str, environment: Mapping[str, str]) -> None:
-    if stage.is_finished and not (stage.find_folder() / MODEL_FOLDER / WEIGHTS).exists():  # all that it is for
+    if stage.is_finished and not stage.has_weights:  # all that it is for
         stage = replace(stage, config=stage.config.replace({"rerun": True}))
     if stage.is_due:
         say(f"First, once for all jobs that need it: {stage.name}")

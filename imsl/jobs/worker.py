@@ -63,6 +63,8 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     versions = {"imsl": __version__, "python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
     written = [*(f"predictions/{name}.jsonl" for name in predictions), *extra_files, "metrics.json"]
     files = {name: file_digest(folder / name) for name in written} if is_first else {}
+    if is_first and (saved := folder / MODEL_FOLDER / WEIGHTS).exists():
+        record["weights"] = file_digest(saved)
     return {**record, "versions": versions, "hardware": hardware.describe(config), "files": files}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from imsl.config.schema import JobConfig
 from imsl.config.targets import TRAINING_ONLY, foreign_targets, require_trust
 from imsl.data.files import file_digest
-from imsl.data.runs import RECORD, STAGES, find_runs, read_versioned
+from imsl.data.runs import RECORD, REPAIR, STAGES, find_runs, read_versioned
 from imsl.errors import InputError
 
 MODEL_FOLDER = Path("checkpoints/model")
@@ -66,8 +66,12 @@ class SavedModel:
 
 def _model_of(path: Path) -> Path:
     # Its record alone, since the weights are as good as ever if a predictions file is damaged.
-    if (status := read_versioned(path / RECORD).get("status", "unfinished")) != "finished":
+    record = read_versioned(path / RECORD)
+    if (status := record.get("status", "unfinished")) != "finished":
         raise InputError(f"The run in {path} is {status}. Type its command again to finish it.")
     if not (path / MODEL_FOLDER / DESCRIPTION).is_file():
         raise InputError(f"The run in {path} has no weights. Train it again with checkpoint.keep=true rerun=true.")
+    weights = path / MODEL_FOLDER / WEIGHTS
+    if "weights" in record and weights.is_file() and file_digest(weights) != record["weights"]:
+        raise InputError(f"{weights} is damaged, or not as the job wrote it. {REPAIR}")
     return path / MODEL_FOLDER

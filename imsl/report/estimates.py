@@ -29,6 +29,12 @@ class Clusters:
         (of_totals, shared), (_, of_sizes) = self._covariance
         return max(0.0, of_totals - 2 * mean * shared + mean**2 * of_sizes)
 
+    @cached_property
+    def typical_total(self) -> float:
+        """How many examples differ together in a cluster that differs. If none does, whole clusters might."""
+        magnitude = np.abs(self.totals).sum()
+        return float(max(1.0, (self.totals**2).sum() / magnitude if magnitude > 1e-9 else self.sizes.mean()))
+
     def permutation_p(self, mean: float) -> float:
         """The two-sided p of flipping the signs of whole clusters."""
         residuals, patterns = self.totals - mean * self.sizes, _sign_patterns(len(self.sizes))
@@ -126,7 +132,6 @@ class Estimate:
         if self.is_share:  # Wilson's variance, for the effective number of examples
             effective = self.value * (1 - self.value) / at_value if at_value > 1e-12 else len(self.clusters.sizes)
             return variance + max(0.0, null * (1 - null) / max(1.0, effective) - at_value)
-        if at_value <= 1e-12:  # a few clusters that all differ alike are no certainty
-            return variance + abs(null) * (1 - abs(null)) / len(self.clusters.sizes)
-        # A larger difference needs more examples on which the two differ. So agreement on a few is not certainty.
-        return variance + max(0.0, abs(null) - abs(self.value)) / size
+        # A difference d has a variance of at least |d|(1 - |d|). So a few clusters that behave alike are no certainty.
+        at_null, at_least = (abs(difference) * (1 - abs(difference)) for difference in (null, self.value))
+        return variance + max(0.0, at_null - at_least) * self.clusters.typical_total / size

@@ -54,7 +54,7 @@ def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path
 def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
     """`publish`, without the printing."""
     paths = [output / name for name in ("report.md", "index.html", *_names(exhibits))]
-    require_replaceable(paths, is_report(output))
+    require_replaceable(paths, is_report(output), backups_in=output)
     try:
         for exhibit in exhibits:
             _write_files(exhibit, output)

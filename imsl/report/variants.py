@@ -10,7 +10,7 @@ from imsl.config.schema import JobConfig
 from imsl.config.types import Mark, is_under
 from imsl.data.files import fingerprint
 from imsl.data.metrics import Metric
-from imsl.data.runs import Prediction, Run, flatten
+from imsl.data.runs import Prediction, Run, flatten, is_renamed
 from imsl.errors import InputError
 from imsl.report.statistics import Sample
 
@@ -153,7 +153,7 @@ def settings(runs: Iterable[Run]) -> list[Setting]:
     >>> [(setting.scale, len(setting.variants)) for setting in settings(find_runs(runs))]
     [('demo', 1)]
     """
-    ordered = sorted(runs, key=lambda run: (run.status != "finished", run.status != "failed", str(run.path)))
+    ordered = sorted(runs, key=lambda r: (r.status != "finished", r.status != "failed", is_renamed(r.path), r.path))
     known: dict[str, str] = {}  # from configs to what the runs that got far enough recorded
     grouped: dict[tuple[str, str], dict[str, dict[int, Run]]] = defaultdict(lambda: defaultdict(dict))
     for run in ordered:

@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score
 
 from imsl.abductive.exhibits import NAMES, build, dashboard
+from imsl.abductive.exhibits.paper_claims import departures_of
 from imsl.data.metrics import accuracy
 from imsl.data.runs import Run, find_runs
 from imsl.errors import InputError
 from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.experiments import Experiment
 from imsl.report.dashboard import build_workspace, write_spec
-from imsl.report.departures import departures
 from imsl.report.publish import publish
 from imsl.report.variants import Variant, settings
 from tests.art_files import write_art
@@ -234,9 +234,14 @@ def test_every_system_can_run_on_its_own_paper_s_recipe(experiment):
     jobs = Experiment.load(experiment).jobs(composer, ["scale=paper", "recipe=published", "seed=0", *narrowed])
     recipes = {"imsl": "paper", "l2r2": "l2r2", "mhka": "mhka", "majority": "fast"}
     assert all(job.config["recipe"] == recipes.get(job.config["system"], "art_baseline") for job in jobs)
-    for config in {job.config["system"]: job.config for job in jobs}.values():
-        variant = Variant("id", (Run(Path(), config, {}, {}),))
-        assert departures("It", variant, varied=("head", "loss")) == []
+    for job in jobs:
+        assert departures_of(Variant("id", (Run(Path(), job.config, {}, {}),)), ["loss.alpha"]) == []
+
+
+def test_a_changed_head_is_a_departure():
+    overrides = ["system=mhka", "scale=paper", "recipe=published", "head.steps=1"]
+    config = Composer(Invocation(), "train", lambda: False).config(overrides)
+    assert departures_of(Variant("id", (Run(Path(), config, {}, {}),))) == ["MHKA has head.steps=1 (paper: 4)."]
 
 
 def test_l2r2_has_its_authors_settings():

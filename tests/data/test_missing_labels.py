@@ -19,10 +19,11 @@ def test_a_missing_label_is_no_class(missing, yes, no, positive):
     assert [e.label for e in examples_from(pairs(yes, no, missing), positive_label=positive)] == [1, 0, None]
 
 
-def test_labels_of_one_and_minus_one_are_two_classes_once_the_user_has_said_so():
-    assert [e.label for e in examples_from(pairs(1, -1), positive_label=1)] == [1, 0]
+@pytest.mark.parametrize(("no", "missing"), [(-1, ""), (-1, "NA"), ("-1", "-"), ("−1", "—")])
+def test_labels_of_one_and_minus_one_are_two_classes_once_the_user_has_said_so(no, missing):
+    assert [e.label for e in examples_from(pairs(1, no, missing), positive_label=1)] == [1, 0, None]
     with pytest.raises(InputError, match="only 1 and -1"):
-        examples_from(pairs(1, -1))
+        examples_from(pairs(1, no, missing))
 
 
 def test_unlabelled_training_rows_get_a_split_of_their_own():
@@ -49,11 +50,12 @@ def test_they_are_predicted_and_not_scored(train, tmp_path):
     assert not any("unlabelled" in key for key in run.metrics)
 
 
-def test_the_audit_says_what_it_merged_and_does_not_blame_the_data_for_it(imsl, tmp_path):
+def test_the_audit_says_what_it_is_doing_and_what_it_merged(imsl, tmp_path, capsys):
     lines = [
         f"Goat {n} is up.,Goat {n} is {n}.,{x}" for n, x in enumerate(["entailment", "neutral", "contradiction"] * 99)
     ]
     (tmp_path / "snli.csv").write_text("\n".join(["premise,hypothesis,label", *lines]))
     assert imsl("audit", "data=pairs", f"data.path={tmp_path / 'snli.csv'}", f"output={tmp_path / 'audit'}") == 0
+    assert capsys.readouterr().out.startswith("Reading the data.\nChecking 297 rows")
     audit = (tmp_path / "audit/audit.json").read_text()
     assert "merged, and read as not entailment: neutral and contradiction" in audit and "unbalanced_labels" not in audit

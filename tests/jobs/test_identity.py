@@ -174,18 +174,28 @@ def test_a_predictions_file_that_was_cut_gives_no_figure(imsl, train, tmp_path, 
     with pytest.raises(InputError, match=f"{name}.jsonl"):
         Run.open(run.path).predictions(name)
     capsys.readouterr()
+    assert [found.status for found in find_runs(run.path)] == ["damaged"]
     imsl("report", f"runs={run.path}", f"output={tmp_path}")
     assert f"{name}.jsonl" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("file", "content"), [("run.json", "{"), ("config.yaml", ""), ("predictions/dev.jsonl", "")])
-def test_a_damaged_run_is_left_out_of_the_report_and_its_command_repairs_it(
+def test_a_damaged_run_is_left_out_of_the_report_and_replaced_only_by_a_rerun(
     imsl, quick, tmp_path, capsys, file, content
 ):
     sweep = "train", "-m", *quick("system=majority", "seed=0,1", f"output={tmp_path / 'runs'}")
     assert imsl(*sweep) == 0
-    (find_runs(tmp_path / "runs")[0].path / file).write_text(content)
+    (changed := find_runs(tmp_path / "runs")[0].path / file).write_text(content)
     assert imsl("report", f"runs={tmp_path / 'runs'}", f"output={tmp_path / 'report'}") == 0
     assert f"{Path(file).name} is" in capsys.readouterr().err
     assert [run.status for run in find_runs(tmp_path / "runs")] == ["damaged", "finished"]
-    assert imsl(*sweep) == 0 and [run.status for run in find_runs(tmp_path / "runs")] == ["finished"] * 2
+    assert imsl(*sweep) == 1 and "rerun=true" in capsys.readouterr().err and changed.read_text() == content
+    assert imsl(*sweep, "rerun=true") == 0 and [run.status for run in find_runs(tmp_path / "runs")] == ["finished"] * 2
+
+
+def test_weights_that_are_not_the_job_s_own_are_not_read(imsl, train, tmp_path, capsys):
+    run, other = (train("trainer.max_steps=1", f"seed={seed}") for seed in (0, 1))
+    weights = "checkpoints/model/model.safetensors"
+    (run.path / weights).write_bytes((other.path / weights).read_bytes())
+    assert imsl("export", f"model={run.path}", f"output={tmp_path / 'export'}") == 2
+    assert "not as the job wrote it" in capsys.readouterr().err

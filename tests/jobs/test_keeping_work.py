@@ -10,6 +10,7 @@ from imsl.cli.main import main
 from imsl.data.files import write_text
 from imsl.data.runs import Run, find_runs
 from imsl.jobs import folders
+from imsl.report.variants import settings
 from tests.art_files import write_art
 from tests.jobs.plugins import PLUGINS
 
@@ -60,6 +61,33 @@ def test_a_replacement_that_was_cut_short_is_completed(imsl, quick, tmp_path, mo
     assert [run.record["command"].endswith("rerun=true") for run in find_runs(tmp_path)] == [True]
 
 
+@pytest.mark.parametrize("put_aside", [shutil.copytree, shutil.move])
+@pytest.mark.parametrize("name", ["backup-{}", "{}.old"])
+def test_a_rerun_spares_a_run_that_was_put_aside_and_reports_prefer_the_new_one(imsl, quick, tmp_path, put_aside, name):
+    command = "train", *quick("system=majority", f"output={tmp_path}")
+    assert imsl(*command) == 0
+    (run,) = find_runs(tmp_path)
+    before = contents(aside := Path(put_aside(run.path, tmp_path / name.format(run.path.name))))
+    assert imsl(*command, "rerun=true") == 0 and contents(aside) == before
+    ((variant,),) = (setting.variants for setting in settings(find_runs(tmp_path)))
+    assert variant.runs[0].record["command"].endswith("rerun=true")
+
+
+def test_a_rerun_trains_a_damaged_run_anew_and_keeps_weights_where_there_were_some(imsl, quick, tmp_path, capsys):
+    (tmp_path / "grid.yaml").write_text(
+        "{title: Two seeds, exhibits: [table3], seeds: {demo: '0,1'}, grids: [overrides: []]}"
+    )
+    job = quick("trainer.max_steps=1", f"output={tmp_path / 'runs'}")
+    assert imsl("train", *job, "seed=1") == 0
+    (run,) = find_runs(tmp_path / "runs")
+    (run.path / "metrics.json").write_text("{}")
+    assert imsl("reproduce", f"experiment={tmp_path / 'grid.yaml'}", *job, "rerun=true") == 0
+    assert Run.open(run.path).record["time"]["train_seconds"] and "weights" in Run.open(run.path).record
+    assert imsl("prune", f"runs={run.path}", "remove=[weights]", "dry_run=false") == 0
+    assert imsl("train", *job, "seed=1", "checkpoint.keep=true") == 0
+    assert "without its weights. Add rerun=true" in capsys.readouterr().err
+
+
 def test_a_rerun_reaches_a_stage_once(imsl, quick, tiny_model, tmp_path, capsys):
     jobs = "system=bart_iekg", f"backbone.name={tiny_model('bart')}", "seed=0,1", "conditions=[]", "trainer.max_steps=1"
     for more in ([], ["rerun=true"]):
@@ -107,12 +135,25 @@ def test_a_verb_replaces_its_own_file_until_the_user_edits_it(
     assert imsl(*command) == imsl(*command) == 0
     if not file.endswith(".lst"):  # on another machine, it is known by its looks
         monkeypatch.setenv("IMSL_CACHE", str(tmp_path / "other-cache"))
+        Path(file).write_bytes(noted := Path(file).read_bytes() + b"\n")
         assert imsl(*command) == 0
+        assert noted in [copy.read_bytes() for copy in tmp_path.rglob(".replaced/*")]
     Path(file).write_text(edited := Path(file).read_text() + " ")
     assert imsl(*command) == 2 and Path(file).read_text() == edited
     assert "has been changed since" in capsys.readouterr().err
     if command[0] == "predict":
         assert imsl(*command, "overwrite=true") == 0 and Path(file).read_text() != edited
+
+
+def test_pruning_spares_another_project_s_runs_and_the_user_s_corpus(imsl, tmp_path, monkeypatch):
+    monkeypatch.setenv("IMSL_CACHE", str(tmp_path / "cache"))
+    for name in ("config.yaml", "metrics.json", "checkpoints/last.ckpt", "predictions/a.csv"):
+        write_text(tmp_path / "other" / name, "lr: 1")
+    write_text(tmp_path / "cache/corpora/mine/labels.lst", "1")
+    before = contents(tmp_path)
+    write_text(tmp_path / "cache/corpora/art/anli.zip", "downloaded")
+    assert imsl("prune", f"runs={tmp_path}", "remove=[unfinished,damaged,corpora]", "dry_run=false") == 0
+    assert contents(tmp_path) == before
 
 
 def test_runs_and_caches_are_listed_and_pruned(imsl, quick, tmp_path, monkeypatch, capsys):

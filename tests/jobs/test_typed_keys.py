@@ -162,6 +162,7 @@ class OwnLoss(HingeLoss):
         (["system=bart", "tuning.method=head", "optimizer.lr=0.1"], "those at optimizer.head_lr"),
         (["+backbone.layers=2"], "it has no such key"),
         (["system=bart", "preset.lr=0.1"], "nothing looks it up"),
+        (["revisions=[no/model@abc]"], "no/model@abc has no effect"),
         (["+experiment=table3"], "imsl reproduce experiment="),
         (["system=bart", "perturbation=[none,remove]"], "name one file of this group"),
         (["-m", "system=bart,majority", "loss=mine"], "loss has no effect"),
@@ -304,6 +305,8 @@ def test_a_job_that_cannot_choose_a_checkpoint_says_so(train, capsys):
         "report +colour=red",
         "audit scale=demo data=impli data.protocol=corrected",
         "preview scale=demo data.fraction=0.5",
+        "knowledge scale=demo output=knowledge.jsonl optimizer.lr=0.1",
+        "audit scale=demo hydra/launcher=submitit_slurm",
     ],
 )
 def test_other_verbs_refuse_such_keys_too(imsl, tmp_path, monkeypatch, capsys, command):
@@ -312,9 +315,14 @@ def test_other_verbs_refuse_such_keys_too(imsl, tmp_path, monkeypatch, capsys, c
     assert "has no effect" in capsys.readouterr().err
 
 
+def test_a_misspelt_system_is_not_dropped_from_an_experiment(imsl, capsys):
+    assert imsl("reproduce", "experiment=table3", "scale=demo", "system=majority,robrta", "dry_run=true") == 2
+    assert "has system=robrta" in capsys.readouterr().err
+
+
 def test_a_probe_refuses_keys_that_its_trained_model_has_fixed(imsl, train, capsys):
     run = train("trainer.max_steps=1")
-    for key in ("tuning.method=lora", "optimizer.lr=0.1", "trainer.max_epochs=2"):
+    for key in ("tuning.method=lora", "optimizer.lr=0.1", "trainer.max_epochs=2", "backbone.name=other/model"):
         assert imsl("probe", f"model={run.path}", key, "logger=csv") == 2
         assert "has no effect" in capsys.readouterr().err
 

@@ -30,6 +30,22 @@ def test_a_short_form_of_the_calibration(design, count):
     assert max(share for key, share in found.items() if key != "z-test") <= 0.09
 
 
+def test_where_the_permutation_test_ends_the_stated_bounds_hold_over_all_trials():
+    found = errors(DESIGNS[0], 40)
+    assert max(found[test] for test in ("test", "AUC test", "McNemar")) <= 0.06
+    assert max(found[interval] for interval in ("difference", "large difference", "accuracy")) <= 0.07
+
+
+def test_copies_of_an_example_do_not_narrow_an_interval():
+    for first in (np.ones(40), np.arange(40) > 1, np.zeros(40)):
+        intervals = []
+        for copies in (1, 10):
+            ids, clusters = tuple(map(str, range(40 * copies))), tuple(np.repeat(IDS[:40], copies))
+            sides = (Sample(np.repeat(side, copies)[None] * 1.0, (0,), ids, clusters) for side in (first, np.ones(40)))
+            intervals.append(compare(*sides).interval())
+        assert intervals[0] == pytest.approx(intervals[1], abs=1e-6) and np.ptp(intervals[0]) > 0.05
+
+
 def test_with_forty_clusters_the_test_is_nearly_as_powerful_as_a_paired_t_test():
     found = power(Design("clusters of 8", size=8), 40, trials=400)
     assert 0.3 < found["t-test's"] <= found["power"] + 0.05

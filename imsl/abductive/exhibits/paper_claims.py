@@ -42,11 +42,17 @@ def _claim(setting: Setting, name: str, stated: Mapping[str, Any]) -> Claim:
     measure = NAMED_MEASURES[stated["measure"]] if "measure" in stated else held_out(involved)
     comparisons = tuple(_comparison(*pair, measure, setting.variants) for group in groups for pair in group)
     stand_in = any(variant.is_stand_in for variant in involved) or ("fractions" not in stated and main < 1)
-    named = {variant: System.of(variant).label for variant in involved}
-    varied = ("head", "loss", *(["data.fraction"] if "fractions" in stated else []))
-    found = [sentence for variant, label in named.items() for sentence in departures(label, variant, varied=varied)]
+    varied = ("loss.gamma", "loss.alpha", *(["data.fraction"] if "fractions" in stated else []))
+    found = [sentence for variant in dict.fromkeys(involved) for sentence in departures_of(variant, varied)]
     found += [text for name, text in LASTING.items() if any(variant.config["system"] == name for variant in involved)]
     return replace(claim, comparisons=comparisons, stand_in=stand_in, departures=tuple(dict.fromkeys(found)))
+
+
+def departures_of(variant: Variant, varied: Sequence[str] = ()) -> list[str]:
+    """From the paper's job that has the same system, head and loss."""
+    system = System.of(variant)
+    choices = [f"{group}={name}" for group, name in (("head", system.head), ("loss", system.loss)) if name]
+    return departures(system.label, variant, choices, varied)
 
 
 def _pairs(variants: Sequence[Variant], share: float, rivals: Sequence[System]) -> list[tuple[Variant, Variant]]:

@@ -17,6 +17,7 @@ UNLABELLED = "unlabelled"  # the split of those rows of the training data that h
 
 _NOT_AVAILABLE = {"na", "nan", "null"}  # how R, pandas and databases write an empty cell
 MERGED = "These labels are merged, and read"
+_BLANK = ("", "-", "–", "—", "−")
 _THREE_WAY = {"neutral", "contradiction"}
 _YES = {"true", "yes", "y", "correct", "right", "positive", "plausible", "acceptable", "entailment", "entailed", "e"}
 _NO = {
@@ -28,7 +29,7 @@ _NO = {
 @lru_cache(maxsize=4096)
 def as_number(label: str) -> float | None:
     """`1`, `1.0` and `1,0` are one number."""
-    text = unicodedata.normalize("NFKC", label)
+    text = unicodedata.normalize("NFKC", label).replace("−", "-")
     return float(text.replace(",", ".")) if re.fullmatch(r"[+-]?\d{1,9}([.,]\d+)?([eE][+-]?\d\d?)?", text) else None
 
 
@@ -39,7 +40,7 @@ def _key(label: str) -> float | str:
 
 def is_missing(label: str) -> bool:
     """Empty, or one of the marks that corpora give a row on which the annotators did not agree."""
-    return label in ("", "-", "–", "—", "−") or as_number(label.replace("−", "-")) == -1
+    return label in _BLANK or as_number(label) == -1
 
 
 def labels_by_split(
@@ -47,16 +48,19 @@ def labels_by_split(
 ) -> dict[str, list[str]]:
     """Each row's label, empty where it has none. `binary` is given if the labels are yes or no."""
     labels = {split: [record.optional("label") for record in rows] for split, rows in records.items()}
-    is_signed = binary is not None and {_key(text) for some in labels.values() for text in set(some) if text} == {1, -1}
+    kinds = {_key(text) for some in labels.values() for text in set(some) if text not in _BLANK} - _NOT_AVAILABLE
+    is_signed = binary is not None and kinds == {1, -1}
     if binary and is_signed and binary.positive is None:
         raise InputError(
             "The labels are only 1 and -1, so -1 could mean no or mean unlabelled. "
             "If it means no, set data.positive_label=1. If not, leave those cells empty."
         )
-    return {
-        split: some if is_signed and not all(map(is_missing, some)) else ["" if is_missing(t) else t for t in some]
-        for split, some in labels.items()
-    }
+
+    def without_marks(some: list[str]) -> list[str]:
+        means_no = is_signed and any(as_number(text) == 1 for text in some)  # a split of -1 alone is unlabelled
+        return ["" if text in _BLANK or (is_missing(text) and not means_no) else text for text in some]
+
+    return {split: without_marks(some) for split, some in labels.items()}
 
 
 def require_labels(records: Sequence[Record], labels: Sequence[object]) -> None:
