@@ -128,9 +128,9 @@ def run_job(job: CheckedJob, group: str, environment: Mapping[str, str]) -> JobR
             return JobResult(job.name, "reused", folder)
         status = status_of(folder)
         if status == "damaged" and not job.config.rerun:  # the change may be the user's own work
-            error = f"{open_anyway(folder).record['error'].removesuffix(REPAIR).strip()} {REPAIR}"
-            print(f"Error in {job.name}: {error}", file=sys.stderr)
-            return JobResult(job.name, "refused", folder, error)
+            damage = f"{open_anyway(folder).record['error'].removesuffix(REPAIR).strip()} {REPAIR}"
+            print(f"Error in {job.name}: {damage}", file=sys.stderr)
+            return JobResult(job.name, "refused", folder, damage)
         if job.has_weights and "checkpoint.keep" not in job.source.typed:  # or a rerun would lose them
             job = replace(job, config=job.config.replace({"checkpoint.keep": True}))
         pins.keep(job.output, job.pins)
