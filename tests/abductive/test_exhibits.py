@@ -257,3 +257,10 @@ def test_the_rows_of_one_story_are_one_cluster_under_every_condition(imsl, train
     for found, name in [(run, "dev"), (majority, "dev"), (find_runs(tmp_path / "p")[0], "dev.remove_both")]:
         rain, again, cake, _ = settings([found])[0].variants[0].sample(name, accuracy).clusters
         assert rain == again != cake
+
+
+@pytest.mark.parametrize(("data", "is_noted"), [("art", False), ("stories", True)])
+def test_a_report_says_when_runs_do_not_record_their_stories(tmp_path, data, is_noted):
+    run = write_run(tmp_path)
+    [table] = build([replace(run, config={**run.config, "data": {"name": data, "fraction": 1.0}})], ["table3"])
+    assert any("do not record the story of each row" in note for note in table.notes) == is_noted

@@ -1,5 +1,6 @@
 """Config groups, plugins and flags that Hydra's users expect."""
 
+import argparse
 import csv
 import re
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from hydra._internal.utils import get_args_parser
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from imsl.abductive.module import HypothesisScorer
@@ -107,3 +109,23 @@ def test_what_only_training_uses_is_ignored_when_a_model_is_loaded(imsl, train, 
 def test_hydra_s_flags(flags, expected):
     command = [sys.executable, "-m", "imsl", "train", "scale=demo", "loss=hinge", *flags.split()]
     assert expected in subprocess.check_output(command, text=True)
+
+
+def test_hydra_s_command_line_works_under_the_argparse_of_python_3_14(imsl, monkeypatch, capsys):
+    add_argument = argparse.ArgumentParser.add_argument
+
+    def add_and_check(parser, *names, **options):
+        action = add_argument(parser, *names, **options)
+        parser._check_help(action)
+        return action
+
+    def check_help(parser, action):
+        if not isinstance(action.help or "", str):
+            raise ValueError("badly formed help string")
+
+    monkeypatch.setattr(argparse.ArgumentParser, "add_argument", add_and_check)
+    monkeypatch.setattr(argparse.ArgumentParser, "_check_help", check_help, raising=False)
+    with pytest.raises(ValueError, match="badly formed"):
+        get_args_parser()
+    assert imsl("train", "scale=demo", "loss=hinge", "--info", "defaults") == 0
+    assert "loss/hinge" in capsys.readouterr().out
