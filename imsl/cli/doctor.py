@@ -19,7 +19,7 @@ TWO_STEPS = [
 def run(composer: Composer) -> int:
     given = composer.invocation.overrides
     names_model = bool({"system", "scale", "backbone.name"} & set(map(key_of, given)))
-    composer.single(given)  # a mistyped key is answered first
+    composer.job(composer.expand(given, multirun=False)[0])  # a mistyped key is answered first
     for subject, finding in launch.call(deferred("imsl.diagnosis.machine.describe")).items():
         say(f"{subject:<10}{finding}")
     with TemporaryDirectory() as folder:

@@ -31,6 +31,7 @@ def test_a_bare_trainer_and_its_checkpoint_give_the_command_s_predictions(
     job = f"system={system}", f"backbone.name={tiny_model(kind, 0.1)}", *tuned_by(tuning)
     job += "trainer.max_epochs=2", "checkpoint.select=last", "optimizer.lr=1e-3"
     job += ("backbone.cache_gb=0",)  # on cached layers, BART draws its dropout masks in another order
+    job += ("backbone.kernels=default",)  # as under a bare Trainer. AdamW magnifies other kernels' rounding
     run, (module, data) = train(*job), package.build(*quick(*job))
     stopping, saving = EarlyStopping(f"{split}/accuracy", mode="max"), ModelCheckpoint()
     trainer(tmp_path, max_epochs=2, callbacks=[stopping, saving]).fit(module, datamodule=data)

@@ -62,8 +62,9 @@ def scores(run, name):
     ],
 )
 def test_init_starts_from_a_run_and_the_new_run_stands_alone(train, tiny_model, system, kind, first, second):
-    job = f"system={system}", "evaluate=[test]", "optimizer.lr=1e-2"
-    trained = train(*job, f"backbone.name={tiny_model(kind)}", *tuned_by(first), "trainer.max_steps=3")
+    job, rate = (f"system={system}", "evaluate=[test]"), "head_lr" if first == "head" else "lr"
+    steps = f"optimizer.{rate}=1e-2", "trainer.max_steps=3"
+    trained = train(*job, f"backbone.name={tiny_model(kind)}", *tuned_by(first), *steps)
     started = train(*job, f"init={trained.path}", *tuned_by(second), "trainer.max_epochs=0", "seed=5")
     torch.testing.assert_close(scores(started, "test"), scores(trained, "test"), atol=1e-4, rtol=0)
     assert started.config["backbone"]["name"] == str(tiny_model(kind)) and len(find_runs(started.path.parent)) == 1

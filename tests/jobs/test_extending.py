@@ -60,7 +60,7 @@ def test_a_head_needs_trust_and_an_edit_makes_new_jobs(followed):
     assert [run.config["head"]["width"] for run in runs] == [32, 64]
     with pytest.raises(InputError, match=r"my_head\.ContrastHead.*trust_code=true"):
         SavedModel.open(runs[0].path)
-    Path("my_head.py").write_text(Path("my_head.py").read_text() + "# edited\n")
+    Path("my_head.py").write_text(Path("my_head.py").read_text() + "EDITED = True\n")
     assert followed(next(command for command in COMMANDS if "head=contrast" in command)) == 0
     assert len(find_runs("runs/heads")) == 4
 
@@ -70,7 +70,7 @@ def test_a_predictor_gets_a_run_and_an_edit_makes_a_new_one(followed):
     assert {row["Model"] for row in table(run.path / "report/tables/context-conditions-impli.csv")} == {
         "my_predictor.overlap"
     }
-    Path("my_predictor.py").write_text(Path("my_predictor.py").read_text() + "# edited\n")
+    Path("my_predictor.py").write_text(Path("my_predictor.py").read_text() + "EDITED = True\n")
     assert followed(next(command for command in COMMANDS if "system=predictor" in command)) == 0
     assert len(find_runs("runs/overlap")) == 2
 
