@@ -36,7 +36,9 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
     job = composer.job(merged(group, overrides), complete=has_new_data)
     fixed = {key for key in job.typed if key.partition(".")[0] not in (*FROM_COMMAND, "data", "backbone", "scale")}
     # A model that was saved without its frozen weights looks for them under backbone.name, and checks them.
-    if fixed := fixed | job.typed & {"backbone.revision", *([] if saved.base_revision else ["backbone.name"])}:
+    of_the_backbone = {"backbone.revision"} if saved.base_revision else {"backbone.revision", "backbone.name"}
+    fixed |= job.typed & of_the_backbone
+    if fixed:
         raise InputError(
             f"{min(fixed)} has no effect: a trained model keeps its own. `imsl probe --help` has examples."
         )

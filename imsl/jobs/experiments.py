@@ -59,8 +59,8 @@ class Experiment:
                         combinations += composer.expand(merged(own, seeds, theirs), multirun=True)
         if not combinations:
             raise InputError(f"No job of experiment={self.name} fits {' '.join(overrides)}.")
-        for key, _, values in (line.partition("=") for line in overrides if key_of(line) in NARROWING_KEYS):
-            for line in (line for (line,) in composer.expand([f"{key}={values}"], multirun=True)):
+        for narrowing in (line for line in overrides if key_of(line) in NARROWING_KEYS):
+            for (line,) in composer.expand([narrowing], multirun=True):
                 if not any(line in combination for combination in combinations):
                     raise InputError(f"No job of experiment={self.name} has {line}.")
         typed = set(map(key_of, overrides))  # the file's own keys need not apply to the jobs that are left

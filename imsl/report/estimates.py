@@ -133,5 +133,5 @@ class Estimate:
             effective = self.value * (1 - self.value) / at_value if at_value > 1e-12 else len(self.clusters.sizes)
             return variance + max(0.0, null * (1 - null) / max(1.0, effective) - at_value)
         # A difference d has a variance of at least |d|(1 - |d|). So a few clusters that behave alike are no certainty.
-        at_null, at_least = (abs(difference) * (1 - abs(difference)) for difference in (null, self.value))
-        return variance + max(0.0, at_null - at_least) * self.clusters.typical_total / size
+        floor_at_null, floor_at_value = (abs(d) * (1 - abs(d)) for d in (null, self.value))
+        return variance + max(0.0, floor_at_null - floor_at_value) * self.clusters.typical_total / size
