@@ -33,5 +33,15 @@ data:
     option3: null # continuation 3
     option4: null # continuation 4
     continuations: null # a list of continuations
+    context: null # what the candidates answer or continue
+    question: null # the question about the context
+    candidates: null # a column of lists, or a list of columns
+    candidate1: null # candidate 1
+    candidate2: null # candidate 2
+    candidate3: null # candidate 3
+    candidate4: null # candidate 4
+    candidate5: null # candidate 5
+    text: null # the text to classify
+    text2: null # the second text
     idiom: null # the phrase whose context is taken away
     label: null # the right answer

@@ -5,4 +5,6 @@ defaults:
   - override scale: small
   - override system: probe
 
+preset:
+  conditions: null # a language model too is probed under all the usual ones
 report: null # RUN/report by default

@@ -18,12 +18,25 @@ output: runs # the folder that gets a run folder for each job
 execution: auto # packed (no padding) or padded; auto packs the models that can be
 placement: ddp # ddp gives each job all devices; per_device runs a job on each device
 evaluate: null # the splits to score, such as [dev]; all by default
+limit: null # score only so many examples of each split
 rerun: false # train a finished job again
 dry_run: false # check the jobs and list them, and train nothing
 init: null # a run or an export whose backbone and head training starts from
 revisions: [] # NAME@COMMIT for any hub model; by default, the commit that `output` first used
 objective: null # the metric that a sweeper is told; validation/accuracy by default
 trust_code: false # allow a stored model or run to name code from outside this project
+
+preset:
+  shapes: # of each kind of data. A system that serves both shapes has a file for each
+    art: choice # one of several candidates
+    stories: choice # one of several candidates
+    choices: choice # one of several candidates
+    impli: classification # one of several classes
+    fnb: classification # one of several classes
+    flute: classification # one of several classes
+    pairs: classification # one of several classes
+    narratives: classification # one of several classes
+    texts: classification # one of several classes
 
 backbone:
   name: ??? # a hub id, or a folder written by save_pretrained

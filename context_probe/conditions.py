@@ -1,15 +1,20 @@
 """A condition is a perturbation of the context, crossed with keeping or replacing the idiom."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from context_probe.perturbations import Intact, Keep, RandomIdiom, Remove, Sentence, Shuffle
 from context_probe.perturbations.base import MissingSpanError, Perturbation
-from context_probe.records import IdiomPair, Kind
+from context_probe.records import FIELD_NAMES, IdiomPair, Kind
+from imsl.data.fields import CHANGES, FieldChange
 from imsl.errors import InputError, require_choice
 
 _FOR_PAIRS = ("none", "remove", "shuffle", "random", "remove_random")
+_OTHER_NAMES: dict[tuple[str, ...], tuple[str, ...]] = {
+    FIELD_NAMES["text"]: FIELD_NAMES["pair"],
+    FIELD_NAMES["narrative"]: ("context",),
+}
 _STUDY: dict[Kind, tuple[str, ...]] = {
     "pair": _FOR_PAIRS,
     "narrative": (*_FOR_PAIRS, "sentence", "sentence_random", *(f"keep_{percent}" for percent in range(10, 100, 10))),
@@ -28,7 +33,7 @@ class Condition:
     'remove_random'
     """
 
-    perturbation: Perturbation
+    perturbation: Perturbation | FieldChange
     idiom: str = "kept"
 
     def __post_init__(self) -> None:
@@ -48,11 +53,20 @@ class Condition:
         >>> print(Condition.parse("remove").apply(IdiomPair(id="1", kind="pair", texts=("No span.", "None.")), 0))
         None
         """
+        return self.apply_all([example], seed)[0]
+
+    def apply_all(self, examples: Sequence[IdiomPair], seed: int) -> list[IdiomPair | None]:
+        """`apply` for a whole split, among whose examples a swap finds its texts."""
+        if isinstance(self.perturbation, FieldChange):
+            changed = _with_field_changed(self.perturbation, examples, seed)
+        else:
+            changed = [_unless_span_is_missing(self.perturbation, example, seed) for example in examples]
+        return [
+            after and self._with_idiom(before, after, seed) for before, after in zip(examples, changed, strict=True)
+        ]
+
+    def _with_idiom(self, example: IdiomPair, perturbed: IdiomPair, seed: int) -> IdiomPair | None:
         if self.idiom == "random" and not example.has_span:
-            return None
-        try:
-            perturbed = self.perturbation(example, seed)
-        except MissingSpanError:
             return None
         # The paper's `keep` can cut the whole idiom away, which leaves nothing to replace.
         if self.idiom == "random" and perturbed.has_span:
@@ -64,7 +78,7 @@ class Condition:
         """The condition whose `name` is given.
 
         Args:
-            name: Such as `shuffle`, `keep_30` or `remove_random`.
+            name: Such as `shuffle`, `keep_30`, `remove_random` or `swap_premise`.
             protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
 
         >>> Condition.parse("keep_30").perturbation
@@ -77,10 +91,39 @@ class Condition:
         for perturbation in (Intact, Remove, Shuffle, Sentence):
             if perturbation.name == context:
                 return cls(perturbation(protocol=protocol), idiom)
+        if change := FieldChange.parse(context):
+            return cls(change, idiom)
         raise InputError(
-            f"{name} is not a condition. Choose none, random, remove, shuffle, sentence or keep_PERCENT; "
-            "the last four may end in _random. One of your own is named by its file in the config group `perturbation`."
+            f"{name} is not a condition. Choose none, random, remove, shuffle, sentence, keep_PERCENT, remove_FIELD, "
+            "shuffle_FIELD or swap_FIELD; all but the first two may end in _random. "
+            "One of your own is named by its file in the config group `perturbation`."
         )
+
+
+def _unless_span_is_missing(perturbation: Perturbation, example: IdiomPair, seed: int) -> IdiomPair | None:
+    try:
+        return perturbation(example, seed)
+    except MissingSpanError:
+        return None
+
+
+def _with_field_changed(change: FieldChange, examples: Sequence[IdiomPair], seed: int) -> list[IdiomPair | None]:
+    if not examples:
+        return []
+    names = examples[0].field_names
+    sides = {name: side for own in (names, _OTHER_NAMES.get(names, ())) for side, name in enumerate(own)}
+    change.require_among(sides)
+    side, clusters = sides[change.field], [example.cluster or example.id for example in examples]
+    texts = change.apply([example.texts[side] for example in examples], clusters, seed)
+    return [None if text is None else e.with_text(side, text, ()) for e, text in zip(examples, texts, strict=True)]
+
+
+def text_conditions(examples: Sequence[IdiomPair]) -> list[str]:
+    """What a probe tries on texts: each change to each field, and those around the phrase if there is one."""
+    fields = examples[0].field_names
+    changes = CHANGES if len(fields) > 1 else ["shuffle"]  # without its one text, an example says nothing
+    around_phrase = _FOR_PAIRS if any(example.has_span for example in examples) else ()
+    return [*around_phrase, *(f"{change}_{field}" for change in changes for field in fields)]
 
 
 def condition_name(perturbation: str, idiom: str) -> str:

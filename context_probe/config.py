@@ -1,10 +1,12 @@
 """The keys of the context study. conf/study/context.yaml and the files of the systems say what each means."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from context_probe.predictors import Rule
 from imsl.config.schema import DataConfig, JobConfig
-from imsl.config.types import Amount, Component, Count, Flag, Location, Section, Whole
+from imsl.config.types import Amount, Component, Count, Flag, Location, Mark, Section, Whole
 
 
 class ContextConfig(JobConfig):
@@ -13,6 +15,11 @@ class ContextConfig(JobConfig):
     rule: Rule = "argmax"
     positive_label: str | None = None
     frequency_path: Location = None
+    classes: Annotated[list[str], Field(min_length=2)] | None = None
+    own_tokenizer: Flag = False
+    # Of a model that is trained on texts. They follow from the data.
+    trained_classes: Annotated[list[str] | None, Mark.BY_CONTENT] = None
+    trained_fields: Annotated[list[str] | None, Mark.BY_CONTENT] = None
 
 
 class StageConfig(Section):

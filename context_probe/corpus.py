@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from context_probe.records import FIELD_NAMES, IdiomPair, Kind, case_of
+from context_probe.records import IdiomPair, Kind, case_of
 from imsl.data.cases import Cases
 from imsl.data.files import fingerprint
 from imsl.data.rows import text_key
@@ -21,10 +21,11 @@ class Corpus:
         name: Its name in reports.
         protocol: `paper` or `corrected`, which its perturbations follow.
         source: `real`, or `demo` for a sample that stands in for a corpus.
-        label_names: Of label 0 and of label 1.
+        label_names: Of label 0, of label 1, and of any further class.
         splits: `train`, `validation` for choosing checkpoints, and those to score.
         headline: The split that tables report.
         notes: Faults of the data and rows that were dropped, for the user.
+        digest: The fingerprint, if it is not that of these very splits.
 
     >>> splits = {"test": (IdiomPair(id="1", kind="pair", texts=("Jo hit the hay.", "Jo slept."), label=1),)}
     >>> Corpus(name="mine", protocol="corrected", source="real", label_names=("no", "yes"), splits=splits,
@@ -35,10 +36,15 @@ class Corpus:
     name: str
     protocol: str
     source: str
-    label_names: tuple[str, str]
+    label_names: tuple[str, ...]
     splits: Mapping[str, tuple[IdiomPair, ...]]
     headline: str
     notes: tuple[str, ...] = ()
+    digest: str = ""
+
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        return self.splits[self.headline][0].field_names
 
     @property
     def kind(self) -> Kind:
@@ -55,6 +61,8 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of every split's texts, spans and labels, whatever their order."""
+        if self.digest:
+            return self.digest
         rows = {name: [repr((e.texts, e.spans, e.label)) for e in examples] for name, examples in self.splits.items()}
         return fingerprint({name: sorted(texts) for name, texts in rows.items()})
 
@@ -68,7 +76,7 @@ class Corpus:
 
     def cases(self) -> Cases:
         splits = {name: [case_of([e]) for e in examples] for name, examples in self.splits.items() if examples}
-        return Cases(self.name, self.source, FIELD_NAMES[self.kind], splits, self.notes)
+        return Cases(self.name, self.source, self.splits[self.headline][0].case_parts, splits, self.notes)
 
 
 class Seen(NamedTuple):

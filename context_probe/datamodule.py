@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from context_probe.conditions import Condition, chosen_conditions, study_conditions
+from context_probe.conditions import Condition, chosen_conditions, study_conditions, text_conditions
 from context_probe.config import ContextConfig
 from context_probe.corpus import Corpus, Seen, seen_in_training
 from context_probe.records import IdiomPair
@@ -15,12 +15,14 @@ from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule, T
 
 
 class IdiomDataModule(TaskDataModule):
-    def __init__(self, config: ContextConfig, corpus: Corpus, tokenize: Tokenize) -> None:
-        """A probe trains nothing, so it uses only the evaluation splits."""
+    def __init__(self, config: ContextConfig, corpus: Corpus, tokenize: Tokenize, classes: Sequence[str]) -> None:
+        """A probe trains nothing, so it uses only the evaluation splits. `classes` name a prediction's scores."""
         self.tokenize, self.seed, self.notes = tokenize, config.seed, list(corpus.notes)
         own, conditions = _conditions(config, corpus)
         label = f"{corpus.name} ({'embedded sample, ' if corpus.source == 'demo' else ''}{corpus.protocol} protocol)"
-        splits = choose_splits({name: corpus.splits[name] for name in corpus.evaluation_splits}, config.evaluate)
+        label = corpus.name if corpus.kind == "text" else label  # which has no protocols
+        available = {name: corpus.splits[name] for name in corpus.evaluation_splits}
+        splits = choose_splits(available, config.evaluate, config.limit)
         self.training: list[IdiomPair] = []
         self.examples: dict[str, list[IdiomPair]] = {}
         self.seen: dict[str, dict[str, Seen]] = {}
@@ -44,7 +46,8 @@ class IdiomDataModule(TaskDataModule):
             "validation": len(self.examples.get("validation", ())),
             **{split: len(examples) for split, examples in splits.items()},
         }
-        summary = DataSummary(label, corpus.source, corpus.fingerprint, counts, self.notes)
+        about = self.notes, corpus.field_names, classes, None if config.is_probe or own.name == "none" else own.name
+        summary = DataSummary(label, corpus.source, corpus.fingerprint, counts, *about)
         super().__init__(config, summary, self.encode, self.examples)
 
     @property
@@ -56,10 +59,15 @@ class IdiomDataModule(TaskDataModule):
         return {"seen_sentence": sentence, "seen_idiom": idiom}
 
     def _perturb(self, split: str, examples: Sequence[IdiomPair], condition: Condition) -> list[IdiomPair]:
-        results = [condition.apply(example, self.seed) for example in examples]
+        results = condition.apply_all(examples, self.seed)
         if lost := [example for example, result in zip(examples, results, strict=True) if result is None]:
+            lack = (
+                "no text to swap with"
+                if condition.name.startswith("swap_") and condition.idiom == "kept"
+                else "no span"
+            )
             self.notes.append(
-                f"{len(lost):,} of {len(examples):,} {split} examples have no span and are left out under "
+                f"{len(lost):,} of {len(examples):,} {split} examples have {lack} and are left out under "
                 f"{condition.name}, such as {lost[0].origin or lost[0].id}. `imsl preview` shows them."
             )
         return [result for result in results if result is not None]
@@ -85,8 +93,11 @@ def _conditions(config: ContextConfig, corpus: Corpus) -> tuple[Condition, list[
     own, names = Condition(config.perturbation.create(), config.idiom), config.listed_conditions
     plugins = {name: Condition(plugin.create()) for name, plugin in config.perturbations.items()}
     if names is None:
-        is_spared = config.is_probe and own.name != "none"
-        names = [] if is_spared else [condition.name for condition in study_conditions(corpus.kind)]
+        if corpus.kind == "text":
+            names = text_conditions(corpus.splits[corpus.headline]) if config.is_probe else []
+        else:
+            names = [condition.name for condition in study_conditions(corpus.kind)]
+        names = [] if config.is_probe and own.name != "none" else names
     return own, chosen_conditions([*(plugins.get(name, name) for name in names), own], corpus.kind, corpus.protocol)
 
 

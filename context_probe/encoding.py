@@ -8,7 +8,7 @@ from transformers import PreTrainedTokenizerBase
 
 from context_probe.records import IdiomPair, Kind, Spans
 from context_probe.spans.words import touching
-from imsl.data.tokens import PLAIN_TEXT, Encoded, pair_frame, share_budget, token_ids
+from imsl.data.tokens import PLAIN_TEXT, Encoded, encode_texts, pair_frame, share_budget, token_ids
 from imsl.errors import InputError
 
 # What a decoder reads before, between and after the two texts.
@@ -58,8 +58,7 @@ class PairEncoder:
             first, second = (ids[lead + text] for text in example.texts)
             budget = self.max_length - len(before + between + after)
             if is_cut := len(first) + len(second) > budget:
-                tokens = tokenize(tokenizer, example.texts, lead)  # only a cut needs the tokens' characters
-                first, second = self._cut(example, [tokens[text] for text in example.texts], budget)
+                first, second = (part.ids for part in self._cut(tokenizer, example, budget, lead))
             head, tail = before + first + between, second + after
             encoded.append(Encoded(head + tail, [0] * len(head) + [1] * len(tail), is_cut))
         return encoded
@@ -71,7 +70,9 @@ class PairEncoder:
             return start + before, between, after
         return pair_frame(tokenizer)
 
-    def _cut(self, example: IdiomPair, texts: list[Tokens], budget: int) -> list[list[int]]:
+    def _cut(self, tokenizer: PreTrainedTokenizerBase, example: IdiomPair, budget: int, lead: str = "") -> list[Tokens]:
+        tokens = tokenize(tokenizer, example.texts, lead)  # only a cut needs the tokens' characters
+        texts = [tokens[text] for text in example.texts]
         lengths = [len(text.ids) for text in texts]
         needed = [_needed(example, side, text) for side, text in enumerate(texts)]
         spare = budget - sum(map(len, needed))
@@ -82,10 +83,25 @@ class PairEncoder:
                 f"do not fit in backbone.max_length={self.max_length} tokens. Raise it to {self.max_length - spare}."
             )
         extras = share_budget([length - len(core) for length, core in zip(lengths, needed, strict=True)], spare)
-        return [
-            text.ids[window(len(text.ids), core, len(core) + extra)]
-            for text, core, extra in zip(texts, needed, extras, strict=True)
-        ]
+        parts = (window(n, core, len(core) + extra) for n, core, extra in zip(lengths, needed, extras, strict=True))
+        return [Tokens(text.ids[part], text.offsets[part]) for text, part in zip(texts, parts, strict=True)]
+
+
+@dataclass(frozen=True)
+class OwnEncoder(PairEncoder):
+    """As the tokenizer itself frames one text or two. Only a cut that would take the phrase is made in our way."""
+
+    own: bool = True  # tells its tokens from a PairEncoder's in the cache
+
+    def __call__(self, tokenizer: PreTrainedTokenizerBase, examples: Sequence[IdiomPair]) -> list[Encoded]:
+        encoded = encode_texts(tokenizer, [example.texts for example in examples], self.max_length)
+        for index, example in enumerate(examples if tokenizer.is_fast else ()):
+            if encoded[index].truncated and (example.has_span or example.kind == "narrative"):
+                budget = self.max_length - tokenizer.num_special_tokens_to_add(pair=len(example.texts) == 2)
+                parts = zip(example.texts, self._cut(tokenizer, example, budget), strict=True)
+                texts = [text[kept.offsets[0][0] : kept.offsets[-1][1]] if kept.ids else "" for text, kept in parts]
+                encoded[index] = encode_texts(tokenizer, [texts], self.max_length)[0]._replace(truncated=True)
+        return encoded
 
 
 def _needed(example: IdiomPair, side: int, text: Tokens) -> range:

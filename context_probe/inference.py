@@ -1,11 +1,12 @@
-"""A trained classifier of pairs or narratives, for use from Python and by `imsl predict`."""
+"""A trained classifier of pairs, narratives or texts, for use from Python and by `imsl predict`."""
 
 from collections.abc import Iterable
 
+from context_probe.readers.texts import TEXTS, example_of
 from context_probe.readers.user_examples import LAYOUTS, Examples
 from context_probe.records import FIELD_NAMES, Kind
 from imsl.data.rows import rows_of
-from imsl.errors import require_choice
+from imsl.errors import InputError, require_choice
 from imsl.training.inference import TrainedModel
 
 
@@ -39,3 +40,28 @@ class PairModel(TrainedModel):
         reader = Examples(kind)
         results = self.score_and_warn([reader.located(reader.of(LAYOUTS[kind].record(row))) for row in rows])
         return [result.scores[1] for result in results]
+
+
+class TextModel(TrainedModel):
+    def score(self, text: str, text2: str | None = None) -> dict[str, float]:
+        """The probability of each class, by its name.
+
+        Args:
+            text: The first text.
+            text2: The second, for a model that was trained on two.
+        """
+        return self.score_many([text if text2 is None else (text, text2)])[0]
+
+    def score_many(self, inputs: Iterable[str | tuple[str, str]]) -> list[dict[str, float]]:
+        """`score` for each text or pair of texts, in batches.
+
+        Args:
+            inputs: Any number of them.
+        """
+        fields, classes = self.config["trained_fields"], self.config["trained_classes"]
+        rows = [[texts] if isinstance(texts, str) else list(texts) for texts in inputs]
+        if any(len(row) != len(fields) for row in rows):
+            raise InputError(f"This model reads {' and '.join(fields)}. Give {len(fields)} for each input.")
+        records = map(TEXTS.record, rows_of("the texts", (dict(zip(fields, row, strict=True)) for row in rows)))
+        results = self.score_and_warn([[example_of(record, "en")] for record in records])
+        return [dict(zip(classes, result.scores, strict=True)) for result in results]

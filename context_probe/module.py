@@ -1,4 +1,6 @@
-"""The LightningModule for NLI and for continuations: a yes or a no about two texts."""
+"""The LightningModule of a classifier: a yes or a no about two texts, or one of any number of classes."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -6,8 +8,10 @@ from torch.nn.functional import cross_entropy
 
 from context_probe.config import ContextConfig
 from context_probe.predictors import no_and_yes
+from imsl.data.metrics import multiclass_metrics
 from imsl.models.backbone import Backbone
 from imsl.models.batch import Batch
+from imsl.models.logits import class_logits
 from imsl.training.module import Output, TaskModule
 
 
@@ -15,11 +19,17 @@ class PairClassifier(TaskModule):
     """`head` turns a pooled state into logits for any number of classes, of which `positive` means yes."""
 
     reads = "pooled"
+    order: list[int] | None = None
 
     def __init__(self, backbone: Backbone, config: ContextConfig, head: nn.Module, positive: int = 1) -> None:
         super().__init__(backbone, config)
         self.head, self.positive, self.rule = head, positive, config.rule
         self.train()
+
+    def keep_classes_apart(self, order: Sequence[int]) -> None:
+        """Scores every class, in place of yes against the rest. `order` gives the head's output for each label."""
+        self.order = list(order)
+        self.measure_with(multiclass_metrics)
 
     def features(self, batch: Batch) -> Tensor:
         """[examples, hidden]"""
@@ -28,13 +38,18 @@ class PairClassifier(TaskModule):
     def forward(self, batch: Batch) -> Tensor:
         features = self.features(batch)
         with torch.autocast(features.device.type, enabled=False):
-            return self.head(features)
+            logits = class_logits(self.head(features))
+        return logits if self.order is None else logits[:, self.order]
 
     def batch_loss(self, batch: Batch) -> Tensor:
         logits = self(batch)
+        if self.order is not None:
+            return cross_entropy(logits, batch.targets[:, 0].long())
         no, yes = torch.cat([logits[:, : self.positive], logits[:, self.positive + 1 :]], 1), logits[:, self.positive]
         return cross_entropy(torch.stack([no.logsumexp(1), yes], 1), batch.targets[:, 0].long())
 
     def score(self, batch: Batch) -> list[Output]:
         probabilities = self(batch).float().softmax(1).tolist()
+        if self.order is not None:
+            return [{"scores": tuple(row)} for row in probabilities]
         return [{"scores": no_and_yes(row, self.positive, self.rule)} for row in probabilities]

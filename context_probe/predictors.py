@@ -11,7 +11,7 @@ from imsl.data.runs import Prediction
 from imsl.errors import InputError
 
 Rule = Literal["argmax", "threshold"]
-Texts = tuple[str, str]
+Texts = tuple[str, ...]
 
 SUM_TOLERANCE = 0.02  # half precision and rounded answers do not add up to exactly 1
 _WANTED = "For each input, return the probability of label 1, or that of each class."
@@ -24,17 +24,27 @@ def no_and_yes(probabilities: Sequence[float], positive: int, rule: Rule) -> tup
 
 
 def ask(
-    predict: Predictor, examples: Mapping[str, Sequence[IdiomPair]], batch_size: int, positive: int | None, rule: Rule
+    predict: Predictor,
+    examples: Mapping[str, Sequence[IdiomPair]],
+    batch_size: int,
+    positive: int | None,
+    rule: Rule,
+    classes: Sequence[str] = (),
 ) -> dict[str, list[Prediction]]:
-    """The predictions for each list of `examples`. `predict` sees each distinct pair of texts once."""
+    """The predictions for each list of `examples`. `predict` sees each distinct input once.
+
+    With `classes`, it must give the probability of each, and they are not merged into yes and no.
+    """
     distinct = list(dict.fromkeys(example.texts for members in examples.values() for example in members))
-    scores = {}
+    scores: dict[Texts, tuple[float, ...]] = {}
     for start in range(0, len(distinct), batch_size):
         batch = distinct[start : start + batch_size]
         for texts, row in zip(batch, _probabilities(predict(list(batch)), batch), strict=True):
-            if (positive is None and len(row) > 2) or (positive or 0) >= len(row):
+            if classes and len(row) != len(classes):
+                raise InputError(f"predict returned {len(row)} classes. Return these, in order: {', '.join(classes)}.")
+            if not classes and ((positive is None and len(row) > 2) or (positive or 0) >= len(row)):
                 raise InputError(f"predict returned {len(row)} classes. Give positive_class: which means yes, from 0.")
-            scores[texts] = no_and_yes(row, 1 if positive is None else positive, rule)
+            scores[texts] = tuple(row) if classes else no_and_yes(row, 1 if positive is None else positive, rule)
     return {name: [e.prediction(scores[e.texts]) for e in members] for name, members in examples.items()}
 
 

@@ -106,7 +106,7 @@ def probe(
     records = _records(examples)
     kind = records[0].kind
     inputs = {
-        condition.name: [changed for record in records if (changed := condition.apply(record, seed))]
+        condition.name: list(filter(None, condition.apply_all(records, seed)))
         for condition in chosen_conditions([conditions] if isinstance(conditions, str) else conditions, kind, protocol)
     }
     found = ask(predict, inputs, batch_size, positive_class, rule)

@@ -1,6 +1,5 @@
 """The example that every reader builds and every perturbation changes."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
@@ -8,15 +7,16 @@ from typing import Any, Literal, get_args
 from imsl.data.cases import Case
 from imsl.data.rows import text_key
 from imsl.data.runs import Prediction, winner
+from imsl.data.splits import unique_ids
 
-Kind = Literal["pair", "narrative"]
+Kind = Literal["pair", "narrative", "text"]
 Span = tuple[int, int]
 Spans = tuple[Span, ...]
 
 ProtocolName = Literal["paper", "corrected"]
 
 PROTOCOLS = get_args(ProtocolName)
-FIELD_NAMES = {"pair": ("premise", "hypothesis"), "narrative": ("narrative", "continuation")}
+FIELD_NAMES = {"pair": ("premise", "hypothesis"), "narrative": ("narrative", "continuation"), "text": ("text", "text2")}
 NOT_FOUND = "not_found"
 
 
@@ -26,14 +26,15 @@ class IdiomPair:
 
     Args:
         id: Names it in the predictions.
-        kind: `pair` or `narrative`.
-        texts: The two texts.
+        kind: `pair` or `narrative`. Or `text`, which has any number of classes and needs no idiom.
+        texts: The two texts. The kind `text` may have one.
         spans: Each text's (start, end) character offsets, in order. On `idiom_side` they mark the idiom. On the other
             side of a pair they mark the words that replace it. A continuation has none.
         idiom_side: The text that holds the idiom, 0 or 1.
         idiom: The citation form, such as "bear in mind".
         span_method: How the spans were found.
-        label: 1 for entailed or acceptable, 0 for not, and None if it is unknown or withheld.
+        label: 1 for entailed or acceptable, 0 for not, and None if it is unknown or withheld. For the kind `text`, the
+            index of its class.
         subset: The class that accuracy is also given for.
         cluster: Shared by examples that are not independent: the `text_key` of the text with the idiom.
         meaning: The idiom's definition.
@@ -46,8 +47,8 @@ class IdiomPair:
 
     id: str
     kind: Kind
-    texts: tuple[str, str]
-    spans: tuple[Spans, Spans] = ((), ())
+    texts: tuple[str, ...]
+    spans: tuple[Spans, ...] = ((), ())
     idiom_side: int = 0
     idiom: str | None = None
     span_method: str = NOT_FOUND
@@ -62,6 +63,15 @@ class IdiomPair:
             edges = [0, *(edge for span in spans for edge in span), len(text)]
             if edges != sorted(edges):
                 raise ValueError(f"{self.id}: the spans {spans} overlap, are out of order or lie outside the text.")
+
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        return FIELD_NAMES[self.kind][: len(self.texts)]
+
+    @property
+    def case_parts(self) -> tuple[str, str]:
+        """What an audit calls the context and the candidate of its case."""
+        return (self.field_names[0] if len(self.texts) > 1 else "context"), self.field_names[-1]
 
     @property
     def idiom_text(self) -> str:
@@ -110,26 +120,23 @@ class IdiomPair:
         >>> pair.with_text(1, "Jo dozed.", ((3, 8),)).marked(1)
         ('dozed',)
         """
-        if side == 0:
-            return replace(self, texts=(text, self.texts[1]), spans=(spans, self.spans[1]))
-        return replace(self, texts=(self.texts[0], text), spans=(self.spans[0], spans))
+        before, after = slice(side), slice(side + 1, None)
+        texts = (*self.texts[before], text, *self.texts[after])
+        return replace(self, texts=texts, spans=(*self.spans[before], spans, *self.spans[after]))
 
 
 def case_of(examples: Sequence[IdiomPair]) -> Case:
     """From the examples of one row."""
     first = examples[0]
+    if first.kind == "text":
+        is_labelled, name = (None, None) if first.label is None else ((True,), first.subset)
+        texts = first.texts[:-1], first.texts[-1:]
+        return Case(first.origin or first.id, *texts, is_labelled, first.phrase or None, name, first.cluster)
     correct = None if first.label is None else tuple(bool(example.label) for example in examples)
     return Case(first.origin or first.id, first.texts[:1], tuple(e.texts[1] for e in examples), correct, first.idiom)
 
 
 def with_unique_ids(examples: Iterable[IdiomPair]) -> list[IdiomPair]:
-    """Number the repeats of an id (`a`, `a.2`), passing over numbers that are ids of the user's own."""
     examples = list(examples)
-    taken, counts = {example.id for example in examples}, Counter[str]()
-    for index, example in enumerate(examples):
-        counts[example.id] += 1
-        if counts[example.id] > 1:
-            while f"{example.id}.{counts[example.id]}" in taken:
-                counts[example.id] += 1
-            examples[index] = replace(example, id=f"{example.id}.{counts[example.id]}")
-    return examples
+    ids = unique_ids([example.id for example in examples])
+    return [e if e.id == id else replace(e, id=id) for e, id in zip(examples, ids, strict=True)]

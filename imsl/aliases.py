@@ -22,7 +22,9 @@ MODULES = {
 STUDIES = {
     "abductive": "imsl.abductive.study.STUDY",
     "abductive_probe": "imsl.abductive.study.PROBE_STUDY",
+    "choices": "imsl.abductive.study.CHOICES_STUDY",
     "context": "context_probe.study.STUDY",
+    "texts": "context_probe.study.TEXTS_STUDY",
     "stage": "context_probe.study.STAGE_STUDY",
 }
 

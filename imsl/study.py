@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from imsl.aliases import STUDIES
+from imsl.config.schema import JobConfig
 from imsl.config.targets import import_target, require_trust
 from imsl.data.questions import Questions
 from imsl.data.runs import NAMING_KEYS, Run
@@ -24,7 +25,8 @@ class Study:
         exhibits: What `imsl report` draws from the study's runs. By default, a table of their metrics.
         load: Makes the object that `imsl.load` returns, from a `SavedModel`, a device, a precision and a knowledge
             file. None if the study's models score nothing.
-        questions: The ways in which `imsl predict` can read a row, by name, given the language of the texts.
+        questions: The ways in which `imsl predict` can read a row, by name, given the language of the texts and
+            the config that the model was trained with.
         preview: Prints what `imsl preview` shows, given that verb's config.
         dashboard: The panels of each section of the W&B workspace.
         probed_as: The `study` of a job that probes one of these models, if it is another.
@@ -35,7 +37,7 @@ class Study:
 
     exhibits: Catalogue[Any] = field(default_factory=Catalogue)
     load: Callable[[SavedModel, str, str, str | None], Any] | None = None
-    questions: Callable[[str], Mapping[str, Questions]] | None = None
+    questions: Callable[[str, JobConfig], Mapping[str, Questions]] | None = None
     preview: Callable[[Mapping[str, Any]], None] | None = None
     dashboard: Callable[[], Mapping[str, Sequence[Any]]] = dict
     probed_as: str | None = None

@@ -25,5 +25,6 @@ preset:
   inference_tokens: 8 # knowledge.max_new_tokens
   relations: [xEffect] # knowledge.relations
   graph: stand_in # injection.data.graph
+  classifier: FacebookAI/roberta-base # the backbone of system=classifier and system=multiple_choice
   bart: facebook/bart-base # where the context paper has BART-large
   mistral: HuggingFaceTB/SmolLM2-135M-Instruct # where it has Mistral-7B

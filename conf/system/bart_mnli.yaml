@@ -8,6 +8,8 @@ system: bart_mnli # its name in runs and reports
 task:
   _target_: context_probe.systems.pretrained_head.PretrainedHeadTask # the class that builds the data and the model
 positive_label: null # the class that means yes, if its name does not say so
+classes: null # on texts: your names for the model's classes, in its order, if it calls them otherwise
+own_tokenizer: true # frame a pair as the tokenizer does; false gives a decoder a prompt around it
 backbone:
   name: facebook/bart-large-mnli # a hub id, or a folder written by save_pretrained
   published: facebook/bart-large-mnli # the paper's model; any other is reported as a stand-in

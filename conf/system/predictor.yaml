@@ -5,6 +5,9 @@ defaults:
   - _self_
 
 system: probe # marks a job that trains nothing
+preset:
+  for_shape:
+    choice: predictor_choices # this system's file for such data
 task:
   _target_: context_probe.systems.predictor.PredictorTask # the class that builds the data and the model
 predictor:

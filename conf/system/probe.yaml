@@ -5,7 +5,10 @@ defaults:
   - _self_
 
 system: probe # marks a job that trains nothing
-model: ??? # a run folder, an exported model, or the hub id or folder of a sequence classifier
+model: ??? # a run folder, an exported model, or the hub id or folder of a classifier or a language model
+preset:
+  for_shape:
+    choice: probe_choices # this system's file for such data
 backbone:
   name: ${model} # a hub id, or a folder written by save_pretrained
   published: null # the paper's model; any other is reported as a stand-in

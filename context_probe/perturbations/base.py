@@ -27,8 +27,9 @@ class UnderProtocol:
 
 
 def context_sides(example: IdiomPair) -> tuple[int, ...]:
-    """The texts that hold context: both of a pair, but never a continuation."""
-    return (0, 1) if example.kind == "pair" else (example.idiom_side,)
+    """The texts that hold context: both of a pair, never a continuation, and any other text that has the phrase."""
+    is_in_both = example.kind == "pair" or (example.kind == "text" and sum(map(bool, example.spans)) == 2)
+    return (0, 1) if is_in_both else (example.idiom_side,)
 
 
 def require_spans(example: IdiomPair, side: int) -> Spans:

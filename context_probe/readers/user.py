@@ -17,7 +17,7 @@ from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.tables.columns import ColumnMap
 from imsl.data.tables.labels import UNLABELLED, require_labels, unlabelled_note
-from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, first_fit, name_of, read_records
+from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, file_note, first_fit, name_of, read_records
 from imsl.errors import InputError
 
 FEWEST_IDIOMS_TO_HOLD_OUT = 10
@@ -161,7 +161,7 @@ raw_rows_of(read_narratives)(partial(_raw_rows, "narrative"))
 def _read(
     path: Source | None, reader: Reader, examples: Examples, overrides: str | None, protocol: str, shares: Shares | None
 ) -> Corpus:
-    records = reader.load(reader.tables(path))
+    records = reader.load(tables := reader.tables(path))
     if shares:
         training = records.get(WHOLE) or records.get("train")
         if training is None:
@@ -169,7 +169,7 @@ def _read(
     parts, notes = examples.read(records)
     if shares and training:
         require_labels(training, [example.label is not None for example in parts.get(WHOLE) or parts["train"]])
-    notes += column_note(record for rows in records.values() for record in rows)
+    notes += column_note(record for rows in records.values() for record in rows) + file_note(path, tables)
     every = apply_overrides([example for part in parts.values() for example in part], overrides)
     if shares:
         remaining = iter(every)

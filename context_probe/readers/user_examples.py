@@ -34,12 +34,17 @@ LAYOUTS: dict[Kind, Layout] = {
         },
         required=(("narrative",), ("continuation", "option1", "option2", "continuations")),
         series=("option", "continuation", "ending", "choice"),
+        list_role="continuations",
     ),
 }
 LABEL_NAMES = {"pair": ("non_entailment", "entailment"), "narrative": ("incorrect", "correct")}
 
 _TAGGED = regex.compile(r"<\s*b\s*>|<\s*/\s*b\s*>", regex.IGNORECASE)
 _BRACKETED = regex.compile(r"\[\[([^\[\]]+)\]\]")
+
+
+def require_language(language: str) -> None:
+    require_choice("data.language", language, sorted({*SUPPORTED_LANGUAGES}))
 
 
 def has_options(record: Record) -> bool:
@@ -50,7 +55,7 @@ def has_options(record: Record) -> bool:
 def texts_of(record: Record, kind: Kind) -> list[tuple[str, str]]:
     """The two texts of each example in a row, with their marks."""
     first, second = FIELD_NAMES[kind]
-    seconds = candidates_of(record, "continuations") if has_options(record) else (record.text(second),)
+    seconds = candidates_of(record) if has_options(record) else (record.text(second),)
     return [(record.text(first), text) for text in seconds]
 
 
@@ -64,7 +69,7 @@ class Examples:
     positive_label: Any = None
 
     def __post_init__(self) -> None:
-        require_choice("data.language", self.language, sorted({*SUPPORTED_LANGUAGES}))
+        require_language(self.language)
 
     def read(self, records: Mapping[str, Sequence[Record]]) -> tuple[dict[str, list[IdiomPair]], list[str]]:
         """Each split's examples in the order of the rows, and notes on how the labels were read."""
@@ -104,7 +109,7 @@ class Examples:
         pairs, idiom = texts_of(record, self.kind), record.optional("idiom") or None
         name = record.optional("id") or fingerprint(pairs)
         for number, (marked, label) in enumerate(zip(pairs, labels or [None] * len(pairs), strict=True), 1):
-            (first, in_first), (second, in_second) = map(_without_marks, marked)
+            (first, in_first), (second, in_second) = map(without_marks, marked)
             if not first.strip() or not second.strip():
                 raise InputError(f"{record.where}: a text holds nothing but tags. Fill it in or delete the row.")
             texts, found = (first, second), [in_first, in_second][: 2 if self.kind == "pair" else 1]
@@ -113,7 +118,7 @@ class Examples:
                 named = [find_phrase(text, idiom, self.language) for text in texts[: len(found)]]
             else:
                 named = found
-            side = min(range(len(named)), key=lambda side: _doubt(named[side]))
+            side = min(range(len(named)), key=lambda side: doubt(named[side]))
             example = IdiomPair(
                 id=f"{name}-{number}" if has_options(record) else name,
                 kind=self.kind,
@@ -140,11 +145,11 @@ class Examples:
         return examples
 
 
-def _doubt(found: Found) -> tuple[bool, bool, bool]:
+def doubt(found: Found) -> tuple[bool, bool, bool]:
     return not found.spans, found.method == APPROXIMATE, found.method != "exact"
 
 
-def _without_marks(text: str) -> tuple[str, Found]:
+def without_marks(text: str) -> tuple[str, Found]:
     """`<b>…</b>` or `[[…]]` marks a phrase. In a text with neither, whatever looks like a tag stays text."""
     if _TAGGED.search(text):
         return read_tags(text)

@@ -52,6 +52,8 @@ class LikelihoodTask(ContextTask):
     def check(self) -> None:
         if not is_decoder(self.source.config):
             raise InputError(f"Likelihood scoring needs a decoder, and {self.source.name} is none.")
+        if self.is_multiclass:
+            raise InputError(f"system={self.config.system} answers yes or no. For texts, use system=likelihood.")
         self.answer_tokens()
         super().check()
 

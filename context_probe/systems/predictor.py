@@ -1,11 +1,14 @@
 """Any function from texts to probabilities, probed as a job, so that it gets a run folder."""
 
+from collections.abc import Sequence
+
 from context_probe.config import ContextConfig
 from context_probe.predictors import ask
 from context_probe.task import IdiomTask
 from imsl.config.types import Component, Whole
+from imsl.data.metrics import class_metrics, multiclass_metrics
 from imsl.data.runs import Prediction
-from imsl.training.task import WeightlessTask
+from imsl.training.task import FunctionTask
 
 
 class PredictorConfig(ContextConfig):
@@ -13,18 +16,12 @@ class PredictorConfig(ContextConfig):
     positive_class: Whole | None = None
 
 
-class PredictorTask(IdiomTask, WeightlessTask):
+class PredictorTask(IdiomTask, FunctionTask):
     config: PredictorConfig
 
-    def unused_keys(self) -> dict[str, str]:
-        unused = super().unused_keys()
-        return {"batch.tokens": unused.pop("batch"), **unused}  # batch.size is the most pairs in one call
-
-    def check(self) -> None:
-        self.config.predictor.load()
-        super().check()
+    def metrics(self, predictions: Sequence[Prediction]) -> dict[str, float]:
+        return (multiclass_metrics if self.is_multiclass else class_metrics)(predictions)
 
     def predict(self) -> dict[str, list[Prediction]]:
-        config, target = self.config, self.config.predictor.load()
-        predictor = config.predictor.create() if isinstance(target, type) else target
-        return ask(predictor, self.data.examples, config.batch.size or 32, config.positive_class, config.rule)
+        config, classes = self.config, self.classes if self.is_multiclass else ()
+        return ask(self.predictor, self.data.examples, self.batch_size, config.positive_class, config.rule, classes)

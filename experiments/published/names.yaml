@@ -12,6 +12,7 @@ abductive:
   knowledge_attention: knowledge attention
   joint_softmax_focal: joint softmax focal
   pair_cross_entropy: cross-entropy
+  cross_entropy: softmax cross-entropy
   list_net: ListNet
   list_mle: ListMLE
   approx_ndcg: ApproxNDCG

@@ -14,6 +14,7 @@ class StoriesConfig(Section):
     max_stories: Count | None = None
     max_rows: Count | None = None
     truncate: Literal["longest", "hypothesis"] = "longest"
+    encoding: Literal["story", "question"] = "story"
 
 
 class NliConfig(Section):

@@ -5,21 +5,23 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from imsl.abductive.choices import Choice
 from imsl.abductive.config import StoriesConfig, StoryConfig
 from imsl.abductive.encoding import Triple
-from imsl.abductive.stories import Story, StoryCorpus, group_rows, merge, observations_key
-from imsl.data.files import fingerprint
-from imsl.data.splits import nested_share, shuffled
+from imsl.abductive.perturbations import Condition, chosen_conditions, own_condition, perturbed
+from imsl.abductive.stories import OBSERVATIONS, Story, StoryCorpus, group_rows, merge
+from imsl.data.splits import choose_splits, nested_share, shuffled
+from imsl.data.tables.labels import UNLABELLED
 from imsl.errors import InputError
 from imsl.models.batch import Item
 from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule, Tokenize
 
 
 class StoryDataModule(TaskDataModule):
-    def __init__(
-        self, config: StoryConfig, corpus: StoryCorpus, evaluation: Mapping[str, Sequence[Story]], tokenize: Tokenize
-    ) -> None:
+    def __init__(self, config: StoryConfig, corpus: StoryCorpus, tokenize: Tokenize) -> None:
         """A probe trains nothing, so it passes over the corpus's training rows."""
+        self.trained_under = None if config.is_probe else own_condition(config)
+        evaluation = _evaluation(config, corpus, self.trained_under)
         self.corpus, self.stories, self.tokenize, self.settings = corpus, evaluation, tokenize, config.stories
         given = () if config.is_probe else corpus.train
         self.usable_rows = [row for row in given if len(set(row.hypotheses)) > 1]
@@ -29,6 +31,10 @@ class StoryDataModule(TaskDataModule):
         self.limited = within_limits(available, config.stories)
         self.drawn = nested_share(self.limited, config.data.fraction, config.seed, _observations)
         self.rows = [row for group in self.drawn for row in group]
+        if self.trained_under:
+            self.rows = perturbed(self.trained_under, self.rows, corpus.fields, config.seed)
+            rows = iter(self.rows)
+            self.drawn = [[next(rows) for _ in group] for group in self.drawn]
         counts = {
             "train_stories": len(self.drawn),
             "train_rows": len(self.rows),
@@ -38,19 +44,27 @@ class StoryDataModule(TaskDataModule):
             **{split: len(rows) for split, rows in evaluation.items()},
         }
         notes = [f"Dropped {dropped:,} training rows whose hypotheses are equal."] if dropped else []
-        summary = DataSummary(corpus.label, corpus.source, corpus.fingerprint, counts, [*corpus.notes, *notes])
+        about = [*corpus.notes, *notes], corpus.fields, (), self.trained_under.name if self.trained_under else None
+        summary = DataSummary(corpus.label, corpus.source, corpus.fingerprint, counts, *about)
         super().__init__(config, summary, self.encode, evaluation)
 
+    @property
+    def validation_split(self) -> str:
+        """A model is validated on input like that which it is trained on."""
+        split = super().validation_split
+        return f"dev.{self.trained_under.name}" if split == "dev" and self.trained_under else split
+
     def details(self, split: str, example: Story) -> Mapping[str, Any]:
-        """A probe also keeps what the model saw, for the explorer."""
-        seen = {"texts": (example.obs1, example.obs2, *example.hypotheses)} if self.config.is_probe else {}
+        """Also what the model saw, for the explorer. A plain run on stories does without, to stay small."""
+        is_plain = self.corpus.fields == OBSERVATIONS and not any("." in name for name in self.stories)
+        seen = {} if is_plain and not self.config.is_probe else {"texts": self.corpus.texts_of(example)}
         return {"cluster": self._clusters[split.partition(".")[0]][example.id], **seen}
 
     @cached_property
     def _clusters(self) -> dict[str, dict[str, str]]:
         """By split and id, from the intact observations: the rows of one story are not independent."""
         splits = self.corpus.evaluation.items()
-        return {split: {row.id: fingerprint(observations_key(row)) for row in rows} for split, rows in splits}
+        return {split: {row.id: row.cluster for row in rows} for split, rows in splits}
 
     @cached_property
     def triples(self) -> list[Triple]:
@@ -79,6 +93,21 @@ class StoryDataModule(TaskDataModule):
         return Item(tuple(item.rows[index] for index in order), tuple(item.targets[index] for index in order))
 
 
+def _evaluation(config: StoryConfig, corpus: StoryCorpus, own: Condition | None) -> dict[str, Sequence[Story]]:
+    """The splits to score, intact and under each condition. `own` is that of the training data."""
+    splits = choose_splits(corpus.evaluation, config.evaluate, config.limit)
+    compared = {
+        name: rows for name, rows in splits.items() if config.evaluate or name not in ("validation", UNLABELLED)
+    }
+    for condition in chosen_conditions(config, corpus.fields):
+        for name, rows in compared.items():
+            splits[f"{name}.{condition.name}"] = perturbed(condition, rows, corpus.fields, config.seed)
+    if config.is_probe or not (rows := corpus.evaluation.get("validation", ())):
+        return splits
+    splits.pop("validation", None)  # it chooses the checkpoint, whatever else is scored
+    return {"validation": perturbed(own, rows, corpus.fields, config.seed) if own else rows, **splits}
+
+
 def within_limits(stories: list[list[Story]], settings: StoriesConfig) -> list[list[Story]]:
     """The same rows for every seed, so that seeds share cached states. `data.fraction` is a share of these."""
     if settings.max_stories:
@@ -90,4 +119,5 @@ def within_limits(stories: list[list[Story]], settings: StoriesConfig) -> list[l
 
 
 def _observations(rows: list[Story]) -> str:
-    return f"{rows[0].obs1}\n{rows[0].obs2}"
+    """Questions may share a context, or have none."""
+    return rows[0].id if isinstance(rows[0], Choice) else f"{rows[0].obs1}\n{rows[0].obs2}"

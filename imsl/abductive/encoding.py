@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from transformers import PreTrainedTokenizerBase
 
-from imsl.data.tokens import Encoded, pair_frame, share_budget, token_ids
+from imsl.data.tokens import Encoded, encode_texts, pair_frame, share_budget, token_ids
 
 Triple = tuple[str, str, str]  # first observation, hypothesis, second observation
 
@@ -64,6 +64,18 @@ class NliEncoder(TripleEncoder):
             head, tail = before + first + second + between, third + after
             encoded.append(Encoded(head + tail, [0] * len(head) + [1] * len(tail), kept != lengths))
         return encoded
+
+
+@dataclass(frozen=True)
+class PairEncoder(TripleEncoder):
+    """The tokenizer's own pair: the first text, and the other two joined in the order in which they are read."""
+
+    encoding: str  # in a `story` the hypothesis comes before obs2, and a `question` comes before its candidate
+
+    def __call__(self, tokenizer: PreTrainedTokenizerBase, triples: Sequence[Triple]) -> list[Encoded]:
+        lead, order = " " * self.decoder, 1 if self.encoding == "story" else -1
+        pairs = [(first, lead + " ".join(filter(None, rest[::order]))) for first, *rest in triples]
+        return encode_texts(tokenizer, pairs, self.max_length)
 
 
 def _present(token: int | None) -> list[int]:

@@ -1,16 +1,19 @@
 """A trained ranker, for use from Python and by `imsl predict`."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
 
+from imsl.abductive.choices import CHOICES
 from imsl.abductive.knowledge.mhka import MhkaTask
-from imsl.data.rows import as_text
+from imsl.abductive.questions import triples_of
+from imsl.data.rows import as_text, rows_of
 from imsl.data.tables.columns import check_count
 from imsl.errors import InputError
 from imsl.models.saved import SavedModel
 from imsl.training.inference import Scored, TrainedModel
 
 
-class StoryModel(TrainedModel):
+class Ranker(TrainedModel):
     def __init__(
         self, saved: SavedModel, device: str = "auto", precision: str = "auto", knowledge: str | None = None
     ) -> None:
@@ -22,6 +25,19 @@ class StoryModel(TrainedModel):
             raise InputError("Only a model of system=mhka reads a knowledge file.")
         self._known = None if given is None else {inference.sentence for inference in given}
 
+    def score_groups(self, groups: Sequence[Sequence[Hashable]]) -> list[Scored]:
+        if self._known is not None:
+            sentences = {text for group in groups for triple in group for text in triple} - {""}  # type: ignore[attr-defined]
+            unknown = sorted(sentences - self._known)
+            if len(unknown) > len(sentences) / 2:
+                raise InputError(
+                    f"The model's knowledge file lacks most of these sentences, such as {unknown[0]!r}. "
+                    "Make one for them with `imsl knowledge`, and give it as knowledge_path."
+                )
+        return super().score_groups(groups)
+
+
+class StoryModel(Ranker):
     def score(self, obs1: str, obs2: str, hypotheses: Sequence[str]) -> list[float]:
         """One score for each hypothesis, in the order given. The highest explains the observations best.
 
@@ -47,16 +63,27 @@ class StoryModel(TrainedModel):
         groups = [_triples(f"story {number}", *story) for number, story in enumerate(stories, 1)]
         return [list(result.scores) for result in self.score_and_warn(groups)]
 
-    def score_groups(self, groups: Sequence[Sequence[Hashable]]) -> list[Scored]:
-        if self._known is not None:
-            sentences = {text for group in groups for triple in group for text in triple}  # type: ignore[attr-defined]
-            unknown = sorted(sentences - self._known)
-            if len(unknown) > len(sentences) / 2:
-                raise InputError(
-                    f"The model's knowledge file lacks most of these sentences, such as {unknown[0]!r}. "
-                    "Make one for them with `imsl knowledge`, and give it as knowledge_path."
-                )
-        return super().score_groups(groups)
+
+class ChoiceModel(Ranker):
+    def score(self, context: str, candidates: Sequence[str], question: str = "") -> list[float]:
+        """One score for each candidate, in the order given. The highest is the model's answer.
+
+        Args:
+            context: What the candidates answer or continue. It may be empty.
+            candidates: Two or more.
+            question: For a model that was trained on both a context and a question.
+        """
+        return self.score_many([(context, candidates, question)])[0]
+
+    def score_many(self, questions: Iterable[Sequence[Any]]) -> list[list[float]]:
+        """`score` for each `(context, candidates)` or `(context, candidates, question)`, in batches.
+
+        Args:
+            questions: Any number of them.
+        """
+        rows = (dict(zip(("context", "candidates", "question"), parts, strict=False)) for parts in questions)
+        groups = [triples_of(CHOICES.record(row)) for row in rows_of("the questions", rows)]
+        return [list(result.scores) for result in self.score_and_warn(groups)]
 
 
 def _triples(where: str, obs1: str, obs2: str, hypotheses: Sequence[str]) -> list[tuple[str, str, str]]:

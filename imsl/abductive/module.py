@@ -14,10 +14,22 @@ from imsl.models.nli import EntailmentScore
 from imsl.training.module import Output, TaskModule
 
 
-class HypothesisScorer(TaskModule):
-    """With `entailment`, the backbone's own NLI head scores each hypothesis, and `head` adds to that score."""
+class RankingModule(TaskModule):
+    """Its forward pass gives a score for each hypothesis, [stories, hypotheses], which `loss` is given."""
 
     metrics = staticmethod(ranking_metrics)
+    loss: nn.Module
+
+    def batch_loss(self, batch: Batch) -> Tensor:
+        return self.loss(self(batch), batch.targets, batch.mask)
+
+    def loss_terms(self, items: Sequence[Item]) -> int:
+        count = getattr(self.loss, "count", None)
+        return int(count(*targets_and_mask(items))) if count else len(items)
+
+
+class HypothesisScorer(RankingModule):
+    """With `entailment`, the backbone's own NLI head scores each hypothesis, and `head` adds to that score."""
 
     def __init__(
         self,
@@ -55,13 +67,6 @@ class HypothesisScorer(TaskModule):
 
     def pretrained_parameters(self) -> set[Tensor]:
         return {*self.backbone.parameters(), *(self.entailment.parameters() if self.entailment else ())}
-
-    def batch_loss(self, batch: Batch) -> Tensor:
-        return self.loss(self(batch), batch.targets, batch.mask)
-
-    def loss_terms(self, items: Sequence[Item]) -> int:
-        count = getattr(self.loss, "count", None)
-        return int(count(*targets_and_mask(items))) if count else len(items)
 
     def score(self, batch: Batch) -> list[Output]:
         (vectors, base), mask = self.encode(batch), batch.mask

@@ -1,52 +1,72 @@
-"""Does a scorer read the observations? The context study's removal and shuffling, applied to O1, O2 or both."""
+"""Does a scorer read its context? Conditions on the observations of a story, or on the fields of a question."""
 
-import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from imsl.abductive.stories import Story
+from imsl.abductive.stories import OBSERVATIONS, Story
 from imsl.config.schema import JobConfig
 from imsl.config.targets import foreign_targets
+from imsl.data.fields import CHANGES, FieldChange, shuffled_words
 from imsl.data.protocols import Perturbation
-from imsl.errors import require_choice
+from imsl.errors import InputError, require_choice
+
+Condition = FieldChange | Perturbation[Story]
+SHUFFLE_CANDIDATES = FieldChange("shuffle", "candidates")  # removed or swapped, they would leave nothing to choose
 
 
-@dataclass(frozen=True)
-class ChangeObservations:
-    """The order of shuffled words depends on the seed and the observation alone."""
-
-    change: str  # "remove" or "shuffle"
-    part: str  # "obs1", "obs2" or "both"
-
-    @property
-    def name(self) -> str:
-        return f"{self.change}_{self.part}"
-
-    def __call__(self, example: Story, seed: int) -> Story:
-        def changed(name: str, text: str) -> str:
-            if self.part not in (name, "both"):
-                return text
-            words = text.split() if self.change == "shuffle" else []
-            random.Random(f"{seed}\n{text}").shuffle(words)
-            return " ".join(words)
-
-        return replace(example, obs1=changed("obs1", example.obs1), obs2=changed("obs2", example.obs2))
-
-
-_ALL = [ChangeObservations(change, part) for change in ("remove", "shuffle") for part in ("obs1", "obs2", "both")]
-CONDITIONS = {perturbation.name: perturbation for perturbation in _ALL}
-
-
-def chosen_perturbations(config: JobConfig) -> Sequence[Perturbation[Story]]:
-    """Those that `conditions` lists, else those of `perturbation`, else all."""
-    if (listed := config.listed_conditions) is not None:
-        known = {name: plugin.create() for name, plugin in config.perturbations.items()} | CONDITIONS
-        for name in listed:
-            require_choice("conditions", name, known)
-        return [known[name] for name in listed]
+def own_condition(config: JobConfig) -> Condition | None:
+    """The one that `perturbation` names. `remove` and `shuffle` name several, and only a probe takes those."""
     own = config.perturbation
-    if own and foreign_targets(own.to_dict()):
-        return [own.create()]
-    change = own.name if own else "none"
-    require_choice("perturbation", change, ("none", "remove", "shuffle"))
-    return [perturbation for perturbation in _ALL if change in ("none", perturbation.change)]
+    if own and (foreign_targets(own.to_dict()) or FieldChange.parse(str(own.name))):
+        return own.create()
+    require_choice("perturbation", own.name if own else "none", ("none", "remove", "shuffle"))
+    if own and own.name != "none" and not config.is_probe:
+        raise InputError(f"perturbation={own.name} must name a field here, such as perturbation={own.name}_context.")
+    return None
+
+
+def chosen_conditions(config: JobConfig, fields: Sequence[str]) -> list[Condition]:
+    """Those that `conditions` lists, and that of `perturbation`. A probe that names none gets the usual ones."""
+    own, listed = own_condition(config), config.listed_conditions
+    if listed is None and config.is_probe and not own:
+        change = config.perturbation.name if config.perturbation else "none"
+        usual = CHANGES[:2] if fields == OBSERVATIONS else CHANGES
+        parts = [*fields, *["both"] * (len(fields) > 1)]
+        return [FieldChange(kind, part) for kind in usual for part in parts if change in ("none", kind)]
+    plugins = {name: plugin.create() for name, plugin in config.perturbations.items()}
+    named = [plugins.get(name) or _parse(name, fields) for name in listed or () if name != "none"]
+    return list({condition.name: condition for condition in [*named, *filter(None, [own])]}.values())
+
+
+def perturbed(condition: Condition, rows: Sequence[Story], fields: Sequence[str], seed: int) -> list[Story]:
+    if not isinstance(condition, FieldChange):
+        return [condition(row, seed) for row in rows]
+    if condition == SHUFFLE_CANDIDATES:
+        return [replace(row, hypotheses=tuple(shuffled_words(text, seed) for text in row.hypotheses)) for row in rows]
+    places = _places(fields)
+    condition.require_among(places)
+    clusters = [row.cluster for row in rows]
+    # Two fields that are swapped come from one and the same other example.
+    groups = [places[condition.field]] if condition.change == "swap" else [[name] for name in places[condition.field]]
+    for names in groups:
+        texts = condition.apply(["\0".join(getattr(row, name) for name in names) for row in rows], clusters, seed)
+        if None in texts:
+            raise InputError(f"{condition.name} needs rows that differ in that field, in every split. Give more rows.")
+        changes = (dict(zip(names, str(text).split("\0"), strict=False)) for text in texts)
+        rows = [replace(row, **change) for row, change in zip(rows, changes, strict=True)]  # type: ignore[arg-type]
+    return list(rows)
+
+
+def _places(fields: Sequence[str]) -> dict[str, Sequence[str]]:
+    """The attributes of a `Story` that each name of a field stands for."""
+    places: dict[str, Sequence[str]] = {field: [name] for field, name in zip(fields, OBSERVATIONS, strict=False)}
+    return {"context": OBSERVATIONS, **places, "both": OBSERVATIONS} if len(fields) > 1 else places
+
+
+def _parse(name: str, fields: Sequence[str]) -> FieldChange:
+    if condition := FieldChange.parse(name):
+        return condition
+    raise InputError(
+        f"conditions={name} is not known. Write remove_FIELD, shuffle_FIELD or swap_FIELD, "
+        f"where FIELD is one of: {', '.join(_places(fields))}."
+    )

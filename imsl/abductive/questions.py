@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from imsl.abductive.choices import CHOICES, context_and_question
 from imsl.abductive.user_stories import STORIES, is_long, story_key
 from imsl.data.files import fingerprint
 from imsl.data.questions import Answer
@@ -14,7 +15,7 @@ class StoryQuestions:
 
     def candidates(self, record: Record) -> Sequence[str]:
         story_key(record)
-        return (record.text("hypothesis"),) if is_long(record) else candidates_of(record, "hypotheses")
+        return (record.text("hypothesis"),) if is_long(record) else candidates_of(record)
 
     def group(self, record: Record) -> str | None:
         return fingerprint(story_key(record)) if is_long(record) else None
@@ -37,3 +38,22 @@ class StoryQuestions:
             is_best = None if rank == 1 and scores.count(own_score) > 1 else int(rank == 1)
             answers.append(Answer(scores[part], sum(truncated[part]), {"rank": rank, "prediction": is_best}))
         return answers
+
+
+class ChoiceQuestions:
+    layout, fields = CHOICES, ()
+
+    def candidates(self, record: Record) -> Sequence[str]:
+        return [candidate for _, candidate, _ in triples_of(record)]
+
+    def group(self, record: Record) -> None:
+        return None
+
+    def answer(self, model: Any, records: Sequence[Record]) -> list[Answer]:
+        return [Answer(scores, sum(cut), {}) for scores, cut in model.score_groups(list(map(triples_of, records)))]
+
+
+def triples_of(record: Record) -> list[tuple[str, str, str]]:
+    """A ranker's inputs for a row of choices."""
+    context, question = context_and_question(record)
+    return [(context, candidate, question) for candidate in candidates_of(record)]

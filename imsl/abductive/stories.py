@@ -13,6 +13,7 @@ from imsl.data.runs import Prediction, winner
 
 CORRECT_ABOVE = 0.5  # a hypothesis that wins more than half of its rows counts as correct
 PARTS = ("observations", "hypothesis")
+OBSERVATIONS = ("obs1", "obs2")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Story:
         indices = tuple(index for index, grade in enumerate(self.grades or ()) if grade > CORRECT_ABOVE)
         return indices if len(indices) < len(self.hypotheses) else ()
 
+    @property
+    def cluster(self) -> str:
+        """Shared by rows that are not independent."""
+        return fingerprint(observations_key(self))
+
     def prediction(self, scores: tuple[float, ...], **details: Any) -> Prediction:
         """With several correct hypotheses, the label is the one that scored best, and `answers` lists them all."""
         label = max(self.answers, key=scores.__getitem__, default=None)
@@ -69,6 +75,8 @@ class StoryCorpus:
         train: The rows to train on.
         evaluation: The rows to score, by split. Exhibits show `dev` and `test`, and `validation` chooses checkpoints.
         notes: How the files were read, for the user.
+        fields: What `obs1` and `obs2` are called in conditions, as far as the rows have them.
+        digest: The fingerprint, if it is not that of these very splits.
 
     >>> story = Story("1", "It grew dark.", "Tom got wet.", ("He slept.", "It rained."), (0.0, 1.0))
     >>> list(StoryCorpus("mine", "real", (story,), {"dev": (story,)}).cases().splits)
@@ -80,11 +88,17 @@ class StoryCorpus:
     train: tuple[Story, ...]
     evaluation: Mapping[str, tuple[Story, ...]]
     notes: tuple[str, ...] = ()
+    fields: tuple[str, ...] = OBSERVATIONS
+    digest: str = ""
+
+    def texts_of(self, story: Story) -> tuple[str, ...]:
+        """Its fields, and then its hypotheses."""
+        return (*(story.obs1, story.obs2)[: len(self.fields)], *story.hypotheses)
 
     @cached_property
     def fingerprint(self) -> str:
-        splits = {"train": self.train, **self.evaluation}
-        return fingerprint({name: [list(vars(row).values()) for row in rows] for name, rows in splits.items()})
+        splits = {} if self.digest else {"train": self.train, **self.evaluation}
+        return self.digest or fingerprint({name: [[*vars(r).values()] for r in rows] for name, rows in splits.items()})
 
     def cases(self) -> Cases:
         splits = {

@@ -1,5 +1,6 @@
 """Building a ranking job from its config."""
 
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -12,13 +13,11 @@ from transformers import AutoModelForSequenceClassification
 from imsl.abductive import encoding
 from imsl.abductive.config import RankingConfig, StoryConfig
 from imsl.abductive.datamodule import StoryDataModule
-from imsl.abductive.encoding import NliEncoder, Triple, TripleEncoder
+from imsl.abductive.encoding import NliEncoder, PairEncoder, Triple, TripleEncoder
 from imsl.abductive.module import HypothesisScorer
-from imsl.abductive.perturbations import chosen_perturbations
 from imsl.abductive.stories import Story, StoryCorpus, one_hot
 from imsl.data.memory import gc_paused
 from imsl.data.runs import Prediction
-from imsl.data.splits import choose_splits
 from imsl.data.tokens import TokenTable, in_chunks
 from imsl.errors import InputError
 from imsl.models import nli
@@ -37,23 +36,12 @@ class StoryTask(Task):
     @cached_property
     @gc_paused()
     def data(self) -> StoryDataModule:
-        config, corpus = self.config, self.read_corpus(StoryCorpus, "stories, as data=art does")
-        splits = choose_splits(corpus.evaluation, config.evaluate)
-        if config.is_probe:
-            splits |= {
-                f"{name}.{perturbation.name}": tuple(perturbation(row, config.seed) for row in rows)
-                for perturbation in chosen_perturbations(config)
-                for name, rows in splits.items()
-            }
-        elif config.perturbation or config.conditions:
-            raise InputError("Training on stories takes no perturbation or conditions. `imsl probe model=RUN` does.")
-        elif "validation" in corpus.evaluation:  # it chooses the checkpoint, whatever else is scored
-            splits = {"validation": corpus.evaluation["validation"], **splits}
-        return StoryDataModule(config, corpus, splits, self.tables)
+        corpus = self.read_corpus(StoryCorpus, "stories or choices, such as data=art")
+        return self.prepared(StoryDataModule(self.config, corpus, self.tables))
 
     def unused_keys(self) -> dict[str, str]:
         keys = ("stories.unit", "stories.max_hypotheses", "stories.max_stories", "stories.max_rows")
-        return super().unused_keys() | (dict.fromkeys(keys, "a probe trains nothing") if self.config.is_probe else {})
+        return super().unused_keys() | (dict.fromkeys(keys, "this job trains nothing") if self.config.is_probe else {})
 
     def stand_ins(self) -> list[str]:
         sentences, corpus = super().stand_ins(), self.data.corpus
@@ -68,7 +56,29 @@ class StoryTask(Task):
         return sentences
 
 
-class RankingTask(StoryTask, ModelTask):
+class EncodingTask(StoryTask, ModelTask):
+    """A system whose backbone reads each hypothesis together with its observations."""
+
+    @property
+    @abstractmethod
+    def encoder(self) -> TripleEncoder: ...
+
+    def tables(self, inputs: Sequence[Triple]) -> Mapping[str, TokenTable]:
+        encode = partial(in_chunks, partial(self.encoder, self.source.tokenizer), inputs)
+        return {TEXT: self.table([asdict(self.encoder), inputs], encode, encoding.__file__)}
+
+    def unused_keys(self) -> dict[str, str]:
+        keys = () if self.trains else ("stories.unit", "stories.max_hypotheses")
+        return super().unused_keys() | dict.fromkeys(keys, "this job trains nothing")
+
+    def notes(self) -> list[str]:
+        is_selecting = self.trains and self.config.checkpoint.select == "best"
+        is_on_dev = self.data.validation_split.startswith("dev") and "dev" in self.data.stories
+        note = "The checkpoint is chosen on dev, so the dev figures are biased upward. Set data.validation_share=0.1."
+        return super().notes() + ([note] if is_selecting and is_on_dev else [])
+
+
+class RankingTask(EncodingTask):
     """A backbone, a head across the hypotheses and a loss: IMSL and most of its rivals.
 
     Args:
@@ -95,13 +105,11 @@ class RankingTask(StoryTask, ModelTask):
     @property
     def encoder(self) -> TripleEncoder:
         length, truncate = self.config.backbone.max_length, self.config.stories.truncate
+        if self.config.stories.encoding == "question":
+            return PairEncoder(length, "longest", is_decoder(self.source.config), "question")
         if self.starts_from_nli:
             return NliEncoder(length, truncate, False, self.config.nli.hypothesis)
         return TripleEncoder(length, truncate, is_decoder(self.source.config))
-
-    def tables(self, inputs: Sequence[Triple]) -> Mapping[str, TokenTable]:
-        encode = partial(in_chunks, partial(self.encoder, self.source.tokenizer), inputs)
-        return {TEXT: self.table([asdict(self.encoder), inputs], encode, encoding.__file__)}
 
     @property
     def learning_rates(self) -> set[str]:
@@ -111,20 +119,13 @@ class RankingTask(StoryTask, ModelTask):
         unused = super().unused_keys() | {"tuning.dropout": "the head has its own, head.dropout"}
         if not self.starts_from_nli:
             unused |= dict.fromkeys(["nli.hypothesis", "nli.weight"], "the job does not start from an NLI head")
-        if not self.trains:
-            unused |= dict.fromkeys(["stories.unit", "stories.max_hypotheses"], "this job trains nothing")
+        if self.config.stories.encoding == "question":
+            unused |= dict.fromkeys(["nli.hypothesis", "stories.truncate"], "the input is the tokenizer's own pair")
         return unused
-
-    def notes(self) -> list[str]:
-        is_chosen_on_dev = (
-            self.trains and self.config.checkpoint.select == "best" and self.data.validation_split == "dev"
-        )
-        note = "The checkpoint is chosen on dev, so the dev figures are biased upward. Set data.validation_share=0.1."
-        return super().notes() + ([note] if is_chosen_on_dev else [])
 
     def stand_ins(self) -> list[str]:
         nli_start = ["The scores start from the backbone's NLI head."] if self.starts_from_nli else []
-        return super().stand_ins() + nli_start
+        return super().stand_ins() + (nli_start if self.config.backbone.published else [])
 
     def build_head(self) -> nn.Module:
         return self.config.head.create(hidden_size=self.source.config.hidden_size)
@@ -143,7 +144,7 @@ class RankingTask(StoryTask, ModelTask):
     def check(self) -> None:
         self.config.loss.create()
         super().check()
-        _ = self.encoder
+        _ = self.starts_from_nli, self.encoder
         with torch.device("meta"):
             self.build_head()
 
@@ -160,7 +161,7 @@ class MajorityTask(StoryTask, WeightlessTask):
     """
 
     def unused_keys(self) -> dict[str, str]:
-        keys = ("nli", "stories.unit", "stories.max_hypotheses", "stories.truncate")
+        keys = ("nli", "stories.unit", "stories.max_hypotheses", "stories.truncate", "stories.encoding")
         return super().unused_keys() | dict.fromkeys(keys, "it has no model")
 
     def predict(self) -> dict[str, list[Prediction]]:

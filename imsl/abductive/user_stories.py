@@ -25,7 +25,7 @@ from imsl.data.tables.labels import (
     require_labels,
     unlabelled_note,
 )
-from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, name_of, read_records
+from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, file_note, name_of, read_records
 from imsl.errors import InputError
 
 STORIES = Layout(
@@ -39,6 +39,7 @@ STORIES = Layout(
     },
     required=(("obs1",), ("obs2",), ("hyp1", "hyp2", "hypothesis", "hypotheses")),
     series=("hyp", "hypothesis", "h", "candidate", "choice", "option"),
+    list_role="hypotheses",
 )
 
 
@@ -76,9 +77,10 @@ def read_stories(
     0
     """
     reader = Reader(STORIES.mapped(columns), encoding, sheet)
-    records = reader.load(reader.tables(path))
+    records = reader.load(tables := reader.tables(path))
     name = name_of(path, "stories")
     parts, notes = stories_from(records, first_label, positive_label, training=(WHOLE, "train") if split else ())
+    notes += file_note(path, tables)
     if split and (own := next((part for part in (WHOLE, "train") if part in parts), None)):
         notes += set_aside_unlabelled(parts, own)
     if not split:
@@ -169,7 +171,7 @@ def stories_from(
                 "The rows of a story must agree in story_id, obs1 and obs2."
             )
     else:
-        hypotheses = {part: [candidates_of(row, "hypotheses") for row in rows] for part, rows in records.items()}
+        hypotheses = {part: [candidates_of(row) for row in rows] for part, rows in records.items()}
         questions = {part: list(map(Question, records[part], hypotheses[part], labels[part])) for part in records}
         first, notes = first_number((question for part in questions.values() for question in part), first_label)
         stories = {part: [_wide_story(question, first) for question in rows] for part, rows in questions.items()}

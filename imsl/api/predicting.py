@@ -24,6 +24,7 @@ from imsl.errors import InputError
 from imsl.jobs import launch
 
 CHUNK = 2048  # candidates
+ONLY_IN_TRAINING = ("label", "cluster")  # roles whose columns a new file need not have
 
 
 class InputConfig(Section):
@@ -87,7 +88,7 @@ def _open_input(request: PredictConfig) -> tuple[dict[str, Any], tuple[Questions
     if study.questions is None:
         raise InputError(f"study={saved.config.study} does not say how to read a file to score.")
     given = {role: name for role, name in data.columns.items() if name is not None}
-    remembered = {role: name for role, name in (trained.get("columns") or {}).items() if role != "label"}
+    remembered = {role: name for role, name in (trained.get("columns") or {}).items() if role not in ONLY_IN_TRAINING}
 
     def read(questions: Questions, columns: dict[str, str]) -> tuple[Questions, Reader, TableSource]:
         reader = Reader(questions.layout.mapped(columns), data.encoding, data.sheet, "input")
@@ -100,7 +101,7 @@ def _open_input(request: PredictConfig) -> tuple[dict[str, Any], tuple[Questions
             return read(questions, remembered | given)
         return read(questions, given)
 
-    kinds = study.questions(data.language or trained.get("language", "en"))
+    kinds = study.questions(data.language or trained.get("language", "en"), saved.config)
     return trained, first_fit({name: partial(read_either, questions) for name, questions in kinds.items()})
 
 

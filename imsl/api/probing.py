@@ -5,18 +5,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from imsl.aliases import STUDIES
 from imsl.api.models import open_model
 from imsl.config.composition import key_of
+from imsl.config.targets import deferred
 from imsl.errors import InputError
+from imsl.jobs import launch
 from imsl.jobs.compose import Composer
 from imsl.jobs.job import Job
 from imsl.jobs.overrides import merged
+from imsl.study import find_study
 
+is_language_model = deferred("imsl.models.pretrained.is_language_model")
 # What the command decides. The rest of a trained model's config says how to rebuild it, and stays.
 FROM_COMMAND = (
     "system", "model", "trust_code", "perturbation", "perturbations", "idiom", "conditions", "rule", "evaluate",
     "frequency_path", "seed", "execution", "placement", "batch", "checkpoint", "trainer", "optimizer", "callbacks",
-    "logger", "init", "objective", "output", "report", "rerun", "dry_run",
+    "logger", "init", "objective", "limit", "output", "report", "rerun", "dry_run",
 )  # fmt: skip
 
 
@@ -25,16 +30,22 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
     naming = [line for line in overrides if key_of(line) in {"model", "trust_code"}]
     own = composer.config(naming) if "model" in keys else {}
     path = Path(str(own.get("model"))).expanduser()
-    if not own or not path.is_dir() or (path / "config.json").is_file():  # a predictor, or a model of transformers
+    is_ready_made = not path.is_dir() or any((path / name).is_file() for name in ("config.json", "adapter_config.json"))
+    if not own or is_ready_made:
+        if own and "system" not in keys and launch.call(is_language_model, own["model"]):
+            overrides = merged([f"data={own['data']['name']}"], overrides, ["system=likelihood"])
         job = composer.job(overrides)
-        return replace(job, config={**job.config, "data": unsplit(job.config["data"], overrides)})
-    saved, study = open_model(path, own["trust_code"])
+        changes = {"data": unsplit(job.config["data"], overrides), "study": _probed_as(job.config["study"])}
+        return replace(job, config={**job.config, **changes})
+    saved, _ = open_model(path, own["trust_code"])
     trained = {key: value for key, value in saved.config.to_dict().items() if key not in FROM_COMMAND}
     has_new_data = bool(keys & {"data", "data.path"})
     # The run's own data needs no path, and no config group if it came from a plugin.
     group = [f"data={trained['data']['name']}"] if any(key.startswith("data.") for key in keys) else []
     job = composer.job(merged(group, overrides), complete=has_new_data)
-    fixed = {key for key in job.typed if key.partition(".")[0] not in (*FROM_COMMAND, "data", "backbone", "scale")}
+    # A model of several classes is told which means yes when it meets pairs.
+    from_command = (*FROM_COMMAND, *({"positive_label"} & keys if trained.get("trained_classes") else ()))
+    fixed = {key for key in job.typed if key.partition(".")[0] not in (*from_command, "data", "backbone", "scale")}
     # A model that was saved without its frozen weights looks for them under backbone.name, and checks them.
     of_the_backbone = {"backbone.revision"} if saved.base_revision else {"backbone.revision", "backbone.name"}
     fixed |= job.typed & of_the_backbone
@@ -47,9 +58,15 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
         data = unsplit(job.config["data"], overrides)
     # The kernels are this machine's, not those that training had.
     backbone = trained["backbone"] | _typed(job, "backbone", {*keys, "backbone.kernels"})
-    config = trained | {key: value for key, value in job.config.items() if key in FROM_COMMAND}
+    config = trained | {key: value for key, value in job.config.items() if key in from_command}
     config |= {"data": data, "backbone": backbone, "model_path": str(saved.folder.absolute())}
-    return replace(job, config=config | {"study": study.probed_as or saved.config.study})
+    # The report follows the data, unless the model is of a user's own study.
+    study = job.config["study"] if has_new_data and saved.config.study in STUDIES else saved.config.study
+    return replace(job, config=config | {"study": _probed_as(study)})
+
+
+def _probed_as(study: str) -> str:
+    return find_study(study).probed_as or study
 
 
 def unsplit(data: Mapping[str, Any], overrides: Sequence[str]) -> dict[str, Any]:

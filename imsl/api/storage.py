@@ -13,7 +13,7 @@ from imsl.data.outputs import CHECKSUMS
 from imsl.data.runs import RECORD, Run, find_runs
 from imsl.jobs import folders
 
-Part = Literal["failed", "unfinished", "damaged", "weights", "cache", "corpora"]
+Part = Literal["failed", "unfinished", "damaged", "weights", "cache", "corpora", "answers"]
 COMPUTED = ("tokens", "states", "spans", "idioms", "knowledge", "unpacked", "benchmark")  # the folders of `cache`
 DOWNLOADED = tuple(f"corpora/{name}" for name in ("art", "impli", "fnb", "flute", "magpie", "iekg"))
 WANDB_FILES = ("wandb/run-id", "wandb/latest-run", "wandb/debug*.log", "wandb/*run-*/**/*")
@@ -45,7 +45,8 @@ def prune(root: Path, parts: Iterable[Part], older_than_days: float, dry_run: bo
     for run in find_runs(root) if root.exists() else []:
         if _stored(run.path, run.status).changed <= latest:
             yield from _prune_run(run, wanted, dry_run)
-    for name in (*(COMPUTED if "cache" in wanted else ()), *(DOWNLOADED if "corpora" in wanted else ())):
+    caches = {"cache": COMPUTED, "corpora": DOWNLOADED, "answers": ("answers",)}  # a server's answers were paid for
+    for name in (name for part, names in caches.items() if part in wanted for name in names):
         folder = cache_folder("") / name
         if files := [file for file in _files(folder) if file.lstat().st_mtime <= latest]:
             yield folder, "cache", _delete(files, folder, dry_run)

@@ -42,7 +42,7 @@ def survey(records: Iterable[Record], questions: Questions, output: Path, first_
             groups[key] = number, groups.get(key, (0, 0))[1] + 1
             check_count(record.where, groups[key][1])
         columns |= dict.fromkeys(record.row.values)
-        read.update(record.columns.values())
+        read.update(record.read_columns)
         widest, has_zero = max(widest, width), has_zero or as_number(str(record.value("label")).strip()) == 0
     own = ["score", *questions.fields]
     if widest > 1:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
 from imsl.data.files import forget_reads
+from imsl.data.folds import pool_folds
 from imsl.data.runs import Run, find_runs, flatten
 from imsl.errors import InputError, JobError
 from imsl.jobs import launch, torchrun
@@ -48,7 +49,9 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, Ta
     from imsl.training.task import ModelTask, open_task
 
     forget_reads()
-    job = _job(overrides, config_dir, lambda: gpu_count() > 0)
+    job, *folds = _jobs(overrides, config_dir, lambda: gpu_count() > 0)
+    if folds:
+        raise InputError("imsl.build makes one job. Choose its fold, such as data.fold=0.")
     if job.config.get("callbacks"):
         raise InputError("imsl.build makes no Trainer, so it takes no callbacks. Give them to your own Trainer.")
     check_typed([job])
@@ -66,6 +69,7 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, Ta
 def train(*overrides: str, config_dir: ConfigDirs = ()) -> Run:
     """Does what `imsl train` does, for one job: a finished job is reused, and an interrupted one resumes.
 
+    With `data.folds`, it trains each fold and returns them as one run, whose `test` split has every example.
     Raises `InputError` for a mistake in the input, and `JobError` if the job fails.
 
     Args:
@@ -78,13 +82,13 @@ def train(*overrides: str, config_dir: ConfigDirs = ()) -> Run:
     >>> 0 <= run.metrics["dev/accuracy"] <= 1, run.to_frame("dev").shape[0]
     (True, 60)
     """
-    jobs = [_job(overrides, config_dir, launch.has_gpu)]
-    (result,) = run_sweep(jobs, sweep_name(jobs))
-    if result.error:
-        raise JobError(result.error)
-    if not result.run:
+    jobs = _jobs(overrides, config_dir, launch.has_gpu)
+    finished = run_sweep(jobs, sweep_name(jobs))
+    if error := next((result.error for result in finished if result.error), None):
+        raise JobError(error)
+    if not (runs := [run for result in finished if (run := result.run)]):
         raise InputError("dry_run=true makes no run. Leave it out.")
-    return result.run
+    return runs[0] if len(jobs) == 1 else pool_folds(runs)[0]
 
 
 def results(runs: str | os.PathLike[str] = "runs") -> "pandas.DataFrame":
@@ -105,10 +109,10 @@ def results(runs: str | os.PathLike[str] = "runs") -> "pandas.DataFrame":
     return pandas.DataFrame(map(row, find_runs(runs)))
 
 
-def _job(overrides: Sequence[str], config_dir: ConfigDirs, has_gpu: Callable[[], bool]) -> Job:
+def _jobs(overrides: Sequence[str], config_dir: ConfigDirs, has_gpu: Callable[[], bool]) -> list[Job]:
     folders = [config_dir] if isinstance(config_dir, str | os.PathLike) else config_dir
     if not all(isinstance(line, str) for line in overrides):
         raise InputError('Give each override as a text of its own, such as "loss.gamma=3". Unpack a list with *.')
     command = shlex.join(["imsl", "train", *(f"--config-dir={folder}" for folder in folders), *overrides])
     invocation = Invocation(overrides, config_dirs=list(map(str, folders)), command=command)
-    return Composer(invocation, "train", has_gpu).jobs()[0]
+    return Composer(invocation, "train", has_gpu).jobs()

@@ -9,14 +9,17 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from imsl.data.folds import PooledRun, pool_folds
 from imsl.jobs.job import JobResult
 
-HEADLINE = re.compile(r"\w+(\.remove)?/(accuracy|auc)")  # the metrics that a table of several jobs has room for
+# The metrics that a table of several jobs has room for.
+HEADLINE = re.compile(r"\w+(\.remove)?/(accuracy|auc)|\w+/macro_f1")
 
 
 def show(results: Sequence[JobResult]) -> int:
     """Print the jobs and their results, and return the exit status."""
-    metrics = [run.metrics if (run := result.run) else {} for result in results]
+    found_runs = [result.run for result in results]
+    runs, metrics = list(filter(None, found_runs)), [run.metrics if run else {} for run in found_runs]
     table = Table(box=box.SIMPLE_HEAD)
     if len(results) == 1 and metrics[0]:
         table.add_column("metric")
@@ -24,7 +27,9 @@ def show(results: Sequence[JobResult]) -> int:
         for key, value in metrics[0].items():
             table.add_row(key, f"{100 * value:.2f}")
     else:
-        keys = list(dict.fromkeys(key for found in metrics for key in found if HEADLINE.fullmatch(key)))
+        trained = tuple(f".{run.record.get('data', {}).get('condition')}/accuracy" for run in runs)
+        every = (key for found in metrics for key in found)
+        keys = list(dict.fromkeys(key for key in every if HEADLINE.fullmatch(key) or key.endswith(trained)))
         table.add_column("job", overflow="fold")
         table.add_column("status")
         for key in keys:
@@ -34,6 +39,10 @@ def show(results: Sequence[JobResult]) -> int:
             status = Text(result.status, "red" if result.error else "")
             name = ",".join(part for part in result.name.split(",") if part not in shared) or result.name
             table.add_row(name, status, *(f"{100 * found[key]:.2f}" if key in found else "–" for key in keys))
+        for run in (run for run in pool_folds(runs) if isinstance(run, PooledRun) and run.metrics):
+            parts = (part for part in run.record["name"].split(",") if part not in shared and "data.fold=" not in part)
+            figures = (f"{100 * run.metrics[key]:.2f}" if key in run.metrics else "–" for key in keys)
+            table.add_row(",".join(parts) or "mean", f"all {len(run.folds)} folds", *figures, style="bold")
     _console().print(table)
 
     folders = [result.folder for result in results if result.folder and result.folder.exists()]

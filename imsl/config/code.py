@@ -16,7 +16,11 @@ from imsl.data.files import file_digest, fingerprint
 
 PROJECT = ("imsl", "context_probe")
 # Of this project: the studies, and the shared parts of encodings and heads. The rest only carries out what they define.
-DECIDING = (*{record.partition(".study.")[0] for record in STUDIES.values()}, "imsl.data.tokens", "imsl.models.nli")
+DECIDING = (
+    *{record.partition(".study.")[0] for record in STUDIES.values()},
+    *("imsl.prompting", "imsl.data.tokens", "imsl.data.fields", "imsl.data.division"),
+    *("imsl.models.nli", "imsl.models.heads", "imsl.models.logits", "imsl.training.own_head"),
+)
 LIBRARIES = ("torch", "lightning", "transformers")  # run.json has their versions
 
 

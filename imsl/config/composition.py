@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import ConfigCompositionException
 from omegaconf import DictConfig, OmegaConf
 
+from imsl.config.targets import FIELD_CHANGE
+from imsl.data.fields import FieldChange
 from imsl.data.runs import flatten
 
 
@@ -54,10 +58,38 @@ def hydra_in(folder: Path) -> Iterator[None]:
         GlobalHydra.instance().hydra = callers
 
 
+def _composed(folder: Path, name: str, overrides: Sequence[str]) -> DictConfig:
+    for line in overrides:
+        choice = line.partition("=")[2]
+        if key_of(line) == "perturbation" and (change := FieldChange.parse(choice)):
+            # There is no file for each field. Hydra looks here last, so a user's file of that name wins.
+            ConfigStore.instance().store(choice, {"_target_": FIELD_CHANGE, **vars(change)}, group="perturbation")
+    with hydra_in(folder):
+        return hydra.compose(name, list(overrides), return_hydra_config=True)
+
+
+def _for_the_data(folder: Path, name: str, overrides: Sequence[str]) -> DictConfig:
+    """A system that serves both shapes of problem has a file for each, and `preset.for_shape` names the other."""
+    keys = set(map(key_of, overrides))
+
+    def other_file(composed: DictConfig) -> str | None:
+        shape = OmegaConf.select(composed, f"preset.shapes.{composed.hydra.runtime.choices.get('data')}")
+        kinds = ["for_shape"] if "system" in keys else ["default_for_shape", "for_shape"]
+        return next(filter(None, (OmegaConf.select(composed, f"preset.{kind}.{shape}") for kind in kinds)), None)
+
+    try:
+        if not (other := other_file(composed := _composed(folder, name, overrides))):
+            return composed
+    except ConfigCompositionException:  # a typed key may be one that only the other file has
+        choices = [line for line in overrides if key_of(line) in ("data", "system", "hydra.searchpath")]
+        if not (other := other_file(_composed(folder, name, choices))):
+            raise
+    return _composed(folder, name, [*(line for line in overrides if key_of(line) != "system"), f"system={other}"])
+
+
 def compose(folder: Path, name: str, overrides: Sequence[str], complete: bool = True) -> Composition:
     """Unless the config must be `complete`, a required key that has no value reads `REQUIRED`."""
-    with hydra_in(folder):
-        composed = hydra.compose(name, list(overrides), return_hydra_config=True)
+    composed = _for_the_data(folder, name, overrides)
     chosen = composed.hydra.runtime.choices
     if chosen.get("recipe") == "published":
         others = [line for line in overrides if key_of(line) != "recipe"]

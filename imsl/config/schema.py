@@ -27,6 +27,7 @@ class DataConfig(Component):
     sheet: Annotated[Any, TEXT] = None
     columns: Annotated[Any, TEXT] = None
     positive_label: Annotated[Any, TEXT] = None
+    fold: Any = None
 
 
 class BackboneConfig(Section):
@@ -143,6 +144,8 @@ class JobConfig(Section):
     recipe: Annotated[str | None, BY_CONTENT] = None
     seed: Annotated[Whole, Field(lt=2**32)] = 0
     evaluate: Annotated[list[str], Field(min_length=1)] | None = None
+    limit: Count | None = None
+    evaluate_only: Flag = False
     conditions: list[str] | str | None = None
     perturbation: Component | None = None
     perturbations: dict[str, Component] = Field({})  # the plugins that `conditions` names
@@ -186,7 +189,8 @@ class JobConfig(Section):
 
     @property
     def is_probe(self) -> bool:
-        return self.system == "probe"
+        """Whether the job only scores a model as it is."""
+        return self.system == "probe" or self.evaluate_only
 
     @property
     def listed_conditions(self) -> list[str] | None:

@@ -11,6 +11,7 @@ from hydra.utils import get_object
 from imsl.data.files import shipped
 from imsl.errors import InputError
 
+FIELD_CHANGE = "imsl.data.fields.FieldChange"  # the one target of ours that no file in conf/ names
 TRAINING_ONLY = ("callbacks", "logger", "optimizer")  # sections that a loaded model never builds
 
 
@@ -50,4 +51,5 @@ def require_trust(source: object, foreign: list[str], trust_code: bool) -> None:
 def _shipped_targets() -> set[str]:
     """Callbacks and loggers write files, so a stored config cannot pass one off as its head."""
     files = (file for file in shipped("conf").rglob("*.yaml") if file.parent.name not in ("callbacks", "logger"))
-    return {target for file in files for target in re.findall(r"_target_: (\S+)", file.read_text(encoding="utf-8"))}
+    named = (target for file in files for target in re.findall(r"_target_: (\S+)", file.read_text(encoding="utf-8")))
+    return {*named, FIELD_CHANGE}

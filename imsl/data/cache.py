@@ -76,7 +76,7 @@ class Store:
         if not self.is_writable or (self.limit_bytes is not None and not self._make_room(size, self.limit_bytes)):
             return False
         with self._expendable(), closing(self._connect()) as database, database:
-            database.executemany("INSERT OR IGNORE INTO store VALUES (?, ?)", values.items())
+            database.executemany("INSERT OR REPLACE INTO store VALUES (?, ?)", values.items())
         return True
 
     @contextmanager

@@ -22,6 +22,8 @@ class Case:
     candidates: tuple[str, ...]
     correct: tuple[bool, ...] | None  # for each candidate
     phrase: str | None = None
+    label: str | None = None  # the class, where there are any number. `correct` then only says that it has one
+    group: str | None = None  # shared by cases that are not independent, if that is not by their context
 
     @cached_property
     def context_key(self) -> tuple[str, ...]:
@@ -32,12 +34,18 @@ class Case:
         return tuple(map(comparison_key, self.candidates))
 
     @property
+    def cluster(self) -> str:
+        return self.group or "\n".join(self.context_key)
+
+    @property
     def key(self) -> tuple[object, ...]:
         """Equal for two cases with the same texts, whatever the order of their candidates."""
         return self.context_key, tuple(sorted(self.candidate_keys))
 
     @property
     def answer(self) -> frozenset[str]:
+        if self.label is not None:
+            return frozenset([self.label])
         return frozenset(key for key, right in zip(self.candidate_keys, self.correct or (), strict=False) if right)
 
 

@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 from imsl.data.runs import Prediction, winner
 
+CALIBRATION_BINS = 10
 Floats = NDArray[np.float64]
 Metric = Callable[[Sequence[Prediction]], Floats]
 """One value for each labelled example, whose mean is the metric."""
@@ -74,6 +75,43 @@ def class_metrics(predictions: Sequence[Prediction]) -> dict[str, float]:
     for prediction in sorted((p for p in predictions if "subset" in p.details), key=lambda p: p.details["subset"]):
         groups.setdefault(f"{prediction.details['subset']}_accuracy", []).append(prediction)
     return {key: float(accuracy(members).mean()) for key, members in groups.items()}
+
+
+def confusion_matrix(predictions: Sequence[Prediction]) -> NDArray[np.int64]:
+    """Counts by [label, prediction]. A last column counts the ties and the answers that could not be read."""
+    classes = len(predictions[0].scores)
+    counts = np.zeros((classes, classes + 1), np.int64)
+    answers = [classes if p.prediction is None else p.prediction for p in predictions]
+    np.add.at(counts, (np.array([p.label for p in predictions]), np.array(answers)), 1)
+    return counts
+
+
+def macro_f1(predictions: Sequence[Prediction]) -> float:
+    """The mean F1 of the classes that occur as a label or as a prediction, as in scikit-learn."""
+    counts = confusion_matrix(predictions)
+    sizes = counts.sum(1) + counts.sum(0)[:-1]
+    return float((2 * counts.diagonal()[sizes > 0] / sizes[sizes > 0]).mean())
+
+
+def calibration_bins(predictions: Sequence[Prediction]) -> tuple[Floats, Floats, Floats]:
+    """For each bin of confidence that has examples: their share of all, their mean confidence and their accuracy."""
+    confidence = np.array([max(p.scores) for p in predictions])
+    bins = np.clip(np.ceil(confidence * CALIBRATION_BINS).astype(int) - 1, 0, CALIBRATION_BINS - 1)
+    sizes, sure, right = (np.bincount(bins, values) for values in (None, confidence, accuracy(predictions)))
+    filled = sizes > 0
+    return sizes[filled] / len(predictions), sure[filled] / sizes[filled], right[filled] / sizes[filled]
+
+
+def calibration_error(predictions: Sequence[Prediction]) -> float:
+    """The expected calibration error (ECE) of the top class, over bins of equal width (Guo et al. 2017)."""
+    shares, confidence, right = calibration_bins(predictions)
+    return float(shares @ np.abs(confidence - right))
+
+
+def multiclass_metrics(predictions: Sequence[Prediction]) -> dict[str, float]:
+    """Of predictions whose scores are the probabilities of the classes."""
+    figures = {"accuracy": float(accuracy(predictions).mean()), "macro_f1": macro_f1(predictions)}
+    return figures | {"calibration_error": calibration_error(predictions)}
 
 
 def ranking_metrics(predictions: Sequence[Prediction]) -> dict[str, float]:

@@ -13,6 +13,19 @@ class Example(Protocol):
         """This example's line in a predictions file, given a score for each candidate or class."""
 
 
+class Identified(Protocol):
+    """An example, as far as dividing a corpus must know it."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def label(self) -> int | None: ...
+
+
+AnyRow = TypeVar("AnyRow", bound=Identified)
+
+
 class CorpusLike(Protocol):
     """What the reader that `data._target_` names returns: a `StoryCorpus`, a `Corpus`, or a study's own record."""
 
@@ -37,5 +50,5 @@ class Perturbation(Protocol[AnyExample]):
 class Predictor(Protocol):
     """Any model that can be probed."""
 
-    def __call__(self, pairs: list[tuple[str, str]], /) -> Any:
+    def __call__(self, pairs: list[Any], /) -> Any:
         """For each pair of texts, the probability of label 1, or that of each class."""

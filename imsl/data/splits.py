@@ -1,9 +1,11 @@
 """Drawing groups of examples at random, in a way that depends on their keys and a seed, and never on their order."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from imsl.data.protocols import AnyRow
 from imsl.errors import require_choice
 
 Group = TypeVar("Group")
@@ -35,8 +37,27 @@ def held_out_groups(sizes: Mapping[str, int], total: int, seed: int) -> set[str]
     return held
 
 
-def choose_splits(available: Mapping[str, Group], names: Sequence[str] | None) -> dict[str, Group]:
-    """The evaluation splits that the key `evaluate` names; all of them by default."""
+def choose_splits(
+    available: Mapping[str, Sequence[AnyRow]], names: Sequence[str] | None, limit: int | None = None
+) -> dict[str, Sequence[AnyRow]]:
+    """The evaluation splits that the key `evaluate` names, all by default, with at most `limit` examples each."""
     for name in names or ():
         require_choice("evaluate", name, available)
-    return {name: available[name] for name in names or available}
+    return {name: _limited(available[name], limit) if limit else available[name] for name in names or available}
+
+
+def _limited(examples: Sequence[AnyRow], limit: int) -> list[AnyRow]:
+    """Drawn from all over the file, whose start may be of one class. A smaller limit lies inside a larger one."""
+    drawn = set(shuffled((example.id for example in examples), "limit ")[:limit])
+    return [example for example in examples if example.id in drawn]
+
+
+def unique_ids(ids: Sequence[str]) -> list[str]:
+    """Numbers the repeats of an id (`a`, `a.2`), passing over numbers that are ids of the user's own."""
+    taken, counts, unique = set(ids), Counter[str](), []
+    for id in ids:
+        counts[id] += 1
+        while counts[id] > 1 and f"{id}.{counts[id]}" in taken:
+            counts[id] += 1
+        unique.append(id if counts[id] == 1 else f"{id}.{counts[id]}")
+    return unique

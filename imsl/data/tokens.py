@@ -106,6 +106,36 @@ def token_ids(tokenizer: "PreTrainedTokenizerBase", texts: Iterable[str]) -> dic
     return dict(zip(distinct, ids, strict=True))
 
 
+def encode_texts(
+    tokenizer: "PreTrainedTokenizerBase", inputs: Sequence[Sequence[str]], max_length: int
+) -> list[Encoded]:
+    """One text or two for each input, exactly as the tokenizer itself frames and cuts them."""
+
+    def encode(rows: Sequence[Sequence[str]], **options: Any) -> list[Encoded]:
+        found = tokenizer(*map(list, zip(*rows, strict=True)), split_special_tokens=True, verbose=False, **options)
+        types = found.get("token_type_ids") or [[0] * len(ids) for ids in found["input_ids"]]
+        # A tokenizer that adds no special tokens makes nothing of an empty text, and a model needs a token.
+        empty = Encoded([tokenizer.eos_token_id or 0], [0])
+        return [
+            Encoded(*row, bool(options)) if row[0] else empty for row in zip(found["input_ids"], types, strict=True)
+        ]
+
+    encoded = encode(inputs)
+    if long := [index for index, row in enumerate(encoded) if len(row.ids) > max_length]:
+        cut = encode([inputs[index] for index in long], truncation=True, max_length=max_length)
+        for index, row in zip(long, cut, strict=True):
+            encoded[index] = row
+        forget_settings(tokenizer)
+    return encoded
+
+
+def forget_settings(tokenizer: "PreTrainedTokenizerBase") -> None:
+    """A tokenizer keeps the truncation and padding of its file or its last call, which would change its cache key."""
+    if (backend := getattr(tokenizer, "backend_tokenizer", None)) is not None:
+        backend.no_truncation()
+        backend.no_padding()
+
+
 def pair_frame(tokenizer: "PreTrainedTokenizerBase") -> tuple[list[int], list[int], list[int]]:
     """The tokens that the model expects before, between and after two texts."""
     sample = tokenizer("a", "b")

@@ -13,7 +13,16 @@ from imsl.errors import InputError
 from imsl.report.exhibit import Exhibit, Table
 
 FORMAT_VERSION = 1
-DIVIDING_KEYS = ("_share", ".split_seed", ".protocol", ".span_overrides", ".magpie_path", ".test_labels")
+DIVIDING_KEYS = (
+    "_share",
+    ".split_seed",
+    ".folds",
+    ".fold",
+    ".protocol",
+    ".span_overrides",
+    ".magpie_path",
+    ".test_labels",
+)
 
 
 @dataclass(frozen=True)
@@ -71,9 +80,13 @@ class Audit:
         columns = ["Baseline", "Split", "Rows", "Accuracy", "From", "To", "Best constant"]
         yield Table.of(caption, columns, ((s.baseline, s.split, s.rows, *percents[s]) for s in percents), "shortcuts")
 
-        artefacts = ((a.word, a.candidates, 100 * a.correct_share, 100 * a.expected_share, a.z) for a in self.artefacts)
+        artefacts = (
+            (a.word, a.label, a.candidates, 100 * a.correct_share, 100 * a.expected_share, a.z) for a in self.artefacts
+        )
         caption = "Words of the candidates that go with one label. Shares are in percent."
-        yield Table.of(caption, ["Word", "Candidates", "Correct", "Expected", "z"], artefacts, "artefacts")
+        yield Table.of(
+            caption, ["Word", "Label", "Candidates", "With that label", "Expected", "z"], artefacts, "artefacts"
+        )
 
 
 def read_cases(data: DataConfig, typed: Sequence[str] = ()) -> Cases:

@@ -33,6 +33,8 @@ def label_counts(cases: Iterable[Case]) -> dict[str, int]:
 
 def label_of(case: Case) -> str:
     assert case.correct is not None
+    if case.label is not None:
+        return case.label
     if len(case.correct) == 1:
         return "yes" if case.correct[0] else "no"
     return "+".join(f"candidate {place}" for place, right in enumerate(case.correct, 1) if right) or "none"
@@ -64,7 +66,7 @@ def _places(groups: Sequence[Sequence[Case]]) -> tuple[str, ...]:
 
 
 def _excerpt(case: Case) -> str:
-    text = " ".join(" ".join(case.context).split())
+    text = " ".join(" ".join(case.context or case.candidates).split())
     return text if len(text) <= 80 else f"{text[:80]}…"
 
 
@@ -103,7 +105,8 @@ def _labels(split: str, cases: Sequence[Case], is_merged: bool) -> Iterator[Find
         )
         yield Finding("placeholder_labels", split, total, total, message)
         return
-    even = sum(1 / max(2, len(case.candidates)) for case in labelled) / total
+    classes = len(counts) if labelled[0].label is not None else 2
+    even = sum(1 / max(classes, len(case.candidates)) for case in labelled) / total
     is_above_even = binomtest(counts[commonest], total, even, alternative="greater").pvalue < SIGNIFICANCE
     # Where several labels were read as no, an excess of no is our doing, and a note says so.
     if is_above_even and not (is_merged and commonest == "no") and counts[commonest] >= UNBALANCED_FROM * even * total:
@@ -134,7 +137,7 @@ def _overlap(data: Cases, earlier: str, later: str) -> Iterator[Finding]:
         return Finding(check, later, len(found), len(cases), message, earlier, _places(found))
 
     yield shared("shared_rows", "texts", lambda case: case.key, lambda case: (case.context, case.candidates))
-    yield shared("shared_contexts", data.parts[0], lambda case: case.context_key, lambda case: case.context)
+    yield shared("shared_contexts", data.parts[0], lambda case: case.context_key or None, lambda case: case.context)
     yield shared(
         "shared_phrases", "idiom", lambda case: case.phrase and comparison_key(case.phrase), lambda case: case.phrase
     )

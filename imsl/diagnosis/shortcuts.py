@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 from scipy.stats import norm
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from context_probe.spans.words import words
 from imsl.data.cases import Case, Cases
-from imsl.data.files import fingerprint
 from imsl.data.splits import random_bytes
 from imsl.diagnosis.findings import SIGNIFICANCE, has_placeholders
 from imsl.report.statistics import Sample, compare, estimate
@@ -49,6 +49,7 @@ class Artefact:
     correct_share: float
     expected_share: float
     z: float
+    label: str = "correct"  # what `correct_share` is the share of
 
 
 def word_reader() -> Words:
@@ -73,17 +74,18 @@ def find_shortcuts(data: Cases, read: Words) -> list[Shortcut]:
     return [
         shortcut
         for training, evaluation in trials
-        if evaluation and len(training) >= FEWEST_ROWS and len(set(_targets(training[:MOST_TRAINING_ROWS]))) == 2
+        if evaluation and len(training) >= FEWEST_ROWS and len(set(_targets(training[:MOST_TRAINING_ROWS]))) > 1
         for shortcut in _trial(data, training[:MOST_TRAINING_ROWS], evaluation, read)
     ]
 
 
 def _random_share(case: Case) -> float:
-    return int.from_bytes(random_bytes("\n".join(case.context_key))[:6]) / 256**6
+    return int.from_bytes(random_bytes(case.cluster)[:6]) / 256**6
 
 
-def _targets(cases: Sequence[Case]) -> list[bool]:
-    return [right for case in cases for right in case.correct or ()]
+def _targets(cases: Sequence[Case]) -> list[bool | str]:
+    """For each candidate, whether it is correct, or else its class."""
+    return [case.label or right for case in cases for right in case.correct or ()]
 
 
 def _views(data: Cases, read: Words) -> dict[str, Callable[[Case, str], Any]]:
@@ -105,10 +107,16 @@ def _views(data: Cases, read: Words) -> dict[str, Callable[[Case, str], Any]]:
 
     views: dict[str, Callable[[Case, str], Any]] = {
         "length": lambda case, text: np.log1p([len(text), len(read(text)), len(context(case))]),
-        "word overlap": lambda case, text: np.array(overlap(case, text)),
-        f"{data.parts[1]} only": lambda case, text: with_pairs(read(text)),
     }
-    if not data.is_choice:  # candidates share their context, so it cannot choose between them
+    every = [case for cases in data.splits.values() for case in cases]
+    has_context = any(case.context for case in every)
+    if has_context:
+        views["word overlap"] = lambda case, text: np.array(overlap(case, text))
+    if has_context or data.is_choice:  # the words of a lone text are its whole input, and so no shortcut
+        views[f"{data.parts[1]} only"] = lambda case, text: with_pairs(read(text))
+    if any(case.phrase and case.label for case in every):
+        views["phrase only"] = lambda case, text: with_pairs(read(case.phrase or ""))
+    if has_context and not data.is_choice:  # candidates share their context, so it cannot choose between them
         views[f"{data.parts[0]} only"] = lambda case, text: with_pairs(context(case))
     if data.parts[0] == "premise":
         views["changed words only"] = changed
@@ -123,11 +131,17 @@ def _trial(
     for name, view in _views(data, read).items():
         seen = [view(case, text) for case in training for text in case.candidates]
         features = StandardScaler() if isinstance(seen[0], np.ndarray) else TfidfVectorizer(analyzer=list)
-        model = make_pipeline(features, LogisticRegression(solver="liblinear", random_state=0))
+        regression = LogisticRegression(solver="liblinear", random_state=0)
+        has_classes = training[0].label is not None
+        model = make_pipeline(features, OneVsRestClassifier(regression) if has_classes else regression)
         model.fit(seen, _targets(training))
         for split, cases in evaluation.items():
-            scores = iter(model.decision_function([view(case, text) for case in cases for text in case.candidates]))
-            right = [_credit(case, [next(scores) for _ in case.candidates]) for case in cases]
+            inputs = [view(case, text) for case in cases for text in case.candidates]
+            if has_classes:
+                right = [float(label == case.label) for label, case in zip(model.predict(inputs), cases, strict=True)]
+            else:
+                scores = iter(model.decision_function(inputs))
+                right = [_credit(case, [next(scores) for _ in case.candidates]) for case in cases]
             yield _result(name, split, cases, right, data.is_choice)
 
 
@@ -143,14 +157,15 @@ def _credit(case: Case, scores: Sequence[float]) -> float:
 def _constant(training: Sequence[Case], cases: Sequence[Case], is_choice: bool) -> list[float]:
     """Which of `cases` the commonest answer of `training` gets right."""
     if not is_choice:
-        answer = 2 * sum(_targets(training)) > len(training)
+        counts = Counter(_targets(training))
+        answer = max(sorted(counts), key=counts.__getitem__)
         return [float(right == answer) for right in _targets(cases)]
     wins = Counter(place for case in training for place, right in enumerate(case.correct or ()) if right)
     return [float(c.correct[max(range(len(c.correct)), key=wins.__getitem__)]) for c in cases if c.correct]
 
 
 def _result(name: str, split: str, cases: Sequence[Case], right: Sequence[float], is_choice: bool) -> Shortcut:
-    ids, clusters = tuple(case.where for case in cases), tuple(fingerprint(case.context_key) for case in cases)
+    ids, clusters = tuple(case.where for case in cases), tuple(case.cluster for case in cases)
     ours, constant = (
         Sample(np.array([row]), (0,), ids, clusters) for row in (right, _constant(cases, cases, is_choice))
     )
@@ -162,23 +177,23 @@ def _result(name: str, split: str, cases: Sequence[Case], right: Sequence[float]
 def find_artefacts(data: Cases, read: Words) -> list[Artefact]:
     """Words of the first split's candidates that go with one label, at Bonferroni's level for the whole vocabulary."""
     distinct = {
-        (case.context_key, key, right): text
+        (case.context_key, key, case.label or ("correct" if right else "wrong")): text
         for case in scorable(data).get(next(iter(data.splits)), [])
         for key, text, right in zip(case.candidate_keys, case.candidates, case.correct or (), strict=True)
     }
-    expected = sum(right for _, _, right in distinct) / max(1, len(distinct))
-    if expected in (0, 1):
+    sizes, occurrences, together = Counter(label for *_, label in distinct), Counter[str](), Counter[tuple[str, str]]()
+    if len(sizes) < 2:
         return []
-    occurrences, correct = Counter[str](), Counter[str]()
-    for (_, _, right), text in distinct.items():
+    for (*_, label), text in distinct.items():
         occurrences.update(present := set(read(text)))
-        correct.update(present if right else ())
+        together.update((word, label) for word in present)
     frequent = {word: count for word, count in occurrences.items() if count >= FEWEST_OCCURRENCES}
-    threshold = norm.isf(0.025 / max(1, len(frequent)))
+    labels = ["correct"] if "correct" in sizes and len(sizes) == 2 else sorted(sizes)[len(sizes) == 2 :]
+    threshold = norm.isf(0.025 / max(1, len(frequent) * len(labels)))
     artefacts = []
-    for word, count in frequent.items():
-        share = correct[word] / count
+    for (word, count), label in product(frequent.items(), labels):
+        share, expected = together[word, label] / count, sizes[label] / len(distinct)
         z = (share - expected) / (expected * (1 - expected) / count) ** 0.5
-        if abs(z) > threshold:
-            artefacts.append(Artefact(word, count, share, expected, z))
+        if abs(z) > threshold and count * min(expected, 1 - expected) >= 1:  # below that, z is far from normal
+            artefacts.append(Artefact(word, count, share, expected, z, label))
     return sorted(artefacts, key=lambda artefact: (-abs(artefact.z), artefact.word))[:MOST_ARTEFACTS]

@@ -18,7 +18,7 @@ from torch.nn.functional import pad
 from imsl.fast.packing import PACKED, Layer, Packed, States, last_hidden_state
 from imsl.models.backbone import Backbone
 from imsl.models.batch import Pack
-from imsl.models.tuning import layers_of
+from imsl.models.tuning import head_weights, layers_of
 
 WARM_UP_PASSES = 3  # compiling and lazy set-up must be over before a capture
 SHAPE_STEP = 128  # tokens; coarse, so that seeds share compiled kernels
@@ -72,7 +72,7 @@ class Segment(nn.Module):
         self.begin_pass = lambda pack: PACKED[backbone.model.config.model_type](backbone.model, pack, layers=layers)
         # The graph waits for, and gives a gradient to, exactly the weights that are registered here.
         own = layers_of(backbone.model)
-        elsewhere = {weight for layer in own[:start] + own[stop:] for weight in layer.parameters()}
+        elsewhere = head_weights(backbone.model) | {w for layer in own[:start] + own[stop:] for w in layer.parameters()}
         self.weights = nn.ParameterList(w for w in backbone.parameters() if w.requires_grad and w not in elsewhere)
 
     def forward(

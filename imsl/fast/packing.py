@@ -19,6 +19,7 @@ from imsl.fast.attention import PACKED_ATTENTION, attend
 from imsl.fast.dropout import BulkDropout
 from imsl.models.backbone import Backbone, Execution
 from imsl.models.batch import Pack
+from imsl.models.heads import HEADS, head_pooling
 from imsl.models.padded import first_position, has_token_types, shifted
 from imsl.models.tuning import layers_of
 
@@ -34,7 +35,7 @@ class PackedPass(ABC):
     def __init__(
         self, model: PreTrainedModel, pack: Pack, target: Pack | None = None, layers: Sequence[Layer] = ()
     ) -> None:
-        self.model, self.pack, self.target = model, pack, target or pack
+        self.model, self.pack, self.target = model.base_model, pack, target or pack
         self.layers = layers or layers_of(model)
 
     def run(self, start: int = 0, stop: int | None = None, states: States = ()) -> States:
@@ -43,7 +44,7 @@ class PackedPass(ABC):
         states = states or self.embed()
         for index in range(start, stop):
             states = self.layer(index, states)
-        return self.finish(states) if stop == len(self.layers) else states
+        return self.finish(states) if start < stop == len(self.layers) else states
 
     @abstractmethod
     def embed(self) -> States: ...
@@ -190,6 +191,13 @@ class Packed(Execution):
             with self._dropout(pack):
                 return BartPass(self.backbone.model, pack).last_states().float()
         return super().pooled(pack)
+
+    def logits(self, pack: Pack) -> Tensor:
+        model = self.backbone.model
+        values = self.backbone.pool(self.states(pack), pack, head_pooling(model.config))
+        for layer in HEADS[model.config.model_type](model):
+            values = layer(values)
+        return values.float()
 
     def _dropout(self, pack: Pack) -> AbstractContextManager[Any]:
         # Checkpointed layers run again in the backward pass, outside this block, and must draw the same masks there.

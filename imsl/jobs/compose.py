@@ -21,6 +21,7 @@ from yaml import YAMLError
 from imsl.config.composition import Composition, compose, hydra_in, key_of
 from imsl.config.schema import JobConfig
 from imsl.data.files import shipped
+from imsl.data.folds import MOST_FOLDS
 from imsl.data.runs import flatten
 from imsl.errors import InputError
 from imsl.jobs import pins, plugins
@@ -114,7 +115,15 @@ class Composer:
         )
 
     def jobs(self) -> list[Job]:
-        return self.jobs_of(self.expand(self.invocation.overrides, self.invocation.multirun))
+        """Those of the command, with one for each fold of a cross-validation."""
+        jobs = self.jobs_of(self.expand(self.invocation.overrides, self.invocation.multirun))
+        return [fold for job in jobs for fold in self._folds(job)]
+
+    def _folds(self, job: Job) -> list[Job]:
+        data = job.config.get("data") or {}
+        if data.get("fold") is not None or data.get("folds") not in range(2, MOST_FOLDS + 1):  # the reader checks it
+            return [job]
+        return [self.job(merged(job.overrides, [f"data.fold={fold}"])) for fold in range(data["folds"])]
 
     def jobs_of(self, combinations: Sequence[Sequence[str]], complete: bool = True) -> list[Job]:
         """A key that only some jobs have, such as loss.gamma in a sweep over losses, applies to those."""

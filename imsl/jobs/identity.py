@@ -32,8 +32,9 @@ def identify(config: JobConfig, use: KeyUse, ranks: int, inputs: Sequence[Any], 
         keys = {key: value for key, value in deciding_keys(config).items() if not use.reason(key)}
         code = code_of(config, use)
     keys = {key: float(value) if type(value) is int else value for key, value in keys.items()}  # 2 and 2.0 are one
+    fold = [] if config.is_from_first_release or "data.fold" not in keys else [keys.pop("data.fold")]  # as a seed is
     variant = fingerprint([keys, ranks, [*inputs, code, *([stage] if stage else [])]])[:10]
-    return fingerprint([variant, config.seed])[:10], variant
+    return fingerprint([variant, config.seed, *fold])[:10], variant
 
 
 def code_of(config: JobConfig, use: KeyUse) -> str:

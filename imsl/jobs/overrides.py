@@ -16,7 +16,9 @@ from imsl.data.runs import escaped
 from imsl.errors import InputError
 
 # Users type these with spaces, brackets and letters that Hydra's grammar lacks. `runs` and `input` belong to verbs.
-TEXT_KEYS = JobConfig.marked(Mark.TEXT) | {"runs", "input"}
+TEXT_KEYS = JobConfig.marked(Mark.TEXT) | {"runs", "models", "input", "server.url"}
+# A comma in these never makes a sweep. Quoted items do.
+WHOLE_TEXTS = ("prompt.template", "prompt.answer", "baseline")
 UNNAMED_KEYS = JobConfig.marked(Mark.NO_EFFECT)
 NEW_PATHS = ("output", "report")  # which need not exist, so only -m makes a comma in them a sweep
 QUOTES = "'\""
@@ -63,6 +65,10 @@ def with_text_quoted(line: str, multirun: bool = True) -> str:
         raise InputError(f"{key} has no effect. Of Hydra's keys, the launcher's apply, and in training the sweeper's.")
     if value.startswith(tuple(QUOTES)) or value in ("null", ""):
         return line
+    if key_of(line) in WHOLE_TEXTS:
+        return f"{key}={quoted(value)}"
+    if _takes_a_list(key_of(line)) and (items := _listed(value, multirun)):
+        return f"{key}=[{','.join(map(quoted, items))}]"
     parsed, exists = _parsed(value), os.path.exists(value)  # noqa: PTH110 (Path.exists raises for a long text)
     # Any key of a plugin may hold a path, which Hydra would refuse or take for something else.
     is_misread = (parsed.is_sweep_override() or str(parsed.value()) != value) and exists if parsed else "/" in value
@@ -74,6 +80,19 @@ def with_text_quoted(line: str, multirun: bool = True) -> str:
         return line
     items = [value] if key_of(line) in NEW_PATHS and not multirun else value.split(",")
     return f"{key}={','.join(map(quoted, items))}"
+
+
+def _takes_a_list(key: str) -> bool:
+    return key in ("runs", "models") or key.startswith("data.columns.")
+
+
+def _listed(value: str, multirun: bool) -> list[str]:
+    """The items of `[a,b]`, or of `a,b` outside a sweep, as plain texts. Hydra itself reads any that are quoted."""
+    is_hydras = re.search(r"""(^\[|,)\s*['"]|\$\{|\\,|^\w+\(.*\)$|^\[\]$""", value)
+    if is_hydras or not ("," in value or value.startswith("[")) or os.path.exists(value):  # noqa: PTH110
+        return []
+    is_bracketed = value.startswith("[") and value.endswith("]") and "]," not in value
+    return [item.strip() for item in value[1:-1].split(",")] if is_bracketed else [] if multirun else value.split(",")
 
 
 def _parsed(value: str) -> Override | None:

@@ -1,11 +1,13 @@
 """A pretrained model behind one interface: a pack in, a state for each token out."""
 
+from collections.abc import Set
 from typing import Self
 
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from imsl.models.batch import Pack
+from imsl.models.logits import own_logits
 from imsl.models.padded import padded
 from imsl.models.pretrained import is_decoder
 from imsl.models.tuning import frozen_depth, is_trained, layers_of
@@ -26,15 +28,22 @@ class Execution:
     def pooled(self, pack: Pack) -> Tensor:
         return self.backbone.pool(self.states(pack), pack)
 
+    def logits(self, pack: Pack) -> Tensor:
+        return own_logits(self.backbone.model, pack, self.backbone.has_token_types)
+
 
 class Backbone(nn.Module):
     """Which of the model's weights train must be settled before it is wrapped."""
+
+    # For a model that has its head inside.
+    has_token_types = False  # whether its tokenizer gives them
+    new_weights: Set[Tensor] = frozenset()  # those that are not pretrained
 
     def __init__(self, model: PreTrainedModel, pooling: str = "auto", gradient_checkpointing: bool = False) -> None:
         super().__init__()
         ends_in_decoder = is_decoder(model.config) or model.config.is_encoder_decoder
         self.pooling = ("last" if ends_in_decoder else "mean") if pooling == "auto" else pooling
-        self.hidden_size: int = model.config.hidden_size
+        self.hidden_size: int = model.config.get_text_config().hidden_size
         self.model, self._plain_attention = model, model.config._attn_implementation
         self.execution = Execution(self)
         self.is_frozen, self.frozen_depth = not is_trained(model), frozen_depth(model)
@@ -69,6 +78,10 @@ class Backbone(nn.Module):
         """[sequences, hidden]"""
         return self.execution.pooled(pack)
 
+    def logits(self, pack: Pack) -> Tensor:
+        """[sequences, outputs], from the model's own head."""
+        return self.execution.logits(pack)
+
     def pool(self, states: Tensor, pack: Pack, pooling: str | None = None) -> Tensor:
         """One float32 vector for each sequence."""
         pooling = pooling or self.pooling
@@ -83,5 +96,6 @@ def _leave_out_unread_weights(model: PreTrainedModel) -> None:
     """DDP refuses weights that get no gradient."""
     if model.base_model is model and getattr(model, "pooler", None) is not None:
         model.pooler = None
-    if model.config.model_type == "bart" and model.shared.weight is not model.encoder.embed_tokens.weight:
-        model.shared.requires_grad_(False)
+    base = model.base_model
+    if model.config.model_type == "bart" and base.shared.weight is not base.encoder.embed_tokens.weight:
+        base.shared.requires_grad_(False)

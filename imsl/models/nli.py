@@ -1,32 +1,10 @@
 """Keeping the head of a natural language inference (NLI) classifier, so that a ranker starts from what it knows."""
 
-from collections.abc import Callable
-from typing import Any
-
 from torch import Tensor, nn
 from transformers import PretrainedConfig, PreTrainedModel
 
+from imsl.models.heads import HEADS, head_pooling
 
-class _OnFirstToken(nn.Module):
-    """Gives a pooled state to a module that picks the first of a sequence's states."""
-
-    def __init__(self, inner: nn.Module) -> None:
-        super().__init__()
-        self.inner = inner
-
-    def forward(self, pooled: Tensor) -> Tensor:
-        return self.inner(pooled[:, None])
-
-
-# For each family, the modules that lead from the pooled state to the logits.
-HEADS: dict[str, Callable[[Any], list[nn.Module]]] = {
-    **dict.fromkeys(["roberta", "xlm-roberta", "camembert", "electra"], lambda m: [_OnFirstToken(m.classifier)]),
-    "bert": lambda m: [_OnFirstToken(m.bert.pooler), m.dropout, m.classifier],
-    "deberta-v2": lambda m: [_OnFirstToken(m.pooler), m.dropout, m.classifier],
-    "distilbert": lambda m: [m.pre_classifier, nn.ReLU(), m.dropout, m.classifier],
-    "modernbert": lambda m: [m.head, m.drop, m.classifier],
-    "bart": lambda m: [m.classification_head],
-}
 # By name, since NLI models differ in the order of their classes.
 ENTAILMENT, OPPOSITES = "entailment", ("contradiction", "not_entailment", "non_entailment")
 
@@ -41,13 +19,6 @@ def nli_classes(config: PretrainedConfig) -> tuple[int, int] | None:
     return None
 
 
-def nli_pooling(config: PretrainedConfig) -> str:
-    """The pooling that the head was trained on."""
-    if config.is_encoder_decoder:
-        return "last"
-    return "mean" if getattr(config, "classifier_pooling", None) == "mean" else "first"
-
-
 class EntailmentScore(nn.Module):
     """`weight` times the entailment logit less the contradiction logit, from the classifier's own head."""
 
@@ -56,7 +27,7 @@ class EntailmentScore(nn.Module):
         classes = nli_classes(classifier.config)
         assert classes is not None, "the caller has checked that this is an NLI model"
         self.entailment, self.opposite = classes
-        self.pooling, self.weight = nli_pooling(classifier.config), weight
+        self.pooling, self.weight = head_pooling(classifier.config), weight
         self.logits = nn.Sequential(*HEADS[classifier.config.model_type](classifier)).float().train()
 
     def forward(self, pooled: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """Finding a pretrained model by hub id or folder, loading it, and what can be known of it without its weights."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from pickle import UnpicklingError
@@ -11,13 +11,23 @@ import torch
 from huggingface_hub.errors import GatedRepoError
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
-from transformers.models.auto import AutoModel, AutoModelForTextEncoding
+from transformers.models.auto import (
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    AutoModelForSequenceClassification,
+    AutoModelForTextEncoding,
+)
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, MODEL_FOR_MASKED_LM_MAPPING_NAMES
 from transformers.utils import cached_file
 
 from imsl.data.files import cache_reads, file_digest, fingerprint
+from imsl.data.tokens import forget_settings
 from imsl.errors import InputError
+from imsl.models.adapters import Adapter, find_adapter
+from imsl.models.classes import head_kind
 from imsl.models.padded import first_position
+from imsl.models.tuning import head_weights
 
 
 def name_and_revision(model: str) -> tuple[str, str | None]:
@@ -32,6 +42,8 @@ def loading(model: str) -> Iterator[dict[str, Any]]:
     name, wanted = name_and_revision(model)
     try:
         yield {"pretrained_model_name_or_path": name, "revision": wanted, "trust_remote_code": False}
+    except InputError:
+        raise
     except (OSError, ValueError, SafetensorError, UnpicklingError, EOFError) as error:
         remedy = "Give the hub id of a model that this machine can reach, or a folder written by save_pretrained."
         if isinstance(error.__cause__, GatedRepoError):
@@ -49,7 +61,23 @@ def load_config(name: str) -> PretrainedConfig:
 @cache_reads
 def _config(name: str) -> PretrainedConfig:
     with loading(name) as options:
+        if adapter := _adapter(name):
+            adapter.adapt(config := load_config(adapter.base))
+            return config
         return AutoConfig.from_pretrained(**options)
+
+
+def _adapter(model: str) -> Adapter | None:
+    with loading(model):
+        return find_adapter(*name_and_revision(model))
+
+
+def is_language_model(name: str) -> bool:
+    return head_kind(load_config(name)) == "language_model"
+
+
+def language_model_class(config: PretrainedConfig) -> Any:
+    return AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
 
 
 def load_model(
@@ -59,10 +87,13 @@ def load_model(
     auto_class: Any = None,
     dtype: torch.dtype = torch.float32,
     dropout: float | None = None,
+    new_head: bool = False,
+    classes: Sequence[str] | None = None,
 ) -> PreTrainedModel:
     """In `dtype`, whatever it was saved in. Without `weights`, only the architecture.
 
-    `dropout` replaces every rate that the model's config has above zero.
+    `dropout` replaces every rate that the model's config has above zero. Only with `new_head` may any weight be
+    random: those of the head of `auto_class`, which then has these `classes`.
     """
     config = load_config(name)
     for key, rate in config.to_dict().items() if dropout is not None else ():
@@ -70,29 +101,62 @@ def load_model(
             setattr(config, key, float(dropout or 0))
     # A T5 is used as the text encoder it contains; BART, as in its own classifier, with its decoder.
     auto_class = auto_class or (AutoModelForTextEncoding if config.model_type in {"t5", "mt5"} else AutoModel)
+    if weights and (adapter := _adapter(name)):
+        trained = _adapted(name, adapter, config, dtype, auto_class)
+        if not new_head:
+            return trained.base_model if auto_class in (AutoModel, AutoModelForTextEncoding) else trained
+    if classes is not None:
+        config.id2label, config.problem_type = dict(enumerate(classes)), None
+        config.label2id = {label: index for index, label in enumerate(classes)}
+    if weights and not adapter:
+        model, found = _from_pretrained(name, auto_class, config, dtype)
+        _require_every_weight(name, model, found, new_head)
+    else:
+        with loading(name):
+            model = auto_class.from_config(config, dtype=dtype, trust_remote_code=False)
+        if weights:
+            model.base_model.load_state_dict(trained.base_model.state_dict(), strict=False)
+    if new_head:
+        model.config.architectures = [type(model).__name__]
+    return model
+
+
+def _adapted(name: str, adapter: Adapter, config: PretrainedConfig, dtype: torch.dtype, wanted: Any) -> PreTrainedModel:
+    """An adapter's weights are named after the class that it was trained in."""
+    classes = {"classifier": AutoModelForSequenceClassification, "language_model": language_model_class(config)}
+    base, found = _from_pretrained(adapter.base, classes.get(str(head_kind(config)), wanted), config, dtype)
+    with loading(name):
+        model, replaced = adapter.merged(base)
+    mismatched = [entry for entry in found["mismatched_keys"] if entry[0] not in replaced]
+    lacking = {"missing_keys": set(found["missing_keys"]) - replaced, "mismatched_keys": mismatched}
+    _require_every_weight(name, model, {**found, **lacking}, new_head=False)
+    model.config.architectures = [type(model).__name__]
+    return model.requires_grad_(True)
+
+
+def _from_pretrained(
+    name: str, auto_class: Any, config: PretrainedConfig, dtype: torch.dtype
+) -> tuple[PreTrainedModel, Mapping[str, Any]]:
     with loading(name) as options:
-        if not weights:
-            return auto_class.from_config(config, dtype=dtype, trust_remote_code=False)
-        options |= {"output_loading_info": True, "ignore_mismatched_sizes": True}  # they are refused below
+        options |= {"output_loading_info": True, "ignore_mismatched_sizes": True}  # the caller refuses them
         try:
-            model, found = auto_class.from_pretrained(config=config, dtype=dtype, **options)
+            return auto_class.from_pretrained(config=config, dtype=dtype, **options)
         except RuntimeError as error:
             if "PytorchStreamReader" in str(error):  # how torch reports a cut-off pytorch_model.bin
                 raise EOFError(str(error)) from error
             raise
-    _require_every_weight(name, model, found)
-    return model
 
 
-def _require_every_weight(name: str, model: PreTrainedModel, found: Mapping[str, Any]) -> None:
+def _require_every_weight(name: str, model: PreTrainedModel, found: Mapping[str, Any], new_head: bool) -> None:
     """Transformers would draw what is missing at random, and go on."""
-    for key, stored, wanted in sorted(found["mismatched_keys"]):
+    head = head_weights(model) if new_head or model.base_model is model else set()  # a bare pooler is never read
+    spared = {key for key, weight in model.named_parameters() if weight in head}
+    for key, stored, wanted in sorted(entry for entry in found["mismatched_keys"] if entry[0] not in spared):
         raise InputError(
             f"The model {name} does not fit its config.json: {key} has the shape {list(stored)}, and the config "
             f"needs {list(wanted)}. Restore the config that it was saved with."
         )
-    is_bare = model.base_model is model  # its pooler is then never read
-    if missing := sorted(key for key in found["missing_keys"] if not (is_bare and key.startswith("pooler."))):
+    if missing := sorted(set(found["missing_keys"]) - spared):
         more = f" and {len(missing) - 3:,} more" if len(missing) > 3 else ""
         remedy = "Save the whole model with save_pretrained."
         if any("_orig_mod." in key for key in found["unexpected_keys"]):
@@ -103,15 +167,20 @@ def _require_every_weight(name: str, model: PreTrainedModel, found: Mapping[str,
 
 
 def load_tokenizer(name: str) -> PreTrainedTokenizerBase:
+    if (adapter := _adapter(name)) and not _file_of(name, "tokenizer_config.json"):
+        return load_tokenizer(adapter.base)
     with loading(name) as options:
-        tokenizer = AutoTokenizer.from_pretrained(**options)
+        tokenizer = AutoTokenizer.from_pretrained(**options, **{"config": load_config(name)} if adapter else {})
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise InputError(f"The model {name} has no tokenizer files. Save its tokenizer into the same folder.")
-    # Its file may set these, and its first call would clear them, which changes its key in the token cache.
-    if (backend := getattr(tokenizer, "backend_tokenizer", None)) is not None:
-        backend.no_truncation()
-        backend.no_padding()
+    forget_settings(tokenizer)
     return tokenizer
+
+
+def _file_of(model: str, file: str) -> str | None:
+    name, wanted = name_and_revision(model)
+    with loading(model):
+        return cached_file(name, file, revision=wanted, _raise_exceptions_for_missing_entries=False)
 
 
 @cache_reads
@@ -122,11 +191,13 @@ def check_tokenizer(name: str) -> None:
 @cache_reads
 def revision(name: str) -> str:
     """The hub's commit, or a digest of the folder's files."""
-    folder = Path(name)
+    folder, adapter = Path(name), _adapter(name)
     if folder.is_dir():
-        return fingerprint({file.name: file_digest(file) for file in sorted(folder.iterdir()) if file.is_file()})
+        files = {file.name: file_digest(file) for file in sorted(folder.iterdir()) if file.is_file()}
+        return fingerprint([files, revision(adapter.base)] if adapter else files)
     with loading(name) as options:
-        return Path(cached_file(name_and_revision(name)[0], "config.json", revision=options["revision"])).parent.name
+        file = "adapter_config.json" if adapter else "config.json"
+        return Path(cached_file(name_and_revision(name)[0], file, revision=options["revision"])).parent.name
 
 
 def pin(model: str) -> str | None:
@@ -142,4 +213,5 @@ def is_decoder(config: PretrainedConfig) -> bool:
 
 
 def position_limit(config: PretrainedConfig) -> int:
-    return getattr(config, "max_position_embeddings", 1 << 20) - first_position(config)
+    limit = getattr(config, "max_position_embeddings", None) or -1  # XLNet's -1 means none
+    return limit - first_position(config) if limit > 0 else 1 << 20

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from peft import LoraConfig, inject_adapter_in_model
-from torch import nn
+from peft.tuners.lora import LoraLayer
+from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from imsl.config.schema import TuningConfig
@@ -22,6 +23,23 @@ def apply_tuning(model: PreTrainedModel, tuning: TuningConfig) -> PreTrainedMode
         if weight.requires_grad:  # a small update would round away in half precision
             weight.data = weight.data.float()
     return model
+
+
+def merge_lora(model: PreTrainedModel) -> PreTrainedModel:
+    """The model with its LoRA adapters, if it has any, added into its own weights."""
+    for name, layer in list(model.named_modules()):
+        if isinstance(layer, LoraLayer):
+            layer.merge()
+            model.set_submodule(name, layer.get_base_layer())
+    vars(model).pop("peft_config", None)
+    return model
+
+
+def head_weights(model: PreTrainedModel) -> set[Tensor]:
+    """Those that lie above the last layer in a whole model, such as BERT's pooler and classifier."""
+    pooler = getattr(model.base_model, "pooler", None)
+    above = set(model.parameters()) - set(model.base_model.parameters())
+    return above | set(pooler.parameters() if isinstance(pooler, nn.Module) else ())
 
 
 def layers_of(model: PreTrainedModel) -> list[nn.Module]:

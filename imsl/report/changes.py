@@ -59,6 +59,14 @@ def restricted(whole: Sample, ids: set[str]) -> Sample:
     return Sample(whole.values[:, kept], whole.seeds, tuple(whole.ids[index] for index in kept), clusters)
 
 
+def removed_share(condition: str, texts: Sequence[tuple[Sequence[str], Sequence[str]]]) -> float | None:
+    """Of the words, given each example's texts before and after. A text that is swapped counts as gone."""
+    if condition.startswith("swap_"):
+        texts = [(old, [text for text, new in zip(old, after, strict=False) if text == new]) for old, after in texts]
+    total, left = (sum(len(text.split()) for pair in texts for text in pair[side]) for side in (0, 1))
+    return max(0.0, 1 - left / total) if total and condition != INTACT else None
+
+
 def z_test(first: float, second: float, size: int) -> float:
     """The two-sided p of the two-proportion z-test, which takes both sides and all examples as independent."""
     if first == second:
@@ -112,9 +120,7 @@ class ConditionPredictions:
 
     def removed(self, condition: str) -> float | None:
         """The share of the words that the condition takes away."""
-        texts = self._texts(condition)
-        total, left = (sum(len(text.split()) for pair in texts for text in pair[side]) for side in (0, 1))
-        return max(0.0, 1 - left / total) if total and condition != INTACT else None
+        return removed_share(condition, self._texts(condition))
 
     def _texts(self, condition: str) -> list[tuple[Sequence[str], Sequence[str]]]:
         """The first seed's, intact and perturbed."""

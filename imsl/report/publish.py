@@ -58,7 +58,7 @@ def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
     try:
         for exhibit in exhibits:
             _write_files(exhibit, output)
-        write_text(output / "report.md", _render("report.md", title=title, exhibits=exhibits))
+        write_text(output / "report.md", render("report.md", title=title, exhibits=exhibits))
         write_text(output / "index.html", _page(exhibits, output, title))
     except OSError as error:
         raise InputError(f"output: cannot write to {output} ({error.strerror}). Choose another folder.") from error
@@ -82,13 +82,13 @@ def _write_files(exhibit: Exhibit, output: Path) -> None:
     for table in exhibit.all_tables:
         stem = exhibit.stem(table)
         write_text(output / "tables" / f"{stem}.md", tables.to_markdown(table, exhibit.setting))
-        write_text(output / "tables" / f"{stem}.tex", _render("table.tex", table=table, exhibit=exhibit))
+        write_text(output / "tables" / f"{stem}.tex", render("table.tex", table=table, exhibit=exhibit))
         write_text(output / "tables" / f"{stem}.csv", tables.to_csv(table, exhibit.setting))
     for figure in exhibit.figures:
         figures.save(figure, exhibit.setting, output / "figures", exhibit.stem(figure))
 
 
-def _render(name: str, **values: object) -> str:
+def render(name: str, /, **values: object) -> str:
     return TEMPLATES.get_template(name).render(tables=tables, **values)
 
 
@@ -99,4 +99,4 @@ def _page(exhibits: Sequence[Exhibit], output: Path, title: str) -> str:
     # The page's policy lets this one script run, by its digest, and nothing else.
     script = (files("imsl.report") / "templates" / "explorer.js").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return _render("page.html", title=title, exhibits=exhibits, embedded=embedded, script=script, digest=digest)
+    return render("page.html", title=title, exhibits=exhibits, embedded=embedded, script=script, digest=digest)

@@ -9,6 +9,7 @@ from typing import Any
 from imsl.config.schema import JobConfig
 from imsl.config.types import Mark, is_under
 from imsl.data.files import fingerprint
+from imsl.data.folds import pool_folds
 from imsl.data.metrics import Metric
 from imsl.data.runs import Prediction, Run, flatten, is_renamed
 from imsl.errors import InputError
@@ -153,6 +154,7 @@ def settings(runs: Iterable[Run]) -> list[Setting]:
     >>> [(setting.scale, len(setting.variants)) for setting in settings(find_runs(runs))]
     [('demo', 1)]
     """
+    runs = pool_folds(runs)
     ordered = sorted(runs, key=lambda r: (r.status != "finished", r.status != "failed", is_renamed(r.path), r.path))
     known: dict[str, str] = {}  # from configs to what the runs that got far enough recorded
     grouped: dict[tuple[str, str], dict[str, dict[int, Run]]] = defaultdict(lambda: defaultdict(dict))
@@ -208,6 +210,8 @@ def caveats(variants: Sequence[Variant]) -> list[str]:
     notes += [sentence for record in records for sentence in record["data"].get("notes", ())]
     if any(len(variant.finished) == 1 for variant in variants):
         notes.append("Where there is one seed, seed variance is not covered: intervals cover the examples only.")
+    if any(variant.config.get("data.folds") and variant.config.get("data.fold") is None for variant in variants):
+        notes.append("The folds' predictions are pooled. Intervals do not cover the luck of the training rows.")
     for run in (run for variant in variants for run in variant.runs if run.status != "finished"):
         reason = f" ({run.record['error']})" if run.record.get("error") else ""
         notes.append(f"Left out: {run.path.name}, {run.status}{reason}.")

@@ -22,6 +22,7 @@ from imsl.models.backbone import Execution
 from imsl.models.batch import TEXT, Batch, Item, collate, distinct_rows
 from imsl.models.saved import SavedModel
 from imsl.models.source import HALF_PRECISIONS
+from imsl.models.tuning import layers_of
 from imsl.training import hardware
 from imsl.training.module import TaskModule
 from imsl.training.plan import fill_packs, size_in
@@ -43,15 +44,16 @@ def fast_paths(task: ModelTask, module: TaskModule, trains: bool) -> list[str]:
         and module.can_replay
         and hardware.uses_flash(trainer)
         and backbone.execution.attention == PACKED_ATTENTION
+        and backbone.frozen_depth < len(layers_of(backbone.model))
         and not (backbone.is_frozen or backbone.gradient_checkpointing)
     )
     # A GPU replays frozen layers sooner than it could read their states from a disk.
-    cacheable = backbone.is_frozen or (packed and backbone.frozen_depth > 0 and not replays)
+    cacheable = module.reads != "logits" if backbone.is_frozen else packed and backbone.frozen_depth > 0 and not replays
     applies = {
         "bfloat16": trainer.accelerator == "cpu" and trainer.precision == "bf16-mixed",
         "oneDNN": settings.kernels == "onednn",
         "packed": packed,
-        "cached layers": cacheable and module.reads != "logits" and not task.saved and settings.cache_gb > 0,
+        "cached layers": cacheable and not task.saved and settings.cache_gb > 0,
         "graph": replays,
         "compiled graph": replays and settings.compile,
     }

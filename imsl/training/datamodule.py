@@ -4,13 +4,14 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import lightning as L
 
 from imsl.config.schema import JobConfig
+from imsl.data.files import fingerprint
 from imsl.data.memory import gc_paused
 from imsl.data.protocols import Example
 from imsl.data.tokens import TokenTable
@@ -31,6 +32,9 @@ class DataSummary:
         fingerprint: A digest of the whole source, before a fraction is drawn. It counts in the job's id.
         counts: Of the examples, by split.
         notes: What a user should know about it.
+        fields: What the texts of an example are called.
+        classes: The names of the classes, in the order of the scores. A choice has none.
+        condition: That of the training data, unless it is intact.
 
     >>> imsl.build(*quick)[1].summary.counts["dev"]
     60
@@ -41,6 +45,9 @@ class DataSummary:
     fingerprint: str
     counts: Mapping[str, int]
     notes: Sequence[str] = ()
+    fields: Sequence[str] = ()
+    classes: Sequence[str] = ()
+    condition: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +108,8 @@ class TaskDataModule(L.LightningDataModule):
         super().__init__()
         self.allow_zero_length_dataloader_with_multiple_devices = True
         self.save_hyperparameters(config.to_dict(), logger=False)
+        if config.limit:  # such runs must not meet those on all examples in one table
+            summary = replace(summary, fingerprint=fingerprint([summary.fingerprint, config.limit]))
         self.config, self.summary, self._encode, self.evaluation = config, summary, encode, evaluation or {}
         self._plans: dict[int, list[list[Step]]] = {}
 
@@ -117,6 +126,10 @@ class TaskDataModule(L.LightningDataModule):
     def encoded(self) -> EncodedData:
         with gc_paused():
             return self._encode()
+
+    def encode_with(self, encode: Callable[[], EncodedData]) -> None:
+        """Gives the same examples to a model that reads them in another way, such as through a prompt."""
+        self._encode = encode
 
     def draw(self, item: Item, generator: random.Random) -> Item:
         """The form that a training example takes in one epoch."""

@@ -18,7 +18,7 @@ from imsl.errors import InputError
 from imsl.models.backbone import Backbone
 from imsl.models.batch import Batch, Item
 from imsl.training.callbacks import SeedEachBatch
-from imsl.training.evaluation import ON_DIVERGENCE, Rows, SplitMetrics
+from imsl.training.evaluation import ON_DIVERGENCE, Metrics, Rows, SplitMetrics
 from imsl.training.optimization import create_optimizer, rate_factor
 from imsl.training.restorable import task_from_checkpoint
 
@@ -61,12 +61,16 @@ class TaskModule(L.LightningModule, ABC):
         """One output for each of `batch.items`. By default, its scores are its row of the forward pass."""
         return [{"scores": tuple(scores)} for scores in self(batch).float().tolist()]
 
+    def measure_with(self, metrics: Metrics) -> None:
+        """In place of the class's own `metrics`."""
+        self.metrics = self.split_metrics.measure = metrics  # type: ignore[assignment]
+
     def loss_terms(self, items: Sequence[Item]) -> int:
         return len(items)
 
     def pretrained_parameters(self) -> set[Tensor]:
         """Those that learn at `lr`. The rest are new, and learn at `head_lr`."""
-        return set(self.backbone.parameters())
+        return {weight for weight in self.backbone.parameters() if weight not in self.backbone.new_weights}
 
     def frozen_state(self) -> dict[str, Tensor]:
         return {name: w for name, w in self.named_parameters(remove_duplicate=False) if not w.requires_grad}

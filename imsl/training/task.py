@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
@@ -13,6 +14,7 @@ from transformers import PreTrainedModel
 from imsl.config.code import code_digest
 from imsl.config.schema import DataConfig, JobConfig
 from imsl.config.targets import foreign_targets
+from imsl.config.types import Component
 from imsl.data.files import cache_reads
 from imsl.data.memory import gc_paused
 from imsl.data.metrics import class_metrics
@@ -30,6 +32,7 @@ from imsl.training.datamodule import TaskDataModule
 from imsl.training.module import TaskModule
 
 AnyCorpus = TypeVar("AnyCorpus")
+AnyData = TypeVar("AnyData", bound=TaskDataModule)
 
 
 class Task(ABC):
@@ -48,6 +51,10 @@ class Task(ABC):
     def data(self) -> TaskDataModule:
         """Read and checked, but not yet tokenised."""
 
+    def prepared(self, data: AnyData) -> AnyData:
+        """A study's data module, as this system takes it."""
+        return data
+
     def check(self) -> None:
         """Raise InputError for whatever can be seen to be wrong without loading weights."""
         _ = self.data
@@ -57,7 +64,7 @@ class Task(ABC):
 
         Typing one is refused, and none counts in the job's id.
         """
-        return {"data.fraction": "a probe trains nothing"} if self.config.is_probe else {}
+        return {"data.fraction": "this job trains nothing"} if self.config.is_probe else {}
 
     def notes(self) -> list[str]:
         """What a user should know about the data, printed before training and kept in the run."""
@@ -65,7 +72,12 @@ class Task(ABC):
 
     def stand_ins(self) -> list[str]:
         """How this run falls short of the paper's setting, a sentence each."""
-        return ["The data is the embedded, model-labelled sample."] if self.data.summary.source == "demo" else []
+        sample = ["The data is the embedded, model-labelled sample."] if self.data.summary.source == "demo" else []
+        return sample + ([f"Only {limit:,} examples of each split are scored."] if (limit := self.config.limit) else [])
+
+    def settled_keys(self) -> dict[str, Any]:
+        """Keys whose values follow from the data, and which a saved model must know without it."""
+        return {}
 
     def other_inputs(self) -> Mapping[str, Any]:
         """Digests of what else decides the result, besides the config, the data and the backbone."""
@@ -103,6 +115,31 @@ class WeightlessTask(Task):
     @abstractmethod
     def predict(self) -> dict[str, list[Prediction]]:
         """For each split of `data.evaluation`."""
+
+
+class FunctionTask(WeightlessTask):
+    """A user's function, or an object of a user's class, that the key `predictor` names."""
+
+    def unused_keys(self) -> dict[str, str]:
+        unused = super().unused_keys()
+        return {"batch.tokens": unused.pop("batch"), **unused}
+
+    def check(self) -> None:
+        self._named.load()
+        super().check()
+
+    @property
+    def batch_size(self) -> int:
+        """The most inputs in one call."""
+        return self.config.batch.size or 32
+
+    @cached_property
+    def predictor(self) -> Any:
+        return self._named.create() if isinstance(target := self._named.load(), type) else target
+
+    @property
+    def _named(self) -> Component:
+        return self.config.predictor  # type: ignore[attr-defined]
 
 
 class ModelTask(Task):
@@ -219,6 +256,17 @@ class ModelTask(Task):
 
     def export_extras(self, folder: Path) -> None:
         """Writes what an export needs besides its weights."""
+
+    def to_transformers(self, module: TaskModule) -> PreTrainedModel:
+        """The trained module as one of transformers' own models, if there is one with such a head."""
+        raise InputError(
+            f"Transformers has no model with the head of this system={self.config.system} run. Export it with "
+            "format=imsl, or train system=multiple_choice or system=classifier, which have transformers' own heads."
+        )
+
+    def usage(self) -> dict[str, Any]:
+        """For the card of that model: whether it `ranks`, by which `positive` class, and what its `inputs` are."""
+        return {"ranks": False, "positive": None, "inputs": "Give `score` an example's texts, in their order."}
 
     @property
     def stores_frozen_weights(self) -> bool:

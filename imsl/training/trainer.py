@@ -70,7 +70,10 @@ def user_callbacks(config: JobConfig, folder: Path) -> list[L.Callback]:
 def build_trainer(module: TaskModule, folder: Path, observers: Sequence[L.Callback] = ()) -> L.Trainer:
     config, settings = module.config, module.config.trainer.to_dict()
     if config.trainer.strategy == "ddp" or len(config.trainer.device_indices) * config.trainer.num_nodes > 1:
-        settings["strategy"] = DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False)
+        # A whole model of any family may hold weights that its forward pass never reads, as XLNet does.
+        has_unread = module.reads == "logits" and config.execution != "packed"
+        options = {"gradient_as_bucket_view": True, "broadcast_buffers": False, "find_unused_parameters": has_unread}
+        settings["strategy"] = DDPStrategy(**options)  # type: ignore[arg-type]
     resume_point = ResumePoint(folder / RESUME_FILE, config.checkpoint.every_minutes, config.checkpoint.every_steps)
     callbacks = [resume_point, *observers, *user_callbacks(config, folder)]
     if config.trainer.enable_progress_bar and not any(isinstance(c, ProgressBar) for c in callbacks):

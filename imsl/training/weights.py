@@ -33,10 +33,10 @@ def save(module: TaskModule, source: BackboneSource, folder: Path, omitted: set[
         share_weights(draft)
 
 
-def share_weights(folder: Path) -> None:
+def share_weights(folder: Path, like: str = DESCRIPTION) -> None:
     """Safetensors writes for the owner alone. Colleagues should be able to read these as they can any other file."""
     for file in folder.rglob("*.safetensors"):
-        shutil.copymode(folder / DESCRIPTION, file)
+        shutil.copymode(folder / like, file)
 
 
 def load_into(module: TaskModule, saved: SavedModel, omitted: set[Tensor]) -> None:
@@ -57,7 +57,11 @@ def start_from(module: TaskModule, trained: TaskModule) -> None:
     # LoRA moves a layer's own weights one level down.
     states = (part.state_dict(keep_vars=True) for part in (module, trained))
     ours, theirs = ({name.replace(".base_layer", ""): value for name, value in state.items()} for state in states)
-    our_head, their_head = ({k: v.shape for k, v in state.items() if k.startswith("head.")} for state in (ours, theirs))
+    inside = {name for name, weight in ours.items() if weight in module.backbone.new_weights and ".pooler." not in name}
+    our_head, their_head = (
+        {name: value.shape for name, value in state.items() if name.startswith("head.") or name in inside}
+        for state in (ours, theirs)
+    )
     if our_head != their_head:
         print("Note: the head of `init` has another shape, so this job's head starts untrained.")
         theirs = {name: value for name, value in theirs.items() if name not in their_head}

@@ -1,14 +1,15 @@
 """The tables, figures and verdicts of the IMSL paper, rebuilt from run folders. See docs/reports.md."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
-from imsl.abductive.exhibits import ablation, figure5, figure6, figure7, overview, paper_claims, table3
+from imsl.abductive.exhibits import ablation, figure5, figure6, figure7, overview, paper_claims, probes, table3
 from imsl.abductive.exhibits.measures import describe, unclustered
 from imsl.data.runs import Run
 from imsl.report.catalogue import Catalogue, Entry
 from imsl.report.exhibit import Exhibit
-from imsl.report.variants import Setting, caveats
+from imsl.report.variants import Setting, Variant, caveats
 
 __all__ = ["CATALOGUE", "NAMES", "build"]
 
@@ -16,20 +17,30 @@ __all__ = ["CATALOGUE", "NAMES", "build"]
 def _entry(name: str, module: Any) -> Entry[Setting]:
     """The module's `select` picks its variants, `informative` says if they are worth showing, and `parts` draws."""
 
+    def selected(setting: Setting) -> list[Variant]:
+        return module.select(intact) if (intact := _trained_intact(setting)).variants else []
+
     def exhibit(setting: Setting) -> Exhibit | None:
-        if not (variants := module.select(setting)):
+        if not (variants := selected(setting)):
             return None
         tables, figures, notes = map(tuple, module.parts(variants))
-        verdicts = tuple(paper_claims.verdicts(setting)[claim] for claim in module.CLAIMS)
+        verdicts = tuple(paper_claims.verdicts(_trained_intact(setting))[claim] for claim in module.CLAIMS)
         about, notes = describe(setting, variants), (*notes, *caveats(variants), *unclustered(variants))
         return Exhibit(name, module.TITLE, about, tables, figures, verdicts, notes)
 
-    return Entry(exhibit, lambda setting: module.informative(module.select(setting)))
+    return Entry(exhibit, lambda setting: bool(variants := selected(setting)) and module.informative(variants))
+
+
+def _trained_intact(setting: Setting) -> Setting:
+    """A baseline that was trained without part of its input is none of the paper's systems."""
+    variants = (v for v in setting.variants if v.config.get("perturbation.name") in (None, "none"))
+    return replace(setting, variants=tuple(variants))
 
 
 _MODULES = {"table3": table3, "figure5": figure5, "figure6": figure6, "figure7": figure7, "ablation": ablation}
 NAMES = tuple(_MODULES)
-CATALOGUE = Catalogue({name: _entry(name, _MODULES[name]) for name in NAMES} | {"runs": Entry(overview.exhibit)})
+_GENERAL = {"runs": Entry(overview.exhibit), "runs-conditions": Entry(probes.of_trained_runs)}
+CATALOGUE = Catalogue({name: _entry(name, _MODULES[name]) for name in NAMES} | _GENERAL)
 
 
 def build(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Exhibit]:

@@ -1,31 +1,42 @@
 """Abductive scorers with their observations removed or shuffled. See docs/context-exhibits.md."""
 
+from dataclasses import replace
+
 from imsl.abductive.exhibits.measures import describe
 from imsl.report.catalogue import Catalogue, Entry
 from imsl.report.changes import ConditionPredictions
+from imsl.report.comparison import system_name
 from imsl.report.exhibit import Exhibit
 from imsl.report.explorer import Naming
-from imsl.report.probes import Probed, conditions_exhibit, probed_name
+from imsl.report.probes import Probed, conditions_exhibit
 from imsl.report.variants import Setting, caveats, label_variants
 
 NAME = "abductive-conditions"
 
 
-def _exhibits(setting: Setting) -> list[Exhibit]:
+def _exhibits(setting: Setting, name: str = NAME) -> list[Exhibit]:
     """One for each probed split."""
-    files = (name for variant in setting.variants for run in variant.finished for name in run.prediction_names())
-    labels = label_variants(setting.variants, lambda variant: probed_name(variant) or variant.config["system"])
+    files = (file for variant in setting.variants for run in variant.finished for file in run.prediction_names())
+    labels = label_variants(setting.variants, system_name)
     return [
         conditions_exhibit(
-            f"{NAME}-{split}",
+            f"{name}-{split}",
             f"Does the scorer read the observations? ({setting.data_label}, {split})",
             describe(setting, setting.variants),
             [Probed(label, v.seeds_text, ConditionPredictions.of(v, split)) for v, label in labels.items()],
             Naming(("observation 1", "observation 2")),
             caveats(setting.variants),
         )
-        for split in sorted({name.partition(".")[0] for name in files if "." in name}) or ["dev"]
+        for split in sorted({file.partition(".")[0] for file in files if "." in file}) or ["dev"]
     ]
+
+
+def of_trained_runs(setting: Setting) -> list[Exhibit]:
+    """Of those that were given conditions."""
+    variants = [
+        v for v in setting.variants if any("." in file for run in v.finished for file in run.prediction_names())
+    ]
+    return _exhibits(replace(setting, variants=tuple(variants)), "runs-conditions") if variants else []
 
 
 PROBE_CATALOGUE = Catalogue({NAME: Entry(_exhibits)})

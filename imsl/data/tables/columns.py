@@ -1,16 +1,20 @@
 """Which of a table's columns plays which role: by its usual names, or as `data.columns` says."""
 
+import ast
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import chain, takewhile
+from string import ascii_lowercase
 from typing import Any
 
 from imsl.data.rows import Row, as_text, column_key, find_column
 from imsl.errors import InputError
 
-ColumnMap = Mapping[str, Any]  # a user's column name for each role; None leaves a role to its usual names
+ColumnMap = Mapping[str, Any]  # a user's column, or list of columns, for each role; None leaves it to its usual names
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,17 +24,25 @@ class Layout:
     usual: Mapping[str, tuple[str, ...]]  # each role's other names, the likeliest first
     required: tuple[tuple[str, ...], ...]  # a table needs one role out of each tuple
     series: tuple[str, ...] = ()  # what may stand before a candidate's number or letter
-    chosen: Mapping[str, str] = field(default_factory=dict)
+    list_role: str = ""  # that of a column which holds all the candidates
+    lettered: bool = False  # whether columns named just A, B and so on are candidates
+    chosen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a role's several columns are joined
 
     def mapped(self, columns: ColumnMap | None) -> "Layout":
-        chosen = {role: str(name) for role, name in (columns or {}).items() if name is not None}
+        given = {role: names for role, names in (columns or {}).items() if names not in (None, [])}
+        chosen = {role: tuple(map(str, n if isinstance(n, list | tuple) else [n])) for role, n in given.items()}
+        if len(chosen.get(self.list_role, ())) > 1:
+            chosen |= {f"{self.series[0]}{n}": (name,) for n, name in enumerate(chosen.pop(self.list_role), 1)}
+        if len(chosen.get("label", ())) > 1:
+            raise InputError("data.columns.label must be one column.")
         for role in chosen:
             if not self.has_role(role):
                 roles = [*self.usual, *(f"{self.series[0]}{n}" for n in ("1", "2", "…") if self.series)]
                 raise InputError(f"data.columns.{role} means nothing for this data. Its roles: {', '.join(roles)}.")
-        if len({column_key(name) for name in chosen.values()}) < len(chosen):
-            raise InputError(f"data.columns gives two roles to one column: {chosen}.")
-        return Layout(self.usual, self.required, self.series, chosen)
+        names = [*chain(*chosen.values())]
+        if len(set(map(column_key, names))) < len(names):
+            raise InputError(f"data.columns gives two roles to one column: {given}.")
+        return replace(self, chosen=chosen)
 
     def has_role(self, role: str) -> bool:
         return role in self.usual or bool(self.series and re.fullmatch(rf"{self.series[0]}\d+", role))
@@ -45,11 +57,12 @@ class Layout:
 
     def refusal(self, where: str, names: Sequence[str]) -> InputError:
         missing = self.missing(names)
-        wanted = ", ".join(f"{self.chosen[role]!r}" if role in self.chosen else role for role in missing)
+        wanted = ", ".join(repr(self.chosen[role][0]) if role in self.chosen else role for role in missing)
+        header = "" if self.roles(names) else " The table needs a row of column names."
         shown = ", ".join(repr(name[:40]) for name in names[:20] if name) or "none"
         return InputError(
-            f"{where}: no column {wanted}. Its columns: {shown}.\n"
-            f"The table needs a row of column names. Name yours like this: data.columns.{missing[0]}=NAME."
+            f"{where}: no column {wanted}. Its columns: {shown}.{header}\n"
+            f"Name yours like this: data.columns.{missing[0]}={'[A,B]' if missing[0] == self.list_role else 'NAME'}."
         )
 
     def record(self, row: Row) -> "Record":
@@ -62,7 +75,7 @@ class Layout:
 
     def check_chosen(self, source: str, names: Sequence[str]) -> None:
         """A column that the user named must exist, even if its role is optional."""
-        for role, name in self.chosen.items():
+        for role, name in ((role, name) for role, own in self.chosen.items() for name in own):
             if not find_column(tuple(names), name):
                 raise InputError(f"data.columns.{role}: {source} has no column {name!r}. It has: {', '.join(names)}.")
 
@@ -82,7 +95,15 @@ class Record:
     def value(self, role: str) -> Any:
         return self.row.values[self.columns[role]] if role in self.columns else None
 
+    @property
+    def read_columns(self) -> set[str]:
+        joined = (name for names in self.layout.chosen.values() for name in names[1:])
+        return {*self.columns.values(), *filter(None, map(self.row.column, joined))}
+
     def optional(self, role: str) -> str:
+        if len(names := self.layout.chosen.get(role, ())) > 1:
+            joined = " ".join(filter(None, (as_text(self.row.get(name), self.where, name) for name in names)))
+            return as_text(joined, self.where, " + ".join(names))
         return as_text(self.value(role), self.where, self.columns.get(role, role))
 
     def text(self, role: str) -> str:
@@ -106,10 +127,14 @@ def _columns(layout: Layout, names: tuple[str, ...]) -> dict[str, str] | None:
 
 @lru_cache(maxsize=256)
 def _roles(layout: Layout, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
-    chosen = {role: (n,) if n in names else find_column(names, n) for role, n in sorted(layout.chosen.items())}
-    free = tuple(name for name in names if not any(name in taken for taken in chosen.values()))
+    def columns(name: str) -> tuple[str, ...]:
+        return (name,) if name in names else find_column(names, name)
+
+    chosen = {role: columns(own[0]) for role, own in sorted(layout.chosen.items())}
+    taken = {column for own in layout.chosen.values() for name in own for column in columns(name)}
+    free = tuple(name for name in names if name not in taken)
     named = {role: chosen.get(role, find_column(free, role, *others)) for role, others in layout.usual.items()}
-    numbered = _series(layout, free)
+    numbered = {} if layout.list_role in chosen else _series(layout, free)
     numbered |= {int(role.removeprefix(layout.series[0])): chosen[role] for role in chosen if role not in named}
     candidates = {f"{layout.series[0]}{number}": numbered[number] for number in sorted(numbered)}
     return {role: found for role, found in (named | candidates).items() if found}
@@ -127,7 +152,9 @@ def _series(layout: Layout, names: Sequence[str]) -> dict[int, tuple[str, ...]]:
                 found[number] = (*found.get(number, ()), name)
         if found:
             return found
-    return {}
+    if not layout.lettered or find_column(tuple(names), layout.list_role, *layout.usual[layout.list_role]):
+        return {}
+    return dict(enumerate(takewhile(bool, (find_column(tuple(names), letter) for letter in ascii_lowercase)), 1))
 
 
 MOST_CANDIDATES = 1_000
@@ -138,14 +165,14 @@ def check_count(where: str, count: int) -> None:
         raise InputError(f"{where}: {count:,} candidates are past the limit of {MOST_CANDIDATES:,}.")
 
 
-def candidates_of(record: Record, list_role: str) -> tuple[str, ...]:
+def candidates_of(record: Record) -> tuple[str, ...]:
     """At least two. The last columns may be empty, since rows may differ in their number of candidates."""
     if record.candidate_roles:
-        cells = {record.columns[role]: record.value(role) for role in record.candidate_roles}
+        cells: dict[str, Any] = {record.columns[role]: record.optional(role) for role in record.candidate_roles}
         _check_numbering(record)
     else:
-        column = record.columns[list_role]
-        cells = {f"item {n} of {column}": item for n, item in enumerate(_items(record, list_role), 1)}
+        role = record.layout.list_role
+        cells = {f"item {n} of {record.columns[role]}": item for n, item in enumerate(_items(record, role), 1)}
     texts = [as_text(value, record.where, name) for name, value in cells.items()]
     while len(texts) > 2 and not texts[-1]:
         texts.pop()
@@ -170,13 +197,24 @@ def _check_numbering(record: Record) -> None:
 
 
 def _items(record: Record, role: str) -> list[Any]:
-    value = record.value(role)
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            value = None
+    """From a list, or from the texts beside their letters, as ARC and CommonsenseQA have them."""
+    value: Any = record.value(role)
+    value = _parsed_list(value) if isinstance(value, str) else value
+    value = value.get("text") if isinstance(value, Mapping) else value
     value = value.tolist() if hasattr(value, "tolist") else value
     if not isinstance(value, list | tuple):
-        raise InputError(f'{record.where}: {record.columns[role]} must be a list, such as ["One text.", "Another."].')
-    return list(value)
+        raise InputError(
+            f'{record.where}: {record.columns[role]} must be a list, such as ["One text.", "Another."]. '
+            "A CSV file from `datasets` or NumPy has lost its lists' commas: save the data as JSON Lines."
+        )
+    return [item.get("text", item) if isinstance(item, Mapping) else item for item in value]
+
+
+def _parsed_list(cell: str) -> Any:
+    """As JSON or pandas writes one."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(cell)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        value = ast.literal_eval(cell.strip())
+        return value if len(value) > 1 else None  # Python reads ['a' 'b'] as one text
+    return None

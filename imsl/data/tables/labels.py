@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from string import ascii_lowercase
 from typing import Any
 
 from imsl.data.rows import column_key
@@ -124,6 +125,24 @@ class Question:
     record: Record
     candidates: Sequence[str]
     label: str
+
+
+def chosen_indices(questions: Sequence[Question], first_label: int | None) -> tuple[list[int | None], list[str]]:
+    """For each question, and notes. The whole file says if a label such as 2 or A is a place or a candidate's text."""
+    labelled = [question for question in questions if question.label]
+    are_texts = first_label is None and all(question.label in question.candidates for question in labelled)
+    if not all(map(_is_place, labelled)):
+        if are_texts:
+            return [q.candidates.index(q.label) if q.label else None for q in questions], []
+    elif not are_texts:
+        questions = [replace(question, candidates=[""] * len(question.candidates)) for question in questions]
+    first, notes = first_number(questions, first_label)
+    return [chosen_index(question, first) for question in questions], notes
+
+
+def _is_place(question: Question) -> bool:
+    count, key = len(question.candidates), _key(question.label)
+    return key in range(count + 1) or key in list(ascii_lowercase[:count])
 
 
 def first_number(questions: Iterable[Question], given: int | None) -> tuple[int, list[str]]:

@@ -159,8 +159,19 @@ def from_the_hub(name: str, configuration: str | None = None, key: str = "data.p
 
 def column_note(records: Iterable[Record]) -> list[str]:
     """Says which columns were passed over, so that a misspelt one is seen."""
-    unread = dict.fromkeys(name for r in records for name in r.row.values if name not in r.columns.values())
+    kinds = {tuple(record.row.values): record for record in records}
+    unread = dict.fromkeys(name for names, r in kinds.items() for name in names if name not in r.read_columns)
     return [f"These columns are not read: {', '.join(unread)}."] if unread else []
+
+
+def file_note(source: Source | None, tables: Mapping[str, TableSource]) -> list[str]:
+    """Says which tables of a folder were passed over, so that a misspelt split is seen."""
+    read = {file for table in tables.values() for file in table.files}
+    if not read or not (folder := Path(str(source)).expanduser()).is_dir():
+        return []
+    files = (file for file in sorted(folder.iterdir()) if file.suffix.lower() in SUFFIXES and file not in read)
+    skipped = ", ".join(file.name for file in files)
+    return [f"These files are skipped, as their names are not train, dev or test: {skipped}."] if skipped else []
 
 
 def _least_rows(file: Path) -> int:

@@ -1,0 +1,35 @@
+# @package _global_
+# docs/your-data.md explains every key.
+study: choices # names the record that gives its exhibits, and loads its models
+stories:
+  encoding: question # the context and a candidate are the tokenizer's own pair
+  max_stories: null # all rows are trained on, at any scale
+  max_rows: null # each row is a story of its own
+backbone:
+  published: null # no paper has a model for this data
+  max_length: 256 # the most tokens in an input
+data:
+  _target_: imsl.abductive.choices.read_choices # the function that reads the corpus
+  path: ??? # a table, a folder of splits, or the id of a data set on the hub
+  encoding: utf-8-sig # of text files, such as cp1252 or utf-16
+  sheet: null # of a workbook that has several
+  columns: # the name of each column in your file, where it is not a usual one. A list of columns is joined
+    id: null # names a row in the predictions
+    context: null # what the candidates answer or continue
+    question: null # the question about the context
+    candidates: null # a column of lists, or a list of columns
+    candidate1: null # candidate 1
+    candidate2: null # candidate 2
+    candidate3: null # candidate 3
+    candidate4: null # candidate 4
+    candidate5: null # candidate 5
+    cluster: null # shared by rows that must stay in one split; by default, the context
+    label: null # the right answer
+  first_label: null # whether labels count from 0 or 1; found from the labels if they show it
+  validation_share: 0.0 # of the training data, held out for choosing recipes and checkpoints
+  split: true # false scores the rows as they are, and holds none out
+  test_share: 0.1 # held out if there is no labelled dev or test file
+  folds: null # cross-validate one table in so many folds, with a job for each
+  fold: null # train only this one, from 0
+  split_seed: 0 # decides which rows are held out
+  fraction: 1.0 # the share of the training data to train on

@@ -1,0 +1,25 @@
+# @package _global_
+# docs/your-data.md explains every key.
+study: texts # names the record that gives its exhibits, and loads its models
+data:
+  _target_: context_probe.readers.texts.read_texts # the function that reads the corpus
+  path: ??? # a table, a folder of splits, or the id of a data set on the hub
+  encoding: utf-8-sig # of text files, such as cp1252 or utf-16
+  sheet: null # of a workbook that has several
+  columns: # the name of each column in your file, where it is not a usual one. A list of columns is joined
+    id: null # names a row in the predictions
+    text: null # the text to classify
+    text2: null # a second text, such as a hypothesis
+    idiom: null # the phrase whose context is taken away
+    cluster: null # shared by rows that must stay in one split; by default, the first text
+    label: null # the class
+  label_names: null # the names of numbered labels, from the lowest, such as [entailment,neutral,contradiction]
+  unlabelled: null # the labels that mean that a row has none; by default -, -1, NA, NaN, null and hidden
+  language: en # of the texts, for finding a phrase in its other forms
+  validation_share: null # of the training data, for choosing checkpoints; null takes dev beside a test, and else 0.1
+  split: true # false scores the rows as they are, and holds none out
+  test_share: 0.1 # held out if there is no labelled dev or test file
+  folds: null # cross-validate one table in so many folds, with a job for each
+  fold: null # train only this one, from 0
+  split_seed: 0 # decides which rows are held out
+  fraction: 1.0 # the share of the training data to train on

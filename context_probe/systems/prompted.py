@@ -1,0 +1,69 @@
+"""Pairs, narratives and texts as questions to a language model, whose options are words for the classes."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from context_probe.config import ContextConfig
+from context_probe.records import IdiomPair
+from context_probe.task import IdiomTask
+from imsl.errors import InputError
+from imsl.prompting.likelihood import LikelihoodConfig, LikelihoodTask
+from imsl.prompting.server import ServedConfig, ServerTask
+from imsl.prompting.task import PromptedConfig, PromptedTask
+from imsl.prompting.templates import Question, Wording
+
+ASKED = {
+    ("premise", "hypothesis"): "Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis?",
+    ("narrative", "continuation"): "Story: {narrative}\nNext sentence: {continuation}\nDoes it fit the story?",
+    ("text", "text2"): "First text: {text}\nSecond text: {text2}\nWhich label fits these texts?",
+    ("text",): "Text: {text}\nWhich label fits this text?",
+}
+
+
+class PromptedPairConfig(PromptedConfig, ContextConfig):
+    pass
+
+
+class PromptedPairs(PromptedTask, IdiomTask):
+    config: PromptedPairConfig
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        usual = tuple(name.replace("_", " ") for name in self.classes) if self.is_multiclass else ("no", "yes")
+        words = tuple(self.config.prompt.words or usual)
+        if not len(words) == len(set(words)) == len(usual) > 1:
+            raise InputError(
+                f"prompt.words needs a different word for each of two classes or more: {', '.join(usual)}."
+            )
+        return words
+
+    def question(self, example: IdiomPair) -> Question:
+        return Question(dict(zip(example.field_names, example.texts, strict=True)), self.words, example.label)
+
+    @property
+    def wording(self) -> Wording:
+        asked = ASKED[self.corpus.field_names]
+        return Wording(f"{asked}\nAnswer:", "{option}", asked)
+
+    @property
+    def training_examples(self) -> Sequence[IdiomPair]:
+        return self.corpus.splits.get("train", ())
+
+    def unused_keys(self) -> dict[str, str]:
+        return super().unused_keys() | {"rule": "the model chooses among the words"}
+
+
+class PairLikelihoodConfig(LikelihoodConfig, PromptedPairConfig):
+    pass
+
+
+class PairServedConfig(ServedConfig, PromptedPairConfig):
+    pass
+
+
+class PairLikelihoodTask(LikelihoodTask, PromptedPairs):
+    config: PairLikelihoodConfig
+
+
+class PairServerTask(ServerTask, PromptedPairs):
+    config: PairServedConfig

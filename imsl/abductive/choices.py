@@ -1,0 +1,136 @@
+"""A user's multiple-choice questions: any number of candidates, with or without a context."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from imsl.abductive.stories import Story, StoryCorpus, one_hot
+from imsl.config.types import HeldOutShare, Whole, checked
+from imsl.data.cases import Case, Cases, raw_rows_of
+from imsl.data.division import Division, Folds, clusters_of, unscored_notes
+from imsl.data.files import fingerprint
+from imsl.data.rows import DEFAULT_ENCODING
+from imsl.data.splits import unique_ids
+from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of
+from imsl.data.tables.labels import LABEL_COLUMNS, Question, chosen_indices, labels_by_split, require_labels
+from imsl.data.tables.reader import Reader, Source, column_note, file_note, name_of
+
+CHOICES = Layout(
+    usual={
+        "id": (),
+        "context": ("passage", "article", "paragraph", "ctx", "premise", "story", "startphrase", "sentence", "text"),
+        "question": ("question_stem", "stem", "query", "goal", "prompt"),
+        "candidates": ("choices", "options", "endings", "answers", "hypotheses", "continuations"),
+        "cluster": (),
+        "label": (*LABEL_COLUMNS, "answer_key", "answer_index", "answer_right_ending"),
+    },
+    required=(("candidates", "candidate1", "candidate2"),),
+    series=("candidate", "choice", "option", "answer", "ending", "sol", "solution", "alternative", "hyp", "hypothesis"),
+    list_role="candidates",
+    lettered=True,
+)
+PARTS = ("context", "candidate")
+
+
+@dataclass(frozen=True)
+class Choice(Story):
+    """A story whose `obs1` is the context and whose `obs2` is the question. Either may be empty."""
+
+    group: str = ""
+
+    @property
+    def cluster(self) -> str:
+        return self.group
+
+    def case(self, where: str) -> Case:
+        case = super().case(where)
+        return replace(case, context=tuple(filter(None, case.context)), group=self.group)
+
+
+@checked("data")
+def read_choices(
+    path: Source | None = None,
+    columns: ColumnMap | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    sheet: str | None = None,
+    first_label: int | None = None,
+    split: bool = True,
+    validation_share: HeldOutShare | None = 0.0,
+    test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
+    folds: Folds | None = None,
+    fold: Whole | None = None,
+    split_seed: Whole = 0,
+) -> StoryCorpus:
+    """Questions with two or more candidates each. One table is divided by context, and a folder keeps its splits.
+
+    Args:
+        path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
+        columns: Your column, or list of columns, for each role, where it is not a usual one. See docs/your-data.md.
+        encoding: Of a text file.
+        sheet: Of a workbook that has several.
+        first_label: Whether labels count from 0 or 1, if they do not show it.
+        split: Whether to divide the rows for training.
+        validation_share: The share of the training rows that chooses checkpoints.
+        test_share: The share that is held out, if no labelled dev or test file is there.
+        folds: The number of folds of a cross-validation.
+        fold: The one that is held out, from 0.
+        split_seed: Decides which rows are held out.
+
+    >>> rows = [{"question": "What melts?", "choices": ["Rock", "Ice", "Wood"], "answer": "B"}]
+    >>> read_choices(rows, split=False).evaluation["test"][0].label
+    1
+    """
+    division, name = Division(split, validation_share, test_share, folds, fold, split_seed), name_of(path, "choices")
+    reader = Reader(CHOICES.mapped(columns), encoding, sheet)
+    records = reader.load(tables := reader.tables(path))
+    parts, fields, notes = _choices_from(records, first_label)
+    if split and (training := next(iter(parts))) and (len(parts) == 1 or training == "train"):
+        require_labels(records[training], [row.grades for row in parts[training]])
+    splits, dividing = division.apply(name, parts, lambda row: row.cluster)
+    notes += [*file_note(path, tables), *dividing, *unscored_notes(splits)]
+    train = tuple(row for row in splits.pop("train", ()) if row.grades)
+    evaluation = {part: tuple(rows) for part, rows in sorted(splits.items())}
+    return StoryCorpus(name, "real", train, evaluation, tuple(notes), fields, division.digest(parts))
+
+
+@raw_rows_of(read_choices)
+def _raw_rows(data: Mapping[str, Any]) -> Cases:
+    reader = Reader(CHOICES.mapped(data["columns"]), data["encoding"], data["sheet"])
+    records = reader.load(tables := reader.tables(data["path"]))
+    parts, _, notes = _choices_from(records, data["first_label"])
+    splits = {
+        part: [row.case(Path(record.where).name) for row, record in zip(rows, records[part], strict=True)]
+        for part, rows in parts.items()
+    }
+    return Cases(name_of(data["path"], "choices"), "real", PARTS, splits, notes + file_note(data["path"], tables))
+
+
+def context_and_question(record: Record) -> tuple[str, str]:
+    """A question that stands alone is the candidates' context."""
+    context, question = record.optional("context"), record.optional("question")
+    return (context, question) if "context" in record.columns else (question, "")
+
+
+def _choices_from(
+    records: Mapping[str, Sequence[Record]], first_label: int | None
+) -> tuple[dict[str, list[Choice]], tuple[str, ...], list[str]]:
+    """Each split's rows, the fields that they have, and notes."""
+    every, labels = [record for rows in records.values() for record in rows], labels_by_split(records)
+    candidates, texts = list(map(candidates_of, every)), list(map(context_and_question, every))
+    questions = list(map(Question, every, candidates, (label for part in labels.values() for label in part)))
+    indices, notes = chosen_indices(questions, first_label)
+    contexts, rest = [text[0] for text in texts], [(t[1], *own) for t, own in zip(texts, candidates, strict=True)]
+    # Files often number their rows from 0 each, and an id says which example it is in a comparison of runs.
+    ids = unique_ids([r.optional("id") or fingerprint([c, *t]) for r, c, t in zip(every, contexts, rest, strict=True)])
+    clusters = clusters_of([record.optional("cluster") for record in every], contexts, rest)
+    rows = (
+        Choice(id, *text, own, None if index is None else one_hot(index, len(own)), cluster)
+        for id, text, own, index, cluster in zip(ids, texts, candidates, indices, clusters, strict=True)
+    )
+    fields = ("context", "question") if any(text[1] for text in texts) else ("context",) if any(contexts) else ()
+    if not fields:
+        notes.append("There is no context: the candidates are all that a model sees. data.columns.context names one.")
+    return {part: [next(rows) for _ in some] for part, some in records.items()}, fields, notes + column_note(every)

@@ -1,0 +1,59 @@
+"""Stories and choices as questions to a language model."""
+
+from collections.abc import Sequence
+
+from imsl.abductive.config import StoryConfig
+from imsl.abductive.stories import OBSERVATIONS, Story
+from imsl.abductive.task import StoryTask
+from imsl.prompting.likelihood import LikelihoodConfig, LikelihoodTask
+from imsl.prompting.server import ServedConfig, ServerTask
+from imsl.prompting.task import PromptedConfig, PromptedTask
+from imsl.prompting.templates import Question, Wording
+
+# A story is scored by all that follows its start, since a hypothesis must also explain the end.
+OF_STORIES = Wording("{obs1}", "{option} {obs2}", "Beginning: {obs1}\nEnd: {obs2}\nWhat happened in between?")
+OF_CHOICES = Wording("{context}\n{question}\nAnswer:", "{option}", "{context}\n{question}")
+
+
+class PromptedStoryConfig(PromptedConfig, StoryConfig):
+    pass
+
+
+class PromptedStories(PromptedTask, StoryTask):
+    config: PromptedStoryConfig
+
+    @property
+    def is_of_stories(self) -> bool:
+        return self.data.corpus.fields == OBSERVATIONS
+
+    def question(self, example: Story) -> Question:
+        names = OBSERVATIONS if self.is_of_stories else ("context", "question")
+        return Question(dict(zip(names, (example.obs1, example.obs2), strict=True)), example.hypotheses, example.label)
+
+    @property
+    def wording(self) -> Wording:
+        return OF_STORIES if self.is_of_stories else OF_CHOICES
+
+    @property
+    def training_examples(self) -> Sequence[Story]:
+        return self.data.corpus.train
+
+    def unused_keys(self) -> dict[str, str]:
+        unused = dict.fromkeys(["nli", "stories"], "the model reads the prompt")
+        return super().unused_keys() | unused | {"prompt.words": "the options are the candidates"}
+
+
+class StoryLikelihoodConfig(LikelihoodConfig, PromptedStoryConfig):
+    pass
+
+
+class StoryServedConfig(ServedConfig, PromptedStoryConfig):
+    pass
+
+
+class StoryLikelihoodTask(LikelihoodTask, PromptedStories):
+    config: StoryLikelihoodConfig
+
+
+class StoryServerTask(ServerTask, PromptedStories):
+    config: StoryServedConfig

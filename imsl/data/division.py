@@ -1,0 +1,162 @@
+"""Dividing a user's choices or texts into splits or folds. A cluster stays whole, and the rows' order has no say."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from imsl.data.cases import comparison_key
+from imsl.data.files import fingerprint
+from imsl.data.folds import MOST_FOLDS
+from imsl.data.protocols import AnyRow
+from imsl.data.splits import shuffled
+from imsl.data.tables.labels import UNLABELLED, unlabelled_note
+from imsl.errors import InputError
+
+Folds = Annotated[int, Field(strict=True, ge=2, le=MOST_FOLDS)]
+DEFAULT_VALIDATION_SHARE = 0.1
+# A first text that so many rows share is an instruction, such as "Which is likelier?", and does not tie them together.
+INSTRUCTION_SHARE, INSTRUCTION_ROWS = 0.2, 10
+ClusterOf = Callable[[Any], str]
+
+
+def clusters_of(given: Sequence[str], first_texts: Sequence[str], other_texts: Sequence[Sequence[str]]) -> list[str]:
+    """For each row, what it shares with those that depend on it: the user's cluster, or else its first text."""
+    keys = list(map(comparison_key, first_texts))
+    counts, most = Counter(keys), max(INSTRUCTION_ROWS, INSTRUCTION_SHARE * len(keys))
+    return [
+        own or fingerprint(key if key and counts[key] <= most else [key, *sorted(map(comparison_key, others))])
+        for own, key, others in zip(given, keys, other_texts, strict=True)
+    ]
+
+
+def headline_of(splits: Mapping[str, Sequence[AnyRow]]) -> str:
+    """The split that tables report."""
+    present = [name for name in ("test", "dev") if name in splits]
+    return next((name for name in present if _labelled(splits[name])), present[0])
+
+
+@dataclass(frozen=True)
+class Division:
+    """The keys of `data` that divide it. conf/data/texts.yaml says what each means."""
+
+    split: bool
+    validation_share: float | None
+    test_share: float
+    folds: int | None
+    fold: int | None
+    seed: int
+
+    def __post_init__(self) -> None:
+        if self.folds is None and self.fold is not None:
+            raise InputError("data.fold needs data.folds, the number of folds.")
+        if self.folds is not None and not self.split:
+            raise InputError("data.folds has no effect where nothing is trained, or with data.split=false.")
+        if self.folds is not None and self.fold not in range(self.folds):
+            raise InputError(f"One job takes one fold. Give data.fold, from 0 to {self.folds - 1}.")
+
+    def digest(self, tables: Mapping[str, Sequence[Any]]) -> str:
+        """Of the examples and of how they are divided. All the folds of a cross-validation share it."""
+        rows = {name: sorted(map(repr, examples)) for name, examples in tables.items()}
+        return fingerprint([rows, repr(replace(self, fold=self.fold and 0))])
+
+    def apply(
+        self, name: str, tables: Mapping[str, Sequence[AnyRow]], cluster: ClusterOf
+    ) -> tuple[dict[str, Sequence[AnyRow]], list[str]]:
+        """The splits, and notes on how they came about. `tables` are the files, by split."""
+        is_single = len(tables) == 1
+        if not self.split and is_single:
+            return {"test": next(iter(tables.values()))}, []
+        if not self.split:
+            return dict(tables), ["The rows of train are not scored."] if "train" in tables else []
+        if not is_single and (self.folds or "train" not in tables):
+            fault = "has splits already, and data.folds divides one table" if self.folds else "has no train split"
+            raise InputError(f"{name} {fault}. Give a single file, which is then divided.")
+        rows = next(iter(tables.values())) if is_single else tables["train"]
+        splits = {} if is_single else {split: part for split, part in tables.items() if split != "train"}
+        training, notes = _labelled(rows), _overlap_notes(rows, splits, cluster)
+        if self.folds:
+            training, splits["test"] = _fold(name, training, cluster, self.folds, self.fold or 0, self.seed)
+            notes.append(f"Each of {self.folds} folds is held out in turn. Rows of one cluster share their fold.")
+        elif not any(map(_labelled, splits.values())):
+            if len(splits) == 2:
+                raise InputError("Neither dev nor test has labels. Label one of them, or take dev out of the folder.")
+            held = "dev" if "test" in splits else "test"
+            training, splits[held] = _hold_out(name, training, cluster, self.test_share, self.seed)
+            notes.append(f"{len(splits[held]):,} of {len(rows):,} rows are held out for {held}, by cluster.")
+        if self.validation_share is None and len(splits) == 2 and all(map(_labelled, splits.values())):
+            splits["validation"] = _labelled(splits["dev"])
+            notes.append("Checkpoints are chosen on dev, so only test gives an unbiased figure.")
+        elif share := DEFAULT_VALIDATION_SHARE if self.validation_share is None else self.validation_share:
+            training, splits["validation"] = _hold_out(name, training, cluster, share, self.seed)
+        if unlabelled := [row for row in rows if row.label is None]:
+            splits[UNLABELLED] = unlabelled
+            notes.append(unlabelled_note(len(unlabelled)))
+        return {"train": training, **splits}, notes
+
+
+def unscored_notes(splits: Mapping[str, Sequence[AnyRow]]) -> list[str]:
+    counts = {name: len(splits[name]) - len(_labelled(splits[name])) for name in ("dev", "test") if name in splits}
+    return [
+        f"{count:,} of {len(splits[name]):,} {name} rows have no label. They are predicted, and not scored."
+        for name, count in counts.items()
+        if count
+    ]
+
+
+def _labelled(rows: Sequence[AnyRow]) -> list[AnyRow]:
+    return [row for row in rows if row.label is not None]
+
+
+def _overlap_notes(training: Sequence[AnyRow], splits: Mapping[str, Sequence[AnyRow]], cluster: ClusterOf) -> list[str]:
+    seen = set(map(cluster, training))
+    counts = {name: sum(cluster(row) in seen for row in rows) for name, rows in splits.items()}
+    return [
+        f"{count:,} of {len(splits[name]):,} {name} rows share their cluster with train. `imsl audit` shows them."
+        for name, count in counts.items()
+        if count
+    ]
+
+
+def _sizes_by_label(name: str, rows: Sequence[AnyRow], cluster: ClusterOf, seed: int, fewest: int) -> dict[str, int]:
+    """The clusters' sizes, label by label and else at random. Dealing them out in this order stratifies."""
+    labels = defaultdict(list)
+    for row in rows:
+        labels[cluster(row)].append(row.label or 0)
+    if len(labels) < fewest:
+        raise InputError(
+            f"{name} has {len(labels)} clusters of labelled rows to divide, and needs {fewest}. Rows that share their "
+            "first text are one cluster. Give more rows, or name a column of clusters as data.columns.cluster."
+        )
+    return {key: len(labels[key]) for key in sorted(shuffled(labels, f"{seed} "), key=lambda key: min(labels[key]))}
+
+
+def _apart(rows: Sequence[AnyRow], cluster: ClusterOf, held: set[str]) -> tuple[list[AnyRow], list[AnyRow]]:
+    return [row for row in rows if cluster(row) not in held], [row for row in rows if cluster(row) in held]
+
+
+def _hold_out(
+    name: str, rows: Sequence[AnyRow], cluster: ClusterOf, share: float, seed: int
+) -> tuple[list[AnyRow], list[AnyRow]]:
+    sizes, held, taken, seen = _sizes_by_label(name, rows, cluster, seed, 2), set[str](), 0, 0
+    for key, size in sizes.items():
+        seen += size
+        if taken + size / 2 < share * seen:
+            held.add(key)
+            taken += size
+    return _apart(rows, cluster, held or {min(sizes, key=sizes.__getitem__)})
+
+
+def _fold(
+    name: str, rows: Sequence[AnyRow], cluster: ClusterOf, folds: int, fold: int, seed: int
+) -> tuple[list[AnyRow], list[AnyRow]]:
+    loads, held = [(0, number) for number in range(folds)], set()
+    for key, size in _sizes_by_label(name, rows, cluster, seed, folds).items():
+        load, smallest = loads[0]
+        heapq.heapreplace(loads, (load + size, smallest))
+        if smallest == fold:
+            held.add(key)
+    return _apart(rows, cluster, held)

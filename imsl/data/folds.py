@@ -1,0 +1,55 @@
+"""The folds of a cross-validation as one run, in which each example has the prediction of the fold that held it out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from imsl.data.files import fingerprint
+from imsl.data.runs import Prediction, Run
+
+HELD_OUT, MOST_FOLDS = "test", 100
+
+
+@dataclass(frozen=True)
+class PooledRun(Run):
+    """Its path is the first fold's, and its metrics are the folds' means, weighted by their sizes."""
+
+    folds: tuple[Run, ...] = ()
+
+    def prediction_names(self) -> list[str]:
+        shared = set.intersection(*(set(fold.prediction_names()) for fold in self.folds))
+        return sorted(name for name in shared if name.partition(".")[0] == HELD_OUT)
+
+    def predictions(self, name: str) -> list[Prediction]:
+        return [prediction for fold in self.folds for prediction in fold.predictions(name)]
+
+
+def pool_folds(runs: Iterable[Run]) -> list[Run]:
+    """The runs, with one in place of the folds of each cross-validation and seed. It is finished once they all are."""
+    others, groups, variants = [], defaultdict[object, dict[int, Run]](dict), dict[str, str]()
+    for run in sorted(runs, key=lambda run: run.status != "finished"):
+        data = run.config.get("data") or {}
+        if data.get("fold") is None or run.config.get("model_path"):  # a probe of one fold's model stands alone
+            others.append(run)
+            continue
+        # A run that has not finished does not know its variant yet.
+        config = fingerprint({**run.config, "data": {**data, "fold": None}})
+        variant = run.record.get("variant") or variants.get(config, config)
+        variants.setdefault(config, variant)
+        groups[variant, run.config["seed"]].setdefault(data["fold"], run)
+    return others + [_pooled([folds[number] for number in sorted(folds)]) for folds in groups.values()]
+
+
+def _pooled(folds: Sequence[Run]) -> PooledRun:
+    finished = tuple(fold for fold in folds if fold.status == "finished")
+    first = (finished or folds)[0]
+    config, wanted = {**first.config, "data": {**first.config["data"], "fold": None}}, first.config["data"]["folds"]
+    if len(finished) < wanted:
+        record = {**first.record, "status": "unfinished", "error": f"{len(finished)} of {wanted} folds have finished"}
+        return PooledRun(first.path, config, record, {}, tuple(folds))
+    sizes = [fold.record["data"]["counts"].get(HELD_OUT, 0) for fold in finished]
+    keys = [key for key in first.metrics if key.startswith(HELD_OUT) and all(key in fold.metrics for fold in finished)]
+    metrics = {key: fmean([fold.metrics[key] for fold in finished], sizes) for key in keys}
+    data = {**first.record["data"], "counts": {**first.record["data"]["counts"], HELD_OUT: sum(sizes)}}
+    return PooledRun(first.path, config, {**first.record, "data": data}, metrics, finished)

@@ -1,0 +1,100 @@
+"""Labels that name one of any number of classes, in the spellings of public corpora."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from imsl.data.rows import column_key
+from imsl.data.tables.columns import Record
+from imsl.data.tables.labels import as_number
+from imsl.errors import InputError
+
+MOST_CLASSES = 1_000
+UNLABELLED_MARKS = ("-", "–", "—", "−", "-1", "NA", "NaN", "null", "hidden")
+_SPELLINGS = {
+    "entailment": ("entails", "entailed", "entail"),
+    "contradiction": ("contradicts", "contradictory", "contradict"),
+    "non_entailment": ("nonentailment", "notentailment", "notentailed", "noentailment"),
+    "positive": ("pos",),
+    "negative": ("neg",),
+    "neutral": ("neu",),
+}
+_USUAL = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
+_INITIALS = {"e": "entailment", "n": "neutral", "c": "contradiction"}  # ANLI's
+
+
+class Classes(NamedTuple):
+    names: tuple[str, ...]
+    labels: dict[str, list[int | None]]  # by split, each row's index in `names`
+    notes: list[str]
+
+
+def class_key(label: str) -> str:
+    """Equal for two spellings of one class, such as `Entails` and `entailment`, or `1` and `1.0`."""
+    if (number := as_number(label)) is not None:
+        return f"{number + 0:.15g}"
+    # Signs tell classes apart, as in A+ and A-, or C++ and C#.
+    signs = "".join(sign for sign in label if sign in "+#<>%*") + "-" * label.endswith("-")
+    return _USUAL.get(key := column_key(label), key) + (signs if key != label.casefold() else "")
+
+
+def read_classes(
+    records: Mapping[str, Sequence[Record]], names: Sequence[Any] | None, unlabelled: Sequence[Any] | None
+) -> Classes:
+    """`names` are those of the numbered labels. `unlabelled` replaces the usual marks of a row without a label."""
+    cells = {split: [record.optional("label") for record in rows] for split, rows in records.items()}
+    counts = Counter(cell for some in cells.values() for cell in some if cell)
+    keys = {cell: class_key(cell) for cell in counts}
+    if set(keys.values()) == set(_INITIALS):
+        keys = {cell: _INITIALS[key] for cell, key in keys.items()}
+    marks = {class_key(str(mark)) for mark in (UNLABELLED_MARKS if unlabelled is None else unlabelled)}
+    if unlabelled is None:
+        _require_clear_minus_one(cells, keys, marks)
+    first_rows = {c: r for split in records for c, r in reversed([*zip(cells[split], records[split], strict=True)])}
+    spelt: dict[str, str] = {}  # each class's commonest spelling
+    for cell in sorted((cell for cell in counts if keys[cell] not in marks), key=lambda cell: (-counts[cell], cell)):
+        number = as_number(cell)
+        if (number is not None and not number.is_integer()) or len(spelt) == MOST_CLASSES:
+            raise InputError(
+                f"{first_rows[cell].where}: the label {cell[:40]!r} is no class. Classes are names or whole numbers, "
+                f"{MOST_CLASSES:,} at most. Name the column that holds them with data.columns.label=NAME."
+            )
+        spelt.setdefault(keys[cell], keys[cell] if number is not None or keys[cell] in _SPELLINGS else cell)
+    order = sorted(spelt, key=lambda key: (as_number(key) is None, as_number(key) or 0, key))
+    index_of = {key: index for index, key in enumerate(order)}
+    if names is not None:
+        index_of = _numbered(order, list(map(str, names)), {keys[cell]: first_rows[cell] for cell in keys})
+    classes = tuple(map(str, names)) if names is not None else tuple(spelt[key] for key in order)
+    labels = {split: [index_of.get(keys.get(cell, "")) for cell in some] for split, some in cells.items()}
+    notes = [f"The {len(classes)} classes: {', '.join(classes[:20])}{', …' * (len(classes) > 20)}."] if classes else []
+    if marked := sorted(cell for cell in counts if keys[cell] in marks):
+        notes.append(f"These mean that a row has no label: {', '.join(marked)}. data.unlabelled=[] makes them classes.")
+    return Classes(classes, labels, notes)
+
+
+def _require_clear_minus_one(cells: Mapping[str, Sequence[str]], keys: Mapping[str, str], marks: set[str]) -> None:
+    """Beside 0, 1 and 2 it is the hub's mark. Beside only 0 and 1, or beside -2, it may be a point of a scale."""
+    for some in cells.values():
+        present = {keys[cell] for cell in set(some) - {""}}
+        numbers = {number for key in present - marks if (number := as_number(key)) is not None}
+        if "-1" in present and numbers and (numbers <= {0, 1} or min(numbers) < 0):
+            raise InputError(
+                "The label -1 could be a class, or mean that a row has no label. "
+                "If it is a class, set data.unlabelled=[]. If not, set data.unlabelled=[-1]."
+            )
+
+
+def _numbered(order: Sequence[str], names: Sequence[str], rows: Mapping[str, Record]) -> dict[str, int]:
+    """The index in `names` of each label: by its name, its rank if all occur, or else its number from 0."""
+    known = {class_key(name): index for index, name in enumerate(names)}
+    if len(known) < max(2, len(names)):
+        raise InputError("data.label_names needs two names or more, each once.")
+    if known.keys() >= set(order):
+        return known
+    numbers = [key for key in order if as_number(key) is not None]
+    known |= {
+        key: index for index, key in enumerate(numbers if len(numbers) == len(names) else map(str, known.values()))
+    }
+    if stray := next((key for key in order if key not in known), None):
+        raise InputError(f"{rows[stray].where}: the label {stray[:40]!r} is not among data.label_names. Add its name.")
+    return known

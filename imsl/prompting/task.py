@@ -1,0 +1,74 @@
+"""What the systems that prompt a language model share. A study supplies its examples as questions."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from imsl.config.schema import JobConfig
+from imsl.data.runs import Prediction
+from imsl.data.splits import shuffled
+from imsl.errors import InputError
+from imsl.prompting.answers import language_model_metrics
+from imsl.prompting.templates import Prompt, PromptConfig, Prompter, Question, Wording
+from imsl.training.task import Task
+
+
+class PromptedConfig(JobConfig):
+    prompt: PromptConfig
+
+
+class PromptedTask(Task):
+    config: PromptedConfig
+    replies = False  # whether the model answers in words, and not by the likelihood of each option
+
+    @abstractmethod
+    def question(self, example: Any) -> Question: ...
+
+    @property
+    @abstractmethod
+    def wording(self) -> Wording: ...
+
+    @property
+    @abstractmethod
+    def training_examples(self) -> Sequence[Any]:
+        """Those that solved examples may be drawn from."""
+
+    @cached_property
+    def prompter(self) -> Prompter:
+        wanted = self.config.prompt.examples
+        pool = [example for example in self.training_examples if example.label is not None] if wanted else []
+        if len(pool) < wanted:
+            raise InputError(
+                f"prompt.examples={wanted} are drawn from the training rows, and there are {len(pool):,}. "
+                "Give a folder with a train file, or divide one file with data.split=true."
+            )
+        drawn = shuffled(pool, f"{self.config.seed} ", lambda example: repr(self.question(example)))[:wanted]
+        return Prompter.of(self.config.prompt, self.wording, list(map(self.question, drawn)), self.replies)
+
+    @cached_property
+    def questions(self) -> dict[str, list[Question]]:
+        return {name: list(map(self.question, examples)) for name, examples in self.data.evaluation.items()}
+
+    @cached_property
+    def prompts(self) -> dict[str, list[list[Prompt]]]:
+        """By split and example, one for each rotation of its options."""
+        return {name: list(map(self.prompter.prompts, questions)) for name, questions in self.questions.items()}
+
+    def figures(self, predictions: Sequence[Prediction]) -> dict[str, float]:
+        return language_model_metrics(predictions, bool(self.data.summary.classes))
+
+    def check(self) -> None:
+        super().check()
+        self.prompter.check([question for questions in self.questions.values() for question in questions])
+
+    def notes(self) -> list[str]:
+        shown = self.prompter.template + self.prompter.answer
+        questions = next(iter(self.questions.values()))
+        unshown = [
+            n for n in self.data.summary.fields if f"{{{n}}}" not in shown and any(q.fields[n] for q in questions)
+        ]
+        return super().notes() + ([f"The prompt does not show the model: {', '.join(unshown)}."] if unshown else [])
+
+    def other_inputs(self) -> Mapping[str, Any]:
+        return {**super().other_inputs(), "template": self.prompter.template}
