@@ -56,7 +56,7 @@ class IdiomPair:
     subset: str = ""
     cluster: str = ""
     meaning: str | None = None
-    origin: str = field(default="", compare=False)
+    origin: str = field(default="", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for text, spans in zip(self.texts, self.spans, strict=True):

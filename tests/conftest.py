@@ -85,7 +85,8 @@ def quick(tiny_model):
         # The whole model with its own dropout, and the same arithmetic on every CPU.
         defaults += ["backbone.dropout=null", "trainer.precision=32-true"]
         lines = [str(line) for line in given]
-        if not any(re.match(r"tuning.method=|system=(bart|mistral|pier|majority)", line) for line in lines):
+        has_own_tuning = r"tuning.method=|system=(bart|mistral|pier|majority|classifier)|data=(texts|pairs)"
+        if not any(re.match(has_own_tuning, line) for line in lines):
             defaults.append("++preset.tuning=full")
         has_no_model = any(re.match("system=majority$|init=", line) for line in lines)
         model = [] if has_no_model else [f"backbone.name={tiny_model()}"]

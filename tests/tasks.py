@@ -10,7 +10,7 @@ from imsl.training.task import open_task
 
 
 def job_of(overrides):
-    return check(Composer(Invocation(), "train", has_gpu=lambda: False).job(overrides))
+    return check(Composer(Invocation(overrides), "train", has_gpu=lambda: False).jobs()[0])
 
 
 def task_of(overrides):

@@ -45,6 +45,8 @@ class StoryTask(Task):
 
     def stand_ins(self) -> list[str]:
         sentences, corpus = super().stand_ins(), self.data.corpus
+        if self.config.is_probe and not self.saved:  # the training rows play no part
+            return sentences
         rows = len(corpus.train) + len(corpus.evaluation.get("validation", ()))
         if self.config.data.name == "art" and corpus.source == "real" and rows < ART_TRAINING_ROWS:
             sentences.append(f"{corpus.label} has {rows:,} of ART's {ART_TRAINING_ROWS:,} training rows.")

@@ -62,7 +62,9 @@ def load_config(name: str) -> PretrainedConfig:
 def _config(name: str) -> PretrainedConfig:
     with loading(name) as options:
         if adapter := _adapter(name):
-            adapter.adapt(config := load_config(adapter.base))
+            # PEFT stores no config, and so no names of classes, but a user may have put one beside the adapter.
+            has_own = _file_of(name, "config.json")
+            adapter.adapt(config := AutoConfig.from_pretrained(has_own) if has_own else load_config(adapter.base))
             return config
         return AutoConfig.from_pretrained(**options)
 

@@ -65,7 +65,8 @@ class Server:
         replies = self.known(prompts)
         waiting = [prompt for prompt in prompts if prompt.turns not in replies]
         if waiting and not replies:  # alone, so that a wrong address, key or model costs one request
-            replies[waiting[0].turns] = self._reply(waiting.pop(0), may_refuse=False)
+            first = waiting.pop(0)
+            replies[first.turns] = self._reply(first, may_refuse=False)
         pool = ThreadPoolExecutor(self.config.concurrency)
         try:
             futures = {pool.submit(self._reply, prompt, may_refuse=True): prompt.turns for prompt in waiting}

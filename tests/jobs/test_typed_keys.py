@@ -31,7 +31,10 @@ MODELS = {
     **dict.fromkeys(["mistral", "mistral_ft", "mistral_likelihood", "mistral_lora"], "mistral"),
     "gpt": "gpt2",
     "majority": None,
-    "predictor": None,
+    **dict.fromkeys(["classifier", "multiple_choice"], "bert"),
+    "probe_choices": "bert-nli",
+    **dict.fromkeys(["likelihood", "likelihood_texts"], "llama"),
+    **dict.fromkeys(["predictor", "predictor_choices", "server", "server_texts"]),
 }
 VARIATIONS = [
     ("imsl", "roberta-nli", ["tuning.method=top"]),
@@ -48,6 +51,10 @@ READ_IN_VAIN = {"tuning.dropout", "optimizer.lr", "optimizer.head_lr", "backbone
 
 def constant(pairs):
     return [0.5] * len(pairs)
+
+
+def equal_scores(questions):
+    return [[0] * len(candidates) for _, _, candidates in questions]
 
 
 @contextmanager
@@ -80,7 +87,8 @@ def recording(config):
 def build_everything(task, folder):
     task.extra_files()
     if not isinstance(task, ModelTask):
-        task.predict()
+        with patch("openai.OpenAI"):
+            task.predict()
         return
     task.earlier_stage()
     with patch("context_probe.stages.chain.SavedModel.open"), patch("context_probe.stages.chain.restore") as restore:
@@ -114,7 +122,10 @@ def test_every_key_is_read_by_what_is_built_or_refused(tiny_model, tmp_path, sys
     own = {
         "mhka": [f"knowledge.generator={tiny_model('t5')}", "knowledge.relations=[xWant]", "stories.max_stories=4"],
         "pier": [f"pier.definition_encoder={tiny_model('bert')}"],
-        "probe": ["model=any"],
+        **{name: ["model=any"] for name in ("probe", "probe_choices")},
+        **{name: ["model=any", "server.url=http://127.0.0.1:9/v1", "limit=2"] for name in ("server", "server_texts")},
+        "likelihood_texts": ["data=impli"],
+        "predictor_choices": [f"predictor._target_={__name__}.equal_scores"],
         "predictor": [f"predictor._target_={__name__}.constant"],
     }
     model = [f"backbone.name={tiny_model(kind)}"] if kind else []

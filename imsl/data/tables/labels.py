@@ -136,8 +136,20 @@ def chosen_indices(questions: Sequence[Question], first_label: int | None) -> tu
             return [q.candidates.index(q.label) if q.label else None for q in questions], []
     elif not are_texts:
         questions = [replace(question, candidates=[""] * len(question.candidates)) for question in questions]
+    elif odd := next((q for q in labelled if _key(q.label) in _other_letters(q)), None):
+        raise InputError(
+            f"{odd.record.where}: the label {odd.label} is both a letter and another of the candidates. "
+            "Write labels as numbers."
+        )
     first, notes = first_number(questions, first_label)
     return [chosen_index(question, first) for question in questions], notes
+
+
+def _other_letters(question: Question) -> set[str]:
+    """Those of the places where the label's text does not stand."""
+    return {
+        letter for letter, text in zip(ascii_lowercase, question.candidates, strict=False) if text != question.label
+    }
 
 
 def _is_place(question: Question) -> bool:

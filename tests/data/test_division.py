@@ -1,0 +1,73 @@
+"""Splits, folds and changes to a field keep clusters apart, and do not depend on the order of the rows."""
+
+import random
+from collections import Counter
+from typing import NamedTuple
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from imsl.data.division import Division, clusters_of
+from imsl.data.fields import FieldChange
+from imsl.errors import InputError
+
+seeded = settings(derandomize=True, max_examples=60, deadline=None)
+
+
+class Example(NamedTuple):
+    id: str
+    label: int | None
+    cluster: str
+
+
+def divided(tables, folds=None, fold=None, validation=0.0):
+    return Division(True, validation, 0.2, folds, fold, 0).apply("mine", tables, lambda row: row.cluster)[0]
+
+
+@seeded
+@given(st.lists(st.integers(1, 5), min_size=8, max_size=30), st.integers(2, 4), st.randoms())
+def test_each_row_is_held_out_by_one_fold_that_never_trains_on_its_cluster(sizes, folds, chance):
+    rows = [Example(f"{c}-{n}", (c + n) % 3, str(c)) for c, size in enumerate(sizes) for n in range(size)]
+    held = Counter()
+    for fold in range(folds):
+        splits = divided({"all": rows}, folds, fold, validation=0.2)
+        clusters = [{row.cluster for row in part} for part in splits.values()]
+        assert all(clusters) and sum(map(len, clusters)) == len(sizes) and sum(map(len, splits.values())) == len(rows)
+        again = divided({"all": chance.sample(rows, len(rows))}, folds, fold, validation=0.2)
+        assert {name: set(part) for name, part in again.items()} == {name: set(part) for name, part in splits.items()}
+        held.update(splits["test"])
+    assert held == Counter(rows)
+
+
+def test_a_rare_class_is_spread_over_the_folds_and_the_held_out_rows():
+    rows = [Example(str(n), int(n < 10), str(n)) for n in range(100)]
+    parts = [divided({"all": rows}, 5, fold)["test"] for fold in range(5)] + [divided({"all": rows})["test"]]
+    assert [Counter(row.label for row in part) for part in parts] == [{0: 18, 1: 2}] * 6
+
+
+def test_the_split_that_is_reported_never_chooses_the_checkpoint():
+    train, dev, test = ([Example(f"{name}{n}", n % 2, f"{name}{n}") for n in range(20)] for name in "abc")
+    assert divided({"train": train, "dev": dev, "test": test}, validation=None)["validation"] == dev
+    hidden = [row._replace(label=None) for row in test]
+    assert set(divided({"train": train, "dev": dev, "test": hidden}, validation=None)["validation"]) < set(train)
+    with pytest.raises(InputError, match="has splits already"):
+        divided({"train": train, "test": test}, 2, 0)
+
+
+def test_an_instruction_that_most_rows_share_does_not_make_them_one_cluster():
+    firsts = ["Which is likelier?"] * 30 + ["A passage.", "a passage", ""]
+    clusters = clusters_of([""] * 33, firsts, [[str(n)] for n in range(33)])
+    assert len(set(clusters)) == 32 and clusters[30] == clusters[31]
+
+
+@seeded
+@given(st.lists(st.tuples(st.sampled_from("abcdef"), st.sampled_from("wxyz")), min_size=1, max_size=20))
+def test_a_swap_takes_a_text_that_the_example_s_own_cluster_lacks(rows):
+    def swapped(rows):
+        return dict(zip(rows, FieldChange("swap", "text").apply(*zip(*rows, strict=True), seed=0), strict=True))
+
+    for (_, cluster), new in swapped(rows).items():
+        foreign = {text for text, _ in rows} - {text for text, own in rows if own == cluster}
+        assert new in foreign if foreign else new is None
+    assert swapped(rows) == swapped(random.Random(0).sample(rows, len(rows)))

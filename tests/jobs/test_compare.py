@@ -1,0 +1,115 @@
+"""Cross-validation, and `imsl compare`."""
+
+import shutil
+
+import pytest
+
+from imsl.data.folds import pool_folds
+from imsl.data.runs import Prediction, find_runs
+from imsl.report.comparison import ensemble
+from tests.tables import read, write
+from tests.user_files import choice_rows, text_rows
+
+ROWS = choice_rows(60)
+
+
+def reads_the_context(questions):
+    return [[float(text[6:-1] in context) for text in candidates] for context, _, candidates in questions]
+
+
+def takes_the_first(questions):
+    return [[-place for place in range(len(candidates))] for _, _, candidates in questions]
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return ["data=choices", f"data.path={write(tmp_path_factory.mktemp('choices') / 'mine.jsonl', ROWS)}"]
+
+
+@pytest.fixture(scope="module")
+def folds(imsl, quick, data, tmp_path_factory):
+    output = tmp_path_factory.mktemp("folds")
+    sweep = "data.folds=2", "perturbation=none,remove_context", "seed=0,1", "trainer.max_steps=1", f"output={output}"
+    assert imsl("train", "-m", *quick(*data, *sweep)) == 0
+    return output
+
+
+@pytest.fixture
+def own_method(imsl, data, tmp_path):
+    def run(name, *keys):
+        keys = (*(keys or data), f"predictor._target_={__name__}.{name}", "conditions=[]", "logger=csv")
+        assert imsl("probe", "system=predictor", *keys, f"output={tmp_path / name}") == 0
+        return tmp_path / name
+
+    return run
+
+
+def test_folds_are_pooled_so_that_each_example_counts_once(folds):
+    runs = find_runs(folds)
+    pooled = pool_folds(runs)
+    assert (len(runs), len(pooled), len({run.record["variant"] for run in runs})) == (8, 4, 2)
+    for run in pooled:
+        predictions = run.predictions("test")
+        assert len({p.id for p in predictions}) == len(predictions) == 60
+        assert run.metrics["test/accuracy"] == pytest.approx(sum(p.correct for p in predictions) / 60)
+
+
+def test_a_cross_validation_that_lacks_a_fold_gives_no_figure(imsl, folds, tmp_path, capsys):
+    shutil.copytree(find_runs(folds)[0].path, tmp_path / "runs" / "one")
+    assert imsl("report", f"runs={tmp_path / 'runs'}") == 0
+    shown = capsys.readouterr().out
+    assert "1 of 2 folds have finished" in shown and "Accuracy" not in shown
+
+
+def test_one_table_has_the_sweep_its_ensembles_and_a_verdict_on_an_own_method(imsl, folds, own_method, tmp_path):
+    mine = own_method("reads_the_context")
+    assert imsl("compare", f"runs=[{folds},{mine}]", f"output={tmp_path / 'out'}") == 0
+    rows = {row["System"]: row for row in read(tmp_path / "out/tables/comparison.csv")}
+    without, own = "imsl, trained under remove_context", f"{__name__}.reads_the_context"
+    assert [*rows] == ["imsl", "imsl, ensemble", without, f"{without}, ensemble", own, "The best constant answer"]
+    verdicts = [rows[name]["Against the baseline, verdict"] for name in ("imsl", without, own)]
+    assert verdicts == ["baseline", "no clear difference", "better"]
+    seeds = [r.metrics for r in pool_folds(find_runs(folds)) if r.record["data"]["condition"]]
+    expected = 50 * sum(metrics["test.remove_context/accuracy"] for metrics in seeds)
+    assert float(rows[without]["Accuracy, measured"]) == pytest.approx(expected, abs=1e-3)
+    lead = 100 - float(rows["imsl"]["Accuracy, measured"])
+    assert float(rows[own]["Against the baseline, difference"]) == pytest.approx(lead, abs=1e-3)
+
+
+def test_the_examples_on_which_two_methods_differ_are_listed(imsl, own_method, tmp_path):
+    runs = own_method("reads_the_context"), own_method("takes_the_first")
+    assert imsl("compare", *runs, "baseline=first", f"output={tmp_path / 'out'}") == 0
+    differing = read(tmp_path / "out/differences.csv")
+    assert [row["context"] for row in differing] == [row["context"] for row in ROWS if row["label"]]
+    assert [row["Against the baseline, verdict"] for row in read(tmp_path / "out/tables/comparison.csv")][:2] == [
+        "better",
+        "baseline",
+    ]
+
+
+def test_runs_on_other_examples_are_refused_although_their_ids_agree(imsl, own_method, tmp_path, capsys):
+    def keys(seed):
+        rows = [row | {"id": number} for number, row in enumerate(choice_rows(20, seed))]
+        return "data=choices", f"data.path={write(tmp_path / f'{seed}.jsonl', rows)}"
+
+    first, second = own_method("reads_the_context", *keys(1)), own_method("takes_the_first", *keys(2))
+    assert imsl("compare", first, second, f"output={tmp_path / 'out'}") == 2
+    assert "is not the same one" in capsys.readouterr().err
+    assert imsl("compare", first) == 2 and "needs two" in capsys.readouterr().err
+
+
+def test_models_are_scored_and_meet_a_trained_run_on_its_held_out_rows(imsl, train, tiny_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = "data=texts", f"data.path={write(tmp_path / 'texts.csv', text_rows(60))}"
+    run, models = train(*data, "trainer.max_steps=1"), f"models={tiny_model('bert-nli')},{tiny_model('roberta-nli')}"
+    assert imsl("compare", f"runs={run.path}", models, *data, "logger=csv") == 0
+    rows = read(tmp_path / "comparison/tables/comparison.csv")
+    assert len(rows) == 4 and "Labelled examples: 6." in rows[0]["Setting"]
+
+
+def test_an_ensemble_averages_probabilities_and_not_votes_or_raw_scores():
+    def answer(*seeds, **details):
+        return ensemble({n: [Prediction("a", scores, 0, 1, details)] for n, scores in enumerate(seeds)})[0].prediction
+
+    assert answer((0.55, 0.45), (0.55, 0.45), (0.1, 0.9), subset="b") == 1
+    assert answer((100, 0), (0, 3), (0, 3)) == 1

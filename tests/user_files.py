@@ -1,0 +1,38 @@
+"""Made-up choices and texts whose labels follow from one field, so that a test knows what a model can learn."""
+
+import random
+
+COLOURS = ("red", "green", "blue", "black", "white")
+THINGS = ("car", "house", "dog", "book", "ball", "door", "cake", "boat")
+
+
+def choice_rows(count=40, seed=0):
+    """Two to four candidates. The right one names the context's colour."""
+    chance, rows = random.Random(seed), []
+    for number in range(count):
+        colours, thing = chance.sample(COLOURS, 2 + number % 3), chance.choice(THINGS)
+        label = chance.randrange(len(colours))
+        context = f"On day {number} Zoë's {thing} was {colours[label]}."
+        rows.append({"context": context, "choices": [f"It is {colour}." for colour in colours], "label": label})
+    return rows
+
+
+def in_columns(rows, stem="option"):
+    return [
+        {key: value for key, value in row.items() if key != "choices"}
+        | {f"{stem}{n}": row["choices"][n - 1] if n <= len(row["choices"]) else "" for n in range(1, 5)}
+        for row in rows
+    ]
+
+
+def text_rows(count=45, seed=0):
+    """The premise's colour gives the class, and the hypothesis says nothing."""
+    chance, classes = random.Random(seed), ("entailment", "neutral", "contradiction")
+    return [
+        {
+            "premise": f"On day {number} the {chance.choice(THINGS)} was {COLOURS[number % 3]}.",
+            "hypothesis": f"She saw a {chance.choice(THINGS)}.",
+            "label": classes[number % 3],
+        }
+        for number in range(count)
+    ]
