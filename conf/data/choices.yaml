@@ -1,5 +1,5 @@
 # @package _global_
-# docs/your-data.md explains every key.
+# docs/choices-and-texts.md explains every key.
 study: choices # names the record that gives its exhibits, and loads its models
 stories:
   encoding: question # the context and a candidate are the tokenizer's own pair

@@ -1,5 +1,5 @@
 # @package _global_
-# docs/your-data.md explains every key.
+# docs/choices-and-texts.md explains every key.
 study: texts # names the record that gives its exhibits, and loads its models
 data:
   _target_: context_probe.readers.texts.read_texts # the function that reads the corpus

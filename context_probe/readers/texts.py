@@ -59,7 +59,7 @@ def read_texts(
 
     Args:
         path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
-        columns: Your column, or list of columns, for each role, where it is not a usual one. See docs/your-data.md.
+        columns: Your column, or list of columns, for each role, where it is not a usual one. See docs/choices-and-texts.md.
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         label_names: The names of numbered labels, from the lowest.

@@ -68,7 +68,7 @@ def read_choices(
 
     Args:
         path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
-        columns: Your column, or list of columns, for each role, where it is not a usual one. See docs/your-data.md.
+        columns: Your column, or list of columns, for each role, where it is not a usual one. See docs/choices-and-texts.md.
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         first_label: Whether labels count from 0 or 1, if they do not show it.
