@@ -17,9 +17,9 @@ class ContextConfig(JobConfig):
     frequency_path: Location = None
     classes: Annotated[list[str], Field(min_length=2)] | None = None
     own_tokenizer: Flag = False
-    # Of a model that is trained on texts. They follow from the data.
+    # Of a model that is trained on texts: the classes in the order of its scores, and in that of its head's outputs.
     trained_classes: Annotated[list[str] | None, Mark.BY_CONTENT] = None
-    trained_fields: Annotated[list[str] | None, Mark.BY_CONTENT] = None
+    trained_outputs: Annotated[list[str] | None, Mark.BY_CONTENT] = None
 
 
 class StageConfig(Section):

@@ -58,7 +58,7 @@ class TextModel(TrainedModel):
         Args:
             inputs: Any number of them.
         """
-        fields, classes = self.config["trained_fields"], self.config["trained_classes"]
+        fields, classes = self.config.trained_fields or (), self.config["trained_classes"]
         rows = [[texts] if isinstance(texts, str) else list(texts) for texts in inputs]
         if any(len(row) != len(fields) for row in rows):
             raise InputError(f"This model reads {' and '.join(fields)}. Give {len(fields)} for each input.")

@@ -30,7 +30,7 @@ def _questions(language: str, trained: JobConfig) -> dict[str, Questions]:
     from context_probe.questions import PairQuestions, TextQuestions
 
     if _is_of_texts(trained):
-        return {"texts": TextQuestions(language, trained["trained_fields"], trained["trained_classes"])}
+        return {"texts": TextQuestions(language, trained.trained_fields or (), trained["trained_classes"])}
     return {"pairs": PairQuestions("pair", language), "narratives": PairQuestions("narrative", language)}
 
 

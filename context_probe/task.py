@@ -32,6 +32,7 @@ class IdiomTask(Task):
     """The data of every system on pairs and narratives, and what a run keeps about it."""
 
     config: ContextConfig
+    takes_limit = True
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -116,10 +117,16 @@ class ContextTask(IdiomTask, ModelTask):
     def output_names(self) -> Sequence[str]:
         """The classes of the head, in the order of its outputs."""
         if not self.saved:
-            return self.corpus.label_names
+            names, start = self.corpus.label_names, self.source.saved
+            earlier = start.config.to_dict().get("trained_outputs", ()) if start and self.is_multiclass else ()
+            return earlier if earlier and len(earlier) == len(names) and class_order(earlier, names) else names
         if self.is_multiclass and not self.config.trained_classes:
             raise InputError("This model was trained to say yes or no. Give it data=pairs or data=narratives.")
-        return self.config.trained_classes or ONE_LOGIT
+        return self.config.trained_outputs or ONE_LOGIT
+
+    def has_classes_of(self, start: Any) -> bool:
+        is_of_texts = self.is_multiclass or start.config.to_dict().get("trained_classes")
+        return not is_of_texts or list(self.output_names) == start.config.to_dict().get("trained_outputs")
 
     @cached_property
     def order(self) -> list[int]:
@@ -128,6 +135,8 @@ class ContextTask(IdiomTask, ModelTask):
         if (order := class_order(names, wanted)) is None:
             if all(as_number(name) is not None for name in wanted):
                 remedy = "Name your numbered labels, from the lowest: data.label_names=[…]."
+            elif len(wanted) == 2 < len(names):
+                remedy = "To merge its classes into yes and no, use data=pairs."
             else:
                 remedy = "If it only calls them otherwise, give your names in its order: classes=[…]."
             raise InputError(
@@ -146,11 +155,17 @@ class ContextTask(IdiomTask, ModelTask):
     def settled_keys(self) -> dict[str, Any]:
         if self.saved or not self.is_multiclass:
             return {}
-        return {"trained_classes": list(self.classes), "trained_fields": list(self.corpus.field_names)}
+        names = {"classes": self.classes, "outputs": self.output_names, "fields": self.corpus.field_names}
+        return {f"trained_{what}": list(own) for what, own in names.items()}
+
+    def notes(self) -> list[str]:
+        is_unnamed = self.is_multiclass and self.output_names[0].startswith("LABEL_")
+        note = "The model's LABEL_0 is taken for the label 0, and so on. If it is not, name its classes: classes=[…]."
+        return super().notes() + ([note] if is_unnamed else [])
 
     def check(self) -> None:
         fields = self.config.trained_fields if self.saved else None
-        if fields and len(fields) != len(self.corpus.field_names):
+        if fields and self.config.trained_classes and len(fields) != len(self.corpus.field_names):
             given = " and ".join(self.corpus.field_names)
             raise InputError(f"The model was trained on {' and '.join(fields)}, and this data has {given}.")
         if not self.is_multiclass:

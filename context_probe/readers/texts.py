@@ -28,7 +28,7 @@ TEXTS = Layout(
         "id": (),
         "text": (
             *("sentence1", "text1", "text_a", "premise", "question1", "passage", "evidence"),
-            *("sentence", "review", "tweet", "comment", "utterance", "content"),
+            *("sentence", "review", "tweet", "comment", "utterance", "content", "context"),
         ),
         "text2": ("sentence2", "text_b", "hypothesis", "question2", "claim", "question"),
         "idiom": ("phrase", "expression"),
@@ -59,7 +59,7 @@ def read_texts(
 
     Args:
         path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
-        columns: Your column, or list of columns, for each role, where it is not a usual one. See docs/choices-and-texts.md.
+        columns: Your column, or list of columns, for each role, if not a usual one. See docs/choices-and-texts.md.
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         label_names: The names of numbered labels, from the lowest.
@@ -143,7 +143,7 @@ def _texts_from(
     bare = [example_of(record, language) for record in every]
     ids, labels = unique_ids([example.id for example in bare]), (n for part in classes.labels.values() for n in part)
     firsts, others = [example.texts[0] for example in bare], [example.texts[1:] for example in bare]
-    clusters = clusters_of([record.optional("cluster") for record in every], firsts, others)
+    clusters, clustering = clusters_of([record.optional("cluster") for record in every], firsts, others)
     examples = (
         replace(example, id=id, label=n, subset="unlabelled" if n is None else classes.names[n], cluster=cluster)
         for example, id, n, cluster in zip(bare, ids, labels, clusters, strict=True)
@@ -151,7 +151,7 @@ def _texts_from(
     columns = every[0].columns
     order = [f"text is the column {columns['text']}, and text2 is {columns['text2']}."] if "text2" in columns else []
     parts = {part: [next(examples) for _ in rows] for part, rows in records.items()}
-    return parts, [*classes.notes, *order, *column_note(every)]
+    return parts, [*classes.notes, *order, *clustering, *column_note(every)]
 
 
 def _unseen_classes(name: str, training: Sequence[IdiomPair], classes: Sequence[str]) -> list[str]:

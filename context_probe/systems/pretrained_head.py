@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification, PreTrainedModel
@@ -146,6 +147,9 @@ class ClassifierTask(PretrainedHeadTask):
             return super().notes()
         own = ", ".join(class_names(self.source.config)[:20])
         return [*super().notes(), f"The model's own classes ({own}) are not the data's, so its head is trained anew."]
+
+    def has_classes_of(self, start: Any) -> bool:
+        return not self.has_new_head
 
     def trained_head(self, model: PreTrainedModel) -> set[Tensor]:
         return head_weights(model)

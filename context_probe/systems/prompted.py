@@ -49,6 +49,10 @@ class PromptedPairs(PromptedTask, IdiomTask):
     def training_examples(self) -> Sequence[IdiomPair]:
         return self.corpus.splits.get("train", ())
 
+    def notes(self) -> list[str]:
+        note = "The model is asked for bare numbers. Say what they mean with prompt.words or data.label_names."
+        return super().notes() + ([note] if all(map(str.isdigit, self.words)) and not self.config.prompt.words else [])
+
     def unused_keys(self) -> dict[str, str]:
         return super().unused_keys() | {"rule": "the model chooses among the words"}
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -14,7 +15,7 @@ from imsl.data.division import Division, Folds, clusters_of, unscored_notes
 from imsl.data.files import fingerprint
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import unique_ids
-from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of
+from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, letters_of
 from imsl.data.tables.labels import LABEL_COLUMNS, Question, chosen_indices, labels_by_split, require_labels
 from imsl.data.tables.reader import Reader, Source, column_note, file_note, name_of
 
@@ -68,7 +69,7 @@ def read_choices(
 
     Args:
         path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
-        columns: Your column, or list of columns, for each role, where it is not a usual one. See docs/choices-and-texts.md.
+        columns: Your column, or list of columns, for each role, if not a usual one. See docs/choices-and-texts.md.
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         first_label: Whether labels count from 0 or 1, if they do not show it.
@@ -114,6 +115,14 @@ def context_and_question(record: Record) -> tuple[str, str]:
     return (context, question) if "context" in record.columns else (question, "")
 
 
+def _by_its_own_letters(question: Question) -> Question:
+    """A list that has a letter or number beside each text says itself which candidate a label means."""
+    letters = letters_of(question.record)[: len(ascii_uppercase)]
+    if question.label not in letters:
+        return question
+    return Question(question.record, [""] * len(question.candidates), ascii_uppercase[letters.index(question.label)])
+
+
 def _choices_from(
     records: Mapping[str, Sequence[Record]], first_label: int | None
 ) -> tuple[dict[str, list[Choice]], tuple[str, ...], list[str]]:
@@ -121,11 +130,16 @@ def _choices_from(
     every, labels = [record for rows in records.values() for record in rows], labels_by_split(records)
     candidates, texts = list(map(candidates_of, every)), list(map(context_and_question, every))
     questions = list(map(Question, every, candidates, (label for part in labels.values() for label in part)))
-    indices, notes = chosen_indices(questions, first_label)
+    if any(q.label for q in questions) and all(q.label in ("", *q.candidates) for q in questions):
+        # The labels are texts, so a -1 that is among the candidates is an answer, and no mark of a missing one.
+        questions = [
+            replace(q, label=own) if (own := q.record.optional("label")) in q.candidates else q for q in questions
+        ]
+    indices, notes = chosen_indices(list(map(_by_its_own_letters, questions)), first_label)
     contexts, rest = [text[0] for text in texts], [(t[1], *own) for t, own in zip(texts, candidates, strict=True)]
-    # Files often number their rows from 0 each, and an id says which example it is in a comparison of runs.
+    # By content and not by row number, so that runs on other divisions of the file can be compared.
     ids = unique_ids([r.optional("id") or fingerprint([c, *t]) for r, c, t in zip(every, contexts, rest, strict=True)])
-    clusters = clusters_of([record.optional("cluster") for record in every], contexts, rest)
+    clusters, clustering = clusters_of([record.optional("cluster") for record in every], contexts, rest)
     rows = (
         Choice(id, *text, own, None if index is None else one_hot(index, len(own)), cluster)
         for id, text, own, index, cluster in zip(ids, texts, candidates, indices, clusters, strict=True)
@@ -133,4 +147,8 @@ def _choices_from(
     fields = ("context", "question") if any(text[1] for text in texts) else ("context",) if any(contexts) else ()
     if not fields:
         notes.append("There is no context: the candidates are all that a model sees. data.columns.context names one.")
-    return {part: [next(rows) for _ in some] for part, some in records.items()}, fields, notes + column_note(every)
+    return (
+        {part: [next(rows) for _ in some] for part, some in records.items()},
+        fields,
+        notes + clustering + column_note(every),
+    )

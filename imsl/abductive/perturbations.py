@@ -60,7 +60,9 @@ def perturbed(condition: Condition, rows: Sequence[Story], fields: Sequence[str]
 def _places(fields: Sequence[str]) -> dict[str, Sequence[str]]:
     """The attributes of a `Story` that each name of a field stands for."""
     places: dict[str, Sequence[str]] = {field: [name] for field, name in zip(fields, OBSERVATIONS, strict=False)}
-    return {"context": OBSERVATIONS, **places, "both": OBSERVATIONS} if len(fields) > 1 else places
+    if len(fields) == 1:  # which may have been a column named question
+        return {**places, "question": places["context"]}
+    return {"context": OBSERVATIONS, **places, "both": OBSERVATIONS} if fields else {}
 
 
 def _parse(name: str, fields: Sequence[str]) -> FieldChange:

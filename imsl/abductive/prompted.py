@@ -12,7 +12,6 @@ from imsl.prompting.templates import Question, Wording
 
 # A story is scored by all that follows its start, since a hypothesis must also explain the end.
 OF_STORIES = Wording("{obs1}", "{option} {obs2}", "Beginning: {obs1}\nEnd: {obs2}\nWhat happened in between?")
-OF_CHOICES = Wording("{context}\n{question}\nAnswer:", "{option}", "{context}\n{question}")
 
 
 class PromptedStoryConfig(PromptedConfig, StoryConfig):
@@ -22,17 +21,18 @@ class PromptedStoryConfig(PromptedConfig, StoryConfig):
 class PromptedStories(PromptedTask, StoryTask):
     config: PromptedStoryConfig
 
-    @property
-    def is_of_stories(self) -> bool:
-        return self.data.corpus.fields == OBSERVATIONS
-
     def question(self, example: Story) -> Question:
-        names = OBSERVATIONS if self.is_of_stories else ("context", "question")
-        return Question(dict(zip(names, (example.obs1, example.obs2), strict=True)), example.hypotheses, example.label)
+        fields = dict(zip(self.data.corpus.fields, (example.obs1, example.obs2), strict=False))
+        if list(fields) == ["context"]:  # which may have been a column named question
+            fields["question"] = example.obs1
+        return Question(fields, example.hypotheses, example.label)
 
     @property
     def wording(self) -> Wording:
-        return OF_STORIES if self.is_of_stories else OF_CHOICES
+        if (fields := self.data.corpus.fields) == OBSERVATIONS:
+            return OF_STORIES
+        asked = "\n".join(f"{{{field}}}" for field in fields)
+        return Wording(f"{asked}\nAnswer:", "{option}", asked)
 
     @property
     def training_examples(self) -> Sequence[Story]:

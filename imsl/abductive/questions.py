@@ -1,6 +1,7 @@
 """What the rows of `imsl predict` ask of a ranker."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from imsl.abductive.choices import CHOICES, context_and_question
@@ -41,7 +42,12 @@ class StoryQuestions:
 
 
 class ChoiceQuestions:
-    layout, fields = CHOICES, ()
+    fields = ()
+
+    def __init__(self, trained_fields: Sequence[str]) -> None:
+        """A file needs the fields that the model was trained on, or it would be scored without them."""
+        needed = [("context", "question")] if len(trained_fields) == 1 else [(field,) for field in trained_fields]
+        self.layout = replace(CHOICES, required=(*CHOICES.required, *needed))
 
     def candidates(self, record: Record) -> Sequence[str]:
         return [candidate for _, candidate, _ in triples_of(record)]

@@ -20,6 +20,6 @@ PROBE_STUDY = Study(PROBE_CATALOGUE)
 CHOICES_STUDY = Study(
     exhibits=general_catalogue("choices"),
     load=deferred("imsl.abductive.inference.ChoiceModel"),
-    questions=lambda language, trained: {"choices": ChoiceQuestions()},
+    questions=lambda language, trained: {"choices": ChoiceQuestions(trained.trained_fields or ())},
     preview=preview,
 )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
+from typing import Any
 
 import torch
 from torch import nn
@@ -15,7 +16,7 @@ from imsl.abductive.config import RankingConfig, StoryConfig
 from imsl.abductive.datamodule import StoryDataModule
 from imsl.abductive.encoding import NliEncoder, PairEncoder, Triple, TripleEncoder
 from imsl.abductive.module import HypothesisScorer
-from imsl.abductive.stories import Story, StoryCorpus, one_hot
+from imsl.abductive.stories import OBSERVATIONS, Story, StoryCorpus, one_hot
 from imsl.data.memory import gc_paused
 from imsl.data.runs import Prediction
 from imsl.data.tokens import TokenTable, in_chunks
@@ -32,6 +33,7 @@ class StoryTask(Task):
     """The data of every system on stories."""
 
     config: StoryConfig
+    takes_limit = True
 
     @cached_property
     @gc_paused()
@@ -72,6 +74,10 @@ class EncodingTask(StoryTask, ModelTask):
     def unused_keys(self) -> dict[str, str]:
         keys = () if self.trains else ("stories.unit", "stories.max_hypotheses")
         return super().unused_keys() | dict.fromkeys(keys, "this job trains nothing")
+
+    def settled_keys(self) -> dict[str, Any]:
+        fields = self.data.corpus.fields
+        return {} if self.saved or fields == OBSERVATIONS else {"trained_fields": list(fields)}
 
     def notes(self) -> list[str]:
         is_selecting = self.trains and self.config.checkpoint.select == "best"

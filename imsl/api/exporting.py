@@ -83,6 +83,7 @@ def _card(saved: SavedModel, model: Any) -> Mapping[str, Any]:
         "labels": list(model.id2label.values()),
         "data": record.get("data", {}).get("label") or config.data.name,
         "settings": settings,
+        "notes": saved.notes(),
         "metrics": run.metrics if run else {},
         "stand_ins": [
             sentence.replace(base, base if is_on_hub else Path(base).name) for sentence in record.get("stand_ins", ())

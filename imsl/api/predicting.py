@@ -22,6 +22,7 @@ from imsl.data.tables.reader import WHOLE, Reader, TableSource, first_fit
 from imsl.data.tables.writing import WRITERS, write_table
 from imsl.errors import InputError
 from imsl.jobs import launch
+from imsl.models.saved import SavedModel
 
 CHUNK = 2048  # candidates
 ONLY_IN_TRAINING = ("label", "cluster")  # roles whose columns a new file need not have
@@ -67,6 +68,7 @@ def predict_file(request: PredictConfig) -> tuple[Survey, list[str]]:
     with atomic(output) as draft:
         notes = launch.call(_score_and_write, request, found, draft)
     remember([output])
+    notes += SavedModel.find(request.model, request.trust_code).notes()
     if found.unread:
         notes.append(f"The model did not read these columns: {', '.join(found.unread)}.")
     return found, notes

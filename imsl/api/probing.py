@@ -8,6 +8,7 @@ from typing import Any
 from imsl.aliases import STUDIES
 from imsl.api.models import open_model
 from imsl.config.composition import key_of
+from imsl.config.schema import JobConfig
 from imsl.config.targets import deferred
 from imsl.errors import InputError
 from imsl.jobs import launch
@@ -43,6 +44,7 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
     # The run's own data needs no path, and no config group if it came from a plugin.
     group = [f"data={trained['data']['name']}"] if any(key.startswith("data.") for key in keys) else []
     job = composer.job(merged(group, overrides), complete=has_new_data)
+    _require_same_shape(saved.config, job.config if has_new_data else None)
     # A model of several classes is told which means yes when it meets pairs.
     from_command = (*FROM_COMMAND, *({"positive_label"} & keys if trained.get("trained_classes") else ()))
     fixed = {key for key in job.typed if key.partition(".")[0] not in (*from_command, "data", "backbone", "scale")}
@@ -63,6 +65,15 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
     # The report follows the data, unless the model is of a user's own study.
     study = job.config["study"] if has_new_data and saved.config.study in STUDIES else saved.config.study
     return replace(job, config=config | {"study": _probed_as(study)})
+
+
+def _require_same_shape(trained: JobConfig, command: Mapping[str, Any] | None) -> None:
+    studies = (trained.study, command["study"]) if command else ()
+    if len({STUDIES[name].partition(".study.")[0] for name in studies if name in STUDIES}) > 1:
+        raise InputError(
+            f"This model was trained on data={trained.data.name}. A ranker takes stories and choices, and a classifier "
+            "pairs, narratives and texts."
+        )
 
 
 def _probed_as(study: str) -> str:

@@ -3,34 +3,42 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from imsl.data.cases import comparison_key
 from imsl.data.files import fingerprint
-from imsl.data.folds import MOST_FOLDS
 from imsl.data.protocols import AnyRow
-from imsl.data.splits import shuffled
+from imsl.data.splits import MOST_FOLDS, shuffled
 from imsl.data.tables.labels import UNLABELLED, unlabelled_note
 from imsl.errors import InputError
 
 Folds = Annotated[int, Field(strict=True, ge=2, le=MOST_FOLDS)]
-DEFAULT_VALIDATION_SHARE = 0.1
-# A first text that so many rows share is an instruction, such as "Which is likelier?", and does not tie them together.
-INSTRUCTION_SHARE, INSTRUCTION_ROWS = 0.2, 10
+DEFAULT_SHARE = 0.1
+# A short text that so many rows share is an instruction, such as "Which is likelier?", and does not tie them together.
+INSTRUCTION_SHARE, INSTRUCTION_ROWS, INSTRUCTION_LETTERS = 0.2, 10, 100
 ClusterOf = Callable[[Any], str]
 
 
-def clusters_of(given: Sequence[str], first_texts: Sequence[str], other_texts: Sequence[Sequence[str]]) -> list[str]:
-    """For each row, what it shares with those that depend on it: the user's cluster, or else its first text."""
+def clusters_of(
+    given: Sequence[str], first_texts: Sequence[str], other_texts: Sequence[Sequence[str]]
+) -> tuple[list[str], list[str]]:
+    """What each row shares with those that depend on it (the user's cluster, or else its first text), and notes."""
     keys = list(map(comparison_key, first_texts))
     counts, most = Counter(keys), max(INSTRUCTION_ROWS, INSTRUCTION_SHARE * len(keys))
-    return [
-        own or fingerprint(key if key and counts[key] <= most else [key, *sorted(map(comparison_key, others))])
+    loose = {key for key, count in counts.items() if count > most and len(key) <= INSTRUCTION_LETTERS} - {""}
+    clusters = [
+        own or fingerprint(key if key and key not in loose else [key, *sorted(map(comparison_key, others))])
         for own, key, others in zip(given, keys, other_texts, strict=True)
     ]
+    notes = [
+        f"{counts[key]:,} rows share the text {first_texts[keys.index(key)]!r}. It is taken for an instruction, so "
+        "they may be in different splits. If they belong together, name their column as data.columns.cluster."
+        for key in sorted(() if all(given) else loose)
+    ]
+    return clusters, notes
 
 
 def headline_of(splits: Mapping[str, Sequence[AnyRow]]) -> str:
@@ -53,21 +61,32 @@ class Division:
     def __post_init__(self) -> None:
         if self.folds is None and self.fold is not None:
             raise InputError("data.fold needs data.folds, the number of folds.")
-        if self.folds is not None and not self.split:
-            raise InputError("data.folds has no effect where nothing is trained, or with data.split=false.")
+        dividing = {"folds": self.folds, "validation_share": self.validation_share, "split_seed": self.seed}
+        if not self.split and (key := next(filter(dividing.get, dividing), None)):
+            raise InputError(f"data.{key} has no effect where the rows are not divided. Add data.split=true.")
         if self.folds is not None and self.fold not in range(self.folds):
             raise InputError(f"One job takes one fold. Give data.fold, from 0 to {self.folds - 1}.")
 
     def digest(self, tables: Mapping[str, Sequence[Any]]) -> str:
-        """Of the examples and of how they are divided. All the folds of a cross-validation share it."""
+        """Of the examples and of which are scored. All the folds of a cross-validation share it."""
         rows = {name: sorted(map(repr, examples)) for name, examples in tables.items()}
-        return fingerprint([rows, repr(replace(self, fold=self.fold and 0))])
+        is_scored_as_given = self.split and len(tables) > 1 and not self._holds_out(tables)
+        return fingerprint(
+            [rows, [False] if is_scored_as_given or not self.split else [self.test_share, self.folds, self.seed]]
+        )
+
+    def _holds_out(self, tables: Mapping[str, Sequence[Any]]) -> bool:
+        """Whether `test_share` of the training rows must be set aside, for want of others with labels."""
+        others = (rows for name, rows in tables.items() if name != "train" and len(tables) > 1)
+        return self.split and not self.folds and not any(map(_labelled, others))
 
     def apply(
         self, name: str, tables: Mapping[str, Sequence[AnyRow]], cluster: ClusterOf
     ) -> tuple[dict[str, Sequence[AnyRow]], list[str]]:
         """The splits, and notes on how they came about. `tables` are the files, by split."""
         is_single = len(tables) == 1
+        if self.test_share != DEFAULT_SHARE and not self._holds_out(tables):
+            raise InputError("data.test_share has no effect: the rows to score are a fold, or are given as they are.")
         if not self.split and is_single:
             return {"test": next(iter(tables.values()))}, []
         if not self.split:
@@ -81,7 +100,7 @@ class Division:
         if self.folds:
             training, splits["test"] = _fold(name, training, cluster, self.folds, self.fold or 0, self.seed)
             notes.append(f"Each of {self.folds} folds is held out in turn. Rows of one cluster share their fold.")
-        elif not any(map(_labelled, splits.values())):
+        elif self._holds_out(tables):
             if len(splits) == 2:
                 raise InputError("Neither dev nor test has labels. Label one of them, or take dev out of the folder.")
             held = "dev" if "test" in splits else "test"
@@ -90,7 +109,7 @@ class Division:
         if self.validation_share is None and len(splits) == 2 and all(map(_labelled, splits.values())):
             splits["validation"] = _labelled(splits["dev"])
             notes.append("Checkpoints are chosen on dev, so only test gives an unbiased figure.")
-        elif share := DEFAULT_VALIDATION_SHARE if self.validation_share is None else self.validation_share:
+        elif share := DEFAULT_SHARE if self.validation_share is None else self.validation_share:
             training, splits["validation"] = _hold_out(name, training, cluster, share, self.seed)
         if unlabelled := [row for row in rows if row.label is None]:
             splits[UNLABELLED] = unlabelled

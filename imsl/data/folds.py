@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from imsl.data.files import fingerprint
+from imsl.data.metrics import calibration_error, macro_f1
 from imsl.data.runs import Prediction, Run
 
-HELD_OUT, MOST_FOLDS = "test", 100
+HELD_OUT = "test"
+# These are no means over the examples, so they need all the predictions at once. Nor is an AUC, but the folds' models
+# differ in the scale of their scores.
+POOLED_METRICS = {"macro_f1": macro_f1, "calibration_error": calibration_error}
 
 
 @dataclass(frozen=True)
 class PooledRun(Run):
-    """Its path is the first fold's, and its metrics are the folds' means, weighted by their sizes."""
+    """Its path is the first fold's, and its metrics are the folds' weighted means, except for `POOLED_METRICS`."""
 
     folds: tuple[Run, ...] = ()
 
@@ -51,5 +55,10 @@ def _pooled(folds: Sequence[Run]) -> PooledRun:
     sizes = [fold.record["data"]["counts"].get(HELD_OUT, 0) for fold in finished]
     keys = [key for key in first.metrics if key.startswith(HELD_OUT) and all(key in fold.metrics for fold in finished)]
     metrics = {key: fmean([fold.metrics[key] for fold in finished], sizes) for key in keys}
+    for key in keys:
+        name, _, metric = key.partition("/")
+        if metric in POOLED_METRICS:
+            labelled = [p for fold in finished for p in fold.predictions(name) if p.label is not None]
+            metrics[key] = POOLED_METRICS[metric](labelled)
     data = {**first.record["data"], "counts": {**first.record["data"]["counts"], HELD_OUT: sum(sizes)}}
     return PooledRun(first.path, config, {**first.record, "data": data}, metrics, finished)

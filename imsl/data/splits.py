@@ -9,6 +9,7 @@ from imsl.data.protocols import AnyRow
 from imsl.errors import require_choice
 
 Group = TypeVar("Group")
+MOST_FOLDS = 100
 
 
 def random_bytes(text: str) -> bytes:

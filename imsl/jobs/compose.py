@@ -21,8 +21,8 @@ from yaml import YAMLError
 from imsl.config.composition import Composition, compose, hydra_in, key_of
 from imsl.config.schema import JobConfig
 from imsl.data.files import shipped
-from imsl.data.folds import MOST_FOLDS
 from imsl.data.runs import flatten
+from imsl.data.splits import MOST_FOLDS
 from imsl.errors import InputError
 from imsl.jobs import pins, plugins
 from imsl.jobs.job import Job

@@ -40,10 +40,13 @@ def _forward(model: PreTrainedModel, pack: Pack, token_types: bool) -> Tensor:
     return model(**inputs).logits.float()
 
 
+def output_layer(model: PreTrainedModel) -> nn.Linear:
+    return [module for module in model.modules() if isinstance(module, nn.Linear)][-1]
+
+
 def keep_logits_in_float32(model: PreTrainedModel) -> None:
     """In half precision, close scores would round into ties."""
-    *_, last = (module for module in model.modules() if isinstance(module, nn.Linear))
-    last.register_forward_hook(_in_float32)
+    output_layer(model).register_forward_hook(_in_float32)
 
 
 def _in_float32(layer: nn.Linear, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:

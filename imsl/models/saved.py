@@ -60,6 +60,11 @@ class SavedModel:
         """The backbone's config and tokenizer."""
         return self.folder / BACKBONE
 
+    def notes(self) -> list[str]:
+        """What a user must know who gives the model intact input."""
+        name = self.config.perturbation.name if self.config.perturbation else "none"
+        return [] if name == "none" else [f"This model was trained under perturbation={name}, and not on intact input."]
+
     def digest(self) -> str:
         return file_digest(self.folder / WEIGHTS)[:16]
 

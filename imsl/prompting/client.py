@@ -18,6 +18,8 @@ from imsl.errors import InputError
 from imsl.prompting.templates import Prompt
 
 REFUSED = "[The server refused this prompt.]"
+# A server refuses a prompt that is too long or is filtered. If it refuses more than these, the fault is not theirs.
+FIRST_TRIES, MOST_REFUSED = 3, 0.05
 
 
 class ServerConfig(Section):
@@ -50,6 +52,7 @@ class ServerConfig(Section):
 class Server:
     def __init__(self, config: ServerConfig, model: str, seed: int) -> None:
         self.config = config
+        self.refusals: list[str] = []  # the server's reasons
         settings = {"max_tokens": config.max_tokens, "temperature": config.temperature}
         self.request = {"model": model, **{key: value for key, value in settings.items() if value is not None}}
         draws = seed if config.temperature != 0 else None  # each seed of a model that samples has its own replies
@@ -64,17 +67,30 @@ class Server:
         """Each distinct prompt's reply. They are cached as they come, so a job that stops loses none."""
         replies = self.known(prompts)
         waiting = [prompt for prompt in prompts if prompt.turns not in replies]
-        if waiting and not replies:  # alone, so that a wrong address, key or model costs one request
-            first = waiting.pop(0)
-            replies[first.turns] = self._reply(first, may_refuse=False)
+        if waiting and not replies:  # one at a time, so that a wrong address, key or model costs next to nothing
+            for prompt in waiting[:FIRST_TRIES]:
+                replies[prompt.turns] = self._reply(prompt)
+                if replies[prompt.turns] != REFUSED:
+                    break
+            else:
+                raise self._failure(self.refusals[-1])
         pool = ThreadPoolExecutor(self.config.concurrency)
         try:
-            futures = {pool.submit(self._reply, prompt, may_refuse=True): prompt.turns for prompt in waiting}
+            futures = {pool.submit(self._reply, p): p.turns for p in waiting if p.turns not in replies}
             for future in tqdm(as_completed(futures), total=len(futures), unit="request", disable=None, leave=False):
                 replies[futures[future]] = future.result()
+                if len(self.refusals) > max(FIRST_TRIES, MOST_REFUSED * len(prompts)):
+                    raise self._failure(self.refusals[-1])
         finally:
             pool.shutdown(cancel_futures=True)
         return replies
+
+    def _failure(self, reason: str) -> InputError:
+        return InputError(
+            f"The server at {self.config.url} gave no answer: {reason}\n"
+            f"Check server.url, model and the key in ${self.config.key_variable}, or lower server.concurrency. "
+            "The replies so far are cached, so the same command goes on from there."
+        )
 
     @cached_property
     def _client(self) -> Any:
@@ -85,7 +101,7 @@ class Server:
             base_url=self.config.url, api_key=key, timeout=self.config.timeout, max_retries=self.config.retries
         )
 
-    def _reply(self, prompt: Prompt, may_refuse: bool) -> str:
+    def _reply(self, prompt: Prompt) -> str:
         """The client itself retries timeouts, 429s and server errors, and waits as long as the server asks."""
         import openai
 
@@ -94,13 +110,11 @@ class Server:
                 messages=prompt.messages, extra_body=self.config.options, **self.request
             )
         except (openai.OpenAIError, ValueError) as error:
-            if may_refuse and isinstance(error, openai.BadRequestError):  # too long, or caught by a content filter
-                return REFUSED
-            raise InputError(
-                f"The server at {self.config.url} gave no answer: {self._without_key(str(error))[:300]}\n"
-                f"Check server.url, model and the key in ${self.config.key_variable}, or lower server.concurrency. "
-                "The replies so far are cached, so the same command goes on from there."
-            ) from None
+            reason = self._without_key(str(error))[:300]
+            if not isinstance(error, openai.BadRequestError):
+                raise self._failure(reason) from None
+            self.refusals.append(reason)
+            return REFUSED
         if not hasattr(completion, "choices"):
             raise InputError(f"{self.config.url} is no OpenAI-compatible server. Its address usually ends in /v1.")
         message = getattr(next(iter(completion.choices or ()), None), "message", None)

@@ -19,7 +19,7 @@ from imsl.models.backbone import Backbone
 from imsl.models.batch import TEXT, Batch, Item, Pack
 from imsl.models.classes import head_kind
 from imsl.models.pretrained import language_model_class
-from imsl.prompting.answers import rotated_back
+from imsl.prompting.metrics import rotated_back
 from imsl.prompting.task import PromptedConfig, PromptedTask
 from imsl.prompting.templates import Prompt
 from imsl.training.datamodule import EncodedData

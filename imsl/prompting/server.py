@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from imsl.data.runs import Prediction
-from imsl.prompting.answers import read_reply, rotated_back
 from imsl.prompting.client import Server, ServerConfig
+from imsl.prompting.metrics import rotated_back
+from imsl.prompting.replies import read_reply
 from imsl.prompting.task import PromptedConfig, PromptedTask
 from imsl.prompting.templates import Prompt, Question
 from imsl.training.task import WeightlessTask
@@ -24,7 +25,12 @@ class ServerTask(PromptedTask, WeightlessTask):
         return self.figures(predictions)
 
     def unused_keys(self) -> dict[str, str]:
-        return super().unused_keys() | {"prompt.chat": "the server applies the chat template"}
+        unused = {} if self.config.prompt.examples else {"prompt.answer": "only solved examples show an answer"}
+        return super().unused_keys() | unused | {"prompt.chat": "the server applies the chat template"}
+
+    def settled_keys(self) -> dict[str, Any]:
+        """A finished run would be reused, and so be a cache too."""
+        return {} if self.config.server.cache else {"rerun": True}
 
     def other_inputs(self) -> Mapping[str, Any]:
         return {**super().other_inputs(), "model": self.config.model}
@@ -72,10 +78,13 @@ class ServerTask(PromptedTask, WeightlessTask):
 
     def warnings(self, predictions: Mapping[str, Sequence[Prediction]]) -> list[str]:
         every = [prediction for some in predictions.values() for prediction in some]
+        others, refusals = super().warnings(predictions), self.server.refusals
+        if refusals:
+            others.append(f"the server refused {len(refusals):,} prompts, which rerun=true asks again: {refusals[-1]}")
         if not (unread := [prediction for prediction in every if prediction.prediction is None]):
-            return super().warnings(predictions)
+            return others
         warning = (
             f"{len(unread):,} of {len(every):,} replies give no one option, and count as wrong, such as "
             f"{unread[0].details['reply'][:80]!r}. Raise server.max_tokens, or change prompt.template."
         )
-        return [warning, *super().warnings(predictions)]
+        return [warning, *others]

@@ -9,8 +9,8 @@ from imsl.config.schema import JobConfig
 from imsl.data.runs import Prediction
 from imsl.data.splits import shuffled
 from imsl.errors import InputError
-from imsl.prompting.answers import language_model_metrics
-from imsl.prompting.templates import Prompt, PromptConfig, Prompter, Question, Wording
+from imsl.prompting.metrics import language_model_metrics
+from imsl.prompting.templates import PLACEHOLDER, Prompt, PromptConfig, Prompter, Question, Wording
 from imsl.training.task import Task
 
 
@@ -63,11 +63,9 @@ class PromptedTask(Task):
         self.prompter.check([question for questions in self.questions.values() for question in questions])
 
     def notes(self) -> list[str]:
-        shown = self.prompter.template + self.prompter.answer
-        questions = next(iter(self.questions.values()))
-        unshown = [
-            n for n in self.data.summary.fields if f"{{{n}}}" not in shown and any(q.fields[n] for q in questions)
-        ]
+        shown = set(PLACEHOLDER.findall(self.prompter.template + self.prompter.answer))
+        first = next(iter(self.questions.values()))[0].fields  # a field may go by two names
+        unshown = [name for name in self.data.summary.fields if all(first[name] != first.get(own) for own in shown)]
         return super().notes() + ([f"The prompt does not show the model: {', '.join(unshown)}."] if unshown else [])
 
     def other_inputs(self) -> Mapping[str, Any]:

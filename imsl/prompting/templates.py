@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import ascii_uppercase
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import BeforeValidator
 
 from imsl.config.types import Flag, Location, Section, Whole
 from imsl.data.rows import text_lines
 from imsl.errors import InputError
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
+Word = Annotated[str, BeforeValidator(lambda word: str(word).lower() if isinstance(word, bool) else word)]
 LISTED = "\n{options}\nAnswer with the letter of the best option."
 
 
@@ -19,7 +22,7 @@ class PromptConfig(Section):
     template: str | None = None
     path: Location = None
     answer: str | None = None
-    words: list[str] | None = None
+    words: list[Word] | None = None
     examples: Whole = 0
     rotate: Flag = True
     chat: Flag = False

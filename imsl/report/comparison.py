@@ -114,14 +114,16 @@ def _on_shared_examples(systems: Sequence[System]) -> tuple[list[System], list[s
 
 
 def _identities(system: System) -> dict[str, tuple[Any, ...]]:
-    """What each example's right answers and texts are, as far as the run has them."""
+    """What each example's right answers, texts and class are, as far as the run has them."""
     split = system.file.partition(".")[0]
     intact = next(iter(system.variant.predictions(split).values()), None) or next(iter(system.by_seed.values()))
-    return {p.id: (list(p.answers), p.details.get("texts")) for p in intact}
+    return {p.id: (list(p.answers), p.details.get("texts"), p.details.get("subset")) for p in intact}
 
 
 def _is_same(ours: tuple[Any, ...], theirs: tuple[Any, ...]) -> bool:
-    return all(one == other for one, other in zip(ours, theirs, strict=True) if one and other)
+    """Two runs may have the same classes in another order."""
+    answers, texts, classes = (one == other if one and other else None for one, other in zip(ours, theirs, strict=True))
+    return bool(answers or classes) and texts is not False
 
 
 def _ensemble_of(system: System) -> Iterator[System]:

@@ -8,8 +8,9 @@ from transformers import PreTrainedModel
 
 from imsl.errors import InputError
 from imsl.models.backbone import Backbone
+from imsl.models.classes import head_kind
 from imsl.models.heads import HEADS
-from imsl.models.logits import keep_logits_in_float32
+from imsl.models.logits import keep_logits_in_float32, output_layer
 from imsl.models.tuning import apply_tuning, head_weights, merge_lora
 from imsl.training.module import TaskModule
 from imsl.training.task import ModelTask
@@ -43,6 +44,8 @@ class OwnHeadTask(ModelTask):
         if is_saved and classes is None:
             classes = [name for _, name in sorted(self.source.config.id2label.items())]
         model = self.source.load(auto_class=auto_class, new_head=self.has_new_head or is_saved, classes=classes)
+        if self.has_new_head and head_kind(self.source.config) == "classifier":  # its old one may have had this size
+            output_layer(model).reset_parameters()
         keep_logits_in_float32(model)
         return model
 

@@ -42,6 +42,7 @@ class Task(ABC):
     """
 
     config: JobConfig
+    takes_limit = False  # whether its data module reads the key `limit`
 
     def __init__(self, config: JobConfig | Mapping[str, Any], saved: SavedModel | None = None) -> None:
         self.config, self.saved = get_type_hints(type(self))["config"].of(config), saved
@@ -64,7 +65,8 @@ class Task(ABC):
 
         Typing one is refused, and none counts in the job's id.
         """
-        return {"data.fraction": "this job trains nothing"} if self.config.is_probe else {}
+        unused = {} if self.takes_limit else {"limit": "it scores every example"}
+        return unused | ({"data.fraction": "this job trains nothing"} if self.config.is_probe else {})
 
     def notes(self) -> list[str]:
         """What a user should know about the data, printed before training and kept in the run."""
@@ -174,8 +176,16 @@ class ModelTask(Task):
         if self.saved:
             weights.load_into(module, self.saved, self.omitted_weights(module))
         elif self.source.saved:
-            weights.start_from(module, restore(self.source.saved, self.source.saved.exact_config)[1])
+            start, trained = restore(self.source.saved, self.source.saved.exact_config)
+            weights.start_from(module, trained, self.has_classes_of(start))
         return module
+
+    def has_classes_of(self, start: Any) -> bool:
+        """Whether the outputs of this job's head mean what those of the task `start` mean."""
+        return True
+
+    def notes(self) -> list[str]:
+        return super().notes() + (self.saved.notes() if self.saved else [])
 
     def wrap(self, model: PreTrainedModel, tune: bool = True) -> Backbone:
         """Freezes what `tuning` leaves alone, and runs the model as `execution` says."""

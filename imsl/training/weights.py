@@ -52,7 +52,7 @@ def load_into(module: TaskModule, saved: SavedModel, omitted: set[Tensor]) -> No
         raise InputError(f"{file} does not fit the model that its config describes; see the weight {strays[0]}.")
 
 
-def start_from(module: TaskModule, trained: TaskModule) -> None:
+def start_from(module: TaskModule, trained: TaskModule, has_same_classes: bool = True) -> None:
     """Copies the weights of `init`. Only LoRA adapters and a head that is trained may be new."""
     # LoRA moves a layer's own weights one level down.
     states = (part.state_dict(keep_vars=True) for part in (module, trained))
@@ -62,8 +62,8 @@ def start_from(module: TaskModule, trained: TaskModule) -> None:
         {name: value.shape for name, value in state.items() if name.startswith("head.") or name in inside}
         for state in (ours, theirs)
     )
-    if our_head != their_head:
-        print("Note: the head of `init` has another shape, so this job's head starts untrained.")
+    if our_head != their_head or not has_same_classes:
+        print("Note: the head of `init` has another shape or other classes, so this job's head starts untrained.")
         theirs = {name: value for name, value in theirs.items() if name not in their_head}
     may_be_new = {name for name in ours if ".lora_" in name or (name in our_head and ours[name].requires_grad)}
     strays = [name for name in ours if name not in theirs and name not in may_be_new]

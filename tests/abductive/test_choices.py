@@ -44,6 +44,14 @@ def test_columns_in_any_format_give_the_same_questions(tmp_path, suffix):
         lambda row: row | {"choices": [{"text": text} for text in row["choices"]]},
         lambda row: row | {"label": row["choices"][row["label"]]},
         lambda row: row | {"label": row["label"] + 1},
+        lambda row: row | {"choices": dict(zip("DCBA", row["choices"], strict=False)), "label": "DCBA"[row["label"]]},
+        lambda row: {
+            "question": {
+                "stem": row["context"],
+                "choices": [{"text": text, "label": str(9 - n)} for n, text in enumerate(row["choices"])],
+            },
+            "answerKey": str(9 - row["label"]),
+        },
         lambda row: {
             "Question": row["context"],
             **dict(zip("ABCD", row["choices"], strict=False)),
@@ -63,6 +71,7 @@ def test_the_whole_file_says_whether_a_label_is_a_place_or_a_text():
     assert labels((["2", "0", "7"], 0), (["5", "6", "8"], 2)) == [0, 2]
     assert labels((["2", "1", "7"], "1"), (["5", "6", "8"], "8")) == [1, 2]
     assert labels((["B", "A"], "A"), (["Rome", "Oslo"], "B")) == [0, 1]
+    assert labels((["3", "-1"], "-1"), (["5", "8"], "8"), (["5", "8"], "-1")) == [1, 1, None]
     for ambiguous in [(["2", "1"], "1"), (["B", "A"], "A")]:
         with pytest.raises(InputError, match=r"row 1.*both"):
             labels(ambiguous)
@@ -157,7 +166,8 @@ def test_a_candidates_only_baseline_never_sees_a_context(quick, data):
     ("key", "message"),
     [
         ("perturbation=remove_goal", "no field goal.*It has: context"),
-        ("conditions=[remove_question]", "no field question"),
+        ("conditions=[remove_obs2]", "no field obs2"),
+        ("data.test_share=0.9", "out of range"),
         ("conditions=[mask]", "Write remove_FIELD"),
         ("perturbation=remove", "such as perturbation=remove_context"),
         ("data.fold=1", "needs data.folds"),
@@ -183,6 +193,9 @@ def test_a_trained_ranker_is_probed_and_predicts(imsl, train, data, tmp_path, ca
         context, *candidates = prediction.details["texts"]
         assert scored[context]["predicted_text"] == candidates[prediction.prediction]
         assert model.score(context, candidates) == pytest.approx(prediction.scores, abs=1e-5)
+    bare = write(tmp_path / "bare.csv", [{"Setting": "Hm.", "option1": "Yes.", "option2": "No."}])
+    assert imsl("predict", f"model={run.path}", f"input={bare}", f"output={tmp_path / 'bare.jsonl'}") == 2
+    assert "no column context" in capsys.readouterr().err
 
 
 def test_preview_shows_the_swapped_field_and_how_much_goes(imsl, data, capsys):

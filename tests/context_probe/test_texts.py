@@ -9,7 +9,8 @@ from sklearn.metrics import f1_score
 
 import imsl as package
 from context_probe.readers.texts import read_texts
-from imsl.data.metrics import calibration_error, confusion_matrix, macro_f1
+from imsl.data.folds import pool_folds
+from imsl.data.metrics import calibration_error, confusion_matrix, macro_f1, multiclass_metrics
 from imsl.data.runs import Prediction, find_runs
 from imsl.errors import InputError
 from tests.tables import read, write
@@ -17,7 +18,13 @@ from tests.tasks import task_of
 from tests.user_files import text_rows
 
 ROWS, CLASSES = text_rows(90), ("contradiction", "entailment", "neutral")
-LEARNING = ["optimizer.lr=3e-3", "optimizer.head_lr=3e-3", "trainer.max_epochs=25", "checkpoint.select=last"]
+LEARNING = [
+    "optimizer.lr=1e-3",
+    "optimizer.head_lr=1e-2",
+    "trainer.max_epochs=20",
+    "batch.size=4",
+    "checkpoint.select=last",
+]
 
 
 def labels_of(labels, **options):
@@ -41,7 +48,9 @@ def trained(train, data):
     ("labels", "options", "expected"),
     [
         (["Entails", "ENTAILMENT", "contradictory", "-"], {}, ["entailment", "entailment", "contradiction", None]),
-        (["e", "n", "c", ""], {}, ["entailment", "neutral", "contradiction", None]),
+        (["1-2", "12", "<=50K", "<50k"], {}, ["1-2", "12", "<=50K", "<50k"]),
+        ([1, 3], {"label_names": ["x", "y", "z"]}, ["x", "z"]),
+        (["e", "n", "c", "hidden"], {}, ["entailment", "neutral", "contradiction", None]),
         (["c", "d", "e"], {}, ["c", "d", "e"]),
         (["C", "C++", "C#", "c++", "A-", "A"], {}, ["C", "C++", "C#", "C++", "A-", "A"]),
         ([0, "1.0", 2, -1, "NA"], {}, ["0", "1", "2", None, None]),
@@ -61,6 +70,7 @@ def test_labels_are_understood_as_public_corpora_spell_them(labels, options, exp
     [
         ([-1, 0, 1], {}, "could be a class"),
         ([-2, -1, 2], {}, "could be a class"),
+        ([1, 2], {"label_names": ["x", "y", "z"]}, "from 0 or from 1"),
         ([1, 2.5], {}, "row 2: the label '2.5' is no class"),
         ([0, ["a", "b"]], {}, "row 2: label holds a list"),
         ([0, 1, 5, 2], {"label_names": ["x", "y", "z"]}, "row 3: the label '5' is not among"),
@@ -76,6 +86,11 @@ def test_labels_that_are_unclear_are_refused(labels, options, message):
 def test_any_format_and_order_gives_the_same_corpus(tmp_path, suffix):
     ours, clean = read_texts(write(tmp_path / f"mine{suffix}", ROWS[::-1])), read_texts(ROWS)
     assert ours.fingerprint == clean.fingerprint and set(ours.splits["test"]) == set(clean.splits["test"])
+
+
+def test_a_class_with_one_row_is_pointed_out():
+    notes = read_texts([*ROWS, {"premise": "Total", "hypothesis": "rows", "label": 90}], split=False).notes
+    assert "Only one row has the class '90' (the data, row 91)." in notes
 
 
 def test_the_metrics_agree_with_scikit_learn_and_with_a_sum_by_hand():
@@ -151,14 +166,35 @@ def test_a_model_s_classes_are_matched_by_name_and_never_guessed(imsl, tiny_mode
     assert probe(numbered, f"data.label_names=[{','.join(CLASSES)}]").predictions("test") == named.predictions("test")
     assert probe(numbered, "classes=[1,2,0]").metrics == named.metrics
     fewer = probe([row for row in ROWS[:9] if row["label"] != "entailment"])
-    assert fewer.record["data"]["classes"] == ["contradiction", "neutral", "entailment"]
+    assert fewer.record["data"]["classes"] == ["contradiction", "neutral", "ENTAILMENT"]
 
 
-def test_a_run_starts_from_another_one_s_encoder_whatever_its_classes(quick, trained, tmp_path):
-    rows = [row | {"label": f"class {n % 4}"} for n, row in enumerate(ROWS)]
+@pytest.mark.parametrize("count", [3, 4])
+def test_a_run_starts_from_another_one_s_encoder_but_not_from_a_head_for_other_classes(quick, trained, tmp_path, count):
+    rows = [row | {"label": f"class {n % count}"} for n, row in enumerate(ROWS)]
     task = task_of(quick("data=texts", f"data.path={write(tmp_path / 'four.csv', rows)}", f"init={trained.path}"))
     ours, theirs = task.create_module().backbone.model, package.load(trained.path)._module.backbone.model
-    assert ours.classifier.out_features == 4 and ours.bert.pooler.dense.weight.equal(theirs.bert.pooler.dense.weight)
+    assert ours.bert.pooler.dense.weight.equal(theirs.bert.pooler.dense.weight)
+    assert ours.classifier.out_features == count and not ours.classifier.weight[:3].equal(theirs.classifier.weight)
+
+
+@pytest.mark.parametrize("system", ["classifier", "bart"])
+def test_the_same_classes_in_another_order_keep_their_head_and_can_be_compared(imsl, train, data, tmp_path, system):
+    first = train(*data, f"system={system}", "trainer.max_steps=1")
+    keys = f"system={system}", f"data.label_names=[{','.join(CLASSES[::-1])}]", "trainer.max_epochs=0"
+    second = train(*data, *keys, f"init={first.path}")
+    model, scored = package.load(first.path), second.predictions("test")[0]
+    expected = model.score(*scored.details["texts"])
+    assert scored.scores == pytest.approx([expected[name] for name in CLASSES[::-1]], abs=1e-5)
+    assert package.load(second.path).score(*scored.details["texts"]) == pytest.approx(expected, abs=1e-5)
+    assert imsl("compare", first.path, second.path, f"output={tmp_path}") == 0
+
+
+def test_cross_validated_figures_are_those_of_the_pooled_predictions(imsl, quick, data, tmp_path):
+    assert imsl("train", *quick(*data, "data.folds=2", "trainer.max_steps=1", f"output={tmp_path}")) == 0
+    (run,) = pool_folds(find_runs(tmp_path))
+    expected = multiclass_metrics(run.predictions("test"))
+    assert run.metrics == pytest.approx({f"test/{name}": value for name, value in expected.items()})
 
 
 def test_the_audit_finds_the_field_that_gives_the_class_away(imsl, tmp_path):

@@ -22,7 +22,9 @@ class Example(NamedTuple):
 
 
 def divided(tables, folds=None, fold=None, validation=0.0):
-    return Division(True, validation, 0.2, folds, fold, 0).apply("mine", tables, lambda row: row.cluster)[0]
+    return Division(True, validation, 0.1 if folds or len(tables) > 1 else 0.2, folds, fold, 0).apply(
+        "mine", tables, lambda row: row.cluster
+    )[0]
 
 
 @seeded
@@ -57,8 +59,17 @@ def test_the_split_that_is_reported_never_chooses_the_checkpoint():
 
 def test_an_instruction_that_most_rows_share_does_not_make_them_one_cluster():
     firsts = ["Which is likelier?"] * 30 + ["A passage.", "a passage", ""]
-    clusters = clusters_of([""] * 33, firsts, [[str(n)] for n in range(33)])
-    assert len(set(clusters)) == 32 and clusters[30] == clusters[31]
+    clusters, notes = clusters_of([""] * 33, firsts, [[str(n)] for n in range(33)])
+    assert len(set(clusters)) == 32 and clusters[30] == clusters[31] and "30 rows share" in notes[0]
+    passages = clusters_of([""] * 30, ["A long passage. " * 20] * 30, [[str(n)] for n in range(30)])
+    assert (len(set(passages[0])), passages[1]) == (1, [])
+
+
+def test_a_share_that_divides_nothing_is_refused():
+    rows = [Example(str(n), n % 2, str(n)) for n in range(20)]
+    for folds, tables in ((2, {"all": rows}), (None, {"train": rows, "test": rows})):
+        with pytest.raises(InputError, match="test_share has no effect"):
+            Division(True, 0.0, 0.5, folds, folds and 0, 0).apply("mine", tables, lambda row: row.cluster)
 
 
 @seeded

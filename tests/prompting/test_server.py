@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 
 from imsl.data.runs import find_runs
-from imsl.prompting.answers import read_reply
+from imsl.prompting.replies import read_reply
 from tests.servers import running
 from tests.tables import write
 from tests.user_files import choice_rows, text_rows
@@ -119,6 +119,22 @@ def test_empty_unparsable_and_refused_replies_are_counted_and_wrong(ask, tmp_pat
     assert sorted(attempts.values()) == [1] * 6 + [2] * 3  # only what was no reply at all is asked again
 
 
+def test_a_few_refused_prompts_are_counted_but_many_fail_the_job(ask, tmp_path, capsys):
+    refused = {"day 0"}
+    with server(lambda prompt, _: 400 if any(day in prompt for day in refused) else "A") as (url, attempts):
+        assert ask(url, "prompt.rotate=false") == 0 and "refused 1 prompts" in capsys.readouterr().err
+        assert ask(url, "prompt.rotate=false", "server.cache=false") == 0 and set(attempts.values()) == {2}
+        refused.add("day")
+        assert ask(url) == 1 and "Error code: 400" in capsys.readouterr().err
+
+
+def test_a_lone_question_goes_by_both_names(ask, tmp_path):
+    with server(lambda prompt, _: right_letter(prompt)) as (url, attempts):
+        assert ask(url, r"prompt.template=Q: {question}\n{options}", "limit=1") == 0
+    assert all(prompt.startswith("Q: On day") for prompt in attempts)
+    assert not any("does not show" in note for note in only_run(tmp_path).record["data"]["notes"])
+
+
 def test_a_job_that_fails_keeps_its_replies_and_never_stores_the_key(ask, tmp_path, capsys, monkeypatch):
     down = {"day 5"}
     with server(lambda p, _: 429 if any(day in p for day in down) else right_letter(p)) as (url, attempts):
@@ -155,6 +171,9 @@ def test_classes_are_chosen_by_their_words_and_reported(imsl, ask, tmp_path):
     [
         *((text, 1) for text in ("B", "b.", "(B)", "**B**", "B. A dog barked.", "Answer: B", "The answer is **B**.")),
         *((text, 1) for text in ("A dog barked", "I think a dog barked.", "<think>A?</think>\nB", "Option B fits.")),
+        *((text, 1) for text in ("B. Option A is unlikely because", "B is correct", "It's B.", "I think B")),
+        *((text, 1) for text in (r"\boxed{B}", "<answer>B</answer>", "The best answer is b")),
+        *((text, None) for text in ("Option A is implausible, so B.", "Not A.", "B. But the answer is C, really.")),
         *((text, 0) for text in ("A", "A) It rained", "The answer is A because it is wet.", "It rained, I think.")),
         *((text, None) for text in ("", "A or B", "A man came.", "D", "The answer is A man.", "<think>Answer: A")),
         *((text, None) for text in ("A. It rained.\nB. A dog barked.", "It is not that it rained.")),
@@ -165,7 +184,12 @@ def test_a_reply_is_read_only_where_it_gives_one_option(reply, place):
 
 
 @pytest.mark.parametrize(
-    ("reply", "place"), [("No, it does not.", 0), ("Yes.", 1), ("Nothing.", None), ("yes or no", None)]
+    ("options", "places"),
+    [
+        (["no", "yes"], {"No, it does not.": 0, "Yes.": 1, "The answer is no.": 0, "yes or no": None, "No idea": None}),
+        (["entailment", "non entailment"], {"This is non-entailment.": 1, "Entailment": 0, "not entailment": None}),
+        (["1", "2", "15"], {"-1": None, "1.5": None, "The result is 2.5": None, "It is 2.": 1, "15": 2}),
+    ],
 )
-def test_a_yes_or_a_no_is_read_without_letters(reply, place):
-    assert read_reply(reply, ["no", "yes"], lettered=False) == place
+def test_an_option_is_read_by_its_text(options, places):
+    assert {reply: read_reply(reply, options, lettered=False) for reply in places} == places

@@ -1,7 +1,9 @@
 """Labels that name one of any number of classes, in the spellings of public corpora."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from imsl.data.rows import column_key
@@ -33,6 +35,8 @@ def class_key(label: str) -> str:
     """Equal for two spellings of one class, such as `Entails` and `entailment`, or `1` and `1.0`."""
     if (number := as_number(label)) is not None:
         return f"{number + 0:.15g}"
+    if any(map(str.isdigit, label)):  # as in 1-2, 1.1.12 and <=50K
+        return re.sub(r"[\s_]", "", label.casefold())
     # Signs tell classes apart, as in A+ and A-, or C++ and C#.
     signs = "".join(sign for sign in label if sign in "+#<>%*") + "-" * label.endswith("-")
     return _USUAL.get(key := column_key(label), key) + (signs if key != label.casefold() else "")
@@ -45,9 +49,9 @@ def read_classes(
     cells = {split: [record.optional("label") for record in rows] for split, rows in records.items()}
     counts = Counter(cell for some in cells.values() for cell in some if cell)
     keys = {cell: class_key(cell) for cell in counts}
-    if set(keys.values()) == set(_INITIALS):
-        keys = {cell: _INITIALS[key] for cell, key in keys.items()}
     marks = {class_key(str(mark)) for mark in (UNLABELLED_MARKS if unlabelled is None else unlabelled)}
+    if set(keys.values()) - marks == set(_INITIALS):
+        keys = {cell: _INITIALS.get(key, key) for cell, key in keys.items()}
     if unlabelled is None:
         _require_clear_minus_one(cells, keys, marks)
     first_rows = {c: r for split in records for c, r in reversed([*zip(cells[split], records[split], strict=True)])}
@@ -66,10 +70,25 @@ def read_classes(
         index_of = _numbered(order, list(map(str, names)), {keys[cell]: first_rows[cell] for cell in keys})
     classes = tuple(map(str, names)) if names is not None else tuple(spelt[key] for key in order)
     labels = {split: [index_of.get(keys.get(cell, "")) for cell in some] for split, some in cells.items()}
-    notes = [f"The {len(classes)} classes: {', '.join(classes[:20])}{', …' * (len(classes) > 20)}."] if classes else []
+    notes = _class_notes(classes, {cell: index_of[keys[cell]] for cell in sorted(counts) if keys[cell] in spelt})
+    sizes = Counter(keys[cell] for cell in counts.elements() if keys[cell] in spelt)
+    if lone := [cell for cell in counts if sizes[keys[cell]] == 1]:  # such as a slip of the pen, or a row of totals
+        places = ", ".join(f"{cell[:40]!r} ({Path(first_rows[cell].where).name})" for cell in lone[:5])
+        notes.append(f"Only one row has the class {places}{', …' * (len(lone) > 5)}.")
     if marked := sorted(cell for cell in counts if keys[cell] in marks):
         notes.append(f"These mean that a row has no label: {', '.join(marked)}. data.unlabelled=[] makes them classes.")
     return Classes(classes, labels, notes)
+
+
+def _class_notes(classes: Sequence[str], index_of: Mapping[str, int]) -> list[str]:
+    """The classes, each with the other labels that are read as it."""
+
+    def described(index: int, name: str) -> str:
+        others = [cell for cell, own in index_of.items() if own == index and cell.casefold() != name.casefold()]
+        return f"{name} (written {', '.join(others[:5])})" if others else name
+
+    shown = ", ".join(described(index, name) for index, name in enumerate(classes[:20]))
+    return [f"The {len(classes)} classes: {shown}{', …' * (len(classes) > 20)}."] if classes else []
 
 
 def _require_clear_minus_one(cells: Mapping[str, Sequence[str]], keys: Mapping[str, str], marks: set[str]) -> None:
@@ -85,16 +104,22 @@ def _require_clear_minus_one(cells: Mapping[str, Sequence[str]], keys: Mapping[s
 
 
 def _numbered(order: Sequence[str], names: Sequence[str], rows: Mapping[str, Record]) -> dict[str, int]:
-    """The index in `names` of each label: by its name, its rank if all occur, or else its number from 0."""
+    """The index in `names` of each label: by its name, its rank if all occur, or else its number."""
     known = {class_key(name): index for index, name in enumerate(names)}
     if len(known) < max(2, len(names)):
         raise InputError("data.label_names needs two names or more, each once.")
     if known.keys() >= set(order):
         return known
     numbers = [key for key in order if as_number(key) is not None]
-    known |= {
-        key: index for index, key in enumerate(numbers if len(numbers) == len(names) else map(str, known.values()))
-    }
+    if numbers and len(numbers) != len(names):
+        first = 0 if "0" in numbers else 1
+        if first and str(len(names)) not in numbers:
+            raise InputError(
+                f"The labels {', '.join(numbers[:20])} do not show whether data.label_names counts from 0 or from 1. "
+                "Give one name for each label that occurs."
+            )
+        numbers = [str(first + index) for index in range(len(names))]
+    known |= {key: index for index, key in enumerate(numbers)}
     if stray := next((key for key in order if key not in known), None):
         raise InputError(f"{rows[stray].where}: the label {stray[:40]!r} is not among data.label_names. Add its name.")
     return known

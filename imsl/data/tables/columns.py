@@ -3,11 +3,11 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import chain, takewhile
+from itertools import chain, repeat, takewhile
 from string import ascii_lowercase
 from typing import Any
 
@@ -66,6 +66,8 @@ class Layout:
         )
 
     def record(self, row: Row) -> "Record":
+        if self.lettered and isinstance(inner := row.values.get("question"), Mapping):  # ARC's `stem` and `choices`
+            row = Row(row.where, {**{name: value for name, value in row.values.items() if name != "question"}, **inner})
         if (columns := _columns(self, tuple(row.values))) is not None:
             return Record(row, columns, self)
         if self.missing(row.values):
@@ -172,7 +174,8 @@ def candidates_of(record: Record) -> tuple[str, ...]:
         _check_numbering(record)
     else:
         role = record.layout.list_role
-        cells = {f"item {n} of {record.columns[role]}": item for n, item in enumerate(_items(record, role), 1)}
+        items = (item.get("text", item) if isinstance(item, Mapping) else item for item in _items(record, role))
+        cells = {f"item {n} of {record.columns[role]}": item for n, item in enumerate(items, 1)}
     texts = [as_text(value, record.where, name) for name, value in cells.items()]
     while len(texts) > 2 and not texts[-1]:
         texts.pop()
@@ -197,17 +200,30 @@ def _check_numbering(record: Record) -> None:
 
 
 def _items(record: Record, role: str) -> list[Any]:
-    """From a list, or from the texts beside their letters, as ARC and CommonsenseQA have them."""
+    """Each is a text, or a mapping with its `text` and its `label`."""
     value: Any = record.value(role)
     value = _parsed_list(value) if isinstance(value, str) else value
-    value = value.get("text") if isinstance(value, Mapping) else value
+    if isinstance(value, Mapping):  # two lists, as ARC has them on the hub, or a text for each letter
+        letters, texts = (value.get("label", ()), value["text"]) if "text" in value else (value, [*value.values()])
+        is_listed = isinstance(texts, Collection) and not isinstance(texts, str)
+        value = (
+            [{"label": a, "text": b} for b, a in zip(texts, chain(letters, repeat("")), strict=False)]
+            if is_listed
+            else None
+        )
     value = value.tolist() if hasattr(value, "tolist") else value
     if not isinstance(value, list | tuple):
         raise InputError(
             f'{record.where}: {record.columns[role]} must be a list, such as ["One text.", "Another."]. '
             "A CSV file from `datasets` or NumPy has lost its lists' commas: save the data as JSON Lines."
         )
-    return [item.get("text", item) if isinstance(item, Mapping) else item for item in value]
+    return list(value)
+
+
+def letters_of(record: Record) -> list[str]:
+    """What a row's list calls its candidates, if it does."""
+    items = [] if record.candidate_roles else _items(record, record.layout.list_role)
+    return [str(item["label"]) for item in items if isinstance(item, Mapping) and item.get("label") not in (None, "")]
 
 
 def _parsed_list(cell: str) -> Any:
