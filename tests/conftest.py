@@ -75,6 +75,12 @@ def imsl():
     return run
 
 
+@pytest.fixture
+def without_pages(monkeypatch):
+    """`imsl probe` draws no report, which takes most of the time of a small one."""
+    monkeypatch.setattr("imsl.cli.probe.publish", lambda *_: None)
+
+
 @pytest.fixture(scope="session")
 def quick(tiny_model):
     """`quick(*overrides)`: those overrides on top of a tiny BERT on the CPU, at demo scale, without W&B."""

@@ -25,7 +25,7 @@ def data(corpus, seed=0, fraction=1.0, **stories):
     config = StoryConfig.of(
         {**names, "data": {"_target_": "unused", "fraction": fraction}, "stories": stories, "seed": seed}
     )
-    return StoryDataModule(config, corpus, corpus.evaluation, None)
+    return StoryDataModule(config, corpus, None)
 
 
 def training(corpus, **settings):

@@ -206,9 +206,6 @@ def test_a_ready_made_classifier_is_probed_as_transformers_runs_it(imsl, tiny_mo
     tokenizer = AutoTokenizer.from_pretrained(tiny_model(kind))
     for prediction in run.predictions("test.remove")[:8]:
         inputs = tokenizer(*prediction.details["texts"], return_tensors="pt")
-        if kind == "bert-nli":
-            second = inputs.sequence_ids().index(1)
-            inputs["token_type_ids"] = (torch.arange(inputs["input_ids"].shape[1]) >= second).long()[None]
         expected = model(**inputs).logits[0].softmax(0)
         assert prediction.scores[1] == pytest.approx(expected[entailment].item(), abs=1e-5)
         assert prediction.prediction == (expected.argmax() == entailment)

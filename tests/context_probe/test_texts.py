@@ -18,13 +18,14 @@ from tests.tasks import task_of
 from tests.user_files import text_rows
 
 ROWS, CLASSES = text_rows(90), ("contradiction", "entailment", "neutral")
+# A pretrained model: one with random weights often stays for long on two of the three classes.
 LEARNING = [
+    "backbone.name=google/bert_uncased_L-2_H-128_A-2",
     "optimizer.lr=1e-3",
-    "optimizer.head_lr=1e-2",
-    "trainer.max_epochs=20",
-    "batch.size=4",
-    "checkpoint.select=last",
+    "trainer.max_epochs=12",
+    "batch.size=8",
 ]
+LEARNING += ["checkpoint.select=last"]
 
 
 def labels_of(labels, **options):
@@ -121,7 +122,7 @@ def test_a_probe_finds_the_field_that_the_label_follows(imsl, trained, tmp_path)
     assert float(removed["remove_premise"]) == float(removed["swap_text"]) == pytest.approx(700 / 11, abs=0.01)
 
 
-def test_it_predicts_by_class_name_and_says_yes_or_no_on_pairs(imsl, trained, data, tmp_path):
+def test_it_predicts_by_class_name_and_says_yes_or_no_on_pairs(imsl, trained, data, tmp_path, without_pages):
     new, out = write(tmp_path / "new.csv", ROWS[:6]), tmp_path / "out.jsonl"
     assert imsl("predict", f"model={trained.path}", f"input={new}", f"output={out}") == 0
     assert [row["prediction"] for row in read(out)] == [row["label"] for row in ROWS[:6]]
@@ -153,7 +154,7 @@ def test_single_texts_with_a_phrase_train_in_other_systems_too(train, tiny_model
     assert list(package.load(run.path).score(*first.details["texts"]).values()) == pytest.approx(first.scores, abs=1e-5)
 
 
-def test_a_model_s_classes_are_matched_by_name_and_never_guessed(imsl, tiny_model, tmp_path, capsys):
+def test_a_model_s_classes_are_matched_by_name_and_never_guessed(imsl, tiny_model, tmp_path, capsys, without_pages):
     def probe(rows, *keys):
         output = tmp_path / str(len(list(tmp_path.iterdir())))
         path = write(output.with_suffix(".csv"), rows)

@@ -45,7 +45,7 @@ def refusal(imsl, quick, tmp_path, capsys):
         (["logger=wandb", "logger.mode=online"], "wandb login"),
         (["trainer.num_nodes=2"], "start imsl with torchrun"),
         (["hydra.run.dir=here"], "hydra.run.dir has no effect"),
-        (["perturbation=remove"], "imsl probe"),
+        (["perturbation=remove"], "must name a field"),
     ],
 )
 def test_a_bad_setting(refusal, overrides, expected):

@@ -35,7 +35,7 @@ def folds(imsl, quick, data, tmp_path_factory):
 
 
 @pytest.fixture
-def own_method(imsl, data, tmp_path):
+def own_method(imsl, data, tmp_path, without_pages):
     def run(name, *keys):
         keys = (*(keys or data), f"predictor._target_={__name__}.{name}", "conditions=[]", "logger=csv")
         assert imsl("probe", "system=predictor", *keys, f"output={tmp_path / name}") == 0

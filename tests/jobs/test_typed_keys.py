@@ -144,8 +144,9 @@ def test_every_key_is_read_by_what_is_built_or_refused(tiny_model, tmp_path, sys
     assert len(keys) > 15
     keys = [key for key in keys if key == "backbone.name" or not key.endswith((".name", "._target_"))]
     assert [key for key in keys if not (is_under(key, read) or use.reason(key))] == []
-    frozen_anyway = {"tuning.method"} if system == "probe" else set()
-    assert {key for key in keys if is_under(key, read) and use.reason(key)} <= READ_IN_VAIN | frozen_anyway
+    # Nothing is trained there, and an option that is not listed has one order.
+    in_vain = {"tuning.method", "stories.unit", "prompt.rotate"} if config.is_probe else set()
+    assert {key for key in keys if is_under(key, read) and use.reason(key)} <= READ_IN_VAIN | in_vain
 
 
 @pytest.fixture

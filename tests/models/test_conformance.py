@@ -81,12 +81,10 @@ def data(tmp_path_factory):
 
 
 @pytest.fixture
-def probe(imsl, data, tmp_path):
+def probe(imsl, data, tmp_path, without_pages):
     def run(model, kind, *keys):
         output, keys = tmp_path / "probe", ("conditions=[]", "logger=csv", "trainer.enable_progress_bar=false", *keys)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("imsl.cli.probe.publish", lambda *_: None)  # drawing would take most of the time
-            assert imsl("probe", f"model={model}", *data(kind), f"output={output}", *keys) == 0
+        assert imsl("probe", f"model={model}", *data(kind), f"output={output}", *keys) == 0
         (found,) = find_runs(output)
         assert not found.record["failed_fast_paths"]
         return found

@@ -23,7 +23,7 @@ def keys(tiny_model, tmp_path):
 
 
 @pytest.fixture
-def asked(imsl, tmp_path):
+def asked(imsl, tmp_path, without_pages):
     def run(*keys):
         assert imsl("probe", *keys, f"output={tmp_path / 'runs'}", "trainer.enable_progress_bar=false") == 0
         (found,) = find_runs(tmp_path / "runs")
