@@ -4,7 +4,11 @@ defaults:
   - data: impli
   - perturbation: none
 
-study: context # names the record that gives its exhibits, and loads its models
+study: ${oc.select:preset.studies.${oc.select:data.name,other},context} # names the record that shows the examples
+preset:
+  studies:
+    art: abductive # for this data
+    stories: abductive # for this data
 idiom: kept # or random, which replaces it with random letters
 seed: 42 # of shuffling and random strings
 format: text # or jsonl

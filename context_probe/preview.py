@@ -16,7 +16,7 @@ def preview(keys: Mapping[str, Any]) -> None:
     config = PreviewConfig.of(keys)
     condition = Condition(config.perturbation.create(), config.idiom)
     if not isinstance(corpus := for_evaluation(DataConfig.create, config.data), Corpus):
-        raise InputError(f"data={config.data.name} holds stories. Add study=abductive.")
+        raise InputError(f"data={config.data.name} holds stories, which only data=art and data=stories can show.")
     splits = {
         name: list(map(_shown, corpus.splits[name], condition.apply_all(corpus.splits[name], config.seed)))
         for name in (corpus.evaluation_splits if config.format == "jsonl" else [corpus.headline])

@@ -1,3 +1,4 @@
+name: art # its name in runs and reports
 _target_: imsl.abductive.art.read_art # the function that reads the corpus
 path: null # your own copy; else IMSL_DATA's, or a download
 source: ${preset.source} # real, or demo for the embedded sample

@@ -1,4 +1,5 @@
 # docs/your-data.md explains every key.
+name: stories # its name in runs and reports
 _target_: imsl.abductive.user_stories.read_stories # the function that reads the corpus
 path: ??? # a table, a folder of splits, or the id of a data set on the hub
 encoding: utf-8-sig # of text files, such as cp1252 or utf-16

@@ -13,7 +13,7 @@ from context_probe.records import FIELD_NAMES, IdiomPair, case_of
 from context_probe.spans.phrases import find_phrase
 from imsl.config.types import HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
-from imsl.data.division import Division, Folds, clusters_of, headline_of, unscored_notes
+from imsl.data.division import Division, Folds, clusters_of, headline_of
 from imsl.data.files import fingerprint
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import unique_ids
@@ -82,10 +82,10 @@ def read_texts(
     records = reader.load(tables := reader.tables(path))
     classes = read_classes(records, label_names, unlabelled)
     parts, notes = _texts_from(records, classes, language)
-    if split and (training := next(iter(parts))) and (len(parts) == 1 or training == "train"):
+    if training := division.training_table(parts):
         require_labels(records[training], [label is not None for label in classes.labels[training]])
     splits, dividing = division.apply(name, parts, lambda example: example.cluster)
-    notes += [*file_note(path, tables), *dividing, *unscored_notes(splits)]
+    notes += file_note(path, tables) + dividing
     if split:
         notes += _unseen_classes(name, splits["train"], classes.names)
     return Corpus(

@@ -11,7 +11,7 @@ from pydantic import Field
 from imsl.abductive.stories import Story, StoryCorpus, one_hot
 from imsl.config.types import HeldOutShare, Whole, checked
 from imsl.data.cases import Case, Cases, raw_rows_of
-from imsl.data.division import Division, Folds, clusters_of, unscored_notes
+from imsl.data.division import Division, Folds, clusters_of
 from imsl.data.files import fingerprint
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import unique_ids
@@ -88,10 +88,10 @@ def read_choices(
     reader = Reader(CHOICES.mapped(columns), encoding, sheet)
     records = reader.load(tables := reader.tables(path))
     parts, fields, notes = _choices_from(records, first_label)
-    if split and (training := next(iter(parts))) and (len(parts) == 1 or training == "train"):
+    if training := division.training_table(parts):
         require_labels(records[training], [row.grades for row in parts[training]])
     splits, dividing = division.apply(name, parts, lambda row: row.cluster)
-    notes += [*file_note(path, tables), *dividing, *unscored_notes(splits)]
+    notes += file_note(path, tables) + dividing
     train = tuple(row for row in splits.pop("train", ()) if row.grades)
     evaluation = {part: tuple(rows) for part, rows in sorted(splits.items())}
     return StoryCorpus(name, "real", train, evaluation, tuple(notes), fields, division.digest(parts))

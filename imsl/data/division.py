@@ -80,10 +80,21 @@ class Division:
         others = (rows for name, rows in tables.items() if name != "train" and len(tables) > 1)
         return self.split and not self.folds and not any(map(_labelled, others))
 
+    def training_table(self, tables: Mapping[str, Any]) -> str | None:
+        """The name of the one whose rows are trained on, if any are."""
+        names = list(tables) if len(tables) == 1 else [name for name in tables if name == "train"]
+        return names[0] if self.split and names else None
+
     def apply(
         self, name: str, tables: Mapping[str, Sequence[AnyRow]], cluster: ClusterOf
     ) -> tuple[dict[str, Sequence[AnyRow]], list[str]]:
         """The splits, and notes on how they came about. `tables` are the files, by split."""
+        splits, notes = self._divided(name, tables, cluster)
+        return splits, notes + _unscored_notes(splits)
+
+    def _divided(
+        self, name: str, tables: Mapping[str, Sequence[AnyRow]], cluster: ClusterOf
+    ) -> tuple[dict[str, Sequence[AnyRow]], list[str]]:
         is_single = len(tables) == 1
         if self.test_share != DEFAULT_SHARE and not self._holds_out(tables):
             raise InputError("data.test_share has no effect: the rows to score are a fold, or are given as they are.")
@@ -117,7 +128,7 @@ class Division:
         return {"train": training, **splits}, notes
 
 
-def unscored_notes(splits: Mapping[str, Sequence[AnyRow]]) -> list[str]:
+def _unscored_notes(splits: Mapping[str, Sequence[AnyRow]]) -> list[str]:
     counts = {name: len(splits[name]) - len(_labelled(splits[name])) for name in ("dev", "test") if name in splits}
     return [
         f"{count:,} of {len(splits[name]):,} {name} rows have no label. They are predicted, and not scored."
