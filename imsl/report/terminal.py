@@ -59,6 +59,8 @@ def _grids(table: Table, width: int) -> Iterator[Grid]:
     widths = [min(natural, (width - GAP) // 2) if is_text[i] else natural for i, natural in enumerate(widths)]
 
     for part in _parts(groups, widths, width):
+        if texts and len(part) > 1 and not any(row[index] for row in texts for index in part[1:]):
+            continue  # such as the flags, where there are none
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         for index in part:
             # A heading stands over the first column of its group, and again where a part goes on with it.
