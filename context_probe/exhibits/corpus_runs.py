@@ -11,6 +11,7 @@ from imsl.data.files import read_published
 from imsl.data.runs import Run, read_versioned
 from imsl.errors import InputError
 from imsl.report.changes import INTACT, ConditionPredictions
+from imsl.report.comparison import system_name
 from imsl.report.exhibit import Exhibit, Figure, Table
 from imsl.report.probes import Probed, flag_notes, probed_name
 from imsl.report.variants import Setting, Variant, amount, caveats, label_variants, settings
@@ -82,7 +83,7 @@ class CorpusRuns:
         variants, split = variants_of(models), self.facts.get("headline", "")
         is_sample = any(v.record.get("data", {}).get("source") == "demo" for v in self.setting.variants)
         name = f"{self.corpus_name} (embedded sample)" if is_sample else self.corpus_name
-        trained = (variant for variant in variants if variant.config["system"] != READY_MADE)
+        trained = filter(is_trained, variants)
         scored = amount(self.setting.variants, split, f"{split} examples")
         data = name, amount(trained, "train", "training examples"), scored
         return self.setting.describe(variants, data, self.protocol)
@@ -107,6 +108,10 @@ def variants_of(models: Iterable[Model]) -> list[Variant]:
     return [model.variant for model in models if model.variant]
 
 
+def is_trained(variant: Variant) -> bool:
+    return variant.config["system"] != READY_MADE and not variant.config["evaluate_only"]
+
+
 def trained_under(variant: Variant) -> str:
     """The name of the condition of the training data."""
     config = variant.config
@@ -119,6 +124,8 @@ def _name(variant: Variant) -> str:
     system, condition = variant.config["system"], trained_under(variant)
     if system == READY_MADE:
         return probed_name(variant) or variant.config.get("predictor._target_") or f"{variant.backbone}, ready-made"
+    if not is_trained(variant):
+        return system_name(variant)
     share = f" on {100 * variant.fraction:g}%" if variant.fraction < 1 else ""
     return SYSTEM_NAMES.get(system, system) + share + ("" if condition == INTACT else f", trained under {condition}")
 

@@ -1,6 +1,6 @@
 """Results split by whether an example's sentence, and its idiom, were in the training data."""
 
-from context_probe.exhibits.corpus_runs import READY_MADE, CorpusRuns, Model
+from context_probe.exhibits.corpus_runs import CorpusRuns, Model, is_trained
 from imsl.report.changes import INTACT, having
 from imsl.report.exhibit import Cell, Exhibit, Spread, Table
 from imsl.report.probes import GAIN_CAPTION, GAIN_COLUMNS, gain_cells
@@ -9,7 +9,7 @@ CONDITIONS = ("remove", "shuffle")
 
 
 def exhibit(runs: CorpusRuns) -> Exhibit | None:
-    models = [model for model in runs.models if model.system != READY_MADE]
+    models = [model for model in runs.models if not model.variant or is_trained(model.variant)]
     if not any(model.variant for model in models):
         return None
     notes = [
