@@ -4,8 +4,10 @@ from imsl.config.composition import key_of
 from imsl.errors import InputError, JobError
 from imsl.jobs.compose import Composer
 from imsl.jobs.job import sweep_name
-from imsl.jobs.overrides import merged, quoted
+from imsl.jobs.overrides import as_list, merged, quoted
 from imsl.jobs.sweep import run_sweep
+
+LISTS = ("runs", "models")
 
 
 def run(composer: Composer) -> None:
@@ -13,7 +15,7 @@ def run(composer: Composer) -> None:
     folders, keys = [line for line in lines if "=" not in line], [line for line in lines if "=" in line]
     own = [line for line in keys if key_of(line) in CompareConfig.model_fields]
     for_models = [line for line in keys if line not in own]
-    request = CompareConfig.of(composer.single(own))
+    request = CompareConfig.of(composer.single([as_list(line) if key_of(line) in LISTS else line for line in own]))
     groups = [runs_in(folder) for folder in (*folders, *_listed(request.runs))]
     if for_models and not request.models:
         raise InputError(f"{key_of(for_models[0])} has no effect: it says how to score `models`, and none is named.")

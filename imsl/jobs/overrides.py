@@ -67,8 +67,8 @@ def with_text_quoted(line: str, multirun: bool = True) -> str:
         return line
     if key_of(line) in WHOLE_TEXTS:
         return f"{key}={quoted(value)}"
-    if _takes_a_list(key_of(line)) and (items := _listed(value, multirun)):
-        return f"{key}=[{','.join(map(quoted, items))}]"
+    if key_of(line).startswith("data.columns.") and (listed := as_list(line, multirun)) != line:
+        return listed
     parsed, exists = _parsed(value), os.path.exists(value)  # noqa: PTH110 (Path.exists raises for a long text)
     # Any key of a plugin may hold a path, which Hydra would refuse or take for something else.
     is_misread = (parsed.is_sweep_override() or str(parsed.value()) != value) and exists if parsed else "/" in value
@@ -82,17 +82,15 @@ def with_text_quoted(line: str, multirun: bool = True) -> str:
     return f"{key}={','.join(map(quoted, items))}"
 
 
-def _takes_a_list(key: str) -> bool:
-    return key in ("runs", "models") or key.startswith("data.columns.")
-
-
-def _listed(value: str, multirun: bool) -> list[str]:
-    """The items of `[a,b]`, or of `a,b` outside a sweep, as plain texts. Hydra itself reads any that are quoted."""
-    is_hydras = re.search(r"""(^\[|,)\s*['"]|\$\{|\\,|^\w+\(.*\)$|^\[\]$""", value)
+def as_list(line: str, multirun: bool = False) -> str:
+    """`key=[a,b]`, or `key=a,b` outside a sweep, as a list of plain texts. Hydra itself reads any that are quoted."""
+    key, _, value = line.partition("=")
+    is_hydras = re.search(r"""(^\[?|,)\s*['"]|\$\{|\\,|^\w+\(.*\)$|^\[\]$""", value)
     if is_hydras or not ("," in value or value.startswith("[")) or os.path.exists(value):  # noqa: PTH110
-        return []
+        return line
     is_bracketed = value.startswith("[") and value.endswith("]") and "]," not in value
-    return [item.strip() for item in value[1:-1].split(",")] if is_bracketed else [] if multirun else value.split(",")
+    items = (value[1:-1] if is_bracketed else value).split(",")
+    return line if multirun and not is_bracketed else f"{key}=[{','.join(quoted(item.strip()) for item in items)}]"
 
 
 def _parsed(value: str) -> Override | None:

@@ -117,7 +117,10 @@ def load_model(
         with loading(name):
             model = auto_class.from_config(config, dtype=dtype, trust_remote_code=False)
         if weights:
-            model.base_model.load_state_dict(trained.base_model.state_dict(), strict=False)
+            # As from_pretrained does, it takes the head too if that fits.
+            fits = type(model) is type(trained) and model.num_parameters() == trained.num_parameters()
+            ours, theirs = (model, trained) if fits else (model.base_model, trained.base_model)
+            ours.load_state_dict(theirs.state_dict(), strict=False)
     if new_head:
         model.config.architectures = [type(model).__name__]
     return model

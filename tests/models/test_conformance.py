@@ -11,6 +11,7 @@ import transformers
 from tokenizers import Tokenizer, processors
 from transformers import AutoModelForMultipleChoice, AutoModelForSequenceClassification, AutoTokenizer
 
+import imsl as package
 from imsl.data.runs import find_runs
 from imsl.fast.packing import Packed
 from tests import tiny
@@ -156,6 +157,17 @@ def test_an_adapter_is_loaded_on_its_base(made, probe, tiny_model, tmp_path, bas
     model.save_pretrained(tmp_path / "adapter")
     names = [] if base_has_a_head else ["classes=[contradiction,neutral,entailment]"]
     assert_their_classes(probe(tmp_path / "adapter", "texts", *names), model, AutoTokenizer.from_pretrained(base))
+
+
+def test_a_run_on_an_adapter_finds_its_frozen_head_again(made, train, data, tmp_path):
+    settings = peft.LoraConfig(task_type="SEQ_CLS", r=2, init_lora_weights=False)
+    model = peft.get_peft_model(AutoModelForSequenceClassification.from_pretrained(made("bert")), settings)
+    model.save_pretrained(tmp_path)
+    run = train(
+        "system=bart_mnli", *data("texts"), f"backbone.name={tmp_path}", "tuning.method=lora", "trainer.max_steps=1"
+    )
+    first = run.predictions("test")[0]
+    assert list(package.load(run.path).score(*first.details["texts"]).values()) == pytest.approx(first.scores, abs=1e-5)
 
 
 def test_a_tokenizer_that_is_only_a_sentencepiece_model_loads(made, probe, tmp_path):
