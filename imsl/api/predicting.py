@@ -56,19 +56,19 @@ def predict_file(request: PredictConfig) -> tuple[Survey, list[str]]:
     output = Path(request.output).expanduser()
     if output.suffix.lower() not in (*WRITERS, LABEL_LIST) or output.is_dir():
         raise InputError(f"output: {output} must be a file that ends in {', '.join(WRITERS)} or {LABEL_LIST}.")
-    trained, (questions, reader, table) = _open_input(request)
+    saved, (questions, reader, table) = _open_input(request)
     if output.exists() and any(output.samefile(file) for file in table.files):
         raise InputError(f"output: {output} is the input. Name another file.")
     if not request.overwrite:
         require_replaceable([output], _holds_predictions(output), ", or set overwrite=true")
     first_label: int | None = request.data.first_label
     if first_label is None and output.suffix.lower() != LABEL_LIST:
-        first_label = trained.get("first_label")
+        first_label = saved.config.data.to_dict().get("first_label")
     found = survey(reader.records(table), questions, output, first_label)
     with atomic(output) as draft:
         notes = launch.call(_score_and_write, request, found, draft)
     remember([output])
-    notes += SavedModel.find(request.model, request.trust_code).notes()
+    notes += saved.notes()
     if found.unread:
         notes.append(f"The model did not read these columns: {', '.join(found.unread)}.")
     return found, notes
@@ -83,8 +83,8 @@ def _holds_predictions(file: Path) -> bool:
     return False
 
 
-def _open_input(request: PredictConfig) -> tuple[dict[str, Any], tuple[Questions, Reader, TableSource]]:
-    """The model's keys of `data`, and the first reading that fits. A column mapped in training needs no mapping."""
+def _open_input(request: PredictConfig) -> tuple[SavedModel, tuple[Questions, Reader, TableSource]]:
+    """The model, and the first reading that fits. A column mapped in training needs no mapping."""
     saved, study = open_model(request.model, request.trust_code)
     data, trained = request.data, saved.config.data.to_dict()
     if study.questions is None:
@@ -104,7 +104,7 @@ def _open_input(request: PredictConfig) -> tuple[dict[str, Any], tuple[Questions
         return read(questions, given)
 
     kinds = study.questions(data.language or trained.get("language", "en"), saved.config)
-    return trained, first_fit({name: partial(read_either, questions) for name, questions in kinds.items()})
+    return saved, first_fit({name: partial(read_either, questions) for name, questions in kinds.items()})
 
 
 def _one_of(tables: dict[str, TableSource], split: str | None) -> TableSource:
