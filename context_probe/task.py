@@ -23,6 +23,7 @@ from imsl.errors import InputError
 from imsl.models.batch import TEXT
 from imsl.models.classes import ONE_LOGIT, class_order, positive_class
 from imsl.models.pretrained import is_decoder, load_model
+from imsl.models.saved import SavedModel
 from imsl.models.tuning import merge_lora
 from imsl.training.module import TaskModule
 from imsl.training.task import ModelTask, Task
@@ -124,9 +125,10 @@ class ContextTask(IdiomTask, ModelTask):
             raise InputError("This model was trained to say yes or no. Give it data=pairs or data=narratives.")
         return self.config.trained_outputs or ONE_LOGIT
 
-    def has_classes_of(self, start: Any) -> bool:
-        is_of_texts = self.is_multiclass or start.config.to_dict().get("trained_classes")
-        return not is_of_texts or list(self.output_names) == start.config.to_dict().get("trained_outputs")
+    def has_classes_of(self, start: SavedModel) -> bool:
+        earlier = start.config.to_dict()
+        is_of_texts = self.is_multiclass or earlier.get("trained_classes")
+        return not is_of_texts or list(self.output_names) == earlier.get("trained_outputs")
 
     @cached_property
     def order(self) -> list[int]:
@@ -155,8 +157,11 @@ class ContextTask(IdiomTask, ModelTask):
     def settled_keys(self) -> dict[str, Any]:
         if self.saved or not self.is_multiclass:
             return {}
-        names = {"classes": self.classes, "outputs": self.output_names, "fields": self.corpus.field_names}
-        return {f"trained_{what}": list(own) for what, own in names.items()}
+        return {
+            "trained_classes": list(self.classes),
+            "trained_outputs": list(self.output_names),
+            "trained_fields": list(self.corpus.field_names),
+        }
 
     def notes(self) -> list[str]:
         is_unnamed = self.is_multiclass and self.output_names[0].startswith("LABEL_")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
 
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification, PreTrainedModel
@@ -13,6 +12,7 @@ from context_probe.task import ContextTask
 from imsl.errors import InputError
 from imsl.models.batch import Batch
 from imsl.models.classes import ONE_LOGIT, class_names, class_order, head_kind, positive_class, require_one_label
+from imsl.models.saved import SavedModel
 from imsl.models.tuning import head_weights
 from imsl.training.module import TaskModule
 from imsl.training.own_head import OwnHeadTask
@@ -148,7 +148,7 @@ class ClassifierTask(PretrainedHeadTask):
         own = ", ".join(class_names(self.source.config)[:20])
         return [*super().notes(), f"The model's own classes ({own}) are not the data's, so its head is trained anew."]
 
-    def has_classes_of(self, start: Any) -> bool:
+    def has_classes_of(self, start: SavedModel) -> bool:
         return not self.has_new_head
 
     def trained_head(self, model: PreTrainedModel) -> set[Tensor]:

@@ -44,7 +44,8 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
     # The run's own data needs no path, and no config group if it came from a plugin.
     group = [f"data={trained['data']['name']}"] if any(key.startswith("data.") for key in keys) else []
     job = composer.job(merged(group, overrides), complete=has_new_data)
-    _require_same_shape(saved.config, job.config if has_new_data else None)
+    if has_new_data:
+        _require_same_shape(saved.config, job.config["study"])
     # A model of several classes is told which means yes when it meets pairs.
     from_command = (*FROM_COMMAND, *({"positive_label"} & keys if trained.get("trained_classes") else ()))
     fixed = {key for key in job.typed if key.partition(".")[0] not in (*from_command, "data", "backbone", "scale")}
@@ -67,9 +68,8 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
     return replace(job, config=config | {"study": _probed_as(study)})
 
 
-def _require_same_shape(trained: JobConfig, command: Mapping[str, Any] | None) -> None:
-    studies = (trained.study, command["study"]) if command else ()
-    if len({STUDIES[name].partition(".study.")[0] for name in studies if name in STUDIES}) > 1:
+def _require_same_shape(trained: JobConfig, study: str) -> None:
+    if len({STUDIES[name].partition(".study.")[0] for name in (trained.study, study) if name in STUDIES}) > 1:
         raise InputError(
             f"This model was trained on data={trained.data.name}. A ranker takes stories and choices, and a classifier "
             "pairs, narratives and texts."

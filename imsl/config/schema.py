@@ -154,9 +154,7 @@ class JobConfig(Section):
     model: Location = None  # what `imsl probe` was given
     model_path: Location = None  # the saved model that is evaluated, in place of training one
     stage_path: Location = None  # the run of the earlier stage
-    trained_fields: Annotated[list[str] | None, BY_CONTENT] = (
-        None  # those of the choices or texts that it is trained on
-    )
+    trained_fields: Annotated[list[str] | None, BY_CONTENT] = None  # of choices or texts
     execution: Annotated[Literal["auto", "packed", "padded"], MECHANICS] = "auto"
     backbone: BackboneConfig = BackboneConfig()
     tuning: TuningConfig = TuningConfig()

@@ -70,10 +70,8 @@ class Division:
     def digest(self, tables: Mapping[str, Sequence[Any]]) -> str:
         """Of the examples and of which are scored. All the folds of a cross-validation share it."""
         rows = {name: sorted(map(repr, examples)) for name, examples in tables.items()}
-        is_scored_as_given = self.split and len(tables) > 1 and not self._holds_out(tables)
-        return fingerprint(
-            [rows, [False] if is_scored_as_given or not self.split else [self.test_share, self.folds, self.seed]]
-        )
+        chooses_scored_rows = self.split and (len(tables) == 1 or self._holds_out(tables))
+        return fingerprint([rows, [self.test_share, self.folds, self.seed] if chooses_scored_rows else [False]])
 
     def _holds_out(self, tables: Mapping[str, Sequence[Any]]) -> bool:
         """Whether `test_share` of the training rows must be set aside, for want of others with labels."""

@@ -50,7 +50,7 @@ class System:
 
 
 def system_name(variant: Variant) -> str:
-    config, condition = variant.config, variant.record.get("data", {}).get("condition")
+    config, condition = variant.config, variant.condition
     if config["system"] == "probe":
         name = probed_name(variant) or config.get("predictor._target_") or short_name(variant.backbone)
     else:
@@ -68,12 +68,12 @@ def in_order_of_running(variants: Sequence[Variant]) -> list[Variant]:
     def started(variant: Variant) -> str:
         return min((run.record.get("time", {}).get("started", "") for run in variant.finished), default="9")
 
-    return sorted(variants, key=lambda v: (bool(v.record.get("data", {}).get("condition")), started(v), system_name(v)))
+    return sorted(variants, key=lambda v: (bool(v.condition), started(v), system_name(v)))
 
 
 def labelled_file(variant: Variant, splits: Sequence[str]) -> str | None:
     """The first of the splits that it has labels for, under the condition that it was trained under."""
-    condition = variant.record.get("data", {}).get("condition")
+    condition = variant.condition
     names = (f"{split}.{condition}" if condition and "." not in split else split for split in splits)
     return next((name for name in names if variant.sample(name, accuracy)), None)
 

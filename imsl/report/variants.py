@@ -61,6 +61,11 @@ class Variant:
         return float(self.config["data.fraction"])
 
     @property
+    def condition(self) -> str | None:
+        """The one that it was trained under, if its input was not intact."""
+        return self.record.get("data", {}).get("condition")
+
+    @property
     def is_stand_in(self) -> bool:
         """Does it fall short of its paper's model or data?"""
         is_whole = self.config["scale"] == "paper" and self.record["data"]["source"] == "real"

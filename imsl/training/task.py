@@ -176,12 +176,12 @@ class ModelTask(Task):
         if self.saved:
             weights.load_into(module, self.saved, self.omitted_weights(module))
         elif self.source.saved:
-            start, trained = restore(self.source.saved, self.source.saved.exact_config)
-            weights.start_from(module, trained, self.has_classes_of(start))
+            start = self.source.saved
+            weights.start_from(module, restore(start, start.exact_config)[1], self.has_classes_of(start))
         return module
 
-    def has_classes_of(self, start: Any) -> bool:
-        """Whether the outputs of this job's head mean what those of the task `start` mean."""
+    def has_classes_of(self, start: SavedModel) -> bool:
+        """Whether the outputs of this job's head mean what those of `start` mean."""
         return True
 
     def notes(self) -> list[str]:

@@ -14,8 +14,8 @@ def exhibit(setting: Setting) -> Exhibit:
         variants = [variant for variant in setting.variants if variant.fraction == share]
         for row in systems.rows(systems.present(variants), variants):
             label = f"{row.label} at {measures.percent(share)}" if share < 1 else row.label
-            if row.variant and (condition := row.variant.record.get("data", {}).get("condition")):
-                label += f", trained under {condition} and scored intact"
+            if row.variant and row.variant.condition:
+                label += f", trained under {row.variant.condition} and scored intact"
             body.append((label, row.seeds, *(measure.spread(row.variant) for measure in MEASURES), row.backbone))
     columns = [Column(measure.title.split(maxsplit=1)[1], measure.split.capitalize()) for measure in MEASURES]
     table = Table.of(SPREAD, ["System", "Seeds", *columns, "Backbone"], body)
