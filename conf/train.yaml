@@ -8,6 +8,7 @@ defaults:
   - study: abductive
   - data: art
   - perturbation: null
+  - repair: none
   - head: bilstm
   - loss: joint_softmax_focal
   - recipe: fast
@@ -37,6 +38,20 @@ preset:
     pairs: classification # one of several classes
     narratives: classification # one of several classes
     texts: classification # one of several classes
+    magpie: classification # one of several classes
+    snli_revised: classification # one of several classes
+
+context: # docs/diagnosis.md says what each corpus has by default
+  field: null # the field that the partial input lacks, and that `swap` swaps
+  default_class: null # the right label when the context has nothing to do with the rest
+
+partial: # the model of the partial input that a repair uses
+  folds: 3 # each is predicted by a model that is trained on the others
+  seed: 0 # its own, so that all the seeds of a sweep share it
+
+data_map:
+  points: 0 # how often the training examples are scored during training, for data_map.json
+  examples: null # only so many of them
 
 backbone:
   name: ??? # a hub id, or a folder written by save_pretrained

@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from context_probe.context import with_context_changed, with_field_changed
 from context_probe.perturbations import Intact, Keep, RandomIdiom, Remove, Sentence, Shuffle
 from context_probe.perturbations.base import MissingSpanError, Perturbation
-from context_probe.records import FIELD_NAMES, IdiomPair, Kind
+from context_probe.records import IdiomPair, Kind
+from imsl.data.context import ContextChange
 from imsl.data.fields import CHANGES, FieldChange
 from imsl.errors import InputError, require_choice
 
 _FOR_PAIRS = ("none", "remove", "shuffle", "random", "remove_random")
-_OTHER_NAMES: dict[tuple[str, ...], tuple[str, ...]] = {
-    FIELD_NAMES["text"]: FIELD_NAMES["pair"],
-    FIELD_NAMES["narrative"]: ("context",),
-}
 _STUDY: dict[Kind, tuple[str, ...]] = {
     "pair": _FOR_PAIRS,
     "narrative": (*_FOR_PAIRS, "sentence", "sentence_random", *(f"keep_{percent}" for percent in range(10, 100, 10))),
@@ -33,7 +31,7 @@ class Condition:
     'remove_random'
     """
 
-    perturbation: Perturbation | FieldChange
+    perturbation: Perturbation | FieldChange | ContextChange
     idiom: str = "kept"
 
     def __post_init__(self) -> None:
@@ -42,6 +40,12 @@ class Condition:
     @property
     def name(self) -> str:
         return condition_name(self.perturbation.name, self.idiom)
+
+    def with_context(self, field: str | None) -> "Condition":
+        """Tells `partial` and `swap` which field is the context."""
+        if isinstance(self.perturbation, ContextChange):
+            return replace(self, perturbation=replace(self.perturbation, field=field))
+        return self
 
     def apply(self, example: IdiomPair, seed: int) -> IdiomPair | None:
         """The perturbed example, or None if it lacks a span that this needs.
@@ -58,7 +62,9 @@ class Condition:
     def apply_all(self, examples: Sequence[IdiomPair], seed: int) -> list[IdiomPair | None]:
         """`apply` for a whole split, among whose examples a swap finds its texts."""
         if isinstance(self.perturbation, FieldChange):
-            changed = _with_field_changed(self.perturbation, examples, seed)
+            changed = with_field_changed(self.perturbation, examples, seed)
+        elif isinstance(self.perturbation, ContextChange):
+            changed = with_context_changed(self.perturbation, examples, seed)
         else:
             changed = [_unless_span_is_missing(self.perturbation, example, seed) for example in examples]
         return [
@@ -91,11 +97,11 @@ class Condition:
         for perturbation in (Intact, Remove, Shuffle, Sentence):
             if perturbation.name == context:
                 return cls(perturbation(protocol=protocol), idiom)
-        if change := FieldChange.parse(context):
+        if change := ContextChange.parse(context) or FieldChange.parse(context):
             return cls(change, idiom)
         raise InputError(
-            f"{name} is not a condition. Choose none, random, remove, shuffle, sentence, keep_PERCENT, remove_FIELD, "
-            "shuffle_FIELD or swap_FIELD; all but the first two may end in _random. "
+            f"{name} is not a condition. Choose none, random, remove, shuffle, sentence, keep_PERCENT, partial, swap, "
+            "remove_FIELD, shuffle_FIELD or swap_FIELD; all but the first two may end in _random. "
             "One of your own is named by its file in the config group `perturbation`."
         )
 
@@ -105,17 +111,6 @@ def _unless_span_is_missing(perturbation: Perturbation, example: IdiomPair, seed
         return perturbation(example, seed)
     except MissingSpanError:
         return None
-
-
-def _with_field_changed(change: FieldChange, examples: Sequence[IdiomPair], seed: int) -> list[IdiomPair | None]:
-    if not examples:
-        return []
-    names = examples[0].field_names
-    sides = {name: side for own in (names, _OTHER_NAMES.get(names, ())) for side, name in enumerate(own)}
-    change.require_among(sides)
-    side, clusters = sides[change.field], [example.cluster or example.id for example in examples]
-    texts = change.apply([example.texts[side] for example in examples], clusters, seed)
-    return [None if text is None else e.with_text(side, text, ()) for e, text in zip(examples, texts, strict=True)]
 
 
 def text_conditions(examples: Sequence[IdiomPair]) -> list[str]:

@@ -1,39 +1,57 @@
 """The LightningDataModule for IMPLI, FNB, FLUTE and users' files, under every condition."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from context_probe.conditions import Condition, chosen_conditions, study_conditions, text_conditions
 from context_probe.config import ContextConfig
+from context_probe.context import context_field, default_class, partial_input
 from context_probe.corpus import Corpus, Seen, seen_in_training
 from context_probe.records import IdiomPair
+from imsl.data.cases import comparison_key
+from imsl.data.context import NO_PARTIAL_INPUT, PARTIAL, ContextChange
+from imsl.data.contrast import is_contrast
+from imsl.data.files import fingerprint
+from imsl.data.runs import HELD_OUT_FOLD
 from imsl.data.splits import choose_splits, nested_share
 from imsl.data.tokens import TokenTable
 from imsl.errors import InputError
 from imsl.models.batch import Item
-from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule, Tokenize
+from imsl.training.context_data import ContextDataModule, clusters_in_fold
+from imsl.training.contrast_files import contrast_notes
+from imsl.training.datamodule import DataSummary, EncodedData, Tokenize
 
 
-class IdiomDataModule(TaskDataModule):
+class IdiomDataModule(ContextDataModule):
     def __init__(self, config: ContextConfig, corpus: Corpus, tokenize: Tokenize, classes: Sequence[str]) -> None:
         """A probe trains nothing, so it uses only the evaluation splits. `classes` name a prediction's scores."""
         self.tokenize, self.seed, self.notes = tokenize, config.seed, list(corpus.notes)
+        self.corpus, self.context_field = corpus, context_field(corpus, config.context.field)
+        self.partial_input = partial_input(corpus, self.context_field)
         own, conditions = _conditions(config, corpus)
         label = f"{corpus.name} ({'embedded sample, ' if corpus.source == 'demo' else ''}{corpus.protocol} protocol)"
         label = corpus.name if corpus.kind == "text" else label  # which has no protocols
         available = {name: corpus.splits[name] for name in corpus.evaluation_splits}
-        splits = choose_splits(available, config.evaluate, config.limit)
+        available |= {name: self._grouped(name, config.is_probe) for name in filter(is_contrast, available)}
+        held = clusters_in_fold(map(_cluster, corpus.splits.get("train", ())), config)
+        splits = {} if held else choose_splits(available, config.evaluate, config.limit)
         self.training: list[IdiomPair] = []
         self.examples: dict[str, list[IdiomPair]] = {}
         self.seen: dict[str, dict[str, Seen]] = {}
         if not config.is_probe:
-            drawn = _draw(corpus.splits.get("train", ()), config.data.fraction, config.seed)
+            others = [example for example in corpus.splits.get("train", ()) if _cluster(example) not in held]
+            drawn = _draw(others, config.data.fraction, config.seed)
             self.training = self._perturb("train", drawn, own)
             if not self.training:
                 raise InputError(f"{label} has no training example under the condition {own.name}.")
             if validation := self._perturb("validation", corpus.splits.get("validation", ()), own):
                 self.examples["validation"] = validation
             self.seen = {split: seen_in_training(examples, drawn) for split, examples in splits.items()}
+        if held:
+            fold = [replace(e, id=self.key_of(e)) for e in corpus.splits["train"] if _cluster(e) in held]
+            self.examples[HELD_OUT_FOLD] = self._perturb("training", fold, own)
         for split, examples in splits.items():
             # A split whose labels are withheld gets predictions to submit, but no conditions to compare.
             withheld = split != corpus.headline and all(example.label is None for example in examples)
@@ -47,7 +65,8 @@ class IdiomDataModule(TaskDataModule):
             **{split: len(examples) for split, examples in splits.items()},
         }
         about = self.notes, corpus.field_names, classes, None if config.is_probe or own.name == "none" else own.name
-        summary = DataSummary(label, corpus.source, corpus.fingerprint, counts, *about)
+        context = self.partial_input, default_class(corpus, config.context.default_class)
+        summary = DataSummary(label, corpus.source, corpus.fingerprint, counts, *about, *context)
         super().__init__(config, summary, self.encode, self.examples)
 
     @property
@@ -58,8 +77,48 @@ class IdiomDataModule(TaskDataModule):
         sentence, idiom = self.seen.get(split.partition(".")[0], {}).get(example.id, (None, None))
         return {"seen_sentence": sentence, "seen_idiom": idiom}
 
+    @cached_property
+    def unrepaired(self) -> list[IdiomPair]:
+        """In an order that is not the file's."""
+        return sorted(self.training, key=lambda example: (example.texts, example.spans, example.label, example.id))
+
+    def changed(self, change: ContextChange, examples: Sequence[IdiomPair]) -> list[IdiomPair | None]:
+        return self._apply(Condition(change), examples)
+
+    def groups_of(self, examples: Sequence[IdiomPair]) -> list[str]:
+        partial = zip(examples, self.changed(ContextChange(PARTIAL), examples), strict=True)
+        return [fingerprint(_input_key(bare) if bare else example.id) for example, bare in partial]
+
+    def texts_of(self, example: IdiomPair) -> Sequence[str]:
+        return example.texts
+
+    def rows_of(self, examples: Sequence[IdiomPair]) -> list[dict[str, Any]]:
+        names = self.corpus.label_names if self.corpus.kind == "text" else ("no", "yes")
+        return [
+            {
+                "id": e.id,
+                **dict(zip(e.field_names, e.texts, strict=True)),
+                "idiom": e.idiom,
+                "label": names[e.label or 0],
+            }
+            for e in examples
+        ]
+
+    def _grouped(self, split: str, is_probe: bool) -> tuple[IdiomPair, ...]:
+        """A contrast split, in which each group is a cluster."""
+        examples = self.corpus.splits[split]
+        groups, labels = self.groups_of(examples), [example.label for example in examples]
+        seen = set(map(_input_key, () if is_probe else self.corpus.splits.get("train", ())))
+        self.notes += contrast_notes(split, groups, labels, list(map(_input_key, examples)), seen)
+        return tuple(replace(example, cluster=group) for example, group in zip(examples, groups, strict=True))
+
+    def _apply(self, condition: Condition, examples: Sequence[IdiomPair]) -> list[IdiomPair | None]:
+        if isinstance(condition.perturbation, ContextChange) and not self.partial_input:
+            raise InputError(f"{self.corpus.name} {NO_PARTIAL_INPUT}")
+        return condition.with_context(self.context_field).apply_all(examples, self.seed)
+
     def _perturb(self, split: str, examples: Sequence[IdiomPair], condition: Condition) -> list[IdiomPair]:
-        results = condition.apply_all(examples, self.seed)
+        results = self._apply(condition, examples)
         if lost := [example for example, result in zip(examples, results, strict=True) if result is None]:
             lack = (
                 "no text to swap with"
@@ -73,8 +132,9 @@ class IdiomDataModule(TaskDataModule):
         return [result for result in results if result is not None]
 
     def encode(self) -> EncodedData:
+        training = [example.example for example in self.training_examples]
         # Two parts, cached apart: each seed shuffles the evaluation examples anew, but trains on the same ones.
-        learning = _distinct([*self.training, *self.examples.get("validation", ())])
+        learning = _distinct([*training, *self.examples.get("validation", ())])
         scored = _distinct(example for split in self.examples.values() for example in split)
         parts = [learning, {key: example for key, example in scored.items() if key not in learning}]
         row_of = {key: row for row, key in enumerate(key for part in parts for key in part)}
@@ -85,7 +145,8 @@ class IdiomDataModule(TaskDataModule):
             return [Item((row_of[example.texts, example.spans],), (float(example.label or 0),)) for example in split]
 
         evaluation = {name: items(split) for name, split in self.examples.items()}
-        return EncodedData(tables, sorted(items(self.training)), evaluation)
+        repaired = zip(items(training), self.training_examples, strict=True)
+        return EncodedData(tables, [item._replace(weight=e.weight, bias=e.bias) for item, e in repaired], evaluation)
 
 
 def _conditions(config: ContextConfig, corpus: Corpus) -> tuple[Condition, list[Condition]]:
@@ -107,5 +168,13 @@ def _distinct(examples: Iterable[IdiomPair]) -> dict[Hashable, IdiomPair]:
 
 def _draw(examples: Sequence[IdiomPair], fraction: float, seed: int) -> list[IdiomPair]:
     """Whole clusters, so that a sentence's two labels stay together."""
-    clusters = set(nested_share({example.cluster or example.id for example in examples}, fraction, seed))
-    return [example for example in examples if (example.cluster or example.id) in clusters]
+    clusters = set(nested_share(set(map(_cluster, examples)), fraction, seed))
+    return [example for example in examples if _cluster(example) in clusters]
+
+
+def _cluster(example: IdiomPair) -> str:
+    return example.cluster or example.id
+
+
+def _input_key(example: IdiomPair) -> tuple[str, ...]:
+    return tuple(map(comparison_key, example.texts))

@@ -43,10 +43,13 @@ class PairClassifier(TaskModule):
 
     def batch_loss(self, batch: Batch) -> Tensor:
         logits = self(batch)
-        if self.order is not None:
-            return cross_entropy(logits, batch.targets[:, 0].long())
-        no, yes = torch.cat([logits[:, : self.positive], logits[:, self.positive + 1 :]], 1), logits[:, self.positive]
-        return cross_entropy(torch.stack([no.logsumexp(1), yes], 1), batch.targets[:, 0].long())
+        if self.order is None:
+            no = torch.cat([logits[:, : self.positive], logits[:, self.positive + 1 :]], 1)
+            logits = torch.stack([no.logsumexp(1), logits[:, self.positive]], 1)
+        logits, labels = batch.biased(logits), batch.targets[:, 0].long()
+        if batch.weights is None:
+            return cross_entropy(logits, labels)
+        return (cross_entropy(logits, labels, reduction="none") * batch.weights).mean()
 
     def score(self, batch: Batch) -> list[Output]:
         probabilities = self(batch).float().softmax(1).tolist()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from context_probe.conditions import Condition
+from context_probe.context import context_field
 from context_probe.corpus import Corpus
 from context_probe.readers.magpie import for_evaluation
 from context_probe.records import IdiomPair
@@ -17,6 +18,7 @@ def preview(keys: Mapping[str, Any]) -> None:
     condition = Condition(config.perturbation.create(), config.idiom)
     if not isinstance(corpus := for_evaluation(DataConfig.create, config.data), Corpus):
         raise InputError(f"data={config.data.name} holds stories, which only data=art and data=stories can show.")
+    condition = condition.with_context(context_field(corpus))
     splits = {
         name: list(map(_shown, corpus.splits[name], condition.apply_all(corpus.splits[name], config.seed)))
         for name in (corpus.evaluation_splits if config.format == "jsonl" else [corpus.headline])

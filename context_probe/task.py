@@ -10,6 +10,7 @@ from transformers import AutoModelForSequenceClassification, PreTrainedModel
 
 from context_probe import analysis, encoding
 from context_probe.config import ContextConfig
+from context_probe.contrast import with_contrast
 from context_probe.corpus import Corpus
 from context_probe.datamodule import IdiomDataModule
 from context_probe.module import PairClassifier
@@ -38,7 +39,8 @@ class IdiomTask(Task):
     @cached_property
     def corpus(self) -> Corpus:
         read = partial(self.read_corpus, Corpus, "pairs, narratives or texts, such as data=impli")
-        return for_evaluation(read, self.config.data) if self.config.is_probe else read(self.config.data)
+        corpus = for_evaluation(read, self.config.data) if self.config.is_probe else read(self.config.data)
+        return with_contrast(corpus, self.config.data, read)
 
     @cached_property
     @gc_paused()

@@ -57,7 +57,8 @@ def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None, trust
     for run in runs:
         if run.status == "damaged":
             print(f"Warning: a run is left out. {run.record['error']}", file=sys.stderr)
-        if run.config.keys() >= NAMING_KEYS:  # or no table could even name it
+        # No table could name a run without those keys. A fold of a partial model only serves other jobs.
+        if run.config.keys() >= NAMING_KEYS and run.config.get("partial", {}).get("fold") is None:
             by_study[str(run.config["study"])].append(run)
     catalogues = {name: find_study(name, trust_code).exhibits for name in sorted(by_study)}
     known = [name for catalogue in catalogues.values() for name in catalogue.entries]

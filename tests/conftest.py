@@ -91,7 +91,9 @@ def quick(tiny_model):
         # The whole model with its own dropout, and the same arithmetic on every CPU.
         defaults += ["backbone.dropout=null", "trainer.precision=32-true"]
         lines = [str(line) for line in given]
-        has_own_tuning = r"tuning.method=|system=(bart|mistral|pier|majority|classifier)|data=(texts|pairs)"
+        has_own_tuning = (
+            r"tuning.method=|system=(bart|mistral|pier|majority|classifier|phrase)|data=(texts|pairs|magpie|snli)"
+        )
         if not any(re.match(has_own_tuning, line) for line in lines):
             defaults.append("++preset.tuning=full")
         has_no_model = any(re.match("system=majority$|init=", line) for line in lines)
@@ -109,7 +111,7 @@ def train(imsl, quick, tmp_path_factory):
     def run(*overrides):
         output = root / str(next(numbers))
         assert imsl("train", *quick(f"output={output}", *overrides)) == 0
-        (found,) = (run for run in find_runs(output) if run.config["study"] != "stage")
+        (found,) = (run for run in find_runs(output) if run.path.parent.name != "stages")
         return found
 
     return run

@@ -8,3 +8,5 @@ validation_share: 0.05 # of the training data, held out for choosing recipes and
 split_seed: 0 # decides which rows are held out
 span_overrides: null # a file that corrects the spans of single examples
 test_labels: null # a file with the test answers, if you have them
+contrast_path: null # a file of rows with the same partial input and different labels
+contrast_dev_path: null # another such file, for choosing among repairs

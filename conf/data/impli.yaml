@@ -8,3 +8,5 @@ validation_share: 0.05 # of the training data, held out for choosing recipes and
 split_seed: 0 # decides which rows are held out
 span_overrides: null # a file that corrects the spans of single examples
 magpie_path: null # your own copy of MAGPIE, which lists the idioms; none does without it
+contrast_path: null # a file of rows with the same partial input and different labels
+contrast_dev_path: null # another such file, for choosing among repairs

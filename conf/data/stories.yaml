@@ -24,3 +24,5 @@ test_share: 0.1 # held out if there is no test file
 validation_share: 0.0 # of the training data, held out for choosing recipes and checkpoints
 split_seed: 0 # decides which rows are held out
 fraction: 1.0 # the share of the training data to train on
+contrast_path: null # a file of rows with the same partial input and different labels
+contrast_dev_path: null # another such file, for choosing among repairs

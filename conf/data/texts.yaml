@@ -23,3 +23,5 @@ data:
   fold: null # train only this one, from 0
   split_seed: 0 # decides which rows are held out
   fraction: 1.0 # the share of the training data to train on
+  contrast_path: null # a file of rows with the same partial input and different labels
+  contrast_dev_path: null # another such file, for choosing among repairs

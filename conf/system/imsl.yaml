@@ -4,4 +4,4 @@ system: imsl # its name in runs and reports
 preset:
   published_recipe: paper # what recipe=published stands for
   default_for_shape:
-    classification: classifier # the system for such data, if none is typed
+    classification: ${oc.select:preset.system,classifier} # the system for such data, if none is typed

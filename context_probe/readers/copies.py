@@ -15,6 +15,7 @@ from imsl.data.files import file_digest
 from imsl.errors import InputError
 
 SAMPLE = Path(__file__).parents[1] / "sample"
+SAMPLE_NOTE = "This is the embedded, model-labelled sample. Results on it say nothing about the real corpus."
 Splits = Mapping[str, tuple[IdiomPair, ...]]
 
 
@@ -28,7 +29,7 @@ class Copy:
     @property
     def notes(self) -> list[str]:
         if self.source == "demo":
-            return ["This is the embedded, model-labelled sample. Results on it say nothing about the real corpus."]
+            return [SAMPLE_NOTE]
         return [] if self.pinned else ["These files differ from the published ones, so the counts are not checked."]
 
     def corpus(self, protocol: str, labels: tuple[str, str], splits: Splits, headline: str, notes: list[str]) -> Corpus:

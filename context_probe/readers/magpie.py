@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 from zipfile import BadZipFile, ZipFile
@@ -26,12 +27,12 @@ FILE_COUNT = 1727
 CONTENT_SHA256 = "410fb677d653da0bd529fc7b6b30edf35a56eb44c96884e97dc81a4909755e5c"
 
 Result = TypeVar("Result")
-WITHOUT = "none"  # as `data.magpie_path`
+KEY, WITHOUT = "data.magpie_path", "none"  # what names it beside another corpus, and the value that does without it
 
 _FILE = "sentences.tsv"
 _MEMBER = r"/data/magpie/inputs/(\d+)\.tsv$"
 _COLUMNS = ("sentence", "mask", "idiom", "usage", "variant")
-_USAGES = ("figurative", "literal")
+USAGES = ("figurative", "literal")
 
 
 class MissingMagpieError(InputError):
@@ -46,9 +47,11 @@ class MagpieSentence:
     usage: str  # "figurative" or "literal"
 
 
-def read_magpie(path: str | None = None, source: str = "real", beside: str | None = None) -> tuple[MagpieSentence, ...]:
+def read_magpie(
+    path: str | None = None, source: str = "real", beside: str | None = None, key: str = KEY
+) -> tuple[MagpieSentence, ...]:
     """Read `path`, else a `magpie` folder next to the corpus folder `beside`, else `IMSL_DATA`'s, else a download."""
-    return tuple(_sentence(where, *fields) for where, fields in _rows(_find(path, source, beside)))
+    return tuple(_sentence(where, *fields) for where, fields in _rows(_find(path, source, beside, key)))
 
 
 def magpie_idioms(path: str | None = None, source: str = "real", beside: str | None = None) -> set[str]:
@@ -70,7 +73,7 @@ def content_digest(lines: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()
 
 
-def download_magpie() -> Path:
+def download_magpie(key: str = KEY) -> Path:
     """The cached `sentences.tsv`, first joined from the source's files if need be. It is checked either way."""
     target = cache_folder("corpora") / "magpie" / _FILE
     with suppress(InputError):
@@ -81,7 +84,7 @@ def download_magpie() -> Path:
         # The host makes the archive anew for each request, so only its content has a checksum.
         download(ADDRESS, archive, lambda file: content_digest(_lines_in(file)) == CONTENT_SHA256)
     except DownloadError as error:
-        remedy = f"Put a copy of {_FILE} into $IMSL_DATA/magpie, or name its folder in data.magpie_path."
+        remedy = f"Put a copy of {_FILE} into $IMSL_DATA/magpie, or name its folder in {key}."
         raise MissingMagpieError(f"MAGPIE is missing, and {error}\n{remedy}") from error
     with locked(archive):
         if archive.exists():  # or another job has joined it meanwhile
@@ -97,15 +100,15 @@ def _lines_in(archive: Path) -> list[str]:
             members.read(names[number]).decode(errors="replace") for number in sorted(names) if number < FILE_COUNT
         )
         rows = (line.split("\t")[: len(_COLUMNS)] for text in texts for line in text.split("\n"))
-        return ["\t".join(fields) for fields in rows if len(fields) == len(_COLUMNS) and fields[3] in _USAGES]
+        return ["\t".join(fields) for fields in rows if len(fields) == len(_COLUMNS) and fields[3] in USAGES]
     return []
 
 
-def _find(path: str | None, source: str, corpus_path: str | None) -> Path:
+def _find(path: str | None, source: str, corpus_path: str | None, key: str = KEY) -> Path:
     if path == WITHOUT:
-        raise MissingMagpieError(f"MAGPIE is not used, since data.magpie_path={WITHOUT}.")
+        raise MissingMagpieError(f"MAGPIE is not used, since {key}={WITHOUT}.")
     path, source = path or downloads.beside(corpus_path, f"magpie/{_FILE}"), "real" if corpus_path else source
-    found = find_corpus("magpie", path, source, SAMPLE / "magpie", download_magpie, "data.magpie_path")
+    found = find_corpus("magpie", path, source, SAMPLE / "magpie", partial(download_magpie, key), key)
     return found / _FILE if found.is_dir() else found
 
 
@@ -116,8 +119,8 @@ def _rows(file: Path) -> Iterator[tuple[str, list[str]]]:
         raise InputError(f"{file} must start with the tab-separated columns {', '.join(_COLUMNS[:4])}.")
     for where, line in lines:
         fields = line.split("\t")[:4]
-        if len(fields) < 4 or fields[3] not in _USAGES:
-            raise InputError(f"{where}: expected a sentence, a mask, an idiom and {' or '.join(_USAGES)}, with tabs.")
+        if len(fields) < 4 or fields[3] not in USAGES:
+            raise InputError(f"{where}: expected a sentence, a mask, an idiom and {' or '.join(USAGES)}, with tabs.")
         yield where, fields
 
 

@@ -30,3 +30,13 @@ flute:
   inner: idiomNLI
   checksums:
     idiom_train.jsonl: ea814b37eb3832abe67ac8262172742fdca187337aa064dbcf6f506e928a2188
+snli-revised:
+  address: https://raw.githubusercontent.com/acmi-lab/counterfactually-augmented-data/6f232a1d2a11462a30ce08fb4825b734ab30828e/NLI
+  pattern: "*.tsv"
+  inner: NLI
+  checksums:
+    original/dev.tsv: 27ef042f87b7181c79609b56734caed8fb9c09ba2627d0fe876f7248141fdff7
+    original/test.tsv: 07154b31ea7cf1bb0ac33e37bec143b928edbf2c964a73988973e5c0fe039b07
+    original/train.tsv: 016b1657b1c0eb89e163aa194e5e2da6ca890fd6e97ee42c33de914e7e0a7ce6
+    revised_premise/dev.tsv: 71574ca354961e571c6d7008cbe1eabcc1c1e955a926db6d11a1cb9657cf5033
+    revised_premise/test.tsv: 808f4689dcfe71da62bc9395260fe45dd6f3771f0d867783dff913cb8d2fe7aa

@@ -8,7 +8,7 @@ from transformers import PreTrainedModel
 from context_probe.config import StageConfig
 from imsl.config.schema import JobConfig
 from imsl.config.targets import TRAINING_ONLY, foreign_targets
-from imsl.data.runs import STAGES
+from imsl.data.runs import stages_folder
 from imsl.models.saved import SavedModel
 from imsl.training.task import restore
 
@@ -29,7 +29,7 @@ def stage_config(config: JobConfig, name: str, stage: StageConfig, **sections: A
         "task": stage.task.to_dict(),
         "data": data,
         "seed": stage.seed,
-        "output": config.output if config.study == "stage" else str(Path(config.output) / STAGES),
+        "output": stages_folder(config.output),
         "backbone": {**job["backbone"], "pooling": "auto", "max_length": stage.max_length},
         "batch": {**job["batch"], "size": stage.batch_size},
         "optimizer": {"lr": stage.lr, "weight_decay": 0.0, "warmup": 0.0, "schedule": "constant"},

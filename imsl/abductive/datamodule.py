@@ -2,34 +2,54 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from imsl.abductive.choices import Choice
 from imsl.abductive.config import StoriesConfig, StoryConfig
 from imsl.abductive.encoding import Triple
-from imsl.abductive.perturbations import Condition, chosen_conditions, own_condition, perturbed
-from imsl.abductive.stories import OBSERVATIONS, Story, StoryCorpus, group_rows, merge
+from imsl.abductive.perturbations import Condition, chosen_conditions, own_condition, partial_input, perturbed
+from imsl.abductive.stories import OBSERVATIONS, Story, StoryCorpus, group_rows, merge, observations_key
+from imsl.data.cases import comparison_key
+from imsl.data.context import PARTIAL, ContextChange
+from imsl.data.contrast import is_contrast
+from imsl.data.files import fingerprint
+from imsl.data.runs import HELD_OUT_FOLD
 from imsl.data.splits import choose_splits, nested_share, shuffled
 from imsl.data.tables.labels import UNLABELLED
 from imsl.errors import InputError
 from imsl.models.batch import Item
-from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule, Tokenize
+from imsl.training.context_data import ContextDataModule, clusters_in_fold
+from imsl.training.contrast_files import contrast_notes
+from imsl.training.datamodule import DataSummary, EncodedData, Tokenize
 
 
-class StoryDataModule(TaskDataModule):
+class StoryDataModule(ContextDataModule):
     def __init__(self, config: StoryConfig, corpus: StoryCorpus, tokenize: Tokenize) -> None:
         """A probe trains nothing, so it passes over the corpus's training rows."""
+        self.config, self.corpus, self.tokenize, self.settings = config, corpus, tokenize, config.stories
         self.trained_under = None if config.is_probe else own_condition(config)
-        evaluation = _evaluation(config, corpus, self.trained_under)
-        self.corpus, self.stories, self.tokenize, self.settings = corpus, evaluation, tokenize, config.stories
+        left, notes = partial_input(corpus.fields, config.context.field), list(corpus.notes)
+        if config.context.default_class is not None:
+            raise InputError("context.default_class has no effect: a choice has no classes.")
+        for split in filter(is_contrast, corpus.evaluation):
+            notes += self._group(split)
+        self.stories = evaluation = _evaluation(config, self.corpus, self.trained_under)
         given = () if config.is_probe else corpus.train
         self.usable_rows = [row for row in given if len(set(row.hypotheses)) > 1]
         if not config.is_probe and not self.usable_rows:
             raise InputError(f"{corpus.label} has no training row with two different hypotheses.")
         available, dropped = group_rows(self.usable_rows), len(given) - len(self.usable_rows)
         self.limited = within_limits(available, config.stories)
-        self.drawn = nested_share(self.limited, config.data.fraction, config.seed, _observations)
+        held = clusters_in_fold((rows[0].cluster for rows in self.limited), config)
+        others = [rows for rows in self.limited if rows[0].cluster not in held]
+        self.drawn = nested_share(others, config.data.fraction, config.seed, _observations)
+        if held:
+            fold = self._units([rows for rows in self.limited if rows[0].cluster in held])
+            partial = self.changed(ContextChange(PARTIAL), [replace(story, id=self.key_of(story)) for story in fold])
+            validation = {name: rows for name, rows in evaluation.items() if name == "validation"}
+            self.stories = evaluation = {**validation, HELD_OUT_FOLD: partial}
         self.rows = [row for group in self.drawn for row in group]
         if self.trained_under:
             self.rows = perturbed(self.trained_under, self.rows, corpus.fields, config.seed)
@@ -43,8 +63,8 @@ class StoryDataModule(TaskDataModule):
             "dropped_train_rows": dropped,
             **{split: len(rows) for split, rows in evaluation.items()},
         }
-        notes = [f"Dropped {dropped:,} training rows whose hypotheses are equal."] if dropped else []
-        about = [*corpus.notes, *notes], corpus.fields, (), self.trained_under.name if self.trained_under else None
+        notes += [f"Dropped {dropped:,} training rows whose hypotheses are equal."] if dropped else []
+        about = notes, corpus.fields, (), self.trained_under.name if self.trained_under else None, left
         summary = DataSummary(corpus.label, corpus.source, corpus.fingerprint, counts, *about)
         super().__init__(config, summary, self.encode, evaluation)
 
@@ -56,20 +76,65 @@ class StoryDataModule(TaskDataModule):
 
     def details(self, split: str, example: Story) -> Mapping[str, Any]:
         """Also what the model saw, for the explorer. A plain run on stories does without, to stay small."""
+        if split == HELD_OUT_FOLD:
+            return {}
         is_plain = self.corpus.fields == OBSERVATIONS and not any("." in name for name in self.stories)
         seen = {} if is_plain and not self.config.is_probe else {"texts": self.corpus.texts_of(example)}
-        return {"cluster": self._clusters[split.partition(".")[0]][example.id], **seen}
+        if is_contrast(split):
+            intact = self._intact[split.partition(".")[0]][example.id]
+            seen = {"texts": self.corpus.texts_of(example), "candidates": _candidate_keys(intact)}
+        return {"cluster": self._intact[split.partition(".")[0]][example.id].cluster, **seen}
 
     @cached_property
-    def _clusters(self) -> dict[str, dict[str, str]]:
-        """By split and id, from the intact observations: the rows of one story are not independent."""
-        splits = self.corpus.evaluation.items()
-        return {split: {row.id: row.cluster for row in rows} for split, rows in splits}
+    def _intact(self) -> dict[str, dict[str, Story]]:
+        """By split and id. Their observations say which rows are of one story, and so not independent."""
+        return {split: {row.id: row for row in rows} for split, rows in self.corpus.evaluation.items()}
+
+    @cached_property
+    def unrepaired(self) -> list[Story]:
+        return self._units(self.drawn)
+
+    def changed(self, change: ContextChange, examples: Sequence[Story]) -> list[Story]:
+        change = replace(change, field=self.config.context.field)
+        return perturbed(change, examples, self.corpus.fields, self.config.seed)
+
+    def groups_of(self, examples: Sequence[Story]) -> list[str]:
+        partial = self.changed(ContextChange(PARTIAL), examples)
+        return [fingerprint([observations_key(story), sorted(_candidate_keys(story))]) for story in partial]
+
+    def texts_of(self, example: Story) -> Sequence[str]:
+        return self.corpus.texts_of(example)
+
+    def rows_of(self, examples: Sequence[Story]) -> list[dict[str, Any]]:
+        if self.settings.unit != "row":  # back to the rows that the stories were merged from
+            kept = {(story.id, story.obs1, story.obs2) for story in examples}
+            examples = [row for row in self.rows if (row.id, row.obs1, row.obs2) in kept]
+        return [
+            {"id": row.id}
+            | dict(zip(self.corpus.fields, self.texts_of(row), strict=False))
+            | {"candidates": row.hypotheses, "label": row.hypotheses[row.label or 0]}
+            for row in examples
+        ]
+
+    def _units(self, stories: Sequence[Sequence[Story]]) -> list[Story]:
+        return [row for rows in stories for row in rows] if self.settings.unit == "row" else list(map(merge, stories))
+
+    def _group(self, split: str) -> list[str]:
+        """Makes each group of a contrast split a cluster, and returns notes on the split."""
+        rows = self.corpus.evaluation[split]
+        groups = self.groups_of(rows)
+        grouped = tuple(
+            Choice(r.id, r.obs1, r.obs2, r.hypotheses, r.grades, g) for r, g in zip(rows, groups, strict=True)
+        )
+        self.corpus = replace(self.corpus, evaluation={**self.corpus.evaluation, split: grouped})
+        labels = [_candidate_keys(row)[row.answers[0]] if row.answers else None for row in rows]
+        seen = () if self.config.is_probe else {row.case("").key for row in self.corpus.train}
+        return contrast_notes(split, groups, labels, [row.case("").key for row in rows], seen)
 
     @cached_property
     def triples(self) -> list[Triple]:
         """The distinct inputs, in an order that depends on neither the seed nor the file's."""
-        stories = [*self.rows, *(row for rows in self.stories.values() for row in rows)]
+        stories = [e.example for e in self.training_examples] + [row for rows in self.stories.values() for row in rows]
         return sorted({(story.obs1, hypothesis, story.obs2) for story in stories for hypothesis in story.hypotheses})
 
     def encode(self) -> EncodedData:
@@ -80,8 +145,8 @@ class StoryDataModule(TaskDataModule):
             return Item(rows, story.grades or (0.0,) * len(rows))
 
         evaluation = {split: [item(row) for row in rows] for split, rows in self.stories.items()}
-        training = self.rows if self.settings.unit == "row" else map(merge, self.drawn)
-        return EncodedData(self.tokenize(self.triples), list(map(item, training)), evaluation)
+        training = [item(e.example)._replace(weight=e.weight, bias=e.bias) for e in self.training_examples]
+        return EncodedData(self.tokenize(self.triples), training, evaluation)
 
     def draw(self, item: Item, generator: random.Random) -> Item:
         """Shuffled, or the BiLSTM learns where the correct hypotheses stand. A cut story keeps a best and a worst."""
@@ -90,7 +155,12 @@ class StoryDataModule(TaskDataModule):
             extremes = [max(order, key=item.targets.__getitem__), min(order, key=item.targets.__getitem__)]
             order = list(dict.fromkeys(extremes + order))[: self.settings.max_hypotheses]
             generator.shuffle(order)
-        return Item(tuple(item.rows[index] for index in order), tuple(item.targets[index] for index in order))
+        rows, targets = tuple(item.rows[index] for index in order), tuple(item.targets[index] for index in order)
+        return Item(rows, targets, item.weight, tuple(item.bias[index] for index in order if item.bias))
+
+
+def _candidate_keys(story: Story) -> tuple[str, ...]:
+    return tuple(map(comparison_key, story.hypotheses))
 
 
 def _evaluation(config: StoryConfig, corpus: StoryCorpus, own: Condition | None) -> dict[str, Sequence[Story]]:

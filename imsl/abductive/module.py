@@ -21,7 +21,14 @@ class RankingModule(TaskModule):
     loss: nn.Module
 
     def batch_loss(self, batch: Batch) -> Tensor:
-        return self.loss(self(batch), batch.targets, batch.mask)
+        scores = batch.biased(self(batch))
+        if batch.weights is None:
+            return self.loss(scores, batch.targets, batch.mask)
+        # Any loss gives only its mean, so each example gets a call of its own.
+        counts = [self.loss_terms([item]) for item in batch.items]
+        parts = zip(counts, scores.split(1), batch.targets.split(1), batch.mask.split(1), strict=True)
+        totals = torch.stack([count * self.loss(*example) for count, *example in parts])
+        return (totals * batch.weights).sum() / max(1, sum(counts))
 
     def loss_terms(self, items: Sequence[Item]) -> int:
         count = getattr(self.loss, "count", None)

@@ -13,6 +13,7 @@ from transformers import AutoModelForSequenceClassification
 
 from imsl.abductive import encoding
 from imsl.abductive.config import RankingConfig, StoryConfig
+from imsl.abductive.contrast import with_contrast
 from imsl.abductive.datamodule import StoryDataModule
 from imsl.abductive.encoding import NliEncoder, PairEncoder, Triple, TripleEncoder
 from imsl.abductive.module import HypothesisScorer
@@ -38,7 +39,8 @@ class StoryTask(Task):
     @cached_property
     @gc_paused()
     def data(self) -> StoryDataModule:
-        corpus = self.read_corpus(StoryCorpus, "stories or choices, such as data=art")
+        read = partial(self.read_corpus, StoryCorpus, "stories or choices, such as data=art")
+        corpus = with_contrast(read(), self.config.data, read)
         return self.prepared(StoryDataModule(self.config, corpus, self.tables))
 
     def unused_keys(self) -> dict[str, str]:

@@ -22,8 +22,10 @@ is_language_model = deferred("imsl.models.pretrained.is_language_model")
 FROM_COMMAND = (
     "system", "model", "trust_code", "perturbation", "perturbations", "idiom", "conditions", "rule", "evaluate",
     "frequency_path", "seed", "execution", "placement", "batch", "checkpoint", "trainer", "optimizer", "callbacks",
-    "logger", "init", "objective", "limit", "output", "report", "rerun", "dry_run",
+    "logger", "init", "objective", "limit", "output", "report", "rerun", "dry_run", "repair", "partial", "data_map",
 )  # fmt: skip
+
+ADJUSTABLE = ("data", "backbone", "context", "scale")  # the trained model's own, unless a key is typed
 
 
 def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
@@ -48,7 +50,7 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
         _require_same_shape(saved.config, job.config["study"])
     # A model of several classes is told which means yes when it meets pairs.
     from_command = (*FROM_COMMAND, *({"positive_label"} & keys if trained.get("trained_classes") else ()))
-    fixed = {key for key in job.typed if key.partition(".")[0] not in (*from_command, "data", "backbone", "scale")}
+    fixed = {key for key in job.typed if key.partition(".")[0] not in (*from_command, *ADJUSTABLE)}
     # A model that was saved without its frozen weights looks for them under backbone.name, and checks them.
     of_the_backbone = {"backbone.revision"} if saved.base_revision else {"backbone.revision", "backbone.name"}
     fixed |= job.typed & of_the_backbone
@@ -57,12 +59,13 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
             f"{min(fixed)} has no effect: a trained model keeps its own. `imsl probe --help` has examples."
         )
     data = trained["data"] | _typed(job, "data", keys)  # the run's own held-out data, unless other data is named
+    context = trained.get("context", {}) | _typed(job, "context", keys)
     if has_new_data:
-        data = unsplit(job.config["data"], overrides)
+        data, context = unsplit(job.config["data"], overrides), job.config["context"]
     # The kernels are this machine's, not those that training had.
     backbone = trained["backbone"] | _typed(job, "backbone", {*keys, "backbone.kernels"})
     config = trained | {key: value for key, value in job.config.items() if key in from_command}
-    config |= {"data": data, "backbone": backbone, "model_path": str(saved.folder.absolute())}
+    config |= {"data": data, "context": context, "backbone": backbone, "model_path": str(saved.folder.absolute())}
     # The report follows the data, unless the model is of a user's own study.
     study = job.config["study"] if has_new_data and saved.config.study in STUDIES else saved.config.study
     return replace(job, config=config | {"study": _probed_as(study)})

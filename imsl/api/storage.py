@@ -15,7 +15,7 @@ from imsl.jobs import folders
 
 Part = Literal["failed", "unfinished", "damaged", "weights", "cache", "corpora", "answers"]
 COMPUTED = ("tokens", "states", "spans", "idioms", "knowledge", "unpacked", "benchmark")  # the folders of `cache`
-DOWNLOADED = tuple(f"corpora/{name}" for name in ("art", "impli", "fnb", "flute", "magpie", "iekg"))
+DOWNLOADED = tuple(f"corpora/{name}" for name in ("art", "impli", "fnb", "flute", "magpie", "snli-revised", "iekg"))
 WANDB_FILES = ("wandb/run-id", "wandb/latest-run", "wandb/debug*.log", "wandb/*run-*/**/*")
 WHOLE_RUN = (*folders.RESULT_FILES, *folders.WEIGHT_FILES, RECORD, *WANDB_FILES)
 

@@ -15,7 +15,7 @@ from imsl.errors import InputError, JobError
 from imsl.jobs import launch, torchrun
 from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.job import Job, sweep_name
-from imsl.jobs.sweep import run_stage, run_sweep
+from imsl.jobs.sweep import run_earlier_jobs, run_sweep
 
 if TYPE_CHECKING:
     import pandas
@@ -32,7 +32,7 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, Ta
     """The LightningModule and LightningDataModule of a job, for a Trainer of your own.
 
     The weights are seeded as the command seeds them, and are on the CPU, in float32.
-    A system that starts from an earlier stage has that stage trained first.
+    A system that starts from an earlier stage has that stage trained first, and so has a repair its partial model.
 
     Args:
         overrides: `key=value`, as on the command line.
@@ -58,9 +58,12 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, Ta
     changes = {key: value for key, value in FOR_ANY_TRAINER.items() if key not in map(key_of, overrides)}
     with torchrun.hidden():
         config = check(replace(job, config=JobConfig.of(job.config).replace(changes).to_dict())).config
-        if config.stage_path and (stage := launch.call(check, job).stage):  # on the devices that the command would use
-            run_stage(stage, "stage", stage.environments[0])
-            config = config.replace({"stage_path": str(stage.find_folder().absolute())})
+        if config.stage_path or config.partial.paths:
+            checked = launch.call(check, job)  # on the devices that the command would use
+            run_earlier_jobs(checked, "stage", checked.environments[0])
+            config = config.replace(
+                {"stage_path": checked.config.stage_path, "partial": checked.config.partial.to_dict()}
+            )
     if not isinstance(task := open_task(config.replace({"dry_run": False})), ModelTask):
         raise InputError(f"system={config.system} has no weights, and so no module. Run it with imsl.train.")
     return task.create_module(), task.data

@@ -14,6 +14,7 @@ from imsl.jobs.job import JobResult
 
 # The metrics that a table of several jobs has room for.
 HEADLINE = re.compile(r"\w+(\.remove)?/(accuracy|auc)|\w+/macro_f1")
+WITH_CONTRAST = re.compile(r"(dev|test|contrast)/accuracy|\w+/pair_accuracy")
 
 
 def show(results: Sequence[JobResult]) -> int:
@@ -28,8 +29,9 @@ def show(results: Sequence[JobResult]) -> int:
             table.add_row(key, f"{100 * value:.2f}")
     else:
         trained = tuple(f".{run.record.get('data', {}).get('condition')}/accuracy" for run in runs)
-        every = (key for found in metrics for key in found)
-        keys = list(dict.fromkeys(key for key in every if HEADLINE.fullmatch(key) or key.endswith(trained)))
+        every = dict.fromkeys(key for found in metrics for key in found)
+        shown = WITH_CONTRAST if any(key.endswith("/pair_accuracy") for key in every) else HEADLINE
+        keys = [key for key in every if shown.fullmatch(key) or key.endswith(trained)]
         table.add_column("job", overflow="fold")
         table.add_column("status")
         for key in keys:

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from imsl.config.types import Amount, Component, Count, Flag, Location, Mark, Section, Share, Whole
 from imsl.data.files import shipped
+from imsl.data.splits import MOST_FOLDS
 
 NO_EFFECT, BY_CONTENT, MECHANICS, TEXT = Mark.NO_EFFECT, Mark.BY_CONTENT, Mark.MECHANICS, Mark.TEXT
 SHORT_PRECISIONS = {"32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}
@@ -14,12 +15,13 @@ Precision = Annotated[
     BeforeValidator(lambda value: SHORT_PRECISIONS.get(str(value), value)),
 ]
 Limit = Annotated[int, Field(strict=True, ge=-1)]  # -1 is none
+Seed = Annotated[Whole, Field(lt=2**32)]
 
 
 class DataConfig(Component):
     """The reader gives these their types. They are declared here for their marks."""
 
-    not_arguments = ("fraction",)
+    not_arguments = ("fraction", "contrast_path", "contrast_dev_path")
     fraction: Annotated[Share, Field(gt=0)] = 1.0
     path: Annotated[Any, BY_CONTENT, MECHANICS, TEXT] = None
     source: Annotated[Any, BY_CONTENT] = None
@@ -28,6 +30,8 @@ class DataConfig(Component):
     columns: Annotated[Any, TEXT] = None
     positive_label: Annotated[Any, TEXT] = None
     fold: Any = None
+    contrast_path: Location = None
+    contrast_dev_path: Location = None
 
 
 class BackboneConfig(Section):
@@ -111,6 +115,25 @@ class TrainerConfig(Section):
         return self.devices if isinstance(self.devices, list) else list(range(int(self.devices)))
 
 
+class ContextKeys(Section):
+    field: str | None = None
+    default_class: Annotated[str | None, TEXT] = None
+
+
+class PartialConfig(Section):
+    """`fold` is set in the jobs of the partial model, and `paths` in a job that uses their runs."""
+
+    folds: Annotated[Count, Field(ge=2, le=MOST_FOLDS)] = 3
+    seed: Seed = 0
+    fold: Whole | None = None
+    paths: Annotated[list[str], BY_CONTENT, MECHANICS] = Field([])
+
+
+class DataMapConfig(Section):
+    points: Whole = 0
+    examples: Count | None = None
+
+
 class LoggerConfig(Component):
     """`csv` and `wandb` are built in, and have no target."""
 
@@ -142,13 +165,17 @@ class JobConfig(Section):
     data: DataConfig
     scale: str | None = None
     recipe: Annotated[str | None, BY_CONTENT] = None
-    seed: Annotated[Whole, Field(lt=2**32)] = 0
+    seed: Seed = 0
     evaluate: Annotated[list[str], Field(min_length=1)] | None = None
     limit: Count | None = None
     evaluate_only: Flag = False
     conditions: list[str] | str | None = None
     perturbation: Component | None = None
     perturbations: dict[str, Component] = Field({})  # the plugins that `conditions` names
+    context: ContextKeys = ContextKeys()
+    repair: Component | None = None
+    partial: PartialConfig = PartialConfig.of({})
+    data_map: DataMapConfig = DataMapConfig()
     init: Location = None
     revisions: Annotated[list[str], BY_CONTENT, MECHANICS] = Field([])
     model: Location = None  # what `imsl probe` was given

@@ -12,7 +12,8 @@ from imsl.data.files import shipped
 from imsl.errors import InputError
 
 FIELD_CHANGE = "imsl.data.fields.FieldChange"  # the one target of ours that no file in conf/ names
-TRAINING_ONLY = ("callbacks", "logger", "optimizer")  # sections that a loaded model never builds
+CONTEXT_CHANGE = "imsl.data.context.ContextChange"
+TRAINING_ONLY = ("callbacks", "logger", "optimizer", "repair")  # sections that a loaded model never builds
 
 
 def import_target(target: str) -> Any:

@@ -37,18 +37,19 @@ class FieldChange:
     def name(self) -> str:
         return f"{self.change}_{self.field}"
 
-    def require_among(self, fields: Collection[str]) -> None:
-        if self.field not in fields:
-            raise InputError(
-                f"{self.name}: this data has no field {self.field}. A field is a role, not a column. "
-                f"It has: {', '.join(fields) or 'none that can be changed'}."
-            )
-
     def apply(self, texts: Sequence[str], clusters: Sequence[str], seed: int) -> list[str | None]:
         """The field's new text in each example of a split. It is None where no other cluster has another text."""
         if self.change == "swap":
-            return _swapped(texts, clusters, seed)
+            return swapped_texts(texts, clusters, seed)
         return [shuffled_words(text, seed) if self.change == "shuffle" else "" for text in texts]
+
+
+def require_field(field: str, fields: Collection[str], typed: str) -> None:
+    if field not in fields:
+        raise InputError(
+            f"{typed}: this data has no field {field}. A field is a role, not a column. "
+            f"It has: {', '.join(fields) or 'none that can be changed'}."
+        )
 
 
 def shuffled_words(text: str, seed: int) -> str:
@@ -57,7 +58,7 @@ def shuffled_words(text: str, seed: int) -> str:
     return " ".join(words)
 
 
-def _swapped(texts: Sequence[str], clusters: Sequence[str], seed: int) -> list[str | None]:
+def swapped_texts(texts: Sequence[str], clusters: Sequence[str], seed: int) -> list[str | None]:
     """Each is drawn from the distinct texts that its own cluster lacks, whatever the order of the examples."""
     pool = sorted(set(texts) - {""})
     place_of, places = {text: place for place, text in enumerate(pool)}, defaultdict[str, set[int]](set)

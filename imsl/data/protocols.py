@@ -22,6 +22,9 @@ class Identified(Protocol):
     @property
     def label(self) -> int | None: ...
 
+    @property
+    def cluster(self) -> str: ...
+
 
 AnyRow = TypeVar("AnyRow", bound=Identified)
 

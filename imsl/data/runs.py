@@ -23,6 +23,8 @@ RECORD = "run.json"
 REPAIR = "Restore it, or type the run's command again with rerun=true."
 NAMING_KEYS = {"study", "system", "seed", "data"}  # of a config: without them, nothing says what the run is
 STAGES = "stages"  # the folder, among a sweep's runs, of the jobs that others start from
+HELD_OUT_FOLD = "held_out"  # a partial model's predictions for the training examples of its fold
+DATA_MAP, KEPT = "data_map.json", "kept.jsonl"
 
 Status = Literal["finished", "failed", "unfinished", "damaged"]
 
@@ -254,6 +256,11 @@ def find_runs(root: str | os.PathLike[str]) -> list[Run]:
         return [open_anyway(root)]
     folders = (child for child in sorted(root.iterdir()) if child.is_dir() and not child.name.startswith("."))
     return [run for folder in folders for run in find_runs(folder)]
+
+
+def stages_folder(output: str) -> str:
+    """A stage's own earlier stages lie beside it."""
+    return output if Path(output).name == STAGES else str(Path(output) / STAGES)
 
 
 def folder_name(name: str, id: str) -> str:

@@ -10,6 +10,7 @@ from imsl.errors import require_choice
 
 Group = TypeVar("Group")
 MOST_FOLDS = 100
+CONTRAST_SPLITS = ("contrast_dev", "contrast")
 
 
 def random_bytes(text: str) -> bytes:
@@ -44,7 +45,17 @@ def choose_splits(
     """The evaluation splits that the key `evaluate` names, all by default, with at most `limit` examples each."""
     for name in names or ():
         require_choice("evaluate", name, available)
-    return {name: _limited(available[name], limit) if limit else available[name] for name in names or available}
+    chosen = {name: available[name] for name in names or available}
+    if not limit:
+        return chosen
+    return {
+        name: (_whole_groups if name in CONTRAST_SPLITS else _limited)(rows, limit) for name, rows in chosen.items()
+    }
+
+
+def _whole_groups(examples: Sequence[AnyRow], limit: int) -> list[AnyRow]:
+    drawn = held_out_groups(Counter(example.cluster for example in examples), limit, 0)
+    return [example for example in examples if example.cluster in drawn]
 
 
 def _limited(examples: Sequence[AnyRow], limit: int) -> list[AnyRow]:

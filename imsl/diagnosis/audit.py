@@ -92,6 +92,8 @@ class Audit:
 def read_cases(data: DataConfig, typed: Sequence[str] = ()) -> Cases:
     """A reader that does not show its raw rows is audited by the corpus that it returns."""
     read_raw = RAW_READERS.get(data.load())
+    if data.contrast_path or data.contrast_dev_path:
+        raise InputError("A contrast file has no effect: an audit reads data.path. Give it as that.")
     for key in typed:
         if key == "data.fraction" or (read_raw and key.endswith(DIVIDING_KEYS)):
             raise InputError(f"{key} has no effect: an audit reads the rows as the files give them, all and undivided.")

@@ -13,6 +13,7 @@ from imsl.jobs.folders import RERUN
 from imsl.jobs.identity import code_of, identify, needs_new_id
 from imsl.jobs.job import CHOSEN_FOR_SPEED, CheckedJob, Job
 from imsl.jobs.overrides import job_name
+from imsl.jobs.partial import partial_jobs
 from imsl.jobs.resources import place
 from imsl.jobs.typed_keys import KeyUse, require_read
 from imsl.models import pretrained
@@ -63,6 +64,9 @@ def check(job: Job) -> CheckedJob:
             values = JobConfig.of(earlier).replace(automatic).to_dict()
             stage = check(replace(job, name=earlier["system"], config=values, typed=job.typed & {"logger.mode"}))
             config = config.replace({"stage_path": str(stage.find_folder().absolute())})
+    partials = [check(fold) for fold in partial_jobs(job)] if has_model and task.needs_partial_model else []
+    if partials:
+        config = config.replace({"partial.paths": [str(fold.find_folder().absolute()) for fold in partials]})
     # A revision that the user named holds for this job alone.
     new_pins = [] if config.backbone.revision or JobConfig.of(job.config).revisions else revisions
     config = config.replace({"revisions": revisions, "backbone.revision": None})
@@ -79,18 +83,18 @@ def check(job: Job) -> CheckedJob:
         "hardware_notes": hardware.notes(config) if has_model else [],
         "stand_ins": list(dict.fromkeys(task.stand_ins() + (stage.facts["stand_ins"] if stage else []))),
     }
-    inputs = [task.data.summary.fingerprint, revision, task.other_inputs()]
+    inputs = [task.data.summary.fingerprint, revision, task.other_inputs(), *(fold.id for fold in partials)]
     ids = identify(config.replace(automatic), use, ranks, inputs, stage.id if stage else None)
     read = [line for line in job.overrides if not (key_of(line) in job.typed and use.reason(key_of(line)))]
     name = job.name if len(read) == len(job.overrides) else job_name(read) or config.system
     # As a plain JobConfig, which the command can unpickle without importing the study and so torch.
     checked = CheckedJob(
-        name, JobConfig.of(config), *ids, processes, facts, environments, stage, automatic, job, new_pins
+        name, JobConfig.of(config), *ids, processes, facts, environments, stage, automatic, job, new_pins, partials
     )
     if config.dry_run or not has_model or not checked.is_due:
         return checked
     _require_memory(task)
-    task.check_tokens()
+    (open_task(config.replace({"repair": None})) if partials else task).check_tokens()  # they have yet to run
     folder = checked.find_folder()
     if not config.checkpoint.keep or ((folder / RERUN if checked.is_finished else folder) / MODEL_FOLDER).exists():
         return checked

@@ -9,14 +9,14 @@ from pathlib import Path
 from filelock import FileLock
 
 from imsl.data.files import remove
-from imsl.data.runs import RECORD, is_renamed, read_versioned
+from imsl.data.runs import DATA_MAP, KEPT, RECORD, is_renamed, read_versioned
 from imsl.errors import InputError
 
 RERUN = ".rerun"  # inside a finished run: the job that will take its place
 WEIGHT_FILES = ("checkpoints/model/model.json", "checkpoints/model/model.safetensors", "checkpoints/model/backbone/*")
 RESULT_FILES = (
     "config.yaml", "metrics.json", "corpus.json", "checkpoints/last.ckpt", "logs/attempt-*/metrics.csv",
-    "logs/training.json",
+    "logs/training.json", DATA_MAP, KEPT,
 )  # fmt: skip
 
 

@@ -48,6 +48,7 @@ class CheckedJob:
     automatic: Mapping[str, str]  # the keys that were `auto`, with that value
     source: Job  # as it was composed
     pins: Sequence[str]  # the revisions that later jobs in its folder should have
+    partials: "Sequence[CheckedJob]" = ()  # the jobs of the partial model that its repair needs
     kept_bytes: int = 0  # of the weights that it will leave on disk, at least
 
     @property

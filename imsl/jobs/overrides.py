@@ -37,6 +37,13 @@ def quoted(value: object) -> str:
     return "'" + re.sub(r"(\\*)('|$)", lambda found: found[1] * 2 + ("\\'" if found[2] else ""), text) + "'"
 
 
+def as_typed(line: str) -> str:
+    """An override without the quotes that `with_text_quoted` would give it again."""
+    key, _, value = line.partition("=")
+    plain = f"{key}={value.removeprefix(QUOTES[0]).removesuffix(QUOTES[0])}"
+    return plain if with_text_quoted(plain) == line else line
+
+
 def job_name(overrides: Sequence[str]) -> str:
     """Those that can change a result, with paths cut to their last part."""
 

@@ -38,7 +38,22 @@ def run_part(jobs: Sequence[Job], group: str, is_whole: bool = False) -> list[Jo
     """Only the whole of a command shows whether a typed key is read by none of its jobs."""
     if len(jobs) > 1:
         say(f"{len(jobs)} jobs. Checking their input first.")
-    checked = launch.call(check_all, jobs, is_whole)
+    return _run_checked(launch.call(check_all, jobs, is_whole), group)
+
+
+def run_each(jobs: Sequence[Job], group: str) -> list[JobResult]:
+    """A result for each job, also for one that repeats another. If any is refused, none is run."""
+    say(f"{len(jobs)} jobs. Checking their input first.")
+    checked = launch.call(check_all, jobs)
+    if refusals := dict.fromkeys(str(job.error) for job in checked if isinstance(job, JobResult)):
+        raise InputError("\n".join(refusals))
+    keys = [(job.output, job.id) for job in checked]
+    results = dict(zip(dict.fromkeys(keys), _run_checked(checked, group), strict=True))
+    return [results[key] for key in keys]
+
+
+def _run_checked(checked: Sequence[CheckedJob | JobResult], group: str) -> list[JobResult]:
+    """A result for each distinct job."""
     refusals = dict.fromkeys(str(job.error) for job in checked if isinstance(job, JobResult))
     sound = {(job.output, job.id): job for job in reversed(checked) if isinstance(job, CheckedJob)}
     if not sound:
@@ -47,7 +62,7 @@ def run_part(jobs: Sequence[Job], group: str, is_whole: bool = False) -> list[Jo
         print(f"Error: {reason}", file=sys.stderr)
     distinct = [job for job in checked if isinstance(job, JobResult) or sound[job.output, job.id] is job]
     to_do = {index: job for index, job in enumerate(distinct) if isinstance(job, CheckedJob) and job.is_due}
-    if len(jobs) > 1:
+    if len(checked) > 1:
         say(f"{len(sound)} distinct jobs: {len(sound) - len(to_do)} done before, {len(to_do)} to run.")
     due = {index: job for index, job in to_do.items() if not job.config.dry_run}
     resources.require_room(due.values())
@@ -152,8 +167,7 @@ def _train(job: CheckedJob, folder: Path, group: str, environment: Mapping[str, 
     record |= {"id": job.id, "variant": job.variant, "name": job.name, "folder": job.find_folder().name, "sweep": group}
     record |= {"command": job.source.command, "command_id": job.source.command_id, **folders.commits(), **job.facts}
     try:
-        if job.stage:
-            run_stage(job.stage, group, environment)
+        run_earlier_jobs(job, group, environment)
         record |= _run_ranks(job, folder, group, environment)
     except (InputError, JobError) as error:
         remedy = f" {resources.out_of_memory_advice(job.config)}" if isinstance(error, OutOfMemoryJobError) else ""
@@ -190,13 +204,16 @@ def _in_each_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     return run_rank(job, folder, group)
 
 
-def run_stage(stage: CheckedJob, group: str, environment: Mapping[str, str]) -> None:
-    if stage.is_finished and not stage.has_weights:  # all that it is for
+def run_earlier_jobs(job: CheckedJob, group: str, environment: Mapping[str, str]) -> None:
+    """The stage whose weights it starts from, and the partial model that its repair needs."""
+    stage = job.stage
+    if stage and stage.is_finished and not stage.has_weights:  # all that it is for
         stage = replace(stage, config=stage.config.replace({"rerun": True}))
-    if stage.is_due:
-        say(f"First, once for all jobs that need it: {stage.name}")
-        if error := run_job(stage, group, environment).error:
-            raise InputError(f"The earlier stage {stage.name} failed: {error.splitlines()[-1]}")
+    for earlier in filter(None, [stage, *job.partials]):
+        if earlier.is_due:
+            say(f"First, once for all jobs that need it: {earlier.name}")
+            if error := run_job(earlier, group, environment).error:
+                raise InputError(f"The earlier stage {earlier.name} failed: {error.splitlines()[-1]}")
 
 
 def say(text: str) -> None:

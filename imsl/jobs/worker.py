@@ -15,8 +15,9 @@ import torch.distributed as dist
 from lightning.pytorch.loggers import Logger
 
 from imsl import __version__
-from imsl.data.files import file_digest, remove, write_json
-from imsl.data.runs import Prediction, read_versioned, write_predictions
+from imsl.data.files import atomic, file_digest, remove, write_json
+from imsl.data.runs import DATA_MAP, KEPT, Prediction, read_versioned, write_predictions
+from imsl.data.tables.writing import write_table
 from imsl.errors import InputError
 from imsl.fast import graphs
 from imsl.jobs.identity import code_of
@@ -28,6 +29,8 @@ from imsl.models.tuning import is_trained
 from imsl.training import hardware, weights
 from imsl.training.accelerate import accelerate
 from imsl.training.callbacks import BestWeights, LastValidation, TrainingSpeed
+from imsl.training.context_data import ContextDataModule
+from imsl.training.data_map import DataMap
 from imsl.training.evaluation import Metrics, gather_predictions, metrics_of
 from imsl.training.loggers import loggers_for
 from imsl.training.task import ModelTask, Task, open_task
@@ -93,7 +96,11 @@ class Training:
         self.speed, self.validation = TrainingSpeed(), LastValidation()
         self.best = BestWeights(f"{self.data.validation_split}/accuracy")
         selecting = [self.best] if task.config.checkpoint.select == "best" else []
-        self.trainer = trainer = build_trainer(module, folder, [self.speed, self.validation, *selecting, *callbacks])
+        self.context_data = self.data if self.must_fit and isinstance(self.data, ContextDataModule) else None
+        self.data_map = DataMap(self.context_data) if self.context_data and task.config.data_map.points else None
+        # The map's last point is taken before the best weights come back.
+        observers = [self.speed, self.validation, *filter(None, [self.data_map]), *selecting, *callbacks]
+        self.trainer = trainer = build_trainer(module, folder, observers)
         plan = self.data.plan(trainer.world_size * trainer.accumulate_grad_batches) if self.must_fit else []
         packs = [pack for epoch in plan for step in epoch for pack in step]
         self.fast_paths = accelerate(task, module, packs, trainer.world_size > 1, folder)
@@ -126,6 +133,12 @@ class Training:
         epochs = steps / math.ceil(trainer.num_training_batches / trainer.accumulate_grad_batches)
         kept = self.best.step if self.best.weights else steps
         write_json(self.folder / TRAINING_FILE, {"steps": steps, "epochs": epochs, "kept_step": kept})
+        if self.data_map:
+            write_json(self.folder / DATA_MAP, self.data_map.as_json())
+        if (data := self.context_data) and data.repair and data.repair.writes_examples:
+            rows = data.rows_of([example.example for example in data.training_examples])
+            with atomic(self.folder / KEPT) as draft:
+                write_table(draft, list(rows[0]), rows)
 
     def predict(self) -> dict[str, list[Prediction]]:
         """The last validation is not repeated if it saw the final weights, which a user's callback could change."""

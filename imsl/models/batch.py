@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from imsl.data.protocols import Example
 from imsl.data.tokens import TokenTable
@@ -20,6 +21,8 @@ class Item(NamedTuple):
     Args:
         rows: One for a classifier, and one for each candidate of a ranker.
         targets: The label, or a grade for each candidate.
+        weight: Of its loss, under a repair.
+        bias: What a repair adds to its logits in training.
 
     >>> targets_and_mask([Item((0, 1), (1.0, 0.0)), Item((2,), (1.0,))])[1].tolist()
     [[True, True], [True, False]]
@@ -27,6 +30,8 @@ class Item(NamedTuple):
 
     rows: tuple[int, ...]
     targets: tuple[float, ...]
+    weight: float = 1.0
+    bias: tuple[float, ...] = ()
 
 
 class Origin(NamedTuple):
@@ -102,6 +107,11 @@ class Batch:
     items: tuple[Item, ...]  # empty in a batch that only keeps a rank in step with the others
     step: Sequence[Sequence[Item]] = ()  # in training: the items of each batch of this optimiser step, on all ranks
     origins: Sequence[Sequence[Origin]] = ()  # in evaluation: those of each item
+    weights: Tensor | None = None  # [examples], of their losses, if a repair gives any
+    bias: Tensor | None = None  # [examples, classes or candidates], to add to the logits, likewise
+
+    def biased(self, logits: Tensor) -> Tensor:
+        return logits if self.bias is None else logits + pad(self.bias, (0, logits.shape[1] - self.bias.shape[1]))
 
     @property
     def text(self) -> Pack:
@@ -134,6 +144,10 @@ def collate(tables: Mapping[str, TokenTable], items: Sequence[Item], **fields: A
     targets, mask = targets_and_mask(shown)
     index = [[index_of[row] for row in item.rows] + [0] * (mask.shape[1] - len(item.rows)) for item in shown]
     packs = {name: Pack.of(table, rows) for name, table in tables.items()}
+    if any(item.weight != 1 for item in items):
+        fields["weights"] = torch.tensor([item.weight for item in items], dtype=torch.float32)
+    if width := max(len(item.bias) for item in shown):
+        fields["bias"] = torch.tensor([[*item.bias, *[0.0] * (width - len(item.bias))] for item in items])
     return Batch(packs, torch.tensor(index), mask, targets, tuple(items), **fields)
 
 

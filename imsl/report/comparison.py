@@ -55,7 +55,14 @@ def system_name(variant: Variant) -> str:
         name = probed_name(variant) or config.get("predictor._target_") or short_name(variant.backbone)
     else:
         name = f"{config['system']}, {short_name(config['model'])}" if config.get("model") else config["system"]
+    if repair := repair_name(variant):
+        return f"{name}, repair={repair}"
     return f"{name}, trained under {condition}" if condition else name
+
+
+def repair_name(variant: Variant) -> str | None:
+    name = variant.config.get("repair.name")
+    return variant.config["repair._target_"] if name == "custom" else name
 
 
 def short_name(model: object) -> str:
@@ -68,7 +75,7 @@ def in_order_of_running(variants: Sequence[Variant]) -> list[Variant]:
     def started(variant: Variant) -> str:
         return min((run.record.get("time", {}).get("started", "") for run in variant.finished), default="9")
 
-    return sorted(variants, key=lambda v: (bool(v.condition), started(v), system_name(v)))
+    return sorted(variants, key=lambda v: (bool(v.condition or repair_name(v)), started(v), system_name(v)))
 
 
 def labelled_file(variant: Variant, splits: Sequence[str]) -> str | None:

@@ -18,7 +18,7 @@ PASSED_OVER = JobConfig.marked(Mark.NO_EFFECT, Mark.MECHANICS) | {
     "seed", "scale", "recipe", "evaluate", "conditions", "perturbations", "frequency_path", "stage_path",
     "backbone.published", "data.source", "data.magpie_path", "trainer.devices", "trainer.num_nodes",
     "trainer.precision", "trainer.accumulate_grad_batches", "trainer.num_sanity_val_steps", "knowledge.batch_size",
-    "knowledge.generator",
+    "knowledge.generator", "data_map",
 }  # fmt: skip
 READ_ONLY_UNDER = {"tuning.layers": "top", "tuning.rank": "lora"}  # these tuning methods
 

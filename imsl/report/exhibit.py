@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from matplotlib.figure import Figure as Canvas
 
@@ -150,6 +150,11 @@ class Figure:
     name: str = ""
 
 
+class NextStep(NamedTuple):
+    advice: str
+    command: str
+
+
 @dataclass(frozen=True)
 class Exhibit:
     """One section of a report.
@@ -163,6 +168,8 @@ class Exhibit:
         verdicts: From `imsl.report.claims.judge`.
         notes: What a reader must know.
         explorer: From `imsl.report.explorer.explore`. Only the page shows it.
+        answers: Questions, each with the sentence that answers it. The exhibit opens with them, and then its figures.
+        next_step: What it ends with.
 
     >>> table = Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),))
     >>> Exhibit("mine", "Mine", "Scale: demo.", (table,)).stem(table)
@@ -177,6 +184,8 @@ class Exhibit:
     verdicts: tuple[Verdict, ...] = ()
     notes: tuple[str, ...] = ()
     explorer: str | None = None
+    answers: tuple[tuple[str, str], ...] = ()
+    next_step: NextStep | None = None
 
     def stem(self, part: Table | Figure) -> str:
         return f"{self.name}-{part.name}" if part.name else self.name

@@ -13,6 +13,7 @@ from imsl.report.exhibit import Exhibit, Table
 from imsl.report.explorer import Naming
 from imsl.report.leads import comparison_exhibit
 from imsl.report.probes import Probed, conditions_exhibit
+from imsl.report.repairs import repairs_exhibit
 from imsl.report.variants import Setting, caveats, label_variants, settings
 
 SPLITS = ("test", "dev")
@@ -36,7 +37,7 @@ class _ByData(Catalogue[Setting]):
 
 
 def general_catalogue(study: str) -> Catalogue[Setting]:
-    entries = {"results": _results, "classes": _classes, "conditions": _conditions}
+    entries = {"results": _results, "classes": _classes, "conditions": _conditions, "repairs": repairs_exhibit}
     return _ByData({f"{study}-{name}": Entry(build) for name, build in entries.items()})
 
 

@@ -35,6 +35,8 @@ class PreviewConfig(Section):
     def _takes_all_the_data(self) -> Self:
         if self.data.fraction < 1:
             raise ValueError("data.fraction has no effect: a preview shows no training examples. Use limit=N")
+        if self.data.contrast_path or self.data.contrast_dev_path:
+            raise ValueError("a contrast file has no effect: a preview shows data.path. Give it as that")
         return self
 
 

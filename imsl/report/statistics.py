@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import signal, stats
 
+from imsl.data.contrast import GroupMetric, contrast_groups
 from imsl.data.metrics import Floats, Metric
 from imsl.data.runs import Prediction
 from imsl.errors import InputError
@@ -40,6 +41,15 @@ class Sample:
                 raise InputError(f"Seeds {seeds[0]} and {seed} have predictions for different examples.")
         clusters = tuple(str(p.details[cluster]) if cluster else p.cluster for p in rows[0])
         return cls(np.stack([metric(row) for row in rows]), seeds, ids, clusters)
+
+    @classmethod
+    def of_groups(cls, by_seed: Mapping[int, Sequence[Prediction]], metric: GroupMetric) -> "Sample | None":
+        """`metric` over the groups of a contrast set, if there are any."""
+        groups = {seed: contrast_groups(by_seed[seed]) for seed in sorted(by_seed)}
+        if not any(groups.values()):
+            return None
+        values = np.array([list(map(metric, own.values())) for own in groups.values()])
+        return cls(values, tuple(groups), tuple(next(iter(groups.values()))))
 
     @property
     def mean(self) -> float:

@@ -24,7 +24,10 @@ def show(exhibit: Exhibit, console: Console) -> None:
     console.print()
     say(exhibit.title, "bold")
     say(exhibit.setting)
-    for table in exhibit.tables:
+    for question, answer in exhibit.answers:
+        console.print()
+        console.print(Text.assemble((f"{printable(question)} ", "bold"), printable(answer)))
+    for table in () if exhibit.answers else exhibit.tables:  # the evidence for answers is left to the page
         console.print()
         say(table.caption, "italic")
         for grid in _grids(table, console.width):
@@ -44,6 +47,10 @@ def show(exhibit: Exhibit, console: Console) -> None:
         say("The runs behind these verdicts depart from the paper:", "bold")
     for sentence in exhibit.departures:
         console.print(Padding.indent(Text(printable(sentence)), 2))
+    if exhibit.next_step:
+        console.print()
+        say(f"Next: {exhibit.next_step.advice}", "bold")
+        console.print(Text(f"  {printable(exhibit.next_step.command)}"), soft_wrap=True)
 
 
 def _grids(table: Table, width: int) -> Iterator[Grid]:

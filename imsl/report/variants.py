@@ -18,14 +18,14 @@ from imsl.report.statistics import Sample
 NO_EFFECT, MECHANICS = JobConfig.marked(Mark.NO_EFFECT), JobConfig.marked(Mark.MECHANICS)
 # A run from before a key was added had its default.
 DEFAULTS = {key.name: key.default for key in JobConfig.declared_keys() if isinstance(key.default, str | int | float)}
-TELLING_KEYS = ("backbone.name", "system", "recipe", "head.name", "loss.name")
+TELLING_KEYS = ("backbone.name", "system", "recipe", "head.name", "loss.name", "repair.name")
 
 
 def describing_config(run: Run) -> dict[str, Any]:
     return {
         key: int(value) if isinstance(value, float) and value.is_integer() else value  # gamma=2.0 is gamma=2
         for key, value in (DEFAULTS | flatten(run.config)).items()
-        if key != "seed" and not is_under(key, NO_EFFECT)
+        if key not in ("seed", "partial.paths") and not is_under(key, NO_EFFECT)
     }
 
 

@@ -15,6 +15,7 @@ from imsl.data.files import fingerprint
 from imsl.data.memory import gc_paused
 from imsl.data.protocols import Example
 from imsl.data.tokens import TokenTable
+from imsl.errors import InputError
 from imsl.models.batch import TEXT, Batch, Item, Origin, collate
 from imsl.training.plan import Items, Size, Step, fill_packs, plan_epochs, size_in
 from imsl.training.restorable import task_from_checkpoint
@@ -35,6 +36,8 @@ class DataSummary:
         fields: What the texts of an example are called.
         classes: The names of the classes, in the order of the scores. A choice has none.
         condition: That of the training data, unless it is intact.
+        partial_input: What is left of an example without its context, in words, if anything is.
+        default_class: The index of the label that an example has when its context has nothing to do with it.
 
     >>> imsl.build(*quick)[1].summary.counts["dev"]
     60
@@ -48,6 +51,8 @@ class DataSummary:
     fields: Sequence[str] = ()
     classes: Sequence[str] = ()
     condition: str | None = None
+    partial_input: str | None = None
+    default_class: int | None = None
 
 
 @dataclass(frozen=True)
@@ -131,6 +136,10 @@ class TaskDataModule(L.LightningDataModule):
         """Gives the same examples to a model that reads them in another way, such as through a prompt."""
         self._encode = encode
 
+    def epoch_items(self, generator: random.Random) -> list[Item]:
+        """The training examples of one epoch, in their order."""
+        return generator.sample(self.encoded.train, len(self.encoded.train))
+
     def draw(self, item: Item, generator: random.Random) -> Item:
         """The form that a training example takes in one epoch."""
         return item
@@ -198,8 +207,10 @@ class TaskDataModule(L.LightningDataModule):
     def _plan(self, epochs: Iterable[int], micro_batches: int) -> list[list[Step]]:
         orders = []
         for epoch in epochs:
-            generator, items = random.Random(f"{self.config.seed}/epoch/{epoch}"), self.encoded.train
-            orders.append([self.draw(item, generator) for item in generator.sample(items, len(items))])
+            generator = random.Random(f"{self.config.seed}/epoch/{epoch}")
+            orders.append([self.draw(item, generator) for item in self.epoch_items(generator)])
+        if len(set(map(len, orders))) > 1:
+            raise InputError("Every epoch must have equally many examples, and the repair's epochs do not.")
         return plan_epochs(orders, self._size, self.config.batch, micro_batches)
 
     def _steps_done(self) -> int:

@@ -10,6 +10,7 @@ import torch
 import torch.distributed as dist
 from torchmetrics import Metric
 
+from imsl.data.contrast import contrast_metrics, is_contrast
 from imsl.data.runs import Prediction
 from imsl.errors import InputError
 
@@ -46,7 +47,12 @@ def gather_predictions(batches: Iterable[Rows], across_ranks: bool = True) -> di
 def metrics_of(by_split: Mapping[str, Sequence[Prediction]], measure: Metrics) -> dict[str, float]:
     """By `SPLIT/NAME`, over the labelled examples."""
     labelled = {split: [p for p in predictions if p.label is not None] for split, predictions in by_split.items()}
-    return {f"{split}/{key}": value for split, some in labelled.items() if some for key, value in measure(some).items()}
+    return {
+        f"{split}/{key}": value
+        for split, some in labelled.items()
+        if some
+        for key, value in (measure(some) | (contrast_metrics(some) if is_contrast(split) else {})).items()
+    }
 
 
 class SplitMetrics(Metric):

@@ -28,9 +28,11 @@ from imsl.models.saved import SavedModel
 from imsl.models.source import BackboneSource
 from imsl.models.tuning import apply_tuning
 from imsl.training import weights
+from imsl.training.context_data import ContextDataModule
 from imsl.training.datamodule import TaskDataModule
 from imsl.training.module import TaskModule
 
+READ_ALIKE = {"fraction": 1.0, "contrast_path": None, "contrast_dev_path": None}  # the reader never sees these
 AnyCorpus = TypeVar("AnyCorpus")
 AnyData = TypeVar("AnyData", bound=TaskDataModule)
 
@@ -66,6 +68,7 @@ class Task(ABC):
         Typing one is refused, and none counts in the job's id.
         """
         unused = {} if self.takes_limit else {"limit": "it scores every example"}
+        unused["partial"] = "it needs a repair that uses a partial model, such as repair=experts"
         return unused | ({"data.fraction": "this job trains nothing"} if self.config.is_probe else {})
 
     def notes(self) -> list[str]:
@@ -99,7 +102,7 @@ class Task(ABC):
 
     def read_corpus(self, kind: type[AnyCorpus], wanted: str, data: DataConfig | None = None) -> AnyCorpus:
         """What `data._target_` returns, which must be a `kind`. `wanted` describes that to the user."""
-        corpus = _read_once(json.dumps((data or self.config.data).replace({"fraction": 1.0}).to_dict()))
+        corpus = _read_once(json.dumps((data or self.config.data).replace(READ_ALIKE).to_dict()))
         if not isinstance(corpus, kind):
             raise InputError(f"system={self.config.system} cannot use data={self.config.data.name}: it needs {wanted}.")
         return corpus
@@ -112,7 +115,7 @@ class WeightlessTask(Task):
 
     def unused_keys(self) -> dict[str, str]:
         keys = ("backbone", "tuning", "batch", "optimizer", "checkpoint", "trainer", "callbacks", "init", "recipe")
-        return super().unused_keys() | dict.fromkeys(keys, "it has no model")
+        return super().unused_keys() | dict.fromkeys([*keys, "repair", "data_map"], "it has no model")
 
     @abstractmethod
     def predict(self) -> dict[str, list[Prediction]]:
@@ -211,6 +214,18 @@ class ModelTask(Task):
         limit = pretrained.position_limit(self.source.config)
         require_number("backbone.max_length", self.config.backbone.max_length, 8, limit, whole=True)
         pretrained.check_tokenizer(self.source.files)
+        if not self.trains or not (self.config.repair or self.config.data_map.points):
+            return
+        if not isinstance(self.data, ContextDataModule):
+            raise InputError(f"system={self.config.system} has no examples with a context, to repair or to map.")
+        if self.data.repair and not self.needs_partial_model:
+            _ = self.data.training_examples
+
+    @property
+    def needs_partial_model(self) -> bool:
+        """Whether the jobs of one must finish first. Their run folders are then given as `partial.paths`."""
+        repair = self.config.repair
+        return bool(self.trains and repair and getattr(repair.load(), "needs_partial_model", False))
 
     @property
     def trains(self) -> bool:
@@ -228,6 +243,10 @@ class ModelTask(Task):
                 unused[key] = f"it needs tuning.method={method}"
         if config.init:
             unused |= dict.fromkeys(["backbone.name", "backbone.revision"], "the model is that of init")
+        if self.needs_partial_model or config.partial.fold is not None:
+            del unused["partial"]
+        if not config.data_map.points:
+            unused["data_map.examples"] = "it needs data_map.points=3 or more"
         if config.batch.size:
             unused["batch.tokens"] = f"a step has batch.size={config.batch.size} examples. Add batch.size=null"
         if "lr" not in self.learning_rates and config.optimizer.head_lr is not None:
@@ -236,7 +255,7 @@ class ModelTask(Task):
             unused["optimizer.head_lr"] = "no new weights are trained"
         if not self.trains:
             keys = ["optimizer", "loss", "callbacks", "batch.size", "batch.tokens", "tuning.dropout"]
-            keys += ["checkpoint.select", "trainer.num_sanity_val_steps"]
+            keys += ["checkpoint.select", "trainer.num_sanity_val_steps", "repair", "data_map"]
             if self.source.saved or not self.earlier_stage():  # which would inherit these
                 keys += ["backbone.dropout", "trainer.accumulate_grad_batches", "trainer.gradient_clip_val"]
             keys += ["trainer.max_epochs", "tuning"] if config.is_probe and not self.saved else []

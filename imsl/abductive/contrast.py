@@ -1,0 +1,24 @@
+"""A user's contrast files, as further splits of a corpus of stories or questions."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from imsl.abductive.stories import OBSERVATIONS, StoryCorpus
+from imsl.config.schema import DataConfig
+from imsl.data.files import fingerprint
+from imsl.errors import InputError
+from imsl.training.contrast_files import read_contrast_files
+
+STORIES, CHOICES = "imsl.abductive.user_stories.read_stories", "imsl.abductive.choices.read_choices"
+
+
+def with_contrast(corpus: StoryCorpus, data: DataConfig, read: Callable[[DataConfig], StoryCorpus]) -> StoryCorpus:
+    for split, file in read_contrast_files(data, STORIES if corpus.fields == OBSERVATIONS else CHOICES, read):
+        if file.fields != corpus.fields:
+            theirs, ours = (" and ".join(source.fields) or "no context" for source in (file, corpus))
+            raise InputError(f"data.{split}_path has {theirs}, and the data has {ours}. Give it the same columns.")
+        (rows,) = file.evaluation.values()
+        notes = (*corpus.notes, *(f"{file.label}: {note}" for note in file.notes if note not in corpus.notes))
+        digest = fingerprint([corpus.fingerprint, split, file.fingerprint])
+        corpus = replace(corpus, evaluation={**corpus.evaluation, split: rows}, notes=notes, digest=digest)
+    return corpus

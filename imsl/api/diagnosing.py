@@ -1,0 +1,151 @@
+"""`imsl diagnose`: the ordinary jobs that a diagnosis needs, and the page that is drawn from their runs."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from imsl.api.probing import probe_job
+from imsl.config.composition import key_of
+from imsl.config.schema import JobConfig
+from imsl.config.types import Count, Section, is_under
+from imsl.data.context import NO_PARTIAL_INPUT, PARTIAL, SWAP, ContextChange
+from imsl.data.files import atomic
+from imsl.data.outputs import remember, require_replaceable
+from imsl.data.runs import Run
+from imsl.data.splits import CONTRAST_SPLITS
+from imsl.data.tables.writing import write_table
+from imsl.diagnosis.evidence import FEWEST_POINTS, Evidence
+from imsl.diagnosis.page import Diagnosis, overview
+from imsl.errors import InputError
+from imsl.jobs import launch
+from imsl.jobs.compose import Composer
+from imsl.jobs.job import Job
+from imsl.jobs.overrides import merged, quoted
+from imsl.jobs.partial import partial_jobs
+from imsl.report.publish import is_report, publish
+from imsl.report.variants import settings
+
+FEWEST_EXAMPLES = 30  # independent ones, to train on and to score
+OWN_WORK = {
+    "repair": "To diagnose a repaired model, train it first and name its run as model=RUN.",
+    "perturbation": "context.field says which field is the context.",
+    "conditions": "swaps=N says how often the context is swapped.",
+}
+# Of the command's keys, these also say how `model` is scored. The last two say only that.
+PROBE_KEYS = (
+    "data", "context", "scale", "limit", "output", "logger", "rerun", "dry_run", "trust_code", "trainer.accelerator",
+    "trainer.devices", "trainer.precision", "trainer.enable_progress_bar", "classes", "positive_label",
+)  # fmt: skip
+
+
+class DiagnoseConfig(Section):
+    """conf/diagnose.yaml says what each key means."""
+
+    model: str | None
+    swaps: Annotated[Count, Field(le=20)]
+    experiment: str | None
+    report: str | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The jobs of one diagnosis, by their part in it: `whole`, `partial`, `folds` and perhaps `model`."""
+
+    jobs: Mapping[str, Sequence[Job]]
+    overrides: Sequence[str]
+    split: str
+    contrast: str | None
+    swaps: int
+
+    def evidence(self, runs: Mapping[str, Sequence[Run]]) -> Evidence:
+        variants = {part: settings(own)[0].variants[0] for part, own in runs.items() if part != "folds"}
+        whole, model = variants["whole"], variants.get("model", variants["whole"])
+        return Evidence(whole, variants["partial"], model, runs["folds"], self.split, self.contrast, self.swaps)
+
+
+def plans(composer: Composer, combinations: Sequence[Sequence[str]], request: DiagnoseConfig) -> list[Plan]:
+    """Combinations of overrides that differ in their seed alone make one diagnosis."""
+    seeds = defaultdict[tuple[str, ...], list[str]](list)
+    for lines in combinations:
+        for key in OWN_WORK.keys() & map(key_of, lines):
+            raise InputError(f"{key} has no effect: a diagnosis sets it itself. {OWN_WORK[key]}")
+        seeds[tuple(line for line in lines if key_of(line) != "seed")] += [s for s in lines if key_of(s) == "seed"]
+    return [_plan(composer, lines, own, request) for lines, own in seeds.items()]
+
+
+def _plan(composer: Composer, lines: Sequence[str], seeds: Sequence[str], request: DiagnoseConfig) -> Plan:
+    for_model = [line for line in lines if request.model and key_of(line) in PROBE_KEYS[-2:]]
+    lines = [line for line in lines if line not in for_model]
+    config = composer.config(lines)
+    if config["data"].get("source") == "demo" and not {"scale", "data.source"} & set(map(key_of, lines)):
+        config = composer.config(lines := [*lines, "scale=small"])  # an embedded sample says nothing of its corpus
+    if config["data"].get("folds") and config["data"].get("fold") is None:
+        raise InputError("A diagnosis takes one division of the data. Add data.fold=0, or leave out data.folds.")
+    split, contrast = launch.call(_splits_to_score, config)
+    evaluate = f"evaluate=[{','.join(filter(None, [split, contrast]))}]"
+    swaps = f"conditions=[{','.join(ContextChange(SWAP, n).name for n in range(1, request.swaps + 1))}]"
+    points = f"data_map.points={max(FEWEST_POINTS, config['data_map']['points'])}"
+    unmapped = [line for line in lines if not key_of(line).startswith("data_map.")]
+    plain = [line for line in unmapped if not key_of(line).startswith("data.contrast")]
+    parts = {
+        "whole": merged(lines, [points, evaluate, "conditions=[]" if request.model else swaps]),
+        "partial": merged([f"perturbation={PARTIAL}"], plain, [f"evaluate=[{split}]", "conditions=[]"]),
+    }
+    jobs = {part: [composer.job([*own, *seed]) for seed in [[s] for s in seeds] or [[]]] for part, own in parts.items()}
+    jobs["folds"] = partial_jobs(jobs["whole"][0])
+    if request.model:
+        shared = [line for line in lines if is_under(key_of(line), set(PROBE_KEYS)) and key_of(line) != "data.fraction"]
+        divided = ["data.split=true"] if "split" in config["data"] else []
+        probing = Composer(composer.invocation, "probe", composer.has_gpu)
+        own = [f"model={quoted(request.model)}", f"data={config['data']['name']}", f"scale={config['scale']}"]
+        jobs["model"] = [probe_job(probing, merged(own, shared, for_model, divided, [evaluate, swaps]))]
+    return Plan(jobs, [line for line in unmapped if key_of(line) != "evaluate"], split, contrast, request.swaps)
+
+
+def _splits_to_score(values: Mapping[str, object]) -> tuple[str, str | None]:
+    """The held-out split and any contrast set. Data that can give no finding is refused before anything trains."""
+    from imsl.training.context_data import ContextDataModule
+    from imsl.training.task import ModelTask, open_task
+
+    config = JobConfig.of(values)
+    task = open_task(config.replace({"evaluate": None, "conditions": []}))
+    if not (isinstance(task, ModelTask) and task.trains and isinstance(data := task.data, ContextDataModule)):
+        raise InputError(
+            f"A diagnosis trains its system, and system={config.system} does not train. Name a model as model=…."
+        )
+    if not data.summary.partial_input:
+        raise InputError(f"{data.summary.label} {NO_PARTIAL_INPUT}")
+    splits: Mapping[str, Sequence[Any]] = data.evaluation
+    scored = {name: [example for example in examples if example.answers] for name, examples in splits.items()}
+    names = [name for name in config.evaluate or ("test", "dev") if scored.get(name) and name not in CONTRAST_SPLITS]
+    if not names:
+        raise InputError(f"A diagnosis needs a labelled test or dev split. This data has: {', '.join(scored)}.")
+    held_out = scored[names[0]]
+    usable = compress(held_out, data.changed(ContextChange(PARTIAL), held_out))
+    training, scoring = (len({example.cluster for example in rows}) for rows in (data.unrepaired, usable))
+    if min(training, scoring) < FEWEST_EXAMPLES:
+        remedy = "scale=small takes the real corpus" if data.summary.source == "demo" else "Give more rows"
+        remedy += ", or raise data.test_share" if "test_share" in config.data.to_dict() else ""
+        raise InputError(
+            f"There are too few examples for a finding. {data.summary.label} has {training:,} independent ones "
+            f"to train on and {scoring:,} in {names[0]}, and needs {FEWEST_EXAMPLES} of each. {remedy}."
+        )
+    return names[0], next((name for name in reversed(CONTRAST_SPLITS) if name in scored), None)
+
+
+def write_page(diagnoses: Sequence[Diagnosis], output: Path) -> Path:
+    """Writes and prints the diagnoses, with a CSV file for each, and returns their page."""
+    files = [output / f"{diagnosis.name}.csv" for diagnosis in diagnoses]
+    require_replaceable(files, is_report(output))
+    exhibits = [diagnosis.exhibit() for diagnosis in diagnoses]
+    page = publish([overview(diagnoses), *exhibits] if len(exhibits) > 1 else exhibits, output, "Diagnosis")
+    for diagnosis, file in zip(diagnoses, files, strict=True):
+        with atomic(file) as draft:
+            write_table(draft, *diagnosis.examples())
+    remember(files)
+    return page

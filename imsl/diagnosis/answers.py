@@ -1,0 +1,150 @@
+"""The three questions of a diagnosis, each answered with a figure and its interval. See docs/diagnosis.md."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+from scipy import stats
+
+from imsl.data.contrast import all_right, contrast_groups, ordered_share
+from imsl.data.metrics import above_chance, accuracy
+from imsl.diagnosis.evidence import Evidence
+from imsl.report.changes import BySeed
+from imsl.report.estimates import LEVEL, Clusters, Estimate
+from imsl.report.exhibit import Interval
+from imsl.report.statistics import Sample, beats_chance, compare, estimate
+from imsl.report.tables import cell_text
+
+YES, IN_PART, NO, UNDECIDED, NO_FINDING, NOT_MEASURED = (
+    "yes",
+    "in part",
+    "no",
+    "undecided",
+    "no finding",
+    "not measured",
+)
+ON_CONTRAST = "yes, on its contrast set"
+FEWEST_CLUSTERS = 10  # for any one figure
+NEGLIGIBLE_GAIN = 0.02  # in accuracy
+HARDLY, MOSTLY = 0.1, 0.5  # of the changes that a model would show if its answers followed the context alone
+RELIABLE = 0.8  # in pair accuracy
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    verdict: str
+    reason: str
+    figure: Estimate | None = None
+    is_sure: bool = True  # whether both ends of the interval give this verdict
+
+    @property
+    def headline(self) -> str:
+        return self.verdict if self.is_sure else f"probably {self.verdict}"
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.headline.capitalize()}: {self.reason}."
+
+
+def percent(figure: Estimate) -> str:
+    low, high = figure.interval()
+    return f"{figure.value:.1%} [{100 * low:.1f}, {100 * high:.1f}]"
+
+
+def needs_context(evidence: Evidence) -> Answer:
+    question = "Does the data need its context?"
+    if reason := _at_chance(evidence.pairs[0], "a model that was trained on the whole input"):
+        return Answer(question, NO_FINDING, reason)
+    whole, partial = accuracies(evidence)
+    gain, bits = compare(whole, partial), usable_bits(evidence)
+    low, high = gain.interval()
+    reason = (
+        f"a model of the whole input gets {whole.mean:.1%} right and one of {evidence.data['partial_input']} alone "
+        f"{partial.mean:.1%}, so the context adds {cell_text(Interval.of(gain))} points and {cell_text(bits)} bits"
+    )
+    if low <= 0 and evidence.contrast:
+        return Answer(question, ON_CONTRAST, f"there the context alone decides, but on {evidence.split} {reason}", gain)
+    return Answer(question, YES if low > 0 else NO if high < NEGLIGIBLE_GAIN else UNDECIDED, reason, gain)
+
+
+def reads_context(evidence: Evidence) -> Answer:
+    question, intact = "Does the model read it?", evidence.model.predictions(evidence.split)
+    if reason := _at_chance(intact, "the model"):
+        return Answer(question, NO_FINDING, reason)
+    default, changes = evidence.data["default_class"], evidence.changes
+    answers = "its answers" if default is None else f"its answers other than {evidence.answer_name(default)}"
+    if len(set(clusters := tuple(p.cluster for p, _ in changes))) < FEWEST_CLUSTERS:
+        return Answer(question, NO_FINDING, f"too few of {answers} can be given another context")
+    # Seeds differ in which answers count, so they are pooled.
+    figure = estimate(Sample(np.array([[share for _, share in changes]]), (0,), clusters, clusters))
+    most = 1.0 if default is not None else _share_that_differs(intact, bool(evidence.data["classes"]))
+    expected = "all" if most == 1 else f"about {most:.0%}"
+    reason = (
+        f"another example's context changes {percent(figure)} of {answers}, "
+        f"where {expected} would change if they followed the context alone"
+    )
+    return _graded(question, reason, figure, HARDLY * most, MOSTLY * most)
+
+
+def reads_rightly(evidence: Evidence) -> Answer:
+    question = "Does it read it rightly?"
+    if not evidence.contrast:
+        return Answer(question, NOT_MEASURED, "this data has no contrast set")
+    if reason := _at_chance(evidence.model.predictions(evidence.split), "the model"):
+        return Answer(question, NO_FINDING, reason)
+    by_seed = evidence.model.predictions(evidence.contrast)
+    right, ordered = (Sample.of_groups(by_seed, metric) for metric in (all_right, ordered_share))
+    if not right or not ordered or len(right.ids) < FEWEST_CLUSTERS:
+        return Answer(question, NO_FINDING, f"the contrast set needs {FEWEST_CLUSTERS} groups or more")
+    groups = contrast_groups(next(iter(by_seed.values()))).values()
+    chance = fmean(math.prod(1 / len(p.scores) for p in group) for group in groups)
+    reason = (
+        f"it gets {percent(figure := estimate(right))} of {len(groups):,} contrast groups wholly right, where guessing "
+        f"gets {chance:.1%}, and puts {ordered.mean:.1%} of their pairs in the right order"
+    )
+    return _graded(question, reason, figure, chance, RELIABLE)
+
+
+def accuracies(evidence: Evidence) -> tuple[Sample, Sample]:
+    """Of the model of the whole input, and of that of the partial input."""
+    whole, partial = (Sample.of(by_seed, accuracy) for by_seed in evidence.pairs)
+    assert whole and partial, "a diagnosis starts only with enough labelled examples"
+    return whole, partial
+
+
+def usable_bits(evidence: Evidence) -> Interval:
+    """The mean of `log2 p_whole(y) − log2 p_partial(y)`. Bits have no bounds, so its interval is a plain t-interval."""
+    rows = [row for row in evidence.held_out if "bits" in row]
+    codes, bits = np.unique([row["cluster"] for row in rows], return_inverse=True)[1], [row["bits"] for row in rows]
+    clusters, mean = Clusters(np.bincount(codes, bits).astype(float), np.bincount(codes).astype(float)), fmean(bits)
+    margin = stats.t.ppf(1 - LEVEL / 2, len(clusters.sizes) - 1) * math.sqrt(clusters.variance(mean))
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def _at_chance(by_seed: BySeed, subject: str) -> str | None:
+    lead, right = Sample.of(by_seed, above_chance), Sample.of(by_seed, accuracy)
+    assert lead and right, "a diagnosis starts only with enough labelled examples"
+    if beats_chance(lead):
+        return None
+    return (
+        f"{subject} gets {percent(estimate(right))} right, which is not shown to beat the "
+        f"{right.mean - lead.mean:.1%} that its answers would get at random"
+    )
+
+
+def _share_that_differs(by_seed: BySeed, has_classes: bool) -> float:
+    """Between the model's answers to two unrelated examples."""
+    predictions = [p for row in by_seed.values() for p in row]
+    if not has_classes:
+        return fmean(1 - 1 / len(p.scores) for p in predictions)
+    return 1 - sum((count / len(predictions)) ** 2 for count in Counter(p.prediction for p in predictions).values())
+
+
+def _graded(question: str, reason: str, figure: Estimate, lower: float, upper: float) -> Answer:
+    def grade(value: float) -> str:
+        return NO if value <= lower else IN_PART if value < upper else YES
+
+    return Answer(question, grade(figure.value), reason, figure, len(set(map(grade, figure.interval()))) == 1)

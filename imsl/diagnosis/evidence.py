@@ -1,0 +1,128 @@
+"""The runs behind a diagnosis, and what they say of each example."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean, pstdev
+from typing import Any
+
+import numpy as np
+
+from imsl.data.context import PARTIAL, SWAP, ContextChange
+from imsl.data.probabilities import SMALLEST_PROBABILITY, calibrated, label_probability
+from imsl.data.runs import DATA_MAP, HELD_OUT_FOLD, Prediction, Run, read_versioned
+from imsl.report.changes import BySeed
+from imsl.report.variants import Variant
+
+FEWEST_POINTS = 3  # of training, for a data map
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    whole: Variant  # trained on the whole input
+    partial: Variant  # trained in the same way on the partial input
+    model: Variant  # the one that is diagnosed: `whole`, or the probe of a user's
+    folds: Sequence[Run]  # of the partial model that predicts the training examples
+    split: str
+    contrast: str | None
+    swaps: int
+
+    @property
+    def data(self) -> Mapping[str, Any]:
+        return self.whole.record["data"]
+
+    def answer_name(self, index: int | None, variant: Variant | None = None) -> str:
+        classes = (variant or self.whole).record["data"]["classes"]
+        return "none" if index is None else classes[index] if classes else f"candidate {index + 1}"
+
+    def named_texts(self, texts: Sequence[str]) -> dict[str, str]:
+        fields = self.data["fields"]
+        return dict(
+            zip([*fields, *(f"candidate {n}" for n in range(1, len(texts) - len(fields) + 1))], texts, strict=True)
+        )
+
+    @cached_property
+    def pairs(self) -> tuple[BySeed, BySeed]:
+        """The two models' predictions for the labelled examples that have a partial input."""
+        both = self.whole.predictions(self.split), self.partial.predictions(f"{self.split}.{PARTIAL}")
+        ids = {p.id for p in next(iter(both[1].values())) if p.label is not None}
+        whole, partial = ({seed: [p for p in row if p.id in ids] for seed, row in side.items()} for side in both)
+        return whole, partial
+
+    @cached_property
+    def swapped(self) -> dict[int, dict[str, list[Prediction]]]:
+        """By seed and id, the model's predictions under each swap."""
+        found: dict[int, dict[str, list[Prediction]]] = defaultdict(lambda: defaultdict(list))
+        for draw in range(1, self.swaps + 1):
+            for seed, row in self.model.predictions(f"{self.split}.{ContextChange(SWAP, draw).name}").items():
+                for prediction in row:
+                    found[seed][prediction.id].append(prediction)
+        return found
+
+    @cached_property
+    def changes(self) -> list[tuple[Prediction, float]]:
+        """Each seed's answers outside the default class, with the share of the swaps that change them."""
+        default = self.data["default_class"]
+        return [
+            (p, fmean(other.prediction != p.prediction for other in self.swapped[seed][p.id]))
+            for seed, row in self.model.predictions(self.split).items()
+            for p in row
+            if p.id in self.swapped[seed] and (default is None or p.prediction != default)
+        ]
+
+    @cached_property
+    def held_out(self) -> list[Row]:
+        """A row for each labelled example of the split. Its figures are means over the seeds."""
+        whole, partial = map(self._probabilities, self.pairs)
+        changes, rows = defaultdict(list), []
+        for prediction, share in self.changes:
+            changes[prediction.id].append(share)
+        # Unlike a plain run on stories, this one always has the texts.
+        for p in next(iter(self.partial.predictions(self.split).values())):
+            row = self._row(self.split, p.id, p.answers, p.details["texts"]) | {"phrase": p.details.get("idiom")}
+            if p.id in whole:
+                bits = np.mean(np.log2(whole[p.id]) - np.log2(partial[p.id]))
+                row |= {"whole_probability": fmean(whole[p.id]), "partial_probability": fmean(partial[p.id])}
+                row |= {"bits": float(bits), "cluster": p.cluster}
+            rows.append(row | {"changed_share": fmean(changes[p.id]) if p.id in changes else None})
+        return rows
+
+    @cached_property
+    def contrasting(self) -> list[Row]:
+        """A row for each example of the contrast set, with the answer of the model's first seed."""
+        return [
+            self._row(str(self.contrast), p.id, p.answers, p.details["texts"])
+            | {"phrase": p.details.get("idiom"), "cluster": p.cluster}
+            | {"answer": self.answer_name(p.prediction, self.model)}
+            for p in (next(iter(self.model.predictions(self.contrast).values())) if self.contrast else ())
+        ]
+
+    @cached_property
+    def training(self) -> list[Row]:
+        """A row for each mapped training example, from the first seed."""
+        partial = calibrated(
+            [p for run in self.folds for p in run.predictions(HELD_OUT_FOLD)], not self.data["classes"]
+        )
+        rows = []
+        for example in read_versioned(self.whole.finished[0].path / DATA_MAP).get("examples", ()):
+            row = self._row("train", example["id"], example["answers"], example["texts"])
+            if scores := partial.get(example["key"]):
+                row["partial_probability"] = sum(scores[index] for index in example["answers"])
+            if len(history := example["probabilities"]) >= FEWEST_POINTS:
+                row |= {"confidence": fmean(history), "variability": pstdev(history)}
+            rows.append(row)
+        return rows
+
+    def _row(self, split: str, id: str, answers: Sequence[int | None], texts: Sequence[str]) -> Row:
+        label = ", ".join(self.answer_name(index) for index in answers if index is not None)
+        return {"split": split, "id": id, "label": label, "texts": self.named_texts(texts)}
+
+    def _probabilities(self, by_seed: BySeed) -> dict[str, list[float]]:
+        found = defaultdict(list)
+        for p in (p for row in by_seed.values() for p in row):
+            found[p.id].append(
+                max(SMALLEST_PROBABILITY, label_probability(p.scores, p.answers, not self.data["classes"]))
+            )
+        return found

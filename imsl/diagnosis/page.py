@@ -1,0 +1,195 @@
+"""A diagnosis as exhibits: three answers, a data map, the examples behind each answer, and what to try next."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from matplotlib.figure import Figure as Canvas
+
+from imsl.config.composition import key_of
+from imsl.diagnosis import answers
+from imsl.diagnosis.answers import NO_FINDING, YES, Answer
+from imsl.diagnosis.evidence import FEWEST_POINTS, Evidence, Row
+from imsl.jobs.overrides import as_typed
+from imsl.report.comparison import short_name, system_name
+from imsl.report.exhibit import Cell, Exhibit, Figure, Interval, NextStep, Table, grouped
+from imsl.report.figures import GREY
+from imsl.report.variants import caveats
+
+SHOWN, LONGEST_TEXT = 5, 400
+SCORES = (
+    "whole_probability", "partial_probability", "bits", "changed_share", "answer", "confidence", "variability",
+    "cluster",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    evidence: Evidence
+    name: str  # of its exhibit and its CSV file
+    overrides: Sequence[str]  # with which `imsl train` trains on the whole input
+    options: Sequence[str] = ()  # such as --config-dir
+
+    @cached_property
+    def answers(self) -> tuple[Answer, Answer, Answer]:
+        evidence = self.evidence
+        return answers.needs_context(evidence), answers.reads_context(evidence), answers.reads_rightly(evidence)
+
+    @property
+    def model_name(self) -> str:
+        model = self.evidence.model
+        return (
+            f"{system_name(model)}, {short_name(model.backbone)}"
+            if model is self.evidence.whole
+            else system_name(model)
+        )
+
+    def examples(self) -> tuple[list[str], list[dict[str, Any]]]:
+        """The columns and rows of the CSV file."""
+        every = [*self.evidence.held_out, *self.evidence.contrasting, *self.evidence.training]
+        texts = dict.fromkeys(name for row in every for name in row["texts"])
+        return ["split", "id", "label", *SCORES, "phrase", *texts], [row | row["texts"] for row in every]
+
+    def exhibit(self) -> Exhibit:
+        evidence = self.evidence
+        about = (
+            f"Data: {evidence.data['label']}. Split: {evidence.split}, {len(evidence.held_out):,} examples. "
+            f"Model: {self.model_name}. Brackets hold 95% intervals."
+        )
+        mapped = [row for row in evidence.training if "confidence" in row]
+        caption = (
+            f"The data map of {len(mapped):,} training examples: the mean and the standard deviation of the label's "
+            "probability over training. Dark examples need their context. Those at the bottom were never learnt."
+        )
+        notes = [f"{self.name}.csv has every example's scores.", *caveats([evidence.whole, evidence.model])]
+        if not mapped:
+            notes.append(f"There is no data map: training had fewer than {FEWEST_POINTS} steps, or stopped early.")
+        if evidence.model is not evidence.whole:
+            trained = f"{system_name(evidence.whole)} on {short_name(evidence.whole.backbone)}"
+            notes.append(f"The first answer and the data map come from {trained}, and the others from the model.")
+        return Exhibit(
+            self.name,
+            f"Diagnosis of {evidence.data['label']}",
+            about,
+            tuple(table for table in self._tables(mapped) if table.rows),
+            (Figure(caption, partial(_draw_map, mapped), (6.0, 3.8), "map"),) if mapped else (),
+            notes=tuple(notes),
+            answers=tuple((answer.question, answer.sentence) for answer in self.answers),
+            next_step=self._next_step(),
+        )
+
+    def _tables(self, mapped: Sequence[Row]) -> Iterator[Table]:
+        """No finding has no examples."""
+        needs, reads, rightly = self.answers
+        if needs.figure:
+            by_bits = sorted((row for row in self.evidence.held_out if "bits" in row), key=lambda row: -row["bits"])
+            columns = {"Bits": "bits", "p, whole": "whole_probability", "p, partial": "partial_probability"}
+            yield _table("The context adds most to these examples.", by_bits[:SHOWN], columns, "needs-context")
+            easiest = sorted(by_bits, key=lambda row: -row["partial_probability"])[:SHOWN]
+            yield _table("The partial input gives these away.", easiest, columns, "needs-none")
+        if reads.figure:
+            yield self._unchanged()
+        if rightly.figure:
+            groups = defaultdict(list)
+            for row in self.evidence.contrasting:
+                groups[row["cluster"]].append(row)
+            wrong = [
+                rows for rows in groups.values() if any(row["label"] and row["answer"] != row["label"] for row in rows)
+            ]
+            rows = [row | {"group": number} for number, group in enumerate(wrong[:SHOWN], 1) for row in group[:SHOWN]]
+            caption = "The model gets these contrast groups wrong."
+            yield _table(caption, rows, {"Group": "group", "Answer": "answer"}, "contrast")
+        if needs.figure:
+            hardest = sorted(mapped, key=lambda row: row["confidence"])[:SHOWN]
+            caption = "The training examples with the lowest confidence. Check their labels."
+            yield _table(caption, hardest, {"Confidence": "confidence", "p, partial": "partial_probability"}, "hard")
+
+    def _unchanged(self) -> Table:
+        evidence, swapped = self.evidence, next(iter(self.evidence.swapped.values()))
+        rows = [
+            (
+                _text(row),
+                _text({"texts": evidence.named_texts(other.details["texts"])}),
+                evidence.answer_name(other.prediction, evidence.model),
+            )
+            for row in [row for row in evidence.held_out if row["changed_share"] == 0][:SHOWN]
+            for other in swapped[row["id"]][:1]
+        ]
+        caption = "No swap of the context changes the model's answer to these examples."
+        return Table.of(caption, ["Example", "With another context", "Answer to both"], rows, "unchanged")
+
+    def _next_step(self) -> NextStep:
+        (needs, reads, rightly), evidence = self.answers, self.evidence
+
+        def command(verb: str, *more: str, without: Sequence[str] = ()) -> str:
+            own = [as_typed(line) for line in self.overrides if key_of(line) not in {*without, *map(key_of, more)}]
+            return shlex.join(["imsl", *verb.split(), *self.options, *own, *more])
+
+        if needs.verdict == NO_FINDING:
+            epochs = 2 * max(1, evidence.whole.config.get("trainer.max_epochs") or 1)
+            longer = command("diagnose", f"trainer.max_epochs={epochs}", without=["trainer.max_steps"])
+            return NextStep("Nothing was learnt. Train for longer, or name a larger model as backbone.name.", longer)
+        if reads.verdict == NO_FINDING:
+            return NextStep("Diagnose a model that is trained on this data.", command("diagnose"))
+        if not evidence.contrast and (needs.verdict != YES or reads.verdict == YES):
+            advice = "Change the context of some held-out examples so that their labels change, and save both versions."
+            fault = "Accuracy on this data does not show whether a model reads. " * (needs.verdict != YES)
+            return NextStep(fault + advice, command("diagnose", "data.contrast_path=contrast.csv"))
+        if rightly.verdict == YES:
+            model = evidence.model.config.get("model") or evidence.model.finished[0].path
+            data = [line for line in self.overrides if key_of(line).partition(".")[0] in ("data", "scale")]
+            data = (
+                [line for line in data if key_of(line) != "data.fraction"]
+                if evidence.model is not evidence.whole
+                else []
+            )
+            probe = shlex.join(["imsl", "probe", *self.options, f"model={model}", *map(as_typed, data)])
+            return NextStep("There is nothing to repair. See which parts of the input the model relies on.", probe)
+        repairs = ["none", "reweight", "experts", *["swap"] * (evidence.data["default_class"] is not None)]
+        advice = "Try the repairs, whose partial model is trained already. `imsl report` then sets them side by side."
+        return NextStep(advice, command("train -m", f"repair={','.join(repairs)}"))
+
+
+def overview(diagnoses: Sequence[Diagnosis]) -> Exhibit:
+    """Several diagnoses in one table."""
+
+    def row(diagnosis: Diagnosis) -> tuple[Cell, ...]:
+        (needs, *others), evidence = diagnosis.answers, diagnosis.evidence
+        gain = (Interval.of(needs.figure), answers.usable_bits(evidence)) if needs.figure else (None, None)
+        shares = (cell for a in others for cell in (a.headline, answers.percent(a.figure) if a.figure else None))
+        both = (100 * sample.mean for sample in answers.accuracies(evidence))
+        return evidence.data["label"], diagnosis.model_name, needs.headline, *both, *gain, *shares
+
+    needs, reads, rightly = ([answer.question] for answer in diagnoses[0].answers)
+    columns = [*grouped(needs, "answer", "whole", "partial", "gain", "bits"), *grouped(reads, "answer", "changed")]
+    columns += grouped(rightly, "answer", "pair accuracy")
+    caption = "Accuracies are in percent and gains in points. Brackets hold 95% intervals."
+    table = Table.of(caption, ["Data", "Model", *columns], map(row, diagnoses))
+    return Exhibit("diagnoses", "All diagnoses", "Each one's section says what stood in for what.", (table,))
+
+
+def _text(row: Row) -> str:
+    texts = {name: text for name, text in {**row["texts"], "phrase": row.get("phrase")}.items() if text}
+    cut = {name: text if len(text) <= LONGEST_TEXT else f"…{text[-LONGEST_TEXT:]}" for name, text in texts.items()}
+    return " | ".join(text if name == "text" else f"{name}: {text}" for name, text in cut.items())
+
+
+def _table(caption: str, rows: Sequence[Row], columns: dict[str, str], name: str) -> Table:
+    cells = ((_text(row), row["label"], *map(row.get, columns.values())) for row in rows)
+    return Table.of(caption, ["Example", "Label", *columns], cells, name)
+
+
+def _draw_map(rows: Sequence[Row], canvas: Canvas) -> None:
+    axes, size = canvas.subplots(), 14 if len(rows) < 1000 else 5
+    # The dark points are the few, so they go on top.
+    ordered = sorted(rows, key=lambda row: -row.get("partial_probability", 2))
+    x, y, colour = (
+        [row.get(key, float("nan")) for row in ordered] for key in ("variability", "confidence", "partial_probability")
+    )
+    points = axes.scatter(x, y, size, colour, vmin=0, vmax=1, linewidths=0, rasterized=True, plotnonfinite=True)
+    points.set_cmap(points.get_cmap().with_extremes(bad=GREY))
+    axes.set(xlabel="Variability", ylabel="Confidence", ylim=(-0.02, 1.02))
+    canvas.colorbar(points, label="The partial model's probability of the label")

@@ -1,0 +1,35 @@
+"""The jobs of a partial model: one for each fold, so that no training example is predicted by a model that saw it."""
+
+from dataclasses import replace
+
+from imsl.config.schema import JobConfig
+from imsl.config.targets import CONTEXT_CHANGE
+from imsl.data.context import PARTIAL
+from imsl.data.runs import stages_folder
+from imsl.jobs import pins
+from imsl.jobs.job import Job
+
+
+def partial_jobs(job: Job) -> list[Job]:
+    """The job's own system and recipe, without all that its seeds, its repairs and its diagnosis differ in."""
+    config = JobConfig.of(job.config)
+    changes = {
+        "perturbation": {"name": PARTIAL, "_target_": CONTEXT_CHANGE, "change": PARTIAL},
+        "seed": config.partial.seed,
+        "output": stages_folder(config.output),
+        "revisions": config.revisions + pins.of_folder(job.output),
+        "checkpoint.keep": False,
+        **{"repair": None, "partial.paths": [], "data_map": {}, "objective": None},
+        **{"conditions": [], "perturbations": {}, "evaluate": None, "limit": None},
+        **{"data.contrast_path": None, "data.contrast_dev_path": None},
+    }
+    return [
+        replace(
+            job,
+            name=f"partial model of {config.system} on {config.data.name}, fold {fold}",
+            config=config.replace({**changes, "partial.fold": fold}).to_dict(),
+            overrides=(),
+            typed=job.typed & {"logger.mode", "partial.folds", "partial.seed"},
+        )
+        for fold in range(config.partial.folds)
+    ]
