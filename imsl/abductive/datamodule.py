@@ -108,7 +108,7 @@ class StoryDataModule(ContextDataModule):
     def rows_of(self, examples: Sequence[Story]) -> list[dict[str, Any]]:
         if self.settings.unit != "row":  # back to the rows that the stories were merged from
             kept = {(story.id, story.obs1, story.obs2) for story in examples}
-            examples = [row for row in self.rows if (row.id, row.obs1, row.obs2) in kept]
+            examples = [row for rows in self.limited for row in rows if (row.id, row.obs1, row.obs2) in kept]
         return [
             {"id": row.id}
             | dict(zip(self.corpus.fields, self.texts_of(row), strict=False))

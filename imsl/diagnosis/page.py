@@ -148,7 +148,7 @@ class Diagnosis:
             )
             probe = shlex.join(["imsl", "probe", *self.options, f"model={model}", *map(as_typed, data)])
             return NextStep("There is nothing to repair. See which parts of the input the model relies on.", probe)
-        repairs = ["none", "reweight", "experts", *["swap"] * (evidence.data["default_class"] is not None)]
+        repairs = ["none", "experts", "resample", *["swap"] * (evidence.data["default_class"] is not None)]
         advice = "Try the repairs, whose partial model is trained already. `imsl report` then sets them side by side."
         return NextStep(advice, command("train -m", f"repair={','.join(repairs)}"))
 

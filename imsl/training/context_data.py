@@ -62,11 +62,11 @@ class ContextDataModule(TaskDataModule, ABC):
     def repair(self) -> Repair | None:
         if self.config.repair is None or self.config.is_probe:
             return None
-        if not isinstance(repair := self.config.repair.create(), Repair):
+        if not (isinstance(kind := self.config.repair.load(), type) and issubclass(kind, Repair)):
             raise InputError(f"repair: {self.config.repair.target} is no subclass of imsl.training.repairs.Repair.")
         if self.summary.condition:
             raise InputError(f"A repair needs intact training data. Leave out perturbation={self.summary.condition}.")
-        return repair
+        return self.config.repair.create()
 
     @cached_property
     def training_examples(self) -> Sequence[TrainingExample]:
@@ -74,6 +74,7 @@ class ContextDataModule(TaskDataModule, ABC):
         if not self.repair:
             return examples
         examples = [replace(e, group=g) for e, g in zip(examples, self.groups_of(self.unrepaired), strict=True)]
+        examples.sort(key=lambda example: (self.key_of(example.example), example.answers))  # whatever the seed
         if self.repair.needs_partial_model:
             examples = self._with_partial(examples)
         data = TrainingSet(examples, self.config.seed, self.summary.classes, self.summary.default_class, self._swapped)

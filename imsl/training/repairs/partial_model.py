@@ -1,9 +1,12 @@
 """The repairs that use a model of the partial input."""
 
 import math
+import random
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
 from imsl.config.types import Share, checked
@@ -27,10 +30,7 @@ class ProductOfExperts(Repair):
     """Takes the loss on `logits + log b`, so the model learns what `b` leaves unexplained (Clark et al. 2019)."""
 
     def __call__(self, data: TrainingSet) -> list[TrainingExample]:
-        return [
-            replace(example, bias=tuple(math.log(max(p, SMALLEST_PROBABILITY)) for p in example.partial))
-            for example in data.examples
-        ]
+        return [replace(example, bias=tuple(map(_log, example.partial))) for example in data.examples]
 
 
 class Filter(Repair):
@@ -48,3 +48,38 @@ class Filter(Repair):
         hardest = sorted(indices, key=lambda index: data.examples[index].partial_probability)
         count = max(1, round((1 - self.share) * len(indices)))
         return [data.examples[index] for index in sorted(hardest[:count])]
+
+
+class Resample(Repair):
+    """Draws each epoch's examples in proportion to `(1 − b(y))^power`, and lets a product of experts do the rest.
+
+    So the steps go to the examples that need their context. With `power=1` and two classes, this is local case-control
+    sampling (Fithian and Hastie 2014), and with `power=0` it is `ProductOfExperts`. `strength` is how much of the
+    partial model's log-odds the trained model is rid of: at 0 it keeps the shortcut, as in plain training.
+    """
+
+    @checked("repair")
+    def __init__(self, power: Share = 0.5, strength: Share = 1.0) -> None:
+        self.power, self.strength = power, strength
+
+    def __call__(self, data: TrainingSet) -> list[TrainingExample]:
+        return [replace(example, bias=tuple(map(self._bias, example.partial))) for example in data.examples]
+
+    def epoch(self, examples: Sequence[TrainingExample], generator: random.Random) -> list[int]:
+        """Systematic sampling: an example is drawn as often as expected, rounded up or down."""
+        order = np.array(super().epoch(examples, generator))
+        ends = np.cumsum([self._rate(examples[index].partial_probability) for index in order])
+        points = (np.arange(len(order)) + generator.random()) * ends[-1] / len(order)
+        drawn = order[np.searchsorted(ends[:-1], points)].tolist()
+        return generator.sample(drawn, len(drawn))
+
+    def _rate(self, probability: float) -> float:
+        return max(SMALLEST_PROBABILITY, 1 - probability) ** self.power
+
+    def _bias(self, probability: float) -> float:
+        """The second term undoes what the sampling does to the odds of the labels."""
+        return self.strength * _log(probability) + math.log(self._rate(probability))
+
+
+def _log(probability: float) -> float:
+    return math.log(max(SMALLEST_PROBABILITY, probability))

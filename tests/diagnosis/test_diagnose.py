@@ -1,0 +1,142 @@
+"""`imsl diagnose` on corpora whose truth is known."""
+
+import csv
+import math
+import re
+import shlex
+from html import unescape
+from statistics import fmean
+
+import pytest
+
+from imsl.data.runs import find_runs
+from tests import known_truth
+
+PHRASE = ["system=phrase", "optimizer.lr=2e-3", "trainer.max_epochs=4", "batch.size=32", "partial.folds=2"]
+
+
+def answers_in(output):
+    page = (output / "reports/diagnosis/report.md").read_text()
+    return re.findall(r"^\*\*Does .*?\?\*\* (.*?):", page, re.MULTILINE)
+
+
+def next_command(output):
+    page = (output / "reports/diagnosis/index.html").read_text()
+    return shlex.split(unescape(re.search("<code>(.*?)</code>", page)[1]))[1:]
+
+
+def examples_in(output):
+    with (output / "reports/diagnosis/diagnosis.csv").open() as stream:
+        return list(csv.DictReader(stream))
+
+
+@pytest.fixture(scope="module")
+def diagnose(imsl, quick, tmp_path_factory):
+    def run(corpus, *more):
+        folder = tmp_path_factory.mktemp("it's diagnosed")
+        lines = quick(*known_truth.corpus(folder, **corpus), *more, f"output={folder / 'runs'}")
+        assert imsl("diagnose", *lines) == 0
+        return folder / "runs", lines
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def shortcut(diagnose):
+    return diagnose({"phrase_agrees": 0.95, "cue_agrees": 1}, *PHRASE)
+
+
+@pytest.fixture(scope="module")
+def context_alone(diagnose):
+    return diagnose({"phrase_agrees": 0.5, "cue_agrees": 1}, *PHRASE, "optimizer.lr=3e-3")
+
+
+def test_a_label_that_follows_the_phrase_alone(diagnose):
+    output, _ = diagnose({"phrase_agrees": 1, "cue_agrees": 0.5, "contrast": False}, *PHRASE)
+    assert answers_in(output) == ["No", "No", "Not measured"]
+    assert next_command(output)[-1] == "data.contrast_path=contrast.csv"
+
+
+def test_a_label_that_follows_the_context_alone(imsl, context_alone):
+    output, _ = context_alone
+    assert answers_in(output) == ["Yes", "Yes", "Yes"]
+    # The phrase says nothing and the context all, so it is worth the label's one bit.
+    bits = [float(row["bits"]) for row in examples_in(output) if row["split"] == "test"]
+    assert len(bits) == 300 and sum(bits) / 300 == pytest.approx(1, abs=0.1)
+    assert next_command(output)[0] == "probe" and imsl(*next_command(output), "dry_run=true", "logger=csv") == 0
+
+
+def test_a_shortcut_is_found_and_the_suggested_command_repairs_it(imsl, shortcut, capsys):
+    output, _ = shortcut
+    assert answers_in(output) == ["Yes, on its contrast set", "No", "No"]
+    assert imsl(*next_command(output)) == 0
+    assert "First, once" not in capsys.readouterr().out and len(find_runs(output / "stages")) == 2
+    pairs = {
+        (run.config["repair"] or {}).get("name"): run.metrics["contrast/pair_accuracy"]
+        for run in find_runs(output)
+        if "contrast/pair_accuracy" in run.metrics
+    }
+    assert pairs[None] < 0.1 and pairs["experts"] > 0.9 and pairs["resample"] > 0.9
+
+
+def test_the_csv_has_each_example_s_scores(shortcut):
+    rows = examples_in(shortcut[0])
+    by_split = {split: [row for row in rows if row["split"] == split] for split in ("test", "contrast", "train")}
+    assert list(map(len, by_split.values())) == [300, 120, 540]
+    for row in by_split["test"]:
+        ratio = float(row["whole_probability"]) / float(row["partial_probability"])
+        assert float(row["bits"]) == pytest.approx(math.log2(ratio), abs=1e-6)
+    # The examples that go against the shortcut are those that neither model gets right.
+    confidences = {True: [], False: []}
+    for row in by_split["train"]:
+        agrees = row["text"].split()[-1] in known_truth.PHRASES[known_truth.LABELS.index(row["label"])]
+        assert (float(row["partial_probability"]) > 0.5) == agrees
+        confidences[agrees].append(float(row["confidence"]))
+    assert fmean(confidences[False]) < 0.4 and fmean(confidences[True]) > 0.7
+
+
+def test_a_given_model_answers_the_last_two_questions_and_finished_jobs_are_reused(
+    imsl, shortcut, context_alone, capsys
+):
+    (reader,) = (run for run in find_runs(context_alone[0]) if run.config["data_map"].get("points"))
+    output, lines = shortcut
+    assert imsl("diagnose", *lines, f"model={reader.path}", f"report={output / 'other/reports/diagnosis'}") == 0
+    assert answers_in(output / "other") == ["Yes, on its contrast set", "Yes", "Yes"]
+    assert "3 done before, 2 to run" in capsys.readouterr().out
+
+
+def test_a_choice_that_follows_its_context(diagnose, tiny_model):
+    model = f"backbone.name={tiny_model('roberta-nli')}", "nli.enabled=false", "optimizer.lr=3e-3"
+    corpus = {"phrase_agrees": 0.5, "cue_agrees": 1, "shape": "choices"}
+    output, _ = diagnose(corpus, *model, "trainer.max_epochs=10", "batch.size=32", "partial.folds=2")
+    assert answers_in(output) == ["Yes", "Yes", "Yes"]
+
+
+def test_a_model_at_chance_gets_no_finding(diagnose, capsys):
+    corpus = {"phrase_agrees": 0.5, "cue_agrees": 0.5, "size": 60}
+    output, _ = diagnose(corpus, *PHRASE, "trainer.max_epochs=1", "seed=0,1", "-m")
+    assert answers_in(output) == ["No finding"] * 3 and "not shown to beat" in " ".join(capsys.readouterr().out.split())
+    assert not (output / "reports/diagnosis/tables").exists() and "trainer.max_epochs=2" in next_command(output)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["data=magpie"], "too few examples for a finding.*scale=small"),
+        (["data=art", "limit=10"], "too few examples for a finding"),
+        (["data=art", "context.field=premise"], "has no field premise.*obs1"),
+        (["data=snli_revised", "context.field=obs1"], "has no field obs1.*premise"),
+        (["data=art", "system=majority"], "does not train"),
+        (["data=art", "repair=experts"], "name its run as model=RUN"),
+        (["system=imsl"], "data=… is required"),
+    ],
+)
+def test_what_can_give_no_finding_is_refused_before_training(imsl, quick, tmp_path, capsys, overrides, message):
+    assert imsl("diagnose", *quick(*overrides, f"output={tmp_path / 'runs'}")) == 2
+    assert re.search(message, capsys.readouterr().err) and not (tmp_path / "runs").exists()
+
+
+def test_one_text_without_a_phrase_has_no_context(imsl, quick, tmp_path, capsys):
+    rows = [row | {"text": row["text"].replace("[[", "").replace("]]", "")} for row in known_truth.rows(400, 1, 1, 0)]
+    assert imsl("diagnose", *quick("data=texts", f"data.path={known_truth.write(tmp_path / 'a.csv', rows)}")) == 2
+    assert "has no context to take away" in capsys.readouterr().err

@@ -1,0 +1,177 @@
+"""Each repair does to the loss or the data what its formula says, for either shape of problem."""
+
+import json
+import random
+import re
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+import torch
+from torch.nn.functional import cross_entropy
+
+import imsl as package
+from context_probe.readers.user import read_pairs
+from imsl.abductive.user_stories import read_stories
+from imsl.config.schema import JobConfig
+from imsl.data.probabilities import calibrated
+from imsl.data.runs import Prediction, find_runs
+from imsl.models.batch import collate
+from imsl.training.repairs import Repair, TrainingExample, TrainingSet
+from imsl.training.repairs.partial_model import Filter, ProductOfExperts, Reweight
+from imsl.training.task import open_task
+from tests.tasks import task_of
+
+PARTIAL = [(0.9, 0.1), (0.2, 0.8), (0.6, 0.4), (0.5, 0.5)]
+DATA = TrainingSet([TrainingExample(n, (0,), partial=partial) for n, partial in enumerate(PARTIAL)])
+
+
+class Arbitrary(Repair):
+    """Weights and biases that differ for every example and candidate."""
+
+    needs_partial_model = False
+
+    def __call__(self, data):
+        generator = random.Random(0)
+
+        def bias(example):
+            return tuple(generator.gauss(0, 1) for _ in data.classes or example.hypotheses)
+
+        return [replace(e, weight=generator.random(), bias=bias(e.example)) for e in data.examples]
+
+
+class Nothing(Arbitrary):
+    def __call__(self, data):
+        return []
+
+
+OWN = ["repair=custom", f"repair._target_={__name__}.Arbitrary"]
+
+
+def test_the_formulas():
+    assert [e.weight for e in Reweight()(DATA)] == pytest.approx([0.1, 0.8, 0.4, 0.5])
+    torch.testing.assert_close(torch.tensor([e.bias for e in ProductOfExperts()(DATA)]), torch.tensor(PARTIAL).log())
+    assert [e.example for e in Filter(0.5)(DATA)] == [1, 3]
+
+
+@pytest.mark.parametrize("is_choice", [False, True])
+def test_a_partial_model_that_is_too_unsure_is_calibrated(is_choice):
+    scores = (0.1, -0.1) if is_choice else (0.55, 0.45)
+    predictions = [Prediction(str(n), scores, 0, int(n == 0)) for n in range(10)]
+    assert calibrated(predictions, is_choice)["3"] == pytest.approx((0.9, 0.1), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "system", [["data=snli_revised"], ["system=bart"], ["system=multiple_choice"], ["loss=rank_net"]]
+)
+def test_the_loss_is_weighted_and_taken_on_the_biased_logits(quick, system):
+    task = task_of(quick(*system, *OWN))
+    module, encoded = task.create_module().eval(), task.data.encoded
+    items = task.data.plan()[0][0][0]
+    assert sum(item.weight for item in encoded.train) == pytest.approx(len(encoded.train))
+    losses = []
+    for item in items:
+        batch = collate(encoded.tables, [item])
+        logits = module(batch) + torch.tensor([item.bias])
+        is_choice = hasattr(module, "loss")
+        losses.append(
+            module.loss(logits, batch.targets) if is_choice else cross_entropy(logits, batch.targets[:, 0].long())
+        )
+    counts = [module.loss_terms([item]) for item in items]
+    expected = sum(item.weight * count * loss for item, count, loss in zip(items, counts, losses, strict=True))
+    torch.testing.assert_close(module.batch_loss(collate(encoded.tables, items)), expected / sum(counts))
+
+
+def test_a_candidate_keeps_its_bias_when_the_story_is_shuffled(quick):
+    data = task_of(quick(*OWN)).data
+    before = {frozenset(item.rows): dict(zip(item.rows, item.bias, strict=True)) for item in data.encoded.train}
+    drawn = [item for step in data.plan()[0] for item in step[0]]
+    assert set(drawn) != set(data.encoded.train)
+    assert all(dict(zip(item.rows, item.bias, strict=True)) == before[frozenset(item.rows)] for item in drawn)
+
+
+def test_class_weights_give_every_class_the_same_total(quick):
+    totals = Counter()
+    for example in task_of(quick("data=magpie", "repair=class_weights")).data.training_examples:
+        totals[example.answers] += example.weight
+    assert totals[0,] == pytest.approx(totals[1,])
+
+
+@pytest.mark.parametrize(
+    ("data", "default", "kept"), [("snli_revised", "neutral", 1), ("fnb", None, 1), ("flute", None, 0)]
+)
+def test_swap_adds_copies_with_a_foreign_context_and_the_default_class(quick, data, default, kept):
+    module = task_of(quick("system=classifier", f"data={data}", "repair=swap")).data
+    label, originals = module.summary.classes.index(default) if default else 0, module.unrepaired
+    copies = [example.example for example in module.training_examples[len(originals) :]]
+    assert len(copies) == sum(example.label != label for example in originals)
+    by_id = {example.id: example for example in originals}
+    for copy in copies:
+        assert copy.label == label and copy.texts[kept] == by_id[copy.id].texts[kept]
+        assert copy.texts[1 - kept] != by_id[copy.id].texts[1 - kept] and copy.marked(1 - kept) == by_id[
+            copy.id
+        ].marked(1 - kept)
+
+
+@pytest.mark.parametrize("system", [["system=imsl"], ["system=classifier", "data=impli", "conditions=[]"]])
+def test_one_partial_model_serves_all_repairs_and_seeds(imsl, quick, tmp_path, system):
+    lines = quick(*system, "partial.folds=2", "trainer.max_steps=2", f"output={tmp_path}")
+    assert imsl("train", "-m", *lines, "repair=reweight,filter", "seed=1,2") == 0
+    folds = find_runs(tmp_path / "stages")
+    assert len(folds) == 2 and len(find_runs(tmp_path)) == 6
+
+    # Each fold predicts what it was not trained on, and together they predict everything.
+    data = task_of([*lines, "repair=experts"]).data
+    predicted = [{p.id for p in run.predictions("held_out")} for run in folds]
+    assert not predicted[0] & predicted[1] and predicted[0] | predicted[1] == set(map(data.key_of, data.unrepaired))
+    for run, keys in zip(folds, predicted, strict=True):
+        trained = {example.id for example in open_task(JobConfig.of(run.config)).data.unrepaired}
+        assert trained == {example.id for example in data.unrepaired if data.key_of(example) not in keys}
+
+    # What `filter` has kept is a user's file.
+    kept = [run.path / "kept.jsonl" for run in find_runs(tmp_path) if (run.path / "kept.jsonl").exists()]
+    assert len(kept) == 2 and kept[0].read_text() == kept[1].read_text()
+    read = read_stories if "system=imsl" in system else read_pairs
+    (again,), before = read(kept[0], split=False).cases().splits.values(), data.corpus.cases().splits["train"]
+    assert {(case.key, case.answer) for case in again} < {(case.key, case.answer) for case in before}
+
+
+def test_a_repaired_model_loads_without_its_repair_s_code(train):
+    run = train("data=snli_revised", *OWN, "trainer.max_steps=1")
+    (first, *_), model = run.predictions("test"), package.load(run.path)
+    assert list(model.score(*first.details["texts"]).values()) == pytest.approx(first.scores, abs=1e-5)
+
+
+def test_the_data_map_changes_no_result_and_is_the_same_on_two_ranks(train, tiny_model):
+    job = "data=snli_revised", "batch.size=12", "trainer.max_epochs=2", "optimizer.lr=0.01", "checkpoint.select=last"
+    with_dropout = f"backbone.name={tiny_model('bert', 0.1)}"
+    plain, mapped = train(*job, with_dropout), train(*job, with_dropout, "data_map.points=3")
+    assert plain.predictions("test") == mapped.predictions("test")
+    one, two = (
+        json.loads((train(*job, *OWN, "data_map.points=3", f"trainer.devices={n}").path / "data_map.json").read_text())
+        for n in (1, 2)
+    )
+    assert one["steps"] == two["steps"] == [2, 4, 6] and len(one["examples"]) == 36
+    for ours, theirs in zip(one["examples"], two["examples"], strict=True):
+        assert ours["probabilities"] == pytest.approx(theirs["probabilities"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["repair=swap"], "needs a default class"),
+        (["data=magpie", "repair=swap"], "needs a default class.*context.default_class"),
+        (["data=magpie", "repair=swap", "context.default_class=neutral"], "is none of figurative, literal"),
+        (["data=snli_revised", "repair=experts", "context.field=story"], "has no field story"),
+        (["repair=class_weights"], "a choice has none"),
+        (["repair=experts", "perturbation=remove_obs1"], "needs intact training data"),
+        (["repair=filter", "repair.share=1"], "repair.share=1 is out of range"),
+        (["repair=experts", "system=majority"], "repair has no effect"),
+        (["partial.folds=5"], "needs a repair that uses a partial model"),
+        (["repair=custom", "repair._target_=builtins.dict"], "no subclass of"),
+        (["repair=custom", f"repair._target_={__name__}.Nothing"], "must leave examples"),
+    ],
+)
+def test_a_repair_that_cannot_work_is_refused(imsl, quick, tmp_path, capsys, overrides, message):
+    assert imsl("train", *quick(*overrides, f"output={tmp_path / 'runs'}")) == 2
+    assert re.search(message, capsys.readouterr().err) and not (tmp_path / "runs").exists()
