@@ -42,7 +42,7 @@ preset:
     snli_revised: classification # one of several classes
 
 context: # docs/diagnosis.md says what each corpus has by default
-  field: null # the field that the partial input lacks, and that `swap` swaps
+  field: null # the field that the partial input lacks, and that a swap replaces
   default_class: null # the right label when the context has nothing to do with the rest
 
 partial: # the model of the partial input that a repair uses

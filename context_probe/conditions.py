@@ -42,7 +42,7 @@ class Condition:
         return condition_name(self.perturbation.name, self.idiom)
 
     def with_context(self, field: str | None) -> "Condition":
-        """Tells `partial` and `swap` which field is the context."""
+        """Tells `partial` and `swap_N` which field is the context."""
         if isinstance(self.perturbation, ContextChange):
             return replace(self, perturbation=replace(self.perturbation, field=field))
         return self
@@ -100,7 +100,7 @@ class Condition:
         if change := ContextChange.parse(context) or FieldChange.parse(context):
             return cls(change, idiom)
         raise InputError(
-            f"{name} is not a condition. Choose none, random, remove, shuffle, sentence, keep_PERCENT, partial, swap, "
+            f"{name} is not a condition. Choose none, random, remove, shuffle, sentence, keep_PERCENT, partial, swap_1, "
             "remove_FIELD, shuffle_FIELD or swap_FIELD; all but the first two may end in _random. "
             "One of your own is named by its file in the config group `perturbation`."
         )

@@ -3,6 +3,8 @@
 study: texts # names the record that gives its exhibits, and loads its models
 preset:
   system: phrase # unless another is typed
+backbone:
+  max_length: 64 # the most tokens in an input; a longer sentence keeps those nearest to its idiom
 data:
   _target_: context_probe.readers.usage.read_usage # the function that reads the corpus
   path: null # your own copy; else IMSL_DATA's, or a download

@@ -21,6 +21,7 @@ preset:
   inference_tokens: 8 # knowledge.max_new_tokens
   graph: stand_in # injection.data.graph
   classifier: sentence-transformers/all-MiniLM-L6-v2 # the backbone of system=classifier and system=multiple_choice
+  encoder: sentence-transformers/all-MiniLM-L6-v2 # the backbone of system=phrase
   bart: facebook/bart-base # where the context paper has BART-large
   mistral: HuggingFaceTB/SmolLM2-135M-Instruct # where it has Mistral-7B
   batch_size: 8 # batch.size for the context study

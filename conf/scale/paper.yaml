@@ -10,5 +10,6 @@ preset:
   gpt: openai-community/openai-gpt # where it has GPT
   generator: google/flan-t5-base # knowledge.generator
   classifier: FacebookAI/roberta-large # the backbone of system=classifier and system=multiple_choice
+  encoder: FacebookAI/roberta-large # the backbone of system=phrase
   bart: facebook/bart-large # where the context paper has BART-large
   mistral: mistralai/Mistral-7B-v0.1 # where it has Mistral-7B

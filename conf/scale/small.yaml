@@ -26,5 +26,6 @@ preset:
   relations: [xEffect] # knowledge.relations
   graph: stand_in # injection.data.graph
   classifier: FacebookAI/roberta-base # the backbone of system=classifier and system=multiple_choice
+  encoder: sentence-transformers/all-MiniLM-L6-v2 # the backbone of system=phrase
   bart: facebook/bart-base # where the context paper has BART-large
   mistral: HuggingFaceTB/SmolLM2-135M-Instruct # where it has Mistral-7B

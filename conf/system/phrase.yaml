@@ -6,11 +6,11 @@ defaults:
   - override /perturbation: none
   - override /head: null
   - override /loss: null
-  - override /recipe: fine_tune
+  - override /recipe: by_scale
 
 system: phrase # its name in runs and reports
 task:
   _target_: context_probe.systems.phrase.PhraseTask # the class that builds the data and the model
 backbone:
-  name: ${preset.classifier} # a hub id, or a folder written by save_pretrained
+  name: ${preset.encoder} # a hub id, or a folder written by save_pretrained
   published: null # it is no paper's system

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from imsl.abductive.stories import OBSERVATIONS, Story
 from imsl.config.schema import JobConfig
-from imsl.config.targets import foreign_targets
+from imsl.config.targets import CONTEXT_CHANGE, foreign_targets
 from imsl.data.context import NO_PARTIAL_INPUT, ContextChange
 from imsl.data.fields import CHANGES, FieldChange, require_field, shuffled_words
 from imsl.data.protocols import Perturbation
@@ -18,10 +18,10 @@ SHUFFLE_CANDIDATES = FieldChange("shuffle", "candidates")  # removed or swapped,
 def own_condition(config: JobConfig) -> Condition | None:
     """The one that `perturbation` names. `remove` and `shuffle` name several, and only a probe takes those."""
     own = config.perturbation
+    if own and own.target == CONTEXT_CHANGE:
+        return replace(own.create(), field=config.context.field)
     if own and (foreign_targets(own.to_dict()) or FieldChange.parse(str(own.name))):
         return own.create()
-    if own and (change := ContextChange.parse(str(own.name))):
-        return replace(change, field=config.context.field)
     require_choice("perturbation", own.name if own else "none", ("none", "remove", "shuffle"))
     if own and own.name != "none" and not config.is_probe:
         raise InputError(f"perturbation={own.name} must name a field here, such as perturbation={own.name}_context.")
@@ -95,6 +95,6 @@ def _parse(name: str, fields: Sequence[str], context: str | None) -> FieldChange
     if condition := FieldChange.parse(name):
         return condition
     raise InputError(
-        f"conditions={name} is not known. Write partial, swap, remove_FIELD, shuffle_FIELD or swap_FIELD, "
+        f"conditions={name} is not known. Write partial, swap_1, remove_FIELD, shuffle_FIELD or swap_FIELD, "
         f"where FIELD is one of: {', '.join(_places(fields))}."
     )

@@ -13,7 +13,8 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import ConfigCompositionException
 from omegaconf import DictConfig, OmegaConf
 
-from imsl.config.targets import FIELD_CHANGE
+from imsl.config.targets import CONTEXT_CHANGE, FIELD_CHANGE
+from imsl.data.context import ContextChange
 from imsl.data.fields import FieldChange
 from imsl.data.runs import flatten
 
@@ -61,9 +62,10 @@ def hydra_in(folder: Path) -> Iterator[None]:
 def _composed(folder: Path, name: str, overrides: Sequence[str]) -> DictConfig:
     for line in overrides:
         choice = line.partition("=")[2]
-        if key_of(line) == "perturbation" and (change := FieldChange.parse(choice)):
-            # There is no file for each field. Hydra looks here last, so a user's file of that name wins.
-            ConfigStore.instance().store(choice, {"_target_": FIELD_CHANGE, **vars(change)}, group="perturbation")
+        if key_of(line) == "perturbation" and (change := ContextChange.parse(choice) or FieldChange.parse(choice)):
+            # There is no file for each of these. Hydra looks here last, so a user's file of that name wins.
+            target = CONTEXT_CHANGE if isinstance(change, ContextChange) else FIELD_CHANGE
+            ConfigStore.instance().store(choice, {"_target_": target, **vars(change)}, group="perturbation")
     with hydra_in(folder):
         return hydra.compose(name, list(overrides), return_hydra_config=True)
 

@@ -11,8 +11,8 @@ from hydra.utils import get_object
 from imsl.data.files import shipped
 from imsl.errors import InputError
 
-FIELD_CHANGE = "imsl.data.fields.FieldChange"  # the one target of ours that no file in conf/ names
-CONTEXT_CHANGE = "imsl.data.context.ContextChange"
+# The targets of ours that no file in conf/ names.
+FIELD_CHANGE, CONTEXT_CHANGE = "imsl.data.fields.FieldChange", "imsl.data.context.ContextChange"
 TRAINING_ONLY = ("callbacks", "logger", "optimizer", "repair")  # sections that a loaded model never builds
 
 
@@ -53,4 +53,4 @@ def _shipped_targets() -> set[str]:
     """Callbacks and loggers write files, so a stored config cannot pass one off as its head."""
     files = (file for file in shipped("conf").rglob("*.yaml") if file.parent.name not in ("callbacks", "logger"))
     named = (target for file in files for target in re.findall(r"_target_: (\S+)", file.read_text(encoding="utf-8")))
-    return {*named, FIELD_CHANGE}
+    return {*named, FIELD_CHANGE, CONTEXT_CHANGE}

@@ -1,4 +1,4 @@
-"""The conditions `partial` and `swap`, which take an example's context away whatever its corpus calls that."""
+"""The conditions `partial` and `swap_N`, which take an example's context away whatever its corpus calls that."""
 
 import re
 from dataclasses import dataclass
@@ -31,13 +31,13 @@ class ContextChange:
 
     @classmethod
     def parse(cls, name: str) -> "ContextChange | None":
-        if found := re.fullmatch(rf"{SWAP}_([2-9]|[1-9][0-9])", name):
+        if found := re.fullmatch(rf"{SWAP}_([1-9][0-9]?)", name):
             return cls(SWAP, int(found[1]))
-        return cls(name) if name in (PARTIAL, SWAP) else None
+        return cls(name) if name == PARTIAL else None
 
     @property
     def name(self) -> str:
-        return self.change if self.draw == 1 else f"{self.change}_{self.draw}"
+        return self.change if self.change == PARTIAL else f"{self.change}_{self.draw}"
 
     def of_field(self, field: str) -> FieldChange:
         return FieldChange("remove" if self.change == PARTIAL else "swap", field)

@@ -57,7 +57,7 @@ def test_a_swap_keeps_the_phrase_and_takes_another_s_context():
         IdiomPair(id="a", kind="text", texts=("She Broke the ice today.",), spans=(((4, 17),),), idiom="break the ice"),
         IdiomPair(id="b", kind="text", texts=("We got cold feet!",), spans=(((7, 16),),)),
     ]
-    swapped = Condition.parse("swap").apply_all(examples, 0)
+    swapped = Condition.parse("swap_1").apply_all(examples, 0)
     assert [e.texts[0] for e in swapped] == ["We got Broke the ice!", "She cold feet today."]
     assert [e.marked(0) for e in swapped] == [("Broke the ice",), ("cold feet",)]
     assert [e.texts[0] for e in Condition.parse("partial").apply_all(examples, 0)] == ["break the ice", "cold feet"]

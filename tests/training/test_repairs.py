@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -18,7 +19,7 @@ from imsl.data.probabilities import calibrated
 from imsl.data.runs import Prediction, find_runs
 from imsl.models.batch import collate
 from imsl.training.repairs import Repair, TrainingExample, TrainingSet
-from imsl.training.repairs.partial_model import Filter, ProductOfExperts, Reweight
+from imsl.training.repairs.partial_model import Filter, ProductOfExperts, Resample, Reweight
 from imsl.training.task import open_task
 from tests.tasks import task_of
 
@@ -52,6 +53,29 @@ def test_the_formulas():
     assert [e.weight for e in Reweight()(DATA)] == pytest.approx([0.1, 0.8, 0.4, 0.5])
     torch.testing.assert_close(torch.tensor([e.bias for e in ProductOfExperts()(DATA)]), torch.tensor(PARTIAL).log())
     assert [e.example for e in Filter(0.5)(DATA)] == [1, 3]
+
+
+def test_resampling_draws_by_its_rates_and_its_bias_undoes_them():
+    repair = Resample(power=1)
+    examples = repair(TrainingSet(DATA.examples * 45))
+    drawn = Counter(
+        examples[index].example for epoch in range(20) for index in repair.epoch(examples, random.Random(epoch))
+    )
+    assert [drawn[n] / 20 for n in range(4)] == pytest.approx([10, 80, 40, 50], abs=2)
+    # With two classes, these rates leave both labels equally likely, so nothing is left to correct.
+    assert [e.bias[0] - e.bias[1] for e in examples[:4]] == pytest.approx([0] * 4)
+    assert [e.bias for e in Resample(power=0)(DATA)] == [e.bias for e in ProductOfExperts()(DATA)]
+    assert [e.bias for e in Resample(power=0, strength=0)(DATA)] == [(0, 0)] * 4
+
+
+def test_the_manual_s_own_repair_runs(quick, train, tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/repair.md").read_text(encoding="utf-8")
+    (tmp_path / "focal.py").write_text(re.search("```python\n(.*?)```", manual, re.DOTALL)[1])
+    monkeypatch.syspath_prepend(tmp_path)
+    run = train(*re.search("imsl train (.*repair=custom.*)", manual)[1].split(), "partial.folds=2")
+    examples = open_task(JobConfig.of(run.config)).data.training_examples
+    weights = torch.tensor([(1 - example.partial_probability) ** 3 for example in examples])
+    torch.testing.assert_close(torch.tensor([example.weight for example in examples]), weights / weights.mean())
 
 
 @pytest.mark.parametrize("is_choice", [False, True])

@@ -1,0 +1,11 @@
+title: Repairing the use of context
+exhibits: [texts-repairs]
+seeds: {paper: "0,1,2", small: "0,1,2", demo: "0"}
+grids:
+  - overrides: [data=magpie, "repair=none,class_weights,resample,reweight,experts,filter"]
+  - overrides:
+      - data=snli_revised
+      - recipe=by_scale
+      - backbone.name=${preset.encoder}
+      - trainer.max_epochs=3
+      - repair=none,class_weights,resample,reweight,experts,filter,swap
