@@ -100,8 +100,8 @@ class Condition:
         if change := ContextChange.parse(context) or FieldChange.parse(context):
             return cls(change, idiom)
         raise InputError(
-            f"{name} is not a condition. Choose none, random, remove, shuffle, sentence, keep_PERCENT, partial, swap_1, "
-            "remove_FIELD, shuffle_FIELD or swap_FIELD; all but the first two may end in _random. "
+            f"{name} is not a condition. Choose none, random, remove, shuffle, sentence, keep_PERCENT, partial, "
+            "swap_1, remove_FIELD, shuffle_FIELD or swap_FIELD; all but the first two may end in _random. "
             "One of your own is named by its file in the config group `perturbation`."
         )
 

@@ -9,6 +9,7 @@ from context_probe.conditions import Condition, chosen_conditions, study_conditi
 from context_probe.config import ContextConfig
 from context_probe.context import context_field, default_class, partial_input
 from context_probe.corpus import Corpus, Seen, seen_in_training
+from context_probe.readers.user_examples import row_of
 from context_probe.records import IdiomPair
 from imsl.data.cases import comparison_key
 from imsl.data.context import NO_PARTIAL_INPUT, PARTIAL, ContextChange
@@ -93,16 +94,7 @@ class IdiomDataModule(ContextDataModule):
         return example.texts
 
     def rows_of(self, examples: Sequence[IdiomPair]) -> list[dict[str, Any]]:
-        names = self.corpus.label_names if self.corpus.kind == "text" else ("no", "yes")
-        return [
-            {
-                "id": e.id,
-                **dict(zip(e.field_names, e.texts, strict=True)),
-                "idiom": e.idiom,
-                "label": names[e.label or 0],
-            }
-            for e in examples
-        ]
+        return [row_of(example, self.corpus.label_names) for example in examples]
 
     def _grouped(self, split: str, is_probe: bool) -> tuple[IdiomPair, ...]:
         """A contrast split, in which each group is a cluster."""

@@ -90,7 +90,7 @@ class IdiomTask(Task):
         return sentences
 
     def warnings(self, predictions: Mapping[str, Sequence[Prediction]]) -> list[str]:
-        split = self.corpus.headline
+        split = ".".join(filter(None, [self.corpus.headline, self.data.summary.condition]))  # input like its training's
         answers = [prediction.prediction for prediction in predictions.get(split, ())]
         if len(answers) > 1 and len(set(answers)) == 1 and answers[0] is not None:
             return [f"the model answers {self.classes[answers[0]]} for every {split} example."]

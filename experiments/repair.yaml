@@ -1,5 +1,5 @@
 title: Repairing the use of context
-exhibits: [texts-repairs]
+exhibits: [repairs]
 seeds: {paper: "0,1,2", small: "0,1,2", demo: "0"}
 grids:
   - overrides: [data=magpie, "repair=none,class_weights,resample,reweight,experts,filter"]

@@ -9,12 +9,14 @@ from typing import Any
 from imsl.aliases import STUDIES
 from imsl.config.schema import JobConfig
 from imsl.config.targets import import_target, require_trust
+from imsl.data.contrast import is_contrast
 from imsl.data.questions import Questions
 from imsl.data.runs import NAMING_KEYS, Run
 from imsl.errors import InputError
 from imsl.models.saved import SavedModel
 from imsl.report.catalogue import Catalogue
 from imsl.report.exhibit import Exhibit
+from imsl.report.general import REPAIRS
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None, trust
         if run.config.keys() >= NAMING_KEYS and run.config.get("partial", {}).get("fold") is None:
             by_study[str(run.config["study"])].append(run)
     catalogues = {name: find_study(name, trust_code).exhibits for name in sorted(by_study)}
+    every = [run for study in catalogues for run in by_study[study]]
+    if any(
+        run.config.get("repair") or any(map(is_contrast, run.record.get("data", {}).get("counts", ()))) for run in every
+    ):
+        catalogues[""], by_study[""] = REPAIRS, every
     known = [name for catalogue in catalogues.values() for name in catalogue.entries]
     if not known or (unknown := [name for name in names or () if name not in known]):
         wanted = f"{', '.join(unknown)}. They can give: {', '.join(known)}" if known else "any exhibit"

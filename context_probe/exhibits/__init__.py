@@ -109,7 +109,7 @@ class _ByCorpus(Catalogue[CorpusRuns]):
         return [Exhibit("context-missing", "Not drawn", "No runs.", (table,))] if absent else []
 
 
-CATALOGUE = _ByCorpus({name: Entry(entry.exhibit, entry.is_wanted) for name, entry in _BY_NAME.items()})
+CATALOGUE = _ByCorpus({name: Entry(entry.exhibit, entry.is_wanted) for name, entry in _BY_NAME.items()}, of_paper=True)
 
 
 def build(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Exhibit]:

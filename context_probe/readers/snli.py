@@ -1,12 +1,16 @@
 """Revised SNLI (Kaushik et al. 2020): pairs of SNLI, each with two premises that people edited to change the label."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from context_probe.corpus import Corpus
 from context_probe.readers.copies import SAMPLE, SAMPLE_NOTE, PublicCorpus
 from context_probe.readers.texts import read_texts
 from context_probe.records import with_unique_ids
 from imsl.config.types import DataSource, FilePath, checked
+from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.downloads import fetch, find_corpus
 from imsl.errors import InputError
 
@@ -48,6 +52,13 @@ def read_revised_snli(path: FilePath = None, source: DataSource = "real") -> Cor
         headline="test",
         notes=(SAMPLE_NOTE,) if root is sample else (),
     )
+
+
+@raw_rows_of(read_revised_snli)
+def _raw_rows(data: Mapping[str, Any]) -> Cases:
+    """The other splits repeat these by design."""
+    corpus = read_revised_snli(data["path"], data["source"])
+    return replace(corpus, splits={name: corpus.splits[name] for name in ("train", "dev", "test")}).cases()
 
 
 def _download() -> Path:

@@ -1,16 +1,18 @@
 """MAGPIE as a task: is this idiom used figuratively or literally here? Its contrast sets defeat the idiom alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from context_probe.corpus import Corpus
 from context_probe.readers.copies import SAMPLE_NOTE
 from context_probe.readers.magpie import USAGES, MagpieSentence, read_magpie
-from context_probe.records import IdiomPair, with_unique_ids
+from context_probe.records import IdiomPair, case_of, with_unique_ids
 from imsl.config.types import DataSource, FilePath, Whole, checked
-from imsl.data.cases import comparison_key
+from imsl.data.cases import Cases, comparison_key, raw_rows_of
 from imsl.data.files import fingerprint
 from imsl.data.splits import held_out_groups, shuffled
+from imsl.data.tables.reader import WHOLE
 from imsl.errors import InputError
 
 HELD_OUT_SHARE, FEWEST_HELD_OUT = 0.05, 4  # for test, and again for dev
@@ -60,6 +62,12 @@ def read_usage(path: FilePath = None, source: DataSource = "real", split_seed: W
         headline="test",
         notes=tuple(notes),
     )
+
+
+@raw_rows_of(read_usage)
+def _raw_rows(data: Mapping[str, Any]) -> Cases:
+    cases = [case_of([_example(row)]) for row in read_magpie(data["path"], data["source"], key="data.path")]
+    return Cases("magpie", "real" if data["path"] else data["source"], ("context", "text"), {WHOLE: cases})
 
 
 def _example(row: MagpieSentence) -> IdiomPair:

@@ -158,3 +158,15 @@ def without_marks(text: str) -> tuple[str, Found]:
         for before, mark in enumerate(_BRACKETED.finditer(text))
     )
     return _BRACKETED.sub(r"\1", text), Found(spans, "tags" if spans else NOT_FOUND)
+
+
+def row_of(example: IdiomPair, classes: Sequence[str]) -> dict[str, Any]:
+    """A labelled example as a row of a user's file, with its spans in `[[…]]`."""
+    row: dict[str, Any] = {"id": example.id}
+    for name, text, spans in zip(example.field_names, example.texts, example.spans, strict=True):
+        for start, end in reversed(spans):
+            text = f"{text[:start]}[[{text[start:end]}]]{text[end:]}"
+        row[name] = text
+    if example.kind == "text":
+        return row | {"idiom": example.idiom, "cluster": example.cluster, "label": classes[example.label or 0]}
+    return row | {"idiom": example.idiom, "label": "yes" if example.label else "no"}

@@ -110,7 +110,7 @@ class StoryDataModule(ContextDataModule):
             kept = {(story.id, story.obs1, story.obs2) for story in examples}
             examples = [row for rows in self.limited for row in rows if (row.id, row.obs1, row.obs2) in kept]
         return [
-            {"id": row.id}
+            {"id": row.id, **({"cluster": row.group} if isinstance(row, Choice) else {})}
             | dict(zip(self.corpus.fields, self.texts_of(row), strict=False))
             | {"candidates": row.hypotheses, "label": row.hypotheses[row.label or 0]}
             for row in examples

@@ -20,15 +20,16 @@ from imsl.data.runs import Run
 from imsl.data.splits import CONTRAST_SPLITS
 from imsl.data.tables.writing import write_table
 from imsl.diagnosis.evidence import FEWEST_POINTS, Evidence
+from imsl.diagnosis.next_step import Typed
 from imsl.diagnosis.page import Diagnosis, overview
-from imsl.errors import InputError
+from imsl.errors import InputError, require_choice
 from imsl.jobs import launch
 from imsl.jobs.compose import Composer
 from imsl.jobs.job import Job
 from imsl.jobs.overrides import merged, quoted
 from imsl.jobs.partial import partial_jobs
 from imsl.report.publish import is_report, publish
-from imsl.report.variants import settings
+from imsl.report.variants import Variant
 
 FEWEST_EXAMPLES = 30  # independent ones, to train on and to score
 OWN_WORK = {
@@ -36,11 +37,12 @@ OWN_WORK = {
     "perturbation": "context.field says which field is the context.",
     "conditions": "swaps=N says how often the context is swapped.",
 }
-# Of the command's keys, these also say how `model` is scored. The last two say only that.
+# Of the command's keys, these also say how `model` is scored.
 PROBE_KEYS = (
     "data", "context", "scale", "limit", "output", "logger", "rerun", "dry_run", "trust_code", "trainer.accelerator",
-    "trainer.devices", "trainer.precision", "trainer.enable_progress_bar", "classes", "positive_label",
+    "trainer.devices", "trainer.precision", "trainer.enable_progress_bar",
 )  # fmt: skip
+MODEL_KEYS = ("classes", "positive_label")  # and these say only that
 
 
 class DiagnoseConfig(Section):
@@ -57,13 +59,13 @@ class Plan:
     """The jobs of one diagnosis, by their part in it: `whole`, `partial`, `folds` and perhaps `model`."""
 
     jobs: Mapping[str, Sequence[Job]]
-    overrides: Sequence[str]
+    typed: Typed
     split: str
     contrast: str | None
     swaps: int
 
     def evidence(self, runs: Mapping[str, Sequence[Run]]) -> Evidence:
-        variants = {part: settings(own)[0].variants[0] for part, own in runs.items() if part != "folds"}
+        variants = {part: Variant(own[0].record["variant"], tuple(own)) for part, own in runs.items()}
         whole, model = variants["whole"], variants.get("model", variants["whole"])
         return Evidence(whole, variants["partial"], model, runs["folds"], self.split, self.contrast, self.swaps)
 
@@ -75,11 +77,11 @@ def plans(composer: Composer, combinations: Sequence[Sequence[str]], request: Di
         for key in OWN_WORK.keys() & map(key_of, lines):
             raise InputError(f"{key} has no effect: a diagnosis sets it itself. {OWN_WORK[key]}")
         seeds[tuple(line for line in lines if key_of(line) != "seed")] += [s for s in lines if key_of(s) == "seed"]
-    return [_plan(composer, lines, own, request) for lines, own in seeds.items()]
+    return [_plan(composer, lines, list(dict.fromkeys(own)), request) for lines, own in seeds.items()]
 
 
 def _plan(composer: Composer, lines: Sequence[str], seeds: Sequence[str], request: DiagnoseConfig) -> Plan:
-    for_model = [line for line in lines if request.model and key_of(line) in PROBE_KEYS[-2:]]
+    for_model = [line for line in lines if key_of(line) in MODEL_KEYS] if request.model else []
     lines = [line for line in lines if line not in for_model]
     config = composer.config(lines)
     if config["data"].get("source") == "demo" and not {"scale", "data.source"} & set(map(key_of, lines)):
@@ -91,10 +93,9 @@ def _plan(composer: Composer, lines: Sequence[str], seeds: Sequence[str], reques
     swaps = f"conditions=[{','.join(ContextChange(SWAP, n).name for n in range(1, request.swaps + 1))}]"
     points = f"data_map.points={max(FEWEST_POINTS, config['data_map']['points'])}"
     unmapped = [line for line in lines if not key_of(line).startswith("data_map.")]
-    plain = [line for line in unmapped if not key_of(line).startswith("data.contrast")]
     parts = {
         "whole": merged(lines, [points, evaluate, "conditions=[]" if request.model else swaps]),
-        "partial": merged([f"perturbation={PARTIAL}"], plain, [f"evaluate=[{split}]", "conditions=[]"]),
+        "partial": merged([f"perturbation={PARTIAL}"], unmapped, [evaluate, "conditions=[]"]),
     }
     jobs = {part: [composer.job([*own, *seed]) for seed in [[s] for s in seeds] or [[]]] for part, own in parts.items()}
     jobs["folds"] = partial_jobs(jobs["whole"][0])
@@ -102,9 +103,12 @@ def _plan(composer: Composer, lines: Sequence[str], seeds: Sequence[str], reques
         shared = [line for line in lines if is_under(key_of(line), set(PROBE_KEYS)) and key_of(line) != "data.fraction"]
         divided = ["data.split=true"] if "split" in config["data"] else []
         probing = Composer(composer.invocation, "probe", composer.has_gpu)
-        own = [f"model={quoted(request.model)}", f"data={config['data']['name']}", f"scale={config['scale']}"]
+        for_model.insert(0, f"model={quoted(request.model)}")
+        own = [f"data={config['data']['name']}", f"scale={config['scale']}"]
         jobs["model"] = [probe_job(probing, merged(own, shared, for_model, divided, [evaluate, swaps]))]
-    return Plan(jobs, [line for line in unmapped if key_of(line) != "evaluate"], split, contrast, request.swaps)
+    options = [f"--config-dir={folder}" for folder in composer.invocation.config_dirs]
+    typed = Typed(options, unmapped, [seed.partition("=")[2] for seed in seeds], for_model)
+    return Plan(jobs, typed, split, contrast, request.swaps)
 
 
 def _splits_to_score(values: Mapping[str, object]) -> tuple[str, str | None]:
@@ -122,10 +126,12 @@ def _splits_to_score(values: Mapping[str, object]) -> tuple[str, str | None]:
         raise InputError(f"{data.summary.label} {NO_PARTIAL_INPUT}")
     splits: Mapping[str, Sequence[Any]] = data.evaluation
     scored = {name: [example for example in examples if example.answers] for name, examples in splits.items()}
-    names = [name for name in config.evaluate or ("test", "dev") if scored.get(name) and name not in CONTRAST_SPLITS]
-    if not names:
-        raise InputError(f"A diagnosis needs a labelled test or dev split. This data has: {', '.join(scored)}.")
-    held_out = scored[names[0]]
+    for name in config.evaluate or ():
+        require_choice("evaluate", name, scored)
+    labelled = [name for name in config.evaluate or ("test", "dev", *reversed(CONTRAST_SPLITS)) if scored.get(name)]
+    if not (split := next((name for name in labelled if name in ("test", "dev")), None)):
+        raise InputError("A diagnosis needs test or dev to be scored, and to have labels. Check `evaluate`.")
+    held_out = scored[split]
     usable = compress(held_out, data.changed(ContextChange(PARTIAL), held_out))
     training, scoring = (len({example.cluster for example in rows}) for rows in (data.unrepaired, usable))
     if min(training, scoring) < FEWEST_EXAMPLES:
@@ -133,9 +139,9 @@ def _splits_to_score(values: Mapping[str, object]) -> tuple[str, str | None]:
         remedy += ", or raise data.test_share" if "test_share" in config.data.to_dict() else ""
         raise InputError(
             f"There are too few examples for a finding. {data.summary.label} has {training:,} independent ones "
-            f"to train on and {scoring:,} in {names[0]}, and needs {FEWEST_EXAMPLES} of each. {remedy}."
+            f"to train on and {scoring:,} in {split}, and needs {FEWEST_EXAMPLES} of each. {remedy}."
         )
-    return names[0], next((name for name in reversed(CONTRAST_SPLITS) if name in scored), None)
+    return split, next((name for name in labelled if name in CONTRAST_SPLITS), None)
 
 
 def write_page(diagnoses: Sequence[Diagnosis], output: Path) -> Path:

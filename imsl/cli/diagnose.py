@@ -15,6 +15,10 @@ def run(composer: Composer) -> int:
     invocation = composer.invocation
     own = [line for line in invocation.overrides if key_of(line) in DiagnoseConfig.model_fields]
     others = [line for line in invocation.overrides if line not in own]
+    if invocation.multirun and len(composer.expand(own, multirun=True)) > 1:
+        raise InputError(
+            f"{' '.join(own)}: these keys take one value. Diagnose each in turn, which shares the training."
+        )
     request, training = DiagnoseConfig.of(composer.single(own)), Composer(invocation, "train", composer.has_gpu)
     if request.experiment:
         combinations = [job.overrides for job in Experiment.load(request.experiment).jobs(training, others)]
@@ -31,11 +35,10 @@ def run(composer: Composer) -> int:
         raise JobError(f"There is no diagnosis without {failed.name}: {failed.error}")
 
     runs, diagnoses = (run for result in results if (run := result.run)), []
-    options = [f"--config-dir={folder}" for folder in invocation.config_dirs]
     for number, plan in enumerate(planned, 1):
         evidence = plan.evidence({name: [next(runs) for _ in part] for name, part in plan.jobs.items()})
         name = "diagnosis" if len(planned) == 1 else f"diagnosis-{number}-{evidence.whole.config['data.name']}"
-        diagnoses.append(Diagnosis(evidence, name, plan.overrides, options))
+        diagnoses.append(Diagnosis(evidence, name, plan.typed))
     folder = Path(request.report or jobs[0].output / "reports" / "diagnosis").expanduser()
     print(f"Page: {write_page(diagnoses, folder)}. The examples' scores are beside it, in CSV.")
     return 0

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from imsl.config.types import Amount, Component, Count, Flag, Location, Mark, Section, Share, Whole
+from imsl.data.context import ContextChange
 from imsl.data.files import shipped
 from imsl.data.splits import MOST_FOLDS
 
@@ -219,6 +220,14 @@ class JobConfig(Section):
     def is_probe(self) -> bool:
         """Whether the job only scores a model as it is."""
         return self.system == "probe" or self.evaluate_only
+
+    @property
+    def may_use_context(self) -> bool:
+        """Whether anything asks which part of an example is its context."""
+        names = [self.perturbation.name if self.perturbation else None, *(self.listed_conditions or ())]
+        has_contrast = self.data.contrast_path or self.data.contrast_dev_path
+        asked = self.repair or self.data_map.points or any(ContextChange.parse(str(name)) for name in names)
+        return bool(asked or has_contrast)
 
     @property
     def listed_conditions(self) -> list[str] | None:

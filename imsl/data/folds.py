@@ -8,6 +8,7 @@ from statistics import fmean
 from imsl.data.files import fingerprint
 from imsl.data.metrics import calibration_error, macro_f1
 from imsl.data.runs import Prediction, Run
+from imsl.data.splits import CONTRAST_SPLITS
 
 HELD_OUT = "test"
 # These are no means over the examples, so they need all the predictions at once. Nor is an AUC, but the folds' models
@@ -53,7 +54,8 @@ def _pooled(folds: Sequence[Run]) -> PooledRun:
         record = {**first.record, "status": "unfinished", "error": f"{len(finished)} of {wanted} folds have finished"}
         return PooledRun(first.path, config, record, {}, tuple(folds))
     sizes = [fold.record["data"]["counts"].get(HELD_OUT, 0) for fold in finished]
-    keys = [key for key in first.metrics if key.startswith(HELD_OUT) and all(key in fold.metrics for fold in finished)]
+    scored = (key for key in first.metrics if key.startswith((HELD_OUT, *CONTRAST_SPLITS)))
+    keys = [key for key in scored if all(key in fold.metrics for fold in finished)]
     metrics = {key: fmean([fold.metrics[key] for fold in finished], sizes) for key in keys}
     for key in keys:
         name, _, metric = key.partition("/")

@@ -19,7 +19,8 @@ def log_probabilities(scores: Sequence[float], is_choice: bool) -> Floats:
 
 def label_probability(scores: Sequence[float], answers: Sequence[int | None], is_choice: bool) -> float:
     """Of all the right answers together."""
-    return float(np.exp(log_probabilities(scores, is_choice))[list(answers)].sum())
+    probabilities = np.exp(log_probabilities(scores, is_choice))
+    return float(sum(probabilities[index] for index in answers if index is not None))
 
 
 def calibrated(predictions: Sequence[Prediction], is_choice: bool) -> dict[str, tuple[float, ...]]:

@@ -2,13 +2,15 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from statistics import fmean, variance
 
 import numpy as np
 from scipy import stats
 
-from imsl.data.contrast import all_right, contrast_groups, ordered_share
+from imsl.data.contrast import all_right, ordered_share
 from imsl.data.metrics import above_chance, accuracy
 from imsl.diagnosis.evidence import Evidence
 from imsl.report.changes import BySeed
@@ -65,7 +67,7 @@ def needs_context(evidence: Evidence) -> Answer:
         f"a model of the whole input gets {whole.mean:.1%} right and one of {evidence.data['partial_input']} alone "
         f"{partial.mean:.1%}, so the context adds {cell_text(Interval.of(gain))} points and {cell_text(bits)} bits"
     )
-    if low <= 0 and evidence.contrast:
+    if low <= 0 and len(evidence.groups) >= FEWEST_CLUSTERS:
         return Answer(question, ON_CONTRAST, f"there the context alone decides, but on {evidence.split} {reason}", gain)
     return Answer(question, YES if low > 0 else NO if high < NEGLIGIBLE_GAIN else UNDECIDED, reason, gain)
 
@@ -74,12 +76,14 @@ def reads_context(evidence: Evidence) -> Answer:
     question, intact = "Does the model read it?", evidence.model.predictions(evidence.split)
     if reason := _at_chance(intact, "the model"):
         return Answer(question, NO_FINDING, reason)
-    default, changes = evidence.data["default_class"], evidence.changes
+    default, changes = evidence.data["default_class"], list(chain(*evidence.changes.values()))
     answers = "its answers" if default is None else f"its answers other than {evidence.answer_name(default)}"
     if len(set(clusters := tuple(p.cluster for p, _ in changes))) < FEWEST_CLUSTERS:
         return Answer(question, NO_FINDING, f"too few of {answers} can be given another context")
-    # Seeds differ in which answers count, so they are pooled.
-    figure = estimate(Sample(np.array([[share for _, share in changes]]), (0,), clusters, clusters))
+    # Seeds differ in which answers count, so they are pooled, and the variance between them is added.
+    pooled = estimate(Sample(np.array([[share for _, share in changes]]), (0,), clusters, clusters))
+    between = _seed_variance([fmean(share for _, share in own) for own in evidence.changes.values() if own])
+    figure = replace(pooled, sources=(*pooled.sources, *between), covers_seeds=bool(between))
     most = 1.0 if default is not None else _share_that_differs(intact, bool(evidence.data["classes"]))
     expected = "all" if most == 1 else f"about {most:.0%}"
     reason = (
@@ -92,14 +96,14 @@ def reads_context(evidence: Evidence) -> Answer:
 def reads_rightly(evidence: Evidence) -> Answer:
     question = "Does it read it rightly?"
     if not evidence.contrast:
-        return Answer(question, NOT_MEASURED, "this data has no contrast set")
+        return Answer(question, NOT_MEASURED, "no contrast set was scored")
     if reason := _at_chance(evidence.model.predictions(evidence.split), "the model"):
         return Answer(question, NO_FINDING, reason)
     by_seed = evidence.model.predictions(evidence.contrast)
     right, ordered = (Sample.of_groups(by_seed, metric) for metric in (all_right, ordered_share))
     if not right or not ordered or len(right.ids) < FEWEST_CLUSTERS:
         return Answer(question, NO_FINDING, f"the contrast set needs {FEWEST_CLUSTERS} groups or more")
-    groups = contrast_groups(next(iter(by_seed.values()))).values()
+    groups = evidence.groups
     chance = fmean(math.prod(1 / len(p.scores) for p in group) for group in groups)
     reason = (
         f"it gets {percent(figure := estimate(right))} of {len(groups):,} contrast groups wholly right, where guessing "
@@ -117,11 +121,17 @@ def accuracies(evidence: Evidence) -> tuple[Sample, Sample]:
 
 def usable_bits(evidence: Evidence) -> Interval:
     """The mean of `log2 p_whole(y) − log2 p_partial(y)`. Bits have no bounds, so its interval is a plain t-interval."""
-    rows = [row for row in evidence.held_out if "bits" in row]
-    codes, bits = np.unique([row["cluster"] for row in rows], return_inverse=True)[1], [row["bits"] for row in rows]
-    clusters, mean = Clusters(np.bincount(codes, bits).astype(float), np.bincount(codes).astype(float)), fmean(bits)
-    margin = stats.t.ppf(1 - LEVEL / 2, len(clusters.sizes) - 1) * math.sqrt(clusters.variance(mean))
+    bits = evidence.bits
+    codes, mean = np.unique(bits.clusters or bits.ids, return_inverse=True)[1], bits.mean
+    clusters = Clusters(np.bincount(codes, bits.values.mean(axis=0)).astype(float), np.bincount(codes).astype(float))
+    sources = [(clusters.variance(mean), len(clusters.sizes) - 1), *_seed_variance(bits.values.mean(axis=1).tolist())]
+    margin = math.sqrt(sum(own * stats.t.ppf(1 - LEVEL / 2, freedom) ** 2 for own, freedom in sources))
     return Interval(mean, mean - margin, mean + margin)
+
+
+def _seed_variance(figures: Sequence[float]) -> list[tuple[float, int]]:
+    """Of the mean of the seeds' figures, with its degrees of freedom. One seed shows none."""
+    return [(variance(figures) / len(figures), len(figures) - 1)] if len(figures) > 1 else []
 
 
 def _at_chance(by_seed: BySeed, subject: str) -> str | None:

@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from statistics import fmean, pstdev
 from typing import Any
 
 import numpy as np
 
 from imsl.data.context import PARTIAL, SWAP, ContextChange
+from imsl.data.contrast import Group, contrast_groups
+from imsl.data.metrics import Floats
 from imsl.data.probabilities import SMALLEST_PROBABILITY, calibrated, label_probability
 from imsl.data.runs import DATA_MAP, HELD_OUT_FOLD, Prediction, Run, read_versioned
 from imsl.report.changes import BySeed
+from imsl.report.statistics import Sample
 from imsl.report.variants import Variant
 
 FEWEST_POINTS = 3  # of training, for a data map
@@ -62,32 +66,59 @@ class Evidence:
         return found
 
     @cached_property
-    def changes(self) -> list[tuple[Prediction, float]]:
-        """Each seed's answers outside the default class, with the share of the swaps that change them."""
+    def changes(self) -> dict[int, list[tuple[Prediction, float]]]:
+        """By seed, the answers outside the default class, with the share of the swaps that change them."""
         default = self.data["default_class"]
-        return [
-            (p, fmean(other.prediction != p.prediction for other in self.swapped[seed][p.id]))
+        return {
+            seed: [
+                (p, fmean(other.prediction != p.prediction for other in self.swapped[seed][p.id]))
+                for p in row
+                if p.id in self.swapped[seed] and (default is None or p.prediction != default)
+            ]
             for seed, row in self.model.predictions(self.split).items()
-            for p in row
-            if p.id in self.swapped[seed] and (default is None or p.prediction != default)
-        ]
+        }
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """Of the contrast set, as the model's first seed answers them."""
+        first = next(iter(self.model.predictions(self.contrast).values())) if self.contrast else ()
+        return list(contrast_groups(first).values())
+
+    @cached_property
+    def probabilities(self) -> tuple[Sample, Sample]:
+        """Of the label, under the models of the whole and of the partial input."""
+
+        def of_label(predictions: Sequence[Prediction]) -> Floats:
+            found = [label_probability(p.scores, p.answers, not self.data["classes"]) for p in predictions]
+            return np.maximum(found, SMALLEST_PROBABILITY)
+
+        whole, partial = (Sample.of(by_seed, of_label) for by_seed in self.pairs)
+        assert whole and partial, "a diagnosis starts only with enough labelled examples"
+        return whole, partial
+
+    @cached_property
+    def bits(self) -> Sample:
+        whole, partial = self.probabilities
+        return replace(whole, values=np.log2(whole.values) - np.log2(partial.values))
 
     @cached_property
     def held_out(self) -> list[Row]:
-        """A row for each labelled example of the split. Its figures are means over the seeds."""
-        whole, partial = map(self._probabilities, self.pairs)
-        changes, rows = defaultdict(list), []
-        for prediction, share in self.changes:
+        """A row for each example of the split. Its figures are means over the seeds."""
+        samples = dict(
+            zip(("whole_probability", "partial_probability", "bits"), (*self.probabilities, self.bits), strict=True)
+        )
+        means = {name: dict(zip(s.ids, s.values.mean(axis=0).tolist(), strict=True)) for name, s in samples.items()}
+        changes = defaultdict(list)
+        for prediction, share in chain(*self.changes.values()):
             changes[prediction.id].append(share)
-        # Unlike a plain run on stories, this one always has the texts.
-        for p in next(iter(self.partial.predictions(self.split).values())):
-            row = self._row(self.split, p.id, p.answers, p.details["texts"]) | {"phrase": p.details.get("idiom")}
-            if p.id in whole:
-                bits = np.mean(np.log2(whole[p.id]) - np.log2(partial[p.id]))
-                row |= {"whole_probability": fmean(whole[p.id]), "partial_probability": fmean(partial[p.id])}
-                row |= {"bits": float(bits), "cluster": p.cluster}
-            rows.append(row | {"changed_share": fmean(changes[p.id]) if p.id in changes else None})
-        return rows
+        means["changed_share"] = {id: fmean(shares) for id, shares in changes.items()}
+        return [
+            self._row(self.split, p.id, p.answers, p.details["texts"])
+            | {"phrase": p.details.get("idiom")}
+            | {name: by_id[p.id] for name, by_id in means.items() if p.id in by_id}
+            # Unlike a plain run on stories, this one always has the texts.
+            for p in next(iter(self.partial.predictions(self.split).values()))
+        ]
 
     @cached_property
     def contrasting(self) -> list[Row]:
@@ -118,11 +149,3 @@ class Evidence:
     def _row(self, split: str, id: str, answers: Sequence[int | None], texts: Sequence[str]) -> Row:
         label = ", ".join(self.answer_name(index) for index in answers if index is not None)
         return {"split": split, "id": id, "label": label, "texts": self.named_texts(texts)}
-
-    def _probabilities(self, by_seed: BySeed) -> dict[str, list[float]]:
-        found = defaultdict(list)
-        for p in (p for row in by_seed.values() for p in row):
-            found[p.id].append(
-                max(SMALLEST_PROBABILITY, label_probability(p.scores, p.answers, not self.data["classes"]))
-            )
-        return found

@@ -1,6 +1,5 @@
 """A diagnosis as exhibits: three answers, a data map, the examples behind each answer, and what to try next."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,17 +8,20 @@ from typing import Any
 
 from matplotlib.figure import Figure as Canvas
 
-from imsl.config.composition import key_of
 from imsl.diagnosis import answers
-from imsl.diagnosis.answers import NO_FINDING, YES, Answer
+from imsl.diagnosis.answers import Answer
 from imsl.diagnosis.evidence import FEWEST_POINTS, Evidence, Row
-from imsl.jobs.overrides import as_typed
+from imsl.diagnosis.next_step import Typed, next_step
 from imsl.report.comparison import short_name, system_name
-from imsl.report.exhibit import Cell, Exhibit, Figure, Interval, NextStep, Table, grouped
+from imsl.report.exhibit import Cell, Exhibit, Figure, Interval, Table, grouped
 from imsl.report.figures import GREY
 from imsl.report.variants import caveats
 
 SHOWN, LONGEST_TEXT = 5, 400
+ABOUT_BITS = (
+    "One bit means that the context doubles the probability of the right label. "
+    "A model that is too sure of its mistakes can gain accuracy and lose bits."
+)
 SCORES = (
     "whole_probability", "partial_probability", "bits", "changed_share", "answer", "confidence", "variability",
     "cluster",
@@ -30,8 +32,7 @@ SCORES = (
 class Diagnosis:
     evidence: Evidence
     name: str  # of its exhibit and its CSV file
-    overrides: Sequence[str]  # with which `imsl train` trains on the whole input
-    options: Sequence[str] = ()  # such as --config-dir
+    typed: Typed
 
     @cached_property
     def answers(self) -> tuple[Answer, Answer, Answer]:
@@ -40,12 +41,8 @@ class Diagnosis:
 
     @property
     def model_name(self) -> str:
-        model = self.evidence.model
-        return (
-            f"{system_name(model)}, {short_name(model.backbone)}"
-            if model is self.evidence.whole
-            else system_name(model)
-        )
+        model, name = self.evidence.model, system_name(self.evidence.model)
+        return f"{name}, {short_name(model.backbone)}" if model is self.evidence.whole else name
 
     def examples(self) -> tuple[list[str], list[dict[str, Any]]]:
         """The columns and rows of the CSV file."""
@@ -65,6 +62,8 @@ class Diagnosis:
             "probability over training. Dark examples need their context. Those at the bottom were never learnt."
         )
         notes = [f"{self.name}.csv has every example's scores.", *caveats([evidence.whole, evidence.model])]
+        if self.answers[0].figure:
+            notes.append(ABOUT_BITS)
         if not mapped:
             notes.append(f"There is no data map: training had fewer than {FEWEST_POINTS} steps, or stopped early.")
         if evidence.model is not evidence.whole:
@@ -78,7 +77,7 @@ class Diagnosis:
             (Figure(caption, partial(_draw_map, mapped), (6.0, 3.8), "map"),) if mapped else (),
             notes=tuple(notes),
             answers=tuple((answer.question, answer.sentence) for answer in self.answers),
-            next_step=self._next_step(),
+            next_step=next_step(self.answers, evidence, self.typed),
         )
 
     def _tables(self, mapped: Sequence[Row]) -> Iterator[Table]:
@@ -115,42 +114,11 @@ class Diagnosis:
                 _text({"texts": evidence.named_texts(other.details["texts"])}),
                 evidence.answer_name(other.prediction, evidence.model),
             )
-            for row in [row for row in evidence.held_out if row["changed_share"] == 0][:SHOWN]
+            for row in [row for row in evidence.held_out if row.get("changed_share") == 0][:SHOWN]
             for other in swapped[row["id"]][:1]
         ]
         caption = "No swap of the context changes the model's answer to these examples."
         return Table.of(caption, ["Example", "With another context", "Answer to both"], rows, "unchanged")
-
-    def _next_step(self) -> NextStep:
-        (needs, reads, rightly), evidence = self.answers, self.evidence
-
-        def command(verb: str, *more: str, without: Sequence[str] = ()) -> str:
-            own = [as_typed(line) for line in self.overrides if key_of(line) not in {*without, *map(key_of, more)}]
-            return shlex.join(["imsl", *verb.split(), *self.options, *own, *more])
-
-        if needs.verdict == NO_FINDING:
-            epochs = 2 * max(1, evidence.whole.config.get("trainer.max_epochs") or 1)
-            longer = command("diagnose", f"trainer.max_epochs={epochs}", without=["trainer.max_steps"])
-            return NextStep("Nothing was learnt. Train for longer, or name a larger model as backbone.name.", longer)
-        if reads.verdict == NO_FINDING:
-            return NextStep("Diagnose a model that is trained on this data.", command("diagnose"))
-        if not evidence.contrast and (needs.verdict != YES or reads.verdict == YES):
-            advice = "Change the context of some held-out examples so that their labels change, and save both versions."
-            fault = "Accuracy on this data does not show whether a model reads. " * (needs.verdict != YES)
-            return NextStep(fault + advice, command("diagnose", "data.contrast_path=contrast.csv"))
-        if rightly.verdict == YES:
-            model = evidence.model.config.get("model") or evidence.model.finished[0].path
-            data = [line for line in self.overrides if key_of(line).partition(".")[0] in ("data", "scale")]
-            data = (
-                [line for line in data if key_of(line) != "data.fraction"]
-                if evidence.model is not evidence.whole
-                else []
-            )
-            probe = shlex.join(["imsl", "probe", *self.options, f"model={model}", *map(as_typed, data)])
-            return NextStep("There is nothing to repair. See which parts of the input the model relies on.", probe)
-        repairs = ["none", "experts", "resample", *["swap"] * (evidence.data["default_class"] is not None)]
-        advice = "Try the repairs, whose partial model is trained already. `imsl report` then sets them side by side."
-        return NextStep(advice, command("train -m", f"repair={','.join(repairs)}"))
 
 
 def overview(diagnoses: Sequence[Diagnosis]) -> Exhibit:

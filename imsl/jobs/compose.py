@@ -205,7 +205,7 @@ class Composer:
             advice = f" {plugins.EXTRAS}" if group.startswith("hydra/") else ""
             return InputError(f"{group}={choice} is not known. Choose one of: {', '.join(error.options)}.{advice}")
         if missing := re.search(r"Missing mandatory value: (\S+)", message):
-            return InputError(f"{missing[1]}=… is required.")
+            return InputError(f"{getattr(error, 'full_key', None) or missing[1]}=… is required.")
         if unknown := re.match(r"Could not override '(.+?)'", message):
             key, others = unknown[1], [line for line in overrides if key_of(line) != unknown[1]]
             try:

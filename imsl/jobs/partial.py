@@ -8,6 +8,7 @@ from imsl.data.context import PARTIAL
 from imsl.data.runs import stages_folder
 from imsl.jobs import pins
 from imsl.jobs.job import Job
+from imsl.models.saved import SavedModel
 
 
 def partial_jobs(job: Job) -> list[Job]:
@@ -21,8 +22,11 @@ def partial_jobs(job: Job) -> list[Job]:
         "checkpoint.keep": False,
         **{"repair": None, "partial.paths": [], "data_map": {}, "objective": None},
         **{"conditions": [], "perturbations": {}, "evaluate": None, "limit": None},
-        **{"data.contrast_path": None, "data.contrast_dev_path": None},
+        **{"data.contrast_path": None, "data.contrast_dev_path": None, "context.default_class": None},
     }
+    if config.init:  # whose weights may have been trained on every fold
+        start = SavedModel.find(config.init, config.trust_code, key="init")
+        changes |= {"init": None, "backbone.name": start.config.backbone.name}
     return [
         replace(
             job,

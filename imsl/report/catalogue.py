@@ -27,17 +27,20 @@ class Catalogue(Generic[Runs]):
 
     Args:
         entries: The exhibits by name. By default, one table of every metric.
+        of_paper: Whether they set runs beside a paper's figures and claims. Repaired runs then stay out of them.
 
     >>> [exhibit.name for exhibit in Catalogue().draw(find_runs(runs))]
     ['metrics']
     """
 
-    def __init__(self, entries: Mapping[str, Entry[Runs]] | None = None) -> None:
+    def __init__(self, entries: Mapping[str, Entry[Runs]] | None = None, of_paper: bool = False) -> None:
+        self.of_paper = of_paper
         self.entries: Mapping[str, Entry[Any]] = {"metrics": Entry(metrics_exhibit)} if entries is None else entries
 
     def draw(self, runs: Iterable[Run], names: Collection[str] | None = None) -> list[Exhibit]:
         for name in names or ():
             require_choice("exhibits", name, self.entries)
+        runs = [run for run in runs if not (self.of_paper and run.config.get("repair"))]
         groups, drawn = self.group(runs), dict[str, list[Exhibit]]()
         for name, entry in self.entries.items():
             if names is None or name in names:

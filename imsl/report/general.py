@@ -36,8 +36,11 @@ class _ByData(Catalogue[Setting]):
         return replace(exhibit, name=name + suffix, title=f"{exhibit.title} ({group.data_label})")
 
 
+REPAIRS: Catalogue[Setting] = _ByData({"repairs": Entry(repairs_exhibit)})  # for the runs of any study
+
+
 def general_catalogue(study: str) -> Catalogue[Setting]:
-    entries = {"results": _results, "classes": _classes, "conditions": _conditions, "repairs": repairs_exhibit}
+    entries = {"results": _results, "classes": _classes, "conditions": _conditions}
     return _ByData({f"{study}-{name}": Entry(build) for name, build in entries.items()})
 
 

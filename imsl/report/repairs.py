@@ -1,6 +1,6 @@
 """The exhibit of repairs: what each gains on the contrast set, what it costs on the natural one, and the controls."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,7 +10,7 @@ from imsl.data.contrast import all_right, ordered_share
 from imsl.data.metrics import accuracy
 from imsl.report.changes import BySeed
 from imsl.report.comparison import in_order_of_running, labelled_file, repair_name
-from imsl.report.exhibit import SPREAD, Exhibit, Figure, Interval, Spread, Table, grouped
+from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Interval, Spread, Table, grouped
 from imsl.report.figures import COLOURS, MARKERS, wrapped
 from imsl.report.statistics import Sample, compare
 from imsl.report.threshold import MOST_CLASSES, best_offsets, shifted
@@ -18,6 +18,13 @@ from imsl.report.variants import Setting, Variant, caveats, label_variants
 
 PLAIN, CLASS_WEIGHTS, THRESHOLD = "plain", "class_weights", "plain, threshold moved"
 CONTRAST, CONTRAST_DEV = "contrast", "contrast_dev"
+CONTROLS = (PLAIN, THRESHOLD, CLASS_WEIGHTS)
+ALIKE = ("system", "backbone.name", "data.fraction")  # a repair is compared only with rows that share these
+SCORING = ("conditions", "evaluate", "data_map")  # which do not change the model
+NO_CONTRAST = (
+    "Only a contrast set shows what a repair gains: name one as data.contrast_path. "
+    "Under cross-validation, its figures are in each fold's metrics.json."
+)
 METRICS = ("accuracy", "pair accuracy", "ordered share")
 
 
@@ -39,28 +46,30 @@ class Row:
 
 
 def repairs_exhibit(setting: Setting) -> Exhibit | None:
-    trained = (v for v in in_order_of_running(setting.variants) if v.config["system"] != "probe" and not v.condition)
-    variants = [v for v in trained if any(v.sample(split, accuracy) for split in (CONTRAST, CONTRAST_DEV))]
-    if not variants:
+    variants = _trained_variants(setting)
+    if not any(repair_name(v) or v.predictions(CONTRAST) or v.predictions(CONTRAST_DEV) for v in variants):
         return None
     natural = labelled_file(variants[0], ("test", "dev")) or "test"
     labels, rows = label_variants(variants, lambda variant: repair_name(variant) or PLAIN), []
-    for variant in sorted(variants, key=lambda v: (bool(repair_name(v)), repair_name(v) != CLASS_WEIGHTS)):
+    for variant in variants:
         files = {name: variant.predictions(name) for name in (natural, CONTRAST, CONTRAST_DEV)}
         rows.append(Row.of(labels[variant], repair_name(variant) or PLAIN, variant, files, natural))
-    if (plain := _best(rows, PLAIN)) and (moved := _with_threshold_moved(plain, natural)):
-        rows.insert(sum(row.kind == PLAIN for row in rows), moved)
+    baselines = [row for row in rows if row is _best(rows, PLAIN, row)]
+    rows += filter(None, (_with_threshold_moved(plain, natural) for plain in baselines))
+    rows.sort(key=lambda row: CONTROLS.index(row.kind) if row.kind in CONTROLS else len(CONTROLS))
 
     splits = [split for split in (CONTRAST, CONTRAST_DEV) if any(row.pairs(split) for row in rows)]
     tables = [_figures_table(rows, natural, splits), *filter(None, [_leads_table(rows, natural)])]
-    drawn = [row for row in rows if row.natural and row.pairs(splits[0])]
+    shown = splits[0] if splits else CONTRAST
+    drawn = [row for row in rows if row.natural and row.pairs(shown)]
     caption = (
-        f"Accuracy on {natural} against accuracy on {splits[0]}. The bars are standard deviations over seeds. "
+        f"Accuracy on {natural} against accuracy on {shown}. The bars are standard deviations over seeds. "
         "A repair that only moves the threshold has not taught the model to read."
     )
-    figures = [Figure(caption, partial(_draw, drawn, natural, splits[0]), (6.5, 3.8))] if drawn else []
+    figures = [Figure(caption, partial(_draw, drawn, natural, shown), (6.5, 3.8))] if drawn else []
     about = Setting(variants[0].config["scale"], "", ()).describe(variants, [setting.data_label])
     notes = caveats([v for v in setting.variants if v in variants or not v.finished])
+    notes += [] if splits else [NO_CONTRAST]
     return Exhibit("", "Does a repair teach it to read?", about, tuple(tables), tuple(figures), notes=tuple(notes))
 
 
@@ -68,9 +77,22 @@ def _contrast_samples(by_seed: BySeed) -> list[Sample | None]:
     return [Sample.of(by_seed, accuracy), *(Sample.of_groups(by_seed, metric) for metric in (all_right, ordered_share))]
 
 
-def _best(rows: Sequence[Row], kind: str) -> Row | None:
+def _trained_variants(setting: Setting) -> list[Variant]:
+    """Those trained on intact input. Of several that are one model, the one with most seeds and predictions."""
+    trained = [v for v in in_order_of_running(setting.variants) if v.record.get("training") and not v.condition]
+    fullest = sorted(trained, key=lambda v: (-len(v.finished), not v.predictions(CONTRAST_DEV)))
+
+    def is_twin(one: Variant, other: Variant) -> bool:
+        # Equal configs of two variants differ in something else, such as a model's revision.
+        return one is other or (one.config != other.config and one.matches(other, SCORING))
+
+    return [v for v in trained if v is next(other for other in fullest if is_twin(v, other))]
+
+
+def _best(rows: Sequence[Row], kind: str, like: Row) -> Row | None:
     """Of that kind, by its pairs in `contrast_dev`. Without those, the first that was run."""
-    own = (row for row in rows if row.kind == kind)
+    ours = [like.variant.config.get(key) for key in ALIKE]
+    own = (row for row in rows if row.kind == kind and [row.variant.config.get(key) for key in ALIKE] == ours)
     return max(own, key=lambda row: pairs.mean if (pairs := row.pairs(CONTRAST_DEV)) else 0, default=None)
 
 
@@ -106,30 +128,25 @@ def _figures_table(rows: Sequence[Row], natural: str, splits: Sequence[str]) -> 
 
 
 def _leads_table(rows: Sequence[Row], natural: str) -> Table | None:
-    def lead(ours: Sample | None, theirs: Sample | None) -> Interval | None:
-        return Interval.of(compare(ours, theirs)) if ours and theirs and ours is not theirs else None
+    def lead(row: Row, kind: str, sample_of: Callable[[Row], Sample | None]) -> Interval | None:
+        rival = _best(rows, kind, row)
+        ours, theirs = sample_of(row), sample_of(rival) if rival and rival is not row else None
+        return Interval.of(compare(ours, theirs)) if ours and theirs and ours.ids == theirs.ids else None
 
-    if not (plain := _best(rows, PLAIN)) or not plain.pairs() or len(rows) == 1:
+    titles = {PLAIN: "plain", CLASS_WEIGHTS: "class weights", THRESHOLD: "threshold"}
+    measures: dict[Column, tuple[str, Callable[[Row], Sample | None]]] = {
+        **{Column(title, "Pair accuracy, against"): (kind, Row.pairs) for kind, title in titles.items()},
+        Column(METRICS[2], "Against plain"): (PLAIN, lambda row: row.contrast[CONTRAST][2]),
+        Column(f"{natural} accuracy", "Against plain"): (PLAIN, lambda row: row.natural),
+    }
+    others = [row for row in rows if row is not _best(rows, PLAIN, row)]
+    every = {column: [lead(row, *measure) for row in others] for column, measure in measures.items()}
+    if not (columns := {column: cells for column, cells in every.items() if any(cells)}):
         return None
-    rivals = {"plain": plain, "class weights": _best(rows, CLASS_WEIGHTS), "threshold": _best(rows, THRESHOLD)}
-    against = {name: rival for name, rival in rivals.items() if rival}
-    cells = (
-        (
-            row.label,
-            *(lead(row.pairs(), rival.pairs()) for rival in against.values()),
-            lead(row.contrast[CONTRAST][2], plain.contrast[CONTRAST][2]),
-            lead(row.natural, plain.natural),
-        )
-        for row in rows
-        if row is not plain
-    )
     caption = "Paired differences in points, with uncorrected 95% intervals. A contrast group is one cluster."
     if sum(row.kind == PLAIN for row in rows) > 1:
-        caption += f" Plain is {plain.label}."
-    columns = [
-        *grouped(["Pair accuracy, against"], *against),
-        *grouped(["Against plain"], METRICS[2], f"{natural} accuracy"),
-    ]
+        caption += f" Each row meets the control on its own model and data that is best on {CONTRAST_DEV}."
+    cells = zip([row.label for row in others], *columns.values(), strict=True)
     return Table.of(caption, ["Training", *columns], cells, "differences")
 
 
@@ -138,7 +155,7 @@ def _draw(rows: Sequence[Row], natural: str, split: str, canvas: Canvas) -> None
     for index, row in enumerate(rows):
         x, y = Spread.of(row.natural), Spread.of(row.contrast[split][0])
         assert x and y
-        is_repair = row.kind not in (PLAIN, CLASS_WEIGHTS, THRESHOLD)
+        is_repair = row.kind not in CONTROLS
         style = {"color": COLOURS[index % len(COLOURS)], "markerfacecolor": None if is_repair else "white"}
         marker = MARKERS[index % len(MARKERS)]
         axes.errorbar(

@@ -73,7 +73,8 @@ class ContextDataModule(TaskDataModule, ABC):
         examples = [TrainingExample(example, example.answers) for example in self.unrepaired]
         if not self.repair:
             return examples
-        examples = [replace(e, group=g) for e, g in zip(examples, self.groups_of(self.unrepaired), strict=True)]
+        if self.summary.partial_input:
+            examples = [replace(e, group=g) for e, g in zip(examples, self.groups_of(self.unrepaired), strict=True)]
         examples.sort(key=lambda example: (self.key_of(example.example), example.answers))  # whatever the seed
         if self.repair.needs_partial_model:
             examples = self._with_partial(examples)

@@ -31,7 +31,9 @@ def read_contrast_files(
         try:
             yield split, read(DataConfig.of({"_target_": reader, **own, "path": str(file), "split": False}))
         except InputError as error:
-            raise InputError(f"{key}: {error}") from error
+            is_numbering = "data.label_names" in str(error)  # which the other data shares
+            remedy = " In a contrast file, you can write the names in place of the numbers." if is_numbering else ""
+            raise InputError(f"{key}: {error}{remedy}") from error
 
 
 def contrast_notes(

@@ -69,6 +69,8 @@ class Task(ABC):
         """
         unused = {} if self.takes_limit else {"limit": "it scores every example"}
         unused["partial"] = "it needs a repair that uses a partial model, such as repair=experts"
+        if not self.config.may_use_context:
+            unused["context"] = "it needs a repair, a contrast set, or the condition partial or swap_1"
         return unused | ({"data.fraction": "this job trains nothing"} if self.config.is_probe else {})
 
     def notes(self) -> list[str]:

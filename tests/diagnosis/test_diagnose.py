@@ -12,7 +12,14 @@ import pytest
 from imsl.data.runs import find_runs
 from tests import known_truth
 
-PHRASE = ["system=phrase", "optimizer.lr=2e-3", "trainer.max_epochs=4", "batch.size=32", "partial.folds=2"]
+PHRASE = [
+    "system=phrase",
+    "tuning.method=full",
+    "optimizer.lr=2e-3",
+    "trainer.max_epochs=4",
+    "batch.size=32",
+    "partial.folds=2",
+]
 
 
 def answers_in(output):
@@ -77,6 +84,9 @@ def test_a_shortcut_is_found_and_the_suggested_command_repairs_it(imsl, shortcut
         if "contrast/pair_accuracy" in run.metrics
     }
     assert pairs[None] < 0.1 and pairs["experts"] > 0.9 and pairs["resample"] > 0.9
+    assert imsl("report", f"runs={output}", f"output={output / 'report'}", "exhibits=[repairs]") == 0
+    with (output / "report/tables/repairs.csv").open() as stream:  # which has the diagnosed model only once
+        assert [row["Training"] for row in csv.DictReader(stream)] == ["plain", "experts", "resample"]
 
 
 def test_the_csv_has_each_example_s_scores(shortcut):
@@ -103,6 +113,15 @@ def test_a_given_model_answers_the_last_two_questions_and_finished_jobs_are_reus
     assert imsl("diagnose", *lines, f"model={reader.path}", f"report={output / 'other/reports/diagnosis'}") == 0
     assert answers_in(output / "other") == ["Yes, on its contrast set", "Yes", "Yes"]
     assert "3 done before, 2 to run" in capsys.readouterr().out
+    assert f"model={reader.path}" in next_command(output / "other")
+
+
+def test_one_fold_is_diagnosed_and_one_contrast_pair_decides_nothing(imsl, quick, tmp_path):
+    table = known_truth.write(tmp_path / "all.csv", known_truth.rows(500, 1, 0.5, 0))
+    pair = known_truth.write(tmp_path / "pair.csv", known_truth.contrast_rows(1))
+    data = ["data=texts", f"data.path={table}", f"data.contrast_path={pair}", "data.folds=2", "data.fold=1"]
+    assert imsl("diagnose", *quick(*data, *PHRASE, "optimizer.lr=5e-3", "swaps=1", f"output={tmp_path}")) == 0
+    assert answers_in(tmp_path) == ["No", "No", "No finding"]
 
 
 def test_a_choice_that_follows_its_context(diagnose, tiny_model):
@@ -116,7 +135,9 @@ def test_a_model_at_chance_gets_no_finding(diagnose, capsys):
     corpus = {"phrase_agrees": 0.5, "cue_agrees": 0.5, "size": 60}
     output, _ = diagnose(corpus, *PHRASE, "trainer.max_epochs=1", "seed=0,1", "-m")
     assert answers_in(output) == ["No finding"] * 3 and "not shown to beat" in " ".join(capsys.readouterr().out.split())
-    assert not (output / "reports/diagnosis/tables").exists() and "trainer.max_epochs=2" in next_command(output)
+    assert not (output / "reports/diagnosis/tables").exists() and {"-m", "seed=0,1", "trainer.max_epochs=2"} < set(
+        next_command(output)
+    )
 
 
 @pytest.mark.parametrize(
@@ -128,6 +149,8 @@ def test_a_model_at_chance_gets_no_finding(diagnose, capsys):
         (["data=snli_revised", "context.field=obs1"], "has no field obs1.*premise"),
         (["data=art", "system=majority"], "does not train"),
         (["data=art", "repair=experts"], "name its run as model=RUN"),
+        (["data=art", "evaluate=[test,bogus]"], "evaluate=bogus is not known"),
+        (["data=art", "-m", "model=a,b"], "take one value"),
         (["system=imsl"], "data=… is required"),
     ],
 )

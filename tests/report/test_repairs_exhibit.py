@@ -16,9 +16,9 @@ def test_the_exhibit_has_the_runs_figures_the_controls_and_their_differences(ims
     lines = quick("data=snli_revised", "repair=none,class_weights,swap", "optimizer.lr=0.01", f"output={tmp_path}")
     assert imsl("reproduce", "experiment=repair", *lines) == 0
     report = tmp_path / "reports/repair"
-    figures, leads = (table(report / f"tables/texts-repairs{name}.csv") for name in ("", "-differences"))
+    figures, leads = (table(report / f"tables/repairs{name}.csv") for name in ("", "-differences"))
     assert list(figures) == ["plain", "plain, threshold moved", "class_weights", "swap"]
-    assert (report / "figures/texts-repairs.svg").exists()
+    assert (report / "figures/repairs.svg").exists()
     for run in find_runs(tmp_path):
         row = figures[(run.config["repair"] or {}).get("name", "plain")]
         for key in ("test/accuracy", "contrast/accuracy", "contrast/pair_accuracy", "contrast_dev/ordered_share"):

@@ -12,16 +12,21 @@ import torch
 from torch.nn.functional import cross_entropy
 
 import imsl as package
+from context_probe.readers.texts import read_texts
+from context_probe.readers.usage import read_usage
 from context_probe.readers.user import read_pairs
+from context_probe.readers.user_examples import row_of
 from imsl.abductive.user_stories import read_stories
 from imsl.config.schema import JobConfig
 from imsl.data.probabilities import calibrated
 from imsl.data.runs import Prediction, find_runs
 from imsl.models.batch import collate
+from imsl.study import exhibits_of
 from imsl.training.repairs import Repair, TrainingExample, TrainingSet
 from imsl.training.repairs.partial_model import Filter, ProductOfExperts, Resample, Reweight
 from imsl.training.task import open_task
-from tests.tasks import task_of
+from tests.known_truth import write
+from tests.tasks import job_of, task_of
 
 PARTIAL = [(0.9, 0.1), (0.2, 0.8), (0.6, 0.4), (0.5, 0.5)]
 DATA = TrainingSet([TrainingExample(n, (0,), partial=partial) for n, partial in enumerate(PARTIAL)])
@@ -160,6 +165,28 @@ def test_one_partial_model_serves_all_repairs_and_seeds(imsl, quick, tmp_path, s
     assert {(case.key, case.answer) for case in again} < {(case.key, case.answer) for case in before}
 
 
+def test_kept_rows_have_their_marked_phrases():
+    corpus = read_usage(source="demo")
+    rows = [row_of(example, corpus.label_names) | {"idiom": None} for example in corpus.splits["train"]]
+    again = read_texts(rows, split=False).splits["test"]
+    assert [(e.texts, e.spans, e.label) for e in again] == [(e.texts, e.spans, e.label) for e in corpus.splits["train"]]
+
+
+def test_a_partial_model_starts_from_no_trained_weights_and_the_papers_see_no_repaired_run(quick, train, tiny_model):
+    plain, repaired = train("trainer.max_steps=1"), train("trainer.max_steps=1", *OWN)
+    folds = job_of(quick(f"init={plain.path}", "repair=experts")).partials
+    assert {(fold.config.init, fold.config.backbone.name) for fold in folds} == {(None, str(tiny_model()))}
+    *papers, repairs = exhibits_of([plain, repaired])
+    assert [e.tables for e in papers] == [e.tables for e in exhibits_of([plain])]
+    assert [row[0] for row in repairs.tables[0].rows] == ["plain", f"{__name__}.Arbitrary"]
+
+
+def test_class_weights_need_no_context(quick, tmp_path):
+    rows = [{"text": f"Row {number}.", "label": "ab"[number % 3 == 0]} for number in range(30)]
+    data = task_of(quick("data=texts", f"data.path={write(tmp_path / 'a.csv', rows)}", "repair=class_weights")).data
+    assert len({example.weight for example in data.training_examples}) == 2
+
+
 def test_a_repaired_model_loads_without_its_repair_s_code(train):
     run = train("data=snli_revised", *OWN, "trainer.max_steps=1")
     (first, *_), model = run.predictions("test"), package.load(run.path)
@@ -191,6 +218,8 @@ def test_the_data_map_changes_no_result_and_is_the_same_on_two_ranks(train, tiny
         (["repair=experts", "perturbation=remove_obs1"], "needs intact training data"),
         (["repair=filter", "repair.share=1"], "repair.share=1 is out of range"),
         (["repair=experts", "system=majority"], "repair has no effect"),
+        (["context.field=obs1"], "it needs a repair, a contrast set"),
+        (["repair=custom"], "repair._target_=… is required"),
         (["partial.folds=5"], "needs a repair that uses a partial model"),
         (["repair=custom", "repair._target_=builtins.dict"], "no subclass of"),
         (["repair=custom", f"repair._target_={__name__}.Nothing"], "must leave examples"),

@@ -40,7 +40,7 @@ def _trained_intact(setting: Setting) -> Setting:
 _MODULES = {"table3": table3, "figure5": figure5, "figure6": figure6, "figure7": figure7, "ablation": ablation}
 NAMES = tuple(_MODULES)
 _GENERAL = {"runs": Entry(overview.exhibit), "runs-conditions": Entry(probes.of_trained_runs)}
-CATALOGUE = Catalogue({name: _entry(name, _MODULES[name]) for name in NAMES} | _GENERAL)
+CATALOGUE = Catalogue({name: _entry(name, _MODULES[name]) for name in NAMES} | _GENERAL, of_paper=True)
 
 
 def build(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Exhibit]:
