@@ -15,11 +15,12 @@ from imsl.config.targets import import_target
 from imsl.data.files import file_digest, fingerprint
 
 PROJECT = ("imsl", "context_probe")
-# Of this project: the studies, and the shared parts of encodings and heads. The rest only carries out what they define.
+# Of this project: the studies, and the shared parts of encodings, heads and repairs. The rest only carries these out.
 DECIDING = (
     *{record.partition(".study.")[0] for record in STUDIES.values()},
     *("imsl.prompting", "imsl.data.tokens", "imsl.data.fields", "imsl.data.division"),
     *("imsl.models.nli", "imsl.models.heads", "imsl.models.logits", "imsl.training.own_head"),
+    *("imsl.training.repairs", "imsl.training.context_data", "imsl.data.context", "imsl.data.probabilities"),
 )
 LIBRARIES = ("torch", "lightning", "transformers")  # run.json has their versions
 

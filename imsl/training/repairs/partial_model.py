@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from imsl.config.types import Share, checked
+from imsl.config.types import Amount, Share, checked
 from imsl.data.splits import shuffled
 from imsl.training.repairs.base import Repair, TrainingExample, TrainingSet
 
@@ -59,7 +59,7 @@ class Resample(Repair):
     """
 
     @checked("repair")
-    def __init__(self, power: Share = 0.5, strength: Share = 1.0) -> None:
+    def __init__(self, power: Share = 0.5, strength: Annotated[Amount, Field(le=3)] = 1.0) -> None:
         self.power, self.strength = power, strength
 
     def __call__(self, data: TrainingSet) -> list[TrainingExample]:
