@@ -3,6 +3,7 @@ exhibits: [repairs]
 seeds: {paper: "0,1,2", small: "0,1,2", demo: "0"}
 grids:
   - overrides: [data=magpie, "repair=none,class_weights,resample,reweight,experts,filter"]
+  - overrides: [data=magpie, repair=resample, repair.strength=1.5]
   - overrides:
       - data=snli_revised
       - recipe=by_scale

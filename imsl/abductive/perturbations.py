@@ -95,6 +95,6 @@ def _parse(name: str, fields: Sequence[str], context: str | None) -> FieldChange
     if condition := FieldChange.parse(name):
         return condition
     raise InputError(
-        f"conditions={name} is not known. Write partial, swap_1, remove_FIELD, shuffle_FIELD or swap_FIELD, "
-        f"where FIELD is one of: {', '.join(_places(fields))}."
+        f"conditions={name} is not known. Write remove_FIELD, shuffle_FIELD or swap_FIELD, "
+        f"where FIELD is one of: {', '.join(_places(fields))}. Or write partial or swap_1."
     )

@@ -6,6 +6,7 @@ import pytest
 
 import imsl as package
 from imsl.abductive.choices import read_choices
+from imsl.config.schema import DataConfig
 from imsl.data.files import shipped
 from imsl.data.runs import find_runs
 from imsl.errors import InputError
@@ -83,9 +84,7 @@ def test_listed_columns_are_joined_or_are_the_candidates(quick, tmp_path):
     keys += ["predictor._target_=builtins.len", "data.first_label=1", "data.columns.candidates=[x,y]", "logger=csv"]
     for joined in ("[Part 1,b,c]", "Part 1,b,c", "['Part 1',b,c]"):
         (job,) = Composer(Invocation([*keys, f"data.columns.context={joined}"]), "train", lambda: False).jobs()
-        corpus = read_choices(
-            **{k: v for k, v in job.config["data"].items() if k not in ("name", "_target_", "fraction")}
-        )
+        corpus = DataConfig.of(job.config["data"]).create()
         (row,) = corpus.evaluation["test"]
         assert (row.obs1, row.hypotheses, corpus.notes) == ("A pot fell. It broke.", ("Ann swept.", "Ann sang."), ())
 

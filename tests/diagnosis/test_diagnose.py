@@ -8,6 +8,7 @@ from html import unescape
 from statistics import fmean
 
 import pytest
+import yaml
 
 from imsl.data.runs import find_runs
 from tests import known_truth
@@ -113,7 +114,8 @@ def test_a_given_model_answers_the_last_two_questions_and_finished_jobs_are_reus
     assert imsl("diagnose", *lines, f"model={reader.path}", f"report={output / 'other/reports/diagnosis'}") == 0
     assert answers_in(output / "other") == ["Yes, on its contrast set", "Yes", "Yes"]
     assert "3 done before, 2 to run" in capsys.readouterr().out
-    assert f"model={reader.path}" in next_command(output / "other")
+    assert imsl(*next_command(output / "other"), "--cfg", "job") == 0
+    assert yaml.safe_load(capsys.readouterr().out)["model"] == str(reader.path)
 
 
 def test_one_fold_is_diagnosed_and_one_contrast_pair_decides_nothing(imsl, quick, tmp_path):

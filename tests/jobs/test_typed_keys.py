@@ -97,7 +97,7 @@ def build_everything(task, folder):
     module.score(first_batch(task, split=next(iter(task.data.evaluation))))
     task.data.predict_dataloader()
     if task.trains:
-        _ = task.config.checkpoint.select  # as the worker does, to choose its callbacks
+        _ = task.config.checkpoint.select, task.config.data_map.points  # as the worker does, to choose its callbacks
         module.trainer = trainer = build_trainer(module, folder)
         task.data.plan()
         with patch.object(type(trainer), "estimated_stepping_batches", 10):

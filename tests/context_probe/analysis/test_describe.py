@@ -30,7 +30,7 @@ CORPUS = Corpus(
 
 @pytest.fixture
 def no_magpie(monkeypatch):
-    def fail():
+    def fail(key):
         raise InputError("MAGPIE could not be downloaded.\nA remedy.")
 
     monkeypatch.delenv("IMSL_DATA", raising=False)
