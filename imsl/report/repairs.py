@@ -63,8 +63,8 @@ def repairs_exhibit(setting: Setting) -> Exhibit | None:
     shown = splits[0] if splits else CONTRAST
     drawn = [row for row in rows if row.natural and row.pairs(shown)]
     caption = (
-        f"Accuracy on {natural} against accuracy on {shown}. The bars are standard deviations over seeds. "
-        "A repair that only moves the threshold has not taught the model to read."
+        f"Accuracy on {natural} against accuracy on {shown}. Open marks are plain training and the controls. "
+        "The bars are standard deviations over seeds."
     )
     figures = [Figure(caption, partial(_draw, drawn, natural, shown), (6.5, 3.8))] if drawn else []
     about = Setting(variants[0].config["scale"], "", ()).describe(variants, [setting.data_label])
@@ -163,4 +163,4 @@ def _draw(rows: Sequence[Row], natural: str, split: str, canvas: Canvas) -> None
         )
     axes.set(xlabel=f"Accuracy on {natural} (%)", ylabel=f"Accuracy on {split} (%)")
     axes.grid()
-    canvas.legend(loc="outside right upper", title="Open: no repair")
+    canvas.legend(loc="outside right upper")

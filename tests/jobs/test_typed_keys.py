@@ -146,6 +146,7 @@ def test_every_key_is_read_by_what_is_built_or_refused(tiny_model, tmp_path, sys
     assert [key for key in keys if not (is_under(key, read) or use.reason(key))] == []
     # Nothing is trained there, and an option that is not listed has one order.
     in_vain = {"tuning.method", "stories.unit", "prompt.rotate"} if config.is_probe else set()
+    in_vain |= {"rule"} if config.study == "texts" else set()  # whose classes are not merged
     assert {key for key in keys if is_under(key, read) and use.reason(key)} <= READ_IN_VAIN | in_vain
 
 
