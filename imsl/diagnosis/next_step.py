@@ -47,5 +47,5 @@ def next_step(answers: Sequence[Answer], evidence: Evidence, typed: Typed) -> Ne
         data = (line for line in data if key_of(line) != "data.fraction")
         return NextStep(advice, typed.command("probe", *typed.model, *data))
     repairs = ["none", "experts", "resample", *["swap"] * (evidence.data["default_class"] is not None)]
-    advice = "Try the repairs, whose partial model is trained already. A report of the runs then sets them side by side."
+    advice = "Try the repairs, whose partial model is trained already. A report then sets them side by side."
     return NextStep(advice, typed.command("train", *typed.training, f"repair={','.join(repairs)}", sweeps=True))
