@@ -16,6 +16,7 @@ from imsl.data.metrics import Floats
 from imsl.data.probabilities import SMALLEST_PROBABILITY, calibrated, label_probability
 from imsl.data.runs import DATA_MAP, HELD_OUT_FOLD, Prediction, Run, read_versioned
 from imsl.report.changes import BySeed
+from imsl.report.comparison import answer_name, named_texts
 from imsl.report.statistics import Sample
 from imsl.report.variants import Variant
 
@@ -38,14 +39,14 @@ class Evidence:
         return self.whole.record["data"]
 
     def answer_name(self, index: int | None, variant: Variant | None = None) -> str:
-        classes = (variant or self.whole).record["data"]["classes"]
-        return "none" if index is None else classes[index] if classes else f"candidate {index + 1}"
+        return answer_name(index, (variant or self.whole).record["data"]["classes"])
 
     def named_texts(self, texts: Sequence[str]) -> dict[str, str]:
-        fields = self.data["fields"]
-        return dict(
-            zip([*fields, *(f"candidate {n}" for n in range(1, len(texts) - len(fields) + 1))], texts, strict=True)
-        )
+        return named_texts(texts, self.data["fields"])
+
+    @property
+    def _first_on_contrast(self) -> Sequence[Prediction]:
+        return next(iter(self.model.predictions(self.contrast).values())) if self.contrast else ()
 
     @cached_property
     def pairs(self) -> tuple[BySeed, BySeed]:
@@ -81,8 +82,7 @@ class Evidence:
     @cached_property
     def groups(self) -> list[Group]:
         """Of the contrast set, as the model's first seed answers them."""
-        first = next(iter(self.model.predictions(self.contrast).values())) if self.contrast else ()
-        return list(contrast_groups(first).values())
+        return list(contrast_groups(self._first_on_contrast).values())
 
     @cached_property
     def probabilities(self) -> tuple[Sample, Sample]:
@@ -127,7 +127,7 @@ class Evidence:
             self._row(str(self.contrast), p.id, p.answers, p.details["texts"])
             | {"phrase": p.details.get("idiom"), "cluster": p.cluster}
             | {"answer": self.answer_name(p.prediction, self.model)}
-            for p in (next(iter(self.model.predictions(self.contrast).values())) if self.contrast else ())
+            for p in self._first_on_contrast
         ]
 
     @cached_property

@@ -46,7 +46,17 @@ class System:
         return self.variant.record["data"].get("classes", ())
 
     def answer_name(self, index: int | None) -> str:
-        return "none" if index is None else self.classes[index] if self.classes else f"candidate {index + 1}"
+        return answer_name(index, self.classes)
+
+
+def answer_name(index: int | None, classes: Sequence[str]) -> str:
+    return "none" if index is None else classes[index] if classes else f"candidate {index + 1}"
+
+
+def named_texts(texts: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
+    """An example's fields by their names, and then its candidates by number."""
+    names = [*fields, *(f"candidate {n}" for n in range(1, len(texts) - len(fields) + 1))]
+    return dict(zip(names, texts, strict=False))
 
 
 def system_name(variant: Variant) -> str:
@@ -160,8 +170,5 @@ def differences(systems: Sequence[System]) -> list[dict[str, Any]]:
         given = {s.label: s.answer_name(s.answers[id].prediction) for s in systems if not s.is_ensemble}
         if len(set(given.values())) > 1:
             texts = next((found[id][1] for found in identities if found[id][1]), ())
-            names = [*fields, *(f"candidate {n}" for n in range(1, len(texts) - len(fields) + 1))]
-            rows.append(
-                {"id": id, "label": first.answer_name(example.label), **given} | dict(zip(names, texts, strict=False))
-            )
+            rows.append({"id": id, "label": first.answer_name(example.label), **given} | named_texts(texts, fields))
     return rows

@@ -82,7 +82,7 @@ def test_a_shortcut_is_found_and_the_suggested_command_repairs_it(imsl, shortcut
     pairs = {
         (run.config["repair"] or {}).get("name"): run.metrics["contrast/pair_accuracy"]
         for run in find_runs(output)
-        if "contrast/pair_accuracy" in run.metrics
+        if not run.record["data"]["condition"]  # or a model of the partial input could pass for the plain one
     }
     assert pairs[None] < 0.1 and pairs["resample"] > 0.9
     assert imsl("report", f"runs={output}", f"output={output / 'report'}", "exhibits=[repairs]") == 0
