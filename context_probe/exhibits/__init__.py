@@ -11,6 +11,7 @@ from context_probe.exhibits.results import SHARES, Contrast
 from context_probe.records import FIELD_NAMES
 from imsl.data.runs import Run
 from imsl.report.catalogue import Catalogue, Entry
+from imsl.report.changes import INTACT
 from imsl.report.exhibit import Exhibit, Rank, Table
 from imsl.report.explorer import Naming
 from imsl.report.probes import conditions_exhibit
@@ -44,7 +45,7 @@ def _conditions(runs: CorpusRuns) -> Exhibit:
     subsets |= {frequency.SUBSET.format(band): where for band, where in frequency.subsets(runs).items()}
     setting, rank = runs.describe(models), Rank.SECONDARY  # where the paper's claims are judged, they come first
     return conditions_exhibit(
-        "", "", setting, models, naming, notes, runs.data_name, rank, subsets, removal_claims.correction(runs)
+        "", "", setting, models, naming, notes, runs.data_name, rank, subsets, removal_claims.correction(runs, INTACT)
     )
 
 

@@ -72,18 +72,20 @@ def idiomaticity(runs: CorpusRuns) -> Exhibit:
 def hyperparameters(runs: CorpusRuns) -> Exhibit:
     models = [model for model in runs.models if model.system != READY_MADE]
     quoted = published.FACTS["hyperparameters"][runs.corpus]
-    body: list[tuple[Cell, ...]] = []
+    body, other = list[tuple[Cell, ...]](), []
     for model in models:
         config = dict(model.variant.config) if model.variant else {}
         if model.variant and (config.get("trainer.max_epochs") == 0 or not model.variant.count("train")):
             config = {key: config.get(key) for key in ("batch.size", "backbone.name")}  # nothing was trained
         theirs = quoted.get(SYSTEM_NAMES.get(model.system), [None] * len(_SETTINGS))
-        figures = [_number(n) for key, paper in zip(_SETTINGS, theirs, strict=True) for n in (config.get(key), paper)]
+        pairs = [(_number(config.get(key)), _number(paper)) for key, paper in zip(_SETTINGS, theirs, strict=True)]
+        if any(used and paper and used != paper for used, paper in pairs):
+            other.append(model.label)
+        figures = [figure for pair in pairs for figure in pair]
         body.append((model.label, model.seeds, *figures, *_training_done(model.variant), config.get("backbone.name")))
     columns = ("System", "Seeds", *grouped(_SETTINGS.values(), "used", "paper"), "Epochs", "Steps", "Backbone")
     caption = "The settings of the runs, beside those of Cheng and Bhat (2024). Epochs and steps are those done."
     remark = published.FACTS["hyperparameter_remarks"][runs.corpus]
-    other = [str(row[0]) for row in body if any(all(row[x : x + 2]) and row[x] != row[x + 1] for x in (2, 4, 6))]
     answer = f"They differ for {listed(other)}." if other else "They are, wherever both are known."
     question = f"Are the learning rate, batch size and weight decay on {runs.data_name} the paper's?"
     summary = Summary(question, answer, rank=Rank.DETAIL)

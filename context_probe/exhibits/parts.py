@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from context_probe.exhibits.corpus_runs import CorpusRuns, Model
 from context_probe.exhibits.removal_claims import correction
-from imsl.report.changes import Filter
+from imsl.report.changes import INTACT, Filter
 from imsl.report.exhibit import Cell, Linked
 from imsl.report.gains import corrected_together, gain_cells
 
@@ -24,6 +24,6 @@ def cells_of(runs: CorpusRuns, gains: Sequence[PartGain]) -> list[tuple[Cell | L
     changes, cells = [gain.model.answers.change(gain.condition, where=gain.where) for gain in gains], []
     for (model, condition, _, subset), change, p_value in zip(gains, changes, corrected_together(changes), strict=True):
         if change and (whole := model.answers.change(condition)) and change.pairs == whole.pairs:
-            p_value = correction(runs).p_values[model.label, condition]
+            p_value = correction(runs, INTACT).p_values[model.label, condition]
         cells.append(gain_cells(change, p_value, model.filters(condition, subset=subset)))
     return cells

@@ -35,7 +35,7 @@ def verdicts(runs: CorpusRuns) -> dict[str, Verdict]:
 
 
 @lru_cache(maxsize=16)
-def correction(runs: CorpusRuns, baseline: str = INTACT) -> Correction:
+def correction(runs: CorpusRuns, baseline: str) -> Correction:
     """A gain that a claim is about has its verdict's p in every table, so that the two cannot disagree."""
     judged = verdicts(runs) if baseline == INTACT and runs.paper_systems else {}
     claimed = {
@@ -79,8 +79,8 @@ def _claim(runs: CorpusRuns, name: str, start: str, systems: Sequence[str], chos
 
 
 def _beat_chance(models: Sequence[Model], condition: str) -> bool:
-    lead = _mean([sample for model in models if (sample := model.answers.accuracy(condition, metric=above_chance))])
-    return lead is not None and beats_chance(lead)
+    leads = [sample for model in models if (sample := model.answers.accuracy(condition, metric=above_chance))]
+    return beats_chance(_mean(leads))
 
 
 def _mean(samples: Sequence[Sample]) -> Sample | None:

@@ -77,7 +77,9 @@ class Contrast:
             if changes:
                 best = max(changes, key=lambda name: round(changes[name].gain.value, 9))
                 change, flags = changes[best], self.flags(model, best)
-                _, *tested = gain_cells(change, correction(runs).p_values[model.label, best], model.filters(best))
+                _, *tested = gain_cells(
+                    change, correction(runs, INTACT).p_values[model.label, best], model.filters(best)
+                )
                 ours = (_percent(best), model.accuracy_cell(best), *tested)
             theirs: tuple[Cell, ...] = (None,) * 3
             top = max(quoted, key=quoted.__getitem__, default="")
@@ -89,7 +91,7 @@ class Contrast:
         columns = ("System", "Seeds", *measured, *grouped(["Paper"], "% kept", "accuracy", "gain"), "Flags")
         caption = (
             "The share of the narrative at which each system does best (the larger on a tie), and its gain in points "
-            f"with a paired, clustered 95% interval. Holm's p is corrected over {correction(runs).family}. "
+            f"with a paired, clustered 95% interval. Holm's p is corrected over {correction(runs, INTACT).family}. "
             f"{published.CAPTION}"
         )
         bias = "The best share is chosen on the evaluation set, as in the paper, so its gain is biased upward."

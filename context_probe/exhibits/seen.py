@@ -3,7 +3,7 @@
 from context_probe.exhibits.corpus_runs import CorpusRuns, Model, is_trained
 from context_probe.exhibits.parts import FAMILY, PartGain, cells_of
 from imsl.report.changes import INTACT, having
-from imsl.report.dots import dot_of, dot_plot
+from imsl.report.dots import dot_plot
 from imsl.report.exhibit import CONDITION, Cell, Exhibit, Linked, Rank, Summary, Table
 from imsl.report.gains import GAIN_COLUMNS, baselines_of, gain_caption
 
@@ -38,8 +38,8 @@ def _summary(runs: CorpusRuns, models: list[Model]) -> Summary:
         f"It is higher for {sum(gap > 0 for gap in gaps)} of {len(gaps)} models. Seen minus unseen is from "
         f"{min(gaps):+z.1f} to {max(gaps):+z.1f} points. These gaps are not tested, as the examples differ."
     )
-    dots, baselines = {label: list(map(dot_of, own)) for label, own in samples.items()}, baselines_of(models)
-    figure = dot_plot("Accuracy on intact input, with its 95% interval.", dots, baselines, list(GROUPS))
+    baselines = baselines_of(models)
+    figure = dot_plot("Accuracy on intact input, with its 95% interval.", samples, baselines, list(GROUPS))
     return Summary(question, answer, (), figure, baselines, rank=Rank.DETAIL)
 
 

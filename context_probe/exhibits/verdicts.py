@@ -21,7 +21,7 @@ def exhibit(runs: CorpusRuns) -> Exhibit:
         notes.append("The paper rests these claims on IMPLI. On this corpus it reports that most models lose.")
     chosen = chosen_models(runs)
     models = [model for model in runs.models if model.system in judged and chosen.get(model.system) is model]
-    if summary := gains_summary(runs.data_name, models, [REMOVE], correction(runs).p_values, rank=Rank.MAIN):
+    if summary := gains_summary(runs.data_name, models, [REMOVE], correction(runs, INTACT).p_values, rank=Rank.MAIN):
         main = [judged[name].point for name in ("general", "idiom_aware") if judged[name].outcome != "not tested"]
         summary = replace(summary, points=(*summary.points, *main), background=GROUPS if main else "")
     tables = *gains.tables, _accuracies(runs)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from imsl.diagnosis import answers
 from imsl.diagnosis.page import Diagnosis
-from imsl.report.dots import Dot, dot_of, dot_plot
+from imsl.report.dots import Dot, dot_plot
 from imsl.report.exhibit import Cell, Exhibit, Interval, Summary, Table, grouped
 from imsl.report.variants import STAND_IN
 
@@ -34,9 +34,7 @@ def _summary(diagnoses: Sequence[Diagnosis]) -> Summary:
         f"The context raises accuracy on ordinary examples in {needing} of the {len(diagnoses)} diagnoses. "
         f"The model reads it, at least in part, in {reading}."
     )
-    dots: dict[str, list[Dot]] = {
-        label: [*map(dot_of, d.accuracies.values()), d.baselines.constant] for label, d in named.items()
-    }
+    dots: dict[str, list[Dot]] = {label: [*d.accuracies.values(), d.baselines.constant] for label, d in named.items()}
     series = ("Whole input", "Without the context", "The best constant answer")
     figure = dot_plot("Accuracy of models that were trained on each input, with its 95% interval.", dots, None, series)
     points = tuple((f"{label}:", answers.conclusion(*diagnosis.answers)) for label, diagnosis in named.items())

@@ -15,7 +15,7 @@ from imsl.diagnosis.evidence import FEWEST_POINTS, Evidence, Row
 from imsl.diagnosis.next_step import Typed, next_step
 from imsl.report.baselines import Baselines
 from imsl.report.comparison import short_name, system_name
-from imsl.report.dots import dot_of, dot_plot
+from imsl.report.dots import Dot, dot_plot
 from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Rank, Spread, Summary, Table
 from imsl.report.figures import GREY, colour_bar
 from imsl.report.repair_summary import ABOUT_GROUPS
@@ -107,10 +107,10 @@ class Diagnosis:
 
     def _summary(self) -> Summary:
         evidence = self.evidence
-        dots = {f"Trained on {name}": [dot_of(sample)] for name, sample in self.accuracies.items()}
+        dots: dict[str, list[Dot]] = {f"Trained on {name}": [sample] for name, sample in self.accuracies.items()}
         caption = f"Accuracy on {evidence.split}, with its 95% interval."
         if evidence.model is not evidence.whole:
-            dots[self.model_name] = [dot_of(evidence.model.sample(evidence.split, accuracy))]
+            dots[self.model_name] = [evidence.model.sample(evidence.split, accuracy)]
             caption += f" The first two are {self.trained_name}, which gives the first answer."
         figure = dot_plot(caption, dots, self.baselines)
         return Summary(

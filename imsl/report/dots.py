@@ -12,11 +12,7 @@ from imsl.report.statistics import Sample, estimate
 
 WIDTH, LABEL_COLUMNS = 4.2, 26
 MOST_ROWS = 16
-Dot = Interval | float | None  # in percent. A plain number is a quoted figure, which gets an open mark
-
-
-def dot_of(sample: Sample | None) -> Interval | None:
-    return Interval.of(estimate(sample)) if sample else None
+Dot = Sample | Interval | float | None  # a plain number is a quoted figure in percent, which gets an open mark
 
 
 def dot_plot(
@@ -27,16 +23,15 @@ def dot_plot(
     name: str = "summary",
     measure: str = "Accuracy",
 ) -> Figure:
-    """Each row has a dot for each of the `series`."""
+    """Each row has a dot for each of the `series`. Intervals are computed only if the figure is drawn."""
 
     def height(label: str) -> float:
-        return dot.value if isinstance(dot := rows[label][0], Interval) else 0.0
+        dot = rows[label][0]
+        return 100 * dot.mean if isinstance(dot, Sample) else dot.value if isinstance(dot, Interval) else 0.0
 
     labels = list(rows)
-    kept = {
-        *labels[:1],
-        *sorted(labels[1:], key=height, reverse=True)[: MOST_ROWS - 1],
-    }  # the first is often a baseline
+    best = sorted(labels[1:], key=height, reverse=True)[: MOST_ROWS - 1]
+    kept = {*labels[:1], *best}  # the first is often a baseline
     if len(kept) < len(rows):
         caption += f" Of {len(rows)} rows, it has the first and the best {len(kept) - 1}."
     shown = [(wrapped(label, LABEL_COLUMNS), dots) for label, dots in rows.items() if label in kept]
@@ -55,7 +50,8 @@ def _draw(
 ) -> None:
     axes = canvas.subplots()
     for index, name in enumerate(series):
-        dots = [(y, own[index]) for y, (_, own) in enumerate(rows)]
+        column = (own[index] for _, own in rows)
+        dots = list(enumerate(Interval.of(estimate(dot)) if isinstance(dot, Sample) else dot for dot in column))
         colour, shift = COLOURS[index], 0.3 * (index - (len(series) - 1) / 2)
         if measured := {y + shift: dot for y, dot in dots if isinstance(dot, Interval)}:
             lows, highs = [dot.low for dot in measured.values()], [dot.high for dot in measured.values()]

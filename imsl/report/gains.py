@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from imsl.data.metrics import above_chance
 from imsl.report.baselines import Baselines
 from imsl.report.changes import INTACT, Change, ConditionPredictions, Filter
-from imsl.report.dots import dot_of, dot_plot
+from imsl.report.dots import dot_plot
 from imsl.report.estimates import LEVEL
 from imsl.report.exhibit import Cell, Figure, Filters, Interval, Linked, PValue, Rank, Spread, Summary, grouped
 from imsl.report.statistics import beats_chance, holm
@@ -135,7 +135,7 @@ def _of_one(model: Probed, changes: Mapping[str, Change], p_values: PValues, bas
     if not _beats_chance(model, baseline):
         answer += " That says little, as its answers are not shown to beat the same answers in a random order."
     points = [(f"When {_clause(condition, baseline)}:", finding(condition)) for condition in others[:MOST_POINTS]]
-    rows = {condition_label(name): [dot_of(model.answers.accuracy(name))] for name in (baseline, *changes)}
+    rows = {condition_label(name): [model.answers.accuracy(name)] for name in (baseline, *changes)}
     caption = f"The accuracy of {model.label} under each condition, with its 95% interval."
     return answer, points, dot_plot(caption, rows, model.answers.baselines)
 
@@ -161,7 +161,7 @@ def _of_several(changes: Mapping[Probed, Change], condition: str, p_values: PVal
     ]
     if weak := [model.label for model in changes if not _beats_chance(model, baseline)]:
         points.append((AT_CHANCE, f"{listed(weak)}."))
-    rows = {model.label: [dot_of(change.before), dot_of(change.after)] for model, change in changes.items()}
+    rows = {model.label: [change.before, change.after] for model, change in changes.items()}
     caption = f"Accuracy with its 95% interval. Under “{condition}”, {condition_clause(condition)}."
     series = condition_title(baseline), condition
     return answer, points, dot_plot(caption, rows, next(iter(changes)).answers.baselines, series)
@@ -177,5 +177,4 @@ def _direction(change: Change, p_value: float) -> int:
 
 
 def _beats_chance(model: Probed, condition: str) -> bool:
-    lead = model.answers.accuracy(condition, metric=above_chance)
-    return lead is not None and beats_chance(lead)
+    return beats_chance(model.answers.accuracy(condition, metric=above_chance))

@@ -7,7 +7,7 @@ from imsl.data.metrics import above_chance
 from imsl.report.baselines import Baselines
 from imsl.report.claims import Claim, Comparison, Verdict, judge
 from imsl.report.comparison import System, short_name
-from imsl.report.dots import dot_of, dot_plot
+from imsl.report.dots import dot_plot
 from imsl.report.exhibit import (
     SPREAD,
     Cell,
@@ -50,7 +50,7 @@ def comparison_exhibit(name: str, systems: Sequence[System], baseline: System, n
     if not others:
         columns, rows = (*columns[:5], columns[-1]), [(*row[:5], row[-1]) for row in rows]
         caption = caption.partition(" A difference")[0]
-    dots = {system.label: [dot_of(system.accuracy)] for system in systems}
+    dots = {system.label: [system.accuracy] for system in systems}
     figure = dot_plot("Accuracy, with its 95% interval.", dots, baselines, name="")
     variants = list(dict.fromkeys(system.variant for system in systems))
     tables = (Table.of(caption, columns, rows), *_other_metrics([s for s in systems if not s.is_ensemble]))
@@ -121,8 +121,7 @@ def _lead(verdict: Verdict | None, is_baseline: bool) -> tuple[Cell, ...]:
 
 
 def _flags(system: System) -> str:
-    lead = Sample.of(system.by_seed, above_chance)
-    return "" if lead and beats_chance(lead) else "not shown to beat chance"
+    return "" if beats_chance(Sample.of(system.by_seed, above_chance)) else "not shown to beat chance"
 
 
 def _conditions_notes(systems: Sequence[System]) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from imsl.data.runs import Prediction
 from imsl.report.changes import INTACT, Filter
-from imsl.report.dots import dot_of, dot_plot
+from imsl.report.dots import dot_plot
 from imsl.report.exhibit import CONDITION, Cell, Column, Exhibit, Linked, Rank, Spread, Summary, Table, grouped
 from imsl.report.explorer import Naming, explore
 from imsl.report.gains import (
@@ -117,7 +117,7 @@ def _without_gains(data: str, models: Sequence[Probed], conditions: Sequence[str
     if not (samples := {m.label: sample for m in models if (sample := m.answers.accuracy(INTACT))}):
         return Summary(question, "There is no result, as no run has finished with labelled examples.", rank=rank)
     answer = listed([f"{label} gets {sample.mean:.1%} right" for label, sample in samples.items()])
-    dots, baselines = {label: [dot_of(sample)] for label, sample in samples.items()}, baselines_of(models)
+    dots, baselines = {label: [sample] for label, sample in samples.items()}, baselines_of(models)
     figure = dot_plot("Accuracy on intact input, with its 95% interval.", dots, baselines)
     return Summary(question, f"{answer}, on intact input.", (), figure, baselines, rank=rank)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from imsl.report.dots import dot_of, dot_plot
+from imsl.report.dots import dot_plot
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Rank, Summary
 from imsl.report.repair_rows import CONTRAST_DEV, CONTROLS, PLAIN, Row, best_of, difference_of
@@ -30,7 +30,7 @@ def repairs_summary(data: str, rows: Sequence[Row], natural: str, split: str) ->
         }
     points = tuple((heading, f"{points_with_interval(lead)}.") for heading, lead in leads.items() if lead)
     caption = f"The share of the groups of {split} that are wholly right, with its 95% interval."
-    dots, baselines = {row.label: [dot_of(row.pairs(split))] for row in rows}, rows[0].pair_baselines(split)
+    dots, baselines = {row.label: [row.pairs(split)] for row in rows}, rows[0].pair_baselines(split)
     figure = dot_plot(caption, dots, baselines, measure="Pair accuracy")
     if not repairs:
         question = f"Does the model get the contrast set of {data} right?"

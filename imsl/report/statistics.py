@@ -74,8 +74,10 @@ def t_interval(sample: Sample) -> tuple[float, float]:
     return sample.mean - margin, sample.mean + margin
 
 
-def beats_chance(lead: Sample) -> bool:
+def beats_chance(lead: Sample | None) -> bool:
     """Is `above_chance` significantly positive? It is asked of these trained models, so their seeds are averaged."""
+    if lead is None:
+        return False
     found = _combine([lead.values.mean(axis=0, keepdims=True)], lead.clusters)
     return found.value > 0 and found.p_value() < LEVEL
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from imsl.abductive.exhibits.measures import Measure
 from imsl.report.claims import Verdict
-from imsl.report.dots import dot_of, dot_plot
+from imsl.report.dots import dot_plot
 from imsl.report.estimates import LEVEL
 from imsl.report.exhibit import Figure, Summary
 from imsl.report.statistics import compare, estimate
@@ -42,7 +42,7 @@ def ranking(
         )
     baselines = measure.baselines(variants.values())
     if figure is None:
-        dots = {label: [dot_of(samples[label])] for label in (best, *others)}
+        dots = {label: [samples[label]] for label in (best, *others)}
         figure = dot_plot(f"{measure.title}, with its 95% interval.", dots, baselines)
     return Summary(question, answer, (), figure, baselines, BACKGROUND)
 

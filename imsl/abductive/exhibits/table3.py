@@ -16,7 +16,7 @@ from imsl.abductive.exhibits.measures import (
 from imsl.abductive.exhibits.ranking import ranking
 from imsl.abductive.exhibits.systems import BERT, GPT, IMSL, L2R2, MAJORITY, MHKA, ROBERTA, System, SystemRow
 from imsl.data.files import read_published
-from imsl.report.dots import dot_of, dot_plot
+from imsl.report.dots import dot_plot
 from imsl.report.exhibit import SPREAD, Cell, Column, Interval, PValue, Table, grouped
 from imsl.report.statistics import compare, holm, mcnemar_by_seed
 from imsl.report.variants import Setting, Variant
@@ -49,7 +49,7 @@ def parts(variants: Sequence[Variant]) -> Parts:
     measure = held_out(variants)
     drawn = [row for row in rows if measure.sample(row.variant)]
     quoted = {system: published[name].get(measure) for system, name in PUBLISHED_NAMES.items()}
-    dots = {row.label: [dot_of(measure.sample(row.variant)), quoted.get(row.system)] for row in drawn}
+    dots = {row.label: [measure.sample(row.variant), quoted.get(row.system)] for row in drawn}
     caption = f"{measure.title} of each system, with its 95% interval, beside the paper's figure."
     figure = dot_plot(caption, dots, measure.baselines(variants), ("Measured", "Paper (full-size, all of ART)"), "")
     summary = ranking("Which system is the most accurate?", {r.label: r.variant for r in drawn}, measure, figure)
