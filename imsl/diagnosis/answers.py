@@ -63,8 +63,9 @@ def needs_context(evidence: Evidence) -> Answer:
     gain, bits = compare(whole, partial), usable_bits(evidence)
     low, high = gain.interval()
     reason = (
-        f"a model of the whole input gets {whole.mean:.1%} right and one of {evidence.data['partial_input']} alone "
-        f"{partial.mean:.1%}, so the context adds {cell_text(Interval.of(gain))} points and {cell_text(bits)} bits"
+        f"training on the whole input gets {whole.mean:.1%} right, and training on {evidence.data['partial_input']} "
+        f"alone gets {partial.mean:.1%}, so the context adds {cell_text(Interval.of(gain))} points and "
+        f"{cell_text(bits)} bits"
     )
     if low <= 0 and len(evidence.groups) >= FEWEST_CLUSTERS:
         return Answer(
