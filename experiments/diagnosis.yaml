@@ -1,4 +1,4 @@
-# For `imsl diagnose experiment=diagnosis scale=small`: five corpora, with what a CPU can train in under an hour each.
+# For `imsl diagnose experiment=diagnosis scale=small`: five corpora, with what a CPU can train in an afternoon.
 title: Diagnoses of five corpora
 seeds: {}
 grids:
