@@ -66,4 +66,5 @@ def print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 
 def _console() -> Console:
-    return Console(width=None if sys.stdout.isatty() else 200, highlight=False, markup=False)
+    # In a log, a folded name could not be searched for.
+    return Console(width=None if sys.stdout.isatty() else 10_000, highlight=False, markup=False)
