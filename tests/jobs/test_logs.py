@@ -6,9 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from imsl.cli.summary import show
 from imsl.data.runs import folder_name
 from imsl.jobs.checks import check
 from imsl.jobs.compose import Composer, Invocation
+from imsl.jobs.job import JobResult
 from imsl.jobs.remaining import seconds_left, work_by_job
 from imsl.report.variants import settings
 from tests.tables import story_rows, write
@@ -24,6 +26,13 @@ def test_without_a_terminal_progress_is_a_few_plain_lines(train, tiny_model, cap
     assert "\r" not in printed and "it/s" not in printed
     lines = re.findall("^Training: .*", printed, re.MULTILINE)
     assert len(lines) == 8 and re.fullmatch(r"Training: 3 of 25 steps, loss=[\d.]+, about 0:22:00 left\.", lines[0])
+
+
+def test_without_a_terminal_a_long_name_of_a_job_stays_on_one_line(capsys):
+    names = [f"data.path={letter * 300}" for letter in "ab"]
+    show([JobResult(name, "to do") for name in names])
+    printed = capsys.readouterr().out
+    assert all(name in printed for name in names)
 
 
 @pytest.mark.parametrize(
