@@ -27,7 +27,9 @@ def dot_plot(
 
     def height(label: str) -> float:
         dot = rows[label][0]
-        return 100 * dot.mean if isinstance(dot, Sample) else dot.value if isinstance(dot, Interval) else 0.0
+        if isinstance(dot, Sample):
+            return 100 * dot.mean
+        return dot.value if isinstance(dot, Interval) else 0.0
 
     labels = list(rows)
     best = sorted(labels[1:], key=height, reverse=True)[: MOST_ROWS - 1]
