@@ -14,7 +14,7 @@ from context_probe.records import IdiomPair
 from imsl.data.cases import comparison_key
 from imsl.data.context import NO_PARTIAL_INPUT, PARTIAL, ContextChange
 from imsl.data.contrast import is_contrast
-from imsl.data.files import fingerprint
+from imsl.data.files import fingerprint, read_published
 from imsl.data.runs import HELD_OUT_FOLD
 from imsl.data.splits import choose_splits, nested_share
 from imsl.data.tokens import TokenTable
@@ -32,8 +32,9 @@ class IdiomDataModule(ContextDataModule):
         self.corpus, self.context_field = corpus, context_field(corpus, config.context.field)
         self.partial_input = partial_input(corpus, self.context_field)
         own, conditions = _conditions(config, corpus)
-        label = f"{corpus.name} ({'embedded sample, ' if corpus.source == 'demo' else ''}{corpus.protocol} protocol)"
-        label = corpus.name if corpus.kind == "text" else label  # which has no protocols
+        label = read_published("names.yaml")["corpora"].get(config.data.name, corpus.name)
+        if corpus.kind != "text":  # which has no protocols
+            label += f" ({'embedded sample, ' if corpus.source == 'demo' else ''}{corpus.protocol} protocol)"
         available = {name: corpus.splits[name] for name in corpus.evaluation_splits}
         train = corpus.splits.get("train", ())
         held = clusters_in_fold((example.cluster_key for example in train), config)

@@ -17,7 +17,8 @@ from imsl.report.gains import Probed
 from imsl.report.probes import flag_notes, probed_name
 from imsl.report.variants import Setting, Variant, amount, caveats, label_variants, settings
 
-CORPUS_NAMES = {"impli": "IMPLI", "fnb": "FNB", "flute": "FLUTE"}
+# Those of the paper.
+CORPUS_NAMES = {name: read_published("names.yaml")["corpora"][name] for name in ("impli", "fnb", "flute")}
 SYSTEM_NAMES: dict[str, str] = read_published("names.yaml")["context"]
 GENERAL = ("bart", "bart_mnli", "mistral", "mistral_ft")
 IDIOM_AWARE = ("bart_iekg", "bart_mnli_iekg", "pier")

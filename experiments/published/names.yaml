@@ -1,4 +1,10 @@
 # What reports call the choices of the config groups. A choice that is not here keeps its own name.
+corpora:
+  impli: IMPLI
+  fnb: FNB
+  flute: FLUTE
+  magpie: MAGPIE
+  snli_revised: revised SNLI
 abductive:
   majority: Majority
   gpt: GPT
