@@ -10,7 +10,7 @@ from imsl.abductive.choices import Choice
 from imsl.abductive.config import StoriesConfig, StoryConfig
 from imsl.abductive.encoding import Triple
 from imsl.abductive.perturbations import Condition, chosen_conditions, own_condition, partial_input, perturbed
-from imsl.abductive.stories import OBSERVATIONS, Story, StoryCorpus, group_rows, merge, observations_key
+from imsl.abductive.stories import Story, StoryCorpus, group_rows, merge, observations_key
 from imsl.data.cases import comparison_key
 from imsl.data.context import PARTIAL, ContextChange
 from imsl.data.contrast import is_contrast
@@ -75,15 +75,12 @@ class StoryDataModule(ContextDataModule):
         return f"dev.{self.trained_under.name}" if split == "dev" and self.trained_under else split
 
     def details(self, split: str, example: Story) -> Mapping[str, Any]:
-        """Also what the model saw, for the explorer. A plain run on stories does without, to stay small."""
+        """Also what the model saw, for the explorer."""
         if split == HELD_OUT_FOLD:
             return {}
-        is_plain = self.corpus.fields == OBSERVATIONS and not any("." in name for name in self.stories)
-        seen = {} if is_plain and not self.config.is_probe else {"texts": self.corpus.texts_of(example)}
-        if is_contrast(split):
-            intact = self._intact[split.partition(".")[0]][example.id]
-            seen = {"texts": self.corpus.texts_of(example), "candidates": _candidate_keys(intact)}
-        return {"cluster": self._intact[split.partition(".")[0]][example.id].cluster, **seen}
+        intact = self._intact[split.partition(".")[0]][example.id]
+        candidates = {"candidates": _candidate_keys(intact)} if is_contrast(split) else {}
+        return {"cluster": intact.cluster, "texts": self.corpus.texts_of(example), **candidates}
 
     @cached_property
     def _intact(self) -> dict[str, dict[str, Story]]:

@@ -21,7 +21,7 @@ from imsl.data.splits import CONTRAST_SPLITS
 from imsl.data.tables.writing import write_table
 from imsl.diagnosis.evidence import FEWEST_POINTS, Evidence
 from imsl.diagnosis.next_step import Typed
-from imsl.diagnosis.overview import overview
+from imsl.diagnosis.overview import exhibits
 from imsl.diagnosis.page import Diagnosis
 from imsl.errors import InputError, require_choice
 from imsl.jobs import launch
@@ -149,8 +149,7 @@ def write_page(diagnoses: Sequence[Diagnosis], output: Path) -> Path:
     """Writes and prints the diagnoses, with a CSV file for each, and returns their page."""
     files = [output / f"{diagnosis.name}.csv" for diagnosis in diagnoses]
     require_replaceable(files, is_report(output))
-    exhibits = [diagnosis.exhibit() for diagnosis in diagnoses]
-    page = publish([overview(diagnoses), *exhibits] if len(exhibits) > 1 else exhibits, output, "Diagnosis")
+    page = publish(exhibits(diagnoses), output, "Diagnosis")
     for diagnosis, file in zip(diagnoses, files, strict=True):
         with atomic(file) as draft:
             write_table(draft, *diagnosis.examples())

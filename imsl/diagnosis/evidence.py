@@ -16,7 +16,7 @@ from imsl.data.metrics import Floats
 from imsl.data.probabilities import SMALLEST_PROBABILITY, label_probability, out_of_fold
 from imsl.data.runs import DATA_MAP, Prediction, Run, read_versioned
 from imsl.report.changes import BySeed
-from imsl.report.comparison import answer_name, named_texts
+from imsl.report.comparison import answer_name, label_name, named_texts
 from imsl.report.statistics import Sample
 from imsl.report.variants import Variant
 
@@ -39,10 +39,10 @@ class Evidence:
         return self.whole.record["data"]
 
     def answer_name(self, index: int | None, variant: Variant | None = None) -> str:
-        return answer_name(index, (variant or self.whole).record["data"]["classes"])
+        return answer_name(index, (variant or self.whole).classes)
 
     def named_texts(self, texts: Sequence[str]) -> dict[str, str]:
-        return named_texts(texts, self.data["fields"])
+        return named_texts(texts, self.whole.fields)
 
     @property
     def _first_on_contrast(self) -> Sequence[Prediction]:
@@ -78,6 +78,13 @@ class Evidence:
             ]
             for seed, row in self.model.predictions(self.split).items()
         }
+
+    @cached_property
+    def unchanged(self) -> list[tuple[Prediction, Prediction]]:
+        """The answers that no swap changes in any seed, each with that under its first swap."""
+        ever_changed = {p.id for row in self.changes.values() for p, share in row if share}
+        found = {p.id: (p, self.swapped[seed][p.id][0]) for seed, row in self.changes.items() for p, _ in row}
+        return [pair for id, pair in found.items() if id not in ever_changed]
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -116,8 +123,7 @@ class Evidence:
             self._row(self.split, p.id, p.answers, p.details["texts"])
             | {"phrase": p.details.get("idiom")}
             | {name: by_id[p.id] for name, by_id in means.items() if p.id in by_id}
-            # Unlike a plain run on stories, this one always has the texts.
-            for p in next(iter(self.partial.predictions(self.split).values()))
+            for p in next(iter(self.whole.predictions(self.split).values()))
         ]
 
     @cached_property
@@ -145,5 +151,5 @@ class Evidence:
         return rows
 
     def _row(self, split: str, id: str, answers: Sequence[int | None], texts: Sequence[str]) -> Row:
-        label = ", ".join(self.answer_name(index) for index in answers if index is not None)
+        label = label_name(answers, self.whole.classes)
         return {"split": split, "id": id, "label": label, "texts": self.named_texts(texts)}

@@ -1,33 +1,50 @@
-"""Several diagnoses in one table."""
+"""The exhibits of a page of diagnoses: one for each, after a summary of them all if there are several."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from imsl.diagnosis import answers
+from imsl.diagnosis.lists import CONTRAST, PARTIAL, UNCHANGED, WHOLE
 from imsl.diagnosis.page import Diagnosis
 from imsl.report.dots import Dot, dot_plot
-from imsl.report.exhibit import Cell, Exhibit, Interval, Summary, Table, grouped
+from imsl.report.exhibit import Cell, Exhibit, Interval, Linked, Summary, Table, grouped
+from imsl.report.explorer import list_rows
 from imsl.report.variants import STAND_IN
 
 
-def overview(diagnoses: Sequence[Diagnosis]) -> Exhibit:
-    needs, reads, rightly = ([answer.question] for answer in diagnoses[0].answers)
-    columns = grouped(needs, "answer", "whole", "partial", "chance", "constant", "gain", "bits")
-    columns += [*grouped(reads, "answer", "changed"), *grouped(rightly, "answer", "pair accuracy")]
-    caption = (
-        "Whole and partial are the accuracies of models of those inputs, in percent, and chance and constant those of "
-        "guessing and of the best constant answer. Gains are in points. Brackets hold 95% intervals."
-    )
-    table = Table.of(caption, ["Data", "Model", *columns], map(_row, diagnoses))
-    notes = dict.fromkeys(note for d in diagnoses for note in d.notes if note.startswith(STAND_IN))
-    setting = f"Models: {'; '.join(dict.fromkeys(d.model_name for d in diagnoses))}."
-    return Exhibit("diagnoses", "All diagnoses", setting, (table,), notes=tuple(notes), summary=_summary(diagnoses))
-
-
-def _summary(diagnoses: Sequence[Diagnosis]) -> Summary:
+def exhibits(diagnoses: Sequence[Diagnosis]) -> list[Exhibit]:
     labels = [diagnosis.evidence.data["label"] for diagnosis in diagnoses]
     if len(set(labels)) < len(labels):
         labels = [f"{label} ({number})" for number, label in enumerate(labels, 1)]
     named = dict(zip(labels, diagnoses, strict=True))
+    explorer = list_rows("Examples", {k: rows for label, d in named.items() for k, rows in d.lists(label).items()})
+    each = [diagnosis.exhibit() for diagnosis in diagnoses]
+    every = [_overview(named), *each] if len(each) > 1 else each
+    return [replace(exhibit, explorer=explorer, shared_explorer="diagnoses") for exhibit in every]
+
+
+def _overview(named: Mapping[str, Diagnosis]) -> Exhibit:
+    diagnoses = named.values()
+    needs, reads, rightly = ([answer.question] for answer in next(iter(diagnoses)).answers)
+    caption = (
+        "Whole and partial are the accuracies of models of those inputs, in percent, and chance and constant those of "
+        "guessing and of the best constant answer. Gains are in points. Brackets hold 95% intervals."
+    )
+    columns = grouped(needs, "answer", "whole", "partial", "chance", "constant", "gain", "bits")
+    of_data = Table.of(caption, ["Data", *columns], ((label, *_data_cells(d)) for label, d in named.items()))
+    caption = (
+        "Changed is the share of the answers that another example's context changes. Pair accuracy is the share of "
+        "the contrast groups that are wholly right. Brackets hold 95% intervals."
+    )
+    columns = ["Data", "Model", *grouped(reads, "answer", "changed"), *grouped(rightly, "answer", "pair accuracy")]
+    of_models = Table.of(caption, columns, ((label, *_model_cells(d)) for label, d in named.items()), "models")
+    notes = tuple(dict.fromkeys(note for d in diagnoses for note in d.notes if note.startswith(STAND_IN)))
+    setting = f"Models: {'; '.join(dict.fromkeys(d.model_name for d in diagnoses))}."
+    return Exhibit("diagnoses", "All diagnoses", setting, (of_data, of_models), notes=notes, summary=_summary(named))
+
+
+def _summary(named: Mapping[str, Diagnosis]) -> Summary:
+    diagnoses = named.values()
     needing = sum(d.answers[0].verdict == answers.YES for d in diagnoses)
     reading = sum(d.answers[1].verdict in (answers.YES, answers.IN_PART) for d in diagnoses)
     answer = (
@@ -41,9 +58,15 @@ def _summary(diagnoses: Sequence[Diagnosis]) -> Summary:
     return Summary("Does the data need its context, and does the model read it?", answer, points, figure)
 
 
-def _row(diagnosis: Diagnosis) -> tuple[Cell, ...]:
-    (needs, *others), evidence, baselines = diagnosis.answers, diagnosis.evidence, diagnosis.baselines
-    accuracies = (*(100 * sample.mean for sample in diagnosis.accuracies.values()), *baselines.by_name.values())
-    gain = (Interval.of(needs.figure), answers.usable_bits(evidence)) if needs.figure else (None, None)
-    shares = (cell for a in others for cell in (a.headline, answers.percent(a.figure) if a.figure else None))
-    return evidence.data["label"], diagnosis.model_name, needs.headline, *accuracies, *gain, *shares
+def _data_cells(diagnosis: Diagnosis) -> tuple[Cell | Linked, ...]:
+    needs, (whole, partial) = diagnosis.answers[0], diagnosis.accuracies.values()
+    accuracies = diagnosis.linked(100 * whole.mean, WHOLE), diagnosis.linked(100 * partial.mean, PARTIAL)
+    gain = (Interval.of(needs.figure), answers.usable_bits(diagnosis.evidence)) if needs.figure else (None, None)
+    return needs.headline, *accuracies, *diagnosis.baselines.by_name.values(), *gain
+
+
+def _model_cells(diagnosis: Diagnosis) -> list[Cell | Linked]:
+    cells: list[Cell | Linked] = [diagnosis.model_name]
+    for answer, kind in zip(diagnosis.answers[1:], (UNCHANGED, CONTRAST), strict=True):
+        cells += [answer.headline, diagnosis.linked(answers.percent(answer.figure) if answer.figure else None, kind)]
+    return cells

@@ -12,12 +12,15 @@ from imsl.data.metrics import accuracy
 from imsl.diagnosis import answers
 from imsl.diagnosis.answers import Answer
 from imsl.diagnosis.evidence import FEWEST_POINTS, Evidence, Row
+from imsl.diagnosis.lists import PARTIAL, WHOLE, example_lists
 from imsl.diagnosis.next_step import Typed, next_step
 from imsl.report.baselines import Baselines
 from imsl.report.comparison import short_name, system_name
 from imsl.report.dots import Dot, dot_plot
-from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Rank, Spread, Summary, Table
+from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, Figure, Linked, Rank, Spread, Summary, Table
+from imsl.report.explorer import RowList
 from imsl.report.figures import GREY, colour_bar
+from imsl.report.mistakes import to_list
 from imsl.report.repair_summary import ABOUT_GROUPS
 from imsl.report.statistics import Sample
 from imsl.report.variants import caveats
@@ -57,6 +60,13 @@ class Diagnosis:
     @property
     def notes(self) -> list[str]:
         return caveats([self.evidence.whole, self.evidence.model])
+
+    def linked(self, cell: Cell, kind: str) -> Linked:
+        """To that of its lists."""
+        return to_list(cell, f"{self.name}-{kind}")
+
+    def lists(self, label: str) -> dict[str, RowList]:
+        return {f"{self.name}-{kind}": rows for kind, rows in example_lists(self.evidence, label).items()}
 
     def examples(self) -> tuple[list[str], list[dict[str, Any]]]:
         """The columns and rows of the CSV file."""
@@ -124,7 +134,8 @@ class Diagnosis:
         )
 
     def _accuracy_table(self) -> Table:
-        rows = ((name, Spread.of(sample)) for name, sample in self.accuracies.items())
+        named = zip(self.accuracies.items(), (WHOLE, PARTIAL), strict=True)
+        rows = ((name, self.linked(Spread.of(sample), kind)) for (name, sample), kind in named)
         columns = ("Trained and tested on", Column.of_accuracy("Accuracy", "", self.baselines))
         return Table.of(f"The accuracy of {self.trained_name}. {SPREAD}", columns, rows, "accuracy")
 
@@ -155,15 +166,14 @@ class Diagnosis:
             yield _table(caption, hardest, {"Confidence": "confidence", "p, partial": "partial_probability"}, "hard")
 
     def _unchanged(self) -> Table:
-        evidence, swapped = self.evidence, next(iter(self.evidence.swapped.values()))
+        evidence = self.evidence
         rows = [
             (
-                _text(row),
-                _text({"texts": evidence.named_texts(other.details["texts"])}),
-                evidence.answer_name(other.prediction, evidence.model),
+                _text({"texts": evidence.named_texts(own.details["texts"]), "phrase": own.details.get("idiom")}),
+                _text({"texts": evidence.named_texts(swapped.details["texts"])}),
+                evidence.answer_name(own.prediction, evidence.model),
             )
-            for row in [row for row in evidence.held_out if row.get("changed_share") == 0][:SHOWN]
-            for other in swapped[row["id"]][:1]
+            for own, swapped in evidence.unchanged[:SHOWN]
         ]
         caption = "No swap of the context changes the model's answer to these examples."
         return Table.of(caption, ["Example", "With another context", "Answer to both"], rows, "unchanged")

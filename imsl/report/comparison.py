@@ -43,7 +43,7 @@ class System:
 
     @property
     def classes(self) -> Sequence[str]:
-        return self.variant.record["data"].get("classes", ())
+        return self.variant.classes
 
     def answer_name(self, index: int | None) -> str:
         return answer_name(index, self.classes)
@@ -51,6 +51,11 @@ class System:
 
 def answer_name(index: int | None, classes: Sequence[str]) -> str:
     return "none" if index is None else classes[index] if classes else f"candidate {index + 1}"
+
+
+def label_name(answers: Sequence[int | None], classes: Sequence[str]) -> str:
+    """Of all the right answers. Empty for an example without a label."""
+    return ", ".join(answer_name(index, classes) for index in answers if index is not None)
 
 
 def named_texts(texts: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
@@ -177,9 +182,8 @@ def differing(systems: Sequence[System]) -> dict[str, dict[str, str]]:
 def differences(systems: Sequence[System]) -> list[dict[str, Any]]:
     """`differing` as the rows of a file."""
     first, texts = systems[0], texts_by_id(systems)
-    fields = first.variant.record["data"].get("fields", ())
     return [
         {"id": id, "label": first.answer_name(first.answers[id].label), **given}
-        | named_texts(texts.get(id, ()), fields)
+        | named_texts(texts.get(id, ()), first.variant.fields)
         for id, given in differing(systems).items()
     ]

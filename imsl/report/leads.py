@@ -23,7 +23,7 @@ from imsl.report.exhibit import (
     Table,
     grouped,
 )
-from imsl.report.mistakes import mistakes_explorer, mistakes_of
+from imsl.report.mistakes import comparison_explorer, mistakes_of, to_list
 from imsl.report.statistics import Sample, beats_chance, compare, estimate
 from imsl.report.variants import caveats
 from imsl.report.wording import AT_CHANCE, listed, percent_with_interval
@@ -62,7 +62,7 @@ def comparison_exhibit(name: str, systems: Sequence[System], baseline: System, n
         tables,
         (figure,),
         notes=every_note,
-        explorer=mistakes_explorer(systems),
+        explorer=comparison_explorer(systems),
         summary=_summary(baseline, verdicts, figure, baselines),
     )
 
@@ -110,7 +110,7 @@ def describe(systems: Sequence[System]) -> str:
 
 def _figures(system: System) -> tuple[Cell | Linked, ...]:
     interval, accuracy = Interval.of(estimate(system.accuracy)), Spread.of(system.accuracy)
-    return system.label, system.seeds, Linked(accuracy, {"list": mistakes_of(system)}), interval.low, interval.high
+    return system.label, system.seeds, to_list(accuracy, mistakes_of(system)), interval.low, interval.high
 
 
 def _lead(verdict: Verdict | None, is_baseline: bool) -> tuple[Cell, ...]:

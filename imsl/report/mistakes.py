@@ -1,9 +1,59 @@
-"""The examples behind a comparison, for the explorer: each system's mistakes, and where the systems differ."""
+"""The examples behind an accuracy, for the explorer: a model's mistakes, and where several systems differ."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from imsl.report.comparison import System, differing, named_texts, texts_by_id
+from imsl.data.contrast import GroupMetric, all_right, contrast_groups
+from imsl.data.runs import Prediction
+from imsl.report.changes import BySeed
+from imsl.report.comparison import System, answer_name, differing, label_name, named_texts, texts_by_id
+from imsl.report.exhibit import Cell, Linked
 from imsl.report.explorer import Row, RowList, list_rows
+from imsl.report.variants import Variant
+from imsl.report.wording import counted
+
+
+def to_list(cell: Cell, name: str) -> Linked:
+    """The cell, with a link to the explorer's list of that name."""
+    return Linked(cell, {"list": name})
+
+
+def has_texts(by_seed: BySeed) -> bool:
+    """Release 0.1.0 did not store those of stories."""
+    return any("texts" in prediction.details for row in by_seed.values() for prediction in row[:1])
+
+
+def mistakes(title: str, variant: Variant, by_seed: BySeed, group_metric: GroupMetric | None = None) -> RowList:
+    """The examples that any seed gets wrong, or the contrast groups that miss on the metric. The worst come first."""
+    failures, answers = Counter[tuple[str, ...]](), defaultdict(list)
+    for row in by_seed.values():
+        groups = contrast_groups(row).values() if group_metric else ([p] for p in row if p.label is not None)
+        failures.update(tuple(p.id for p in group) for group in groups if (group_metric or all_right)(group) < 1)
+        for prediction in row:
+            answers[prediction.id].append(prediction)
+    entries = [[example_row(variant, answers[id]) for id in ids] for ids, _ in failures.most_common()]
+    return RowList(title + f", in any of {len(by_seed)} seeds" * (len(by_seed) > 1), entries)
+
+
+def example_row(variant: Variant, predictions: Sequence[Prediction]) -> Row:
+    """`predictions` has one for each seed."""
+    first, classes = predictions[0], variant.classes
+    counts = Counter(answer_name(prediction.prediction, classes) for prediction in predictions).most_common()
+    answer = ", ".join(f"{name} ({counted(n, 'seed')})" if len(predictions) > 1 else name for name, n in counts)
+    return _row(variant, first, first.details.get("texts", ()), {"answer": answer})
+
+
+def _row(variant: Variant, example: Prediction, texts: Sequence[str], answers: dict[str, str]) -> Row:
+    shown = named_texts(texts, variant.fields)
+    shown |= {"phrase": phrase} if (phrase := _phrase(example)) else {}
+    return Row.of(f"{example.id} · label: {label_name(example.answers, variant.classes) or 'none'}", shown | answers)
+
+
+def _phrase(example: Prediction) -> str:
+    """The idiom's dictionary form, or else the words that are marked."""
+    spanned = zip(example.details.get("texts", ()), example.details.get("spans") or (), strict=False)
+    marked = (text[start:end] for text, spans in spanned for start, end in spans)
+    return example.details.get("idiom") or " … ".join(marked)
 
 
 def mistakes_of(system: System) -> str:
@@ -11,16 +61,14 @@ def mistakes_of(system: System) -> str:
     return f"mistakes of {system.label}"
 
 
-def mistakes_explorer(systems: Sequence[System]) -> str | None:
-    """None if no run has stored its texts."""
+def comparison_explorer(systems: Sequence[System]) -> str | None:
+    """Each example has the answers of all the systems. None if no run has stored its texts."""
     if not (texts := texts_by_id(systems)):
         return None
     first, rows = systems[0], {}
     for id, example in first.answers.items():
-        shown = named_texts(texts.get(id, ()), first.variant.record["data"].get("fields", ()))
-        shown |= {"idiom": idiom} if (idiom := example.details.get("idiom")) else {}
-        shown["answers"] = "\n".join(f"{s.label}: {s.answer_name(s.answers[id].prediction)}" for s in systems)
-        rows[id] = Row.of(f"{id} · label: {first.answer_name(example.label)}", shown)
+        answers = "\n".join(f"{s.label}: {s.answer_name(s.answers[id].prediction)}" for s in systems)
+        rows[id] = _row(first.variant, example, texts.get(id, ()), {"answers": answers})
     lists = {}
     if ids := differing(systems):
         lists["differences"] = RowList("The systems' answers differ", [[rows[id]] for id in ids])

@@ -22,13 +22,14 @@ class Row:
     label: str
     kind: str  # the repair's name, PLAIN or THRESHOLD
     variant: Variant
+    files: Mapping[str, BySeed]  # its predictions by split, which a moved threshold changes
     natural: Sample | None
     contrast: Mapping[str, Sequence[Sample | None]]  # by split, its accuracy, pair accuracy and ordered share
 
     @classmethod
     def of(cls, label: str, kind: str, variant: Variant, files: Mapping[str, BySeed], natural: str) -> "Row":
         contrast = {split: _contrast_samples(files[split]) for split in (CONTRAST, CONTRAST_DEV)}
-        return cls(label, kind, variant, Sample.of(files[natural], accuracy), contrast)
+        return cls(label, kind, variant, files, Sample.of(files[natural], accuracy), contrast)
 
     def pairs(self, split: str = CONTRAST) -> Sample | None:
         return self.contrast[split][1]

@@ -1,14 +1,17 @@
 """The exhibit of repairs: what each gains on the contrast set, what it costs on the natural one, and the controls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from matplotlib.figure import Figure as Canvas
 
+from imsl.data.contrast import all_right, ordered_share
 from imsl.report.comparison import in_order_of_running, labelled_file, repair_name
-from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Interval, Spread, Table
+from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, Figure, Interval, Linked, Spread, Table
+from imsl.report.explorer import list_rows
 from imsl.report.figures import COLOURS, MARKERS, wrapped
+from imsl.report.mistakes import has_texts, mistakes, to_list
 from imsl.report.repair_rows import (
     CLASS_WEIGHTS,
     CONTRAST,
@@ -31,6 +34,8 @@ NO_CONTRAST = (
     "Under cross-validation, its figures are in each fold's metrics.json."
 )
 METRICS = ("accuracy", "pair accuracy", "ordered share")
+# What a list behind each of them holds, and by which metric of a group.
+MISTAKES = {"mistakes": None, "groups with a mistake": all_right, "groups in the wrong order": ordered_share}
 
 
 def repairs_exhibit(setting: Setting) -> Exhibit | None:
@@ -59,7 +64,8 @@ def repairs_exhibit(setting: Setting) -> Exhibit | None:
     notes = caveats([v for v in setting.variants if v in variants or not v.finished])
     notes += [] if splits else [NO_CONTRAST]
     summary = repairs_summary(setting.data_label, drawn, natural, shown) if drawn else None
-    return Exhibit("", "Repairs", about, tuple(tables), tuple(figures), notes=tuple(notes), summary=summary)
+    explorer = _explorer(rows, natural, splits)
+    return Exhibit("", "Repairs", about, tuple(tables), tuple(figures), (), tuple(notes), explorer, summary)
 
 
 def _trained_variants(setting: Setting) -> list[Variant]:
@@ -76,7 +82,7 @@ def _trained_variants(setting: Setting) -> list[Variant]:
 
 def _with_threshold_moved(plain: Row, natural: str) -> Row | None:
     variant = plain.variant
-    if not plain.pairs(CONTRAST_DEV) or not 2 <= len(variant.record["data"]["classes"]) <= MOST_CLASSES:
+    if not plain.pairs(CONTRAST_DEV) or not 2 <= len(variant.classes) <= MOST_CLASSES:
         return None
     offsets = {seed: best_offsets(predictions) for seed, predictions in variant.predictions(CONTRAST_DEV).items()}
     files = {
@@ -93,15 +99,7 @@ def _figures_table(rows: Sequence[Row], natural: str, splits: Sequence[str]) -> 
     )
     if any(row.kind == THRESHOLD for row in rows):
         caption += f" The threshold is the best one for the pairs of {CONTRAST_DEV}, which flatters it there."
-    cells = (
-        (
-            row.label,
-            row.variant.seeds_text,
-            Spread.of(row.natural),
-            *(Spread.of(s) for n in splits for s in row.contrast[n]),
-        )
-        for row in rows
-    )
+    cells = ((row.label, row.variant.seeds_text, *_cells(row, natural, splits)) for row in rows)
     columns: list[str | Column] = ["Training", "Seeds"]
     for split in (natural, *splits):
         baselines = next(filter(None, (row.variant.baselines(split) for row in rows)), None)
@@ -110,6 +108,33 @@ def _figures_table(rows: Sequence[Row], natural: str, splits: Sequence[str]) -> 
             guessing = next(row for row in rows if row.pairs(split)).pair_baselines(split)
             columns += [Column.of_accuracy(METRICS[1], split, guessing), Column(METRICS[2], split, "highest")]
     return Table.of(caption, columns, cells)
+
+
+def _figures(row: Row, natural: str, splits: Sequence[str]) -> Iterator[tuple[Sample | None, str, str]]:
+    """In the order of the table, each with its split and the kind of mistakes that lower it."""
+    yield row.natural, natural, "mistakes"
+    for split in splits:
+        yield from ((sample, split, kind) for sample, kind in zip(row.contrast[split], MISTAKES, strict=True))
+
+
+def _cells(row: Row, natural: str, splits: Sequence[str]) -> Iterator[Cell | Linked]:
+    for sample, split, kind in _figures(row, natural, splits):
+        cell = Spread.of(sample)
+        yield to_list(cell, _list_name(row, split, kind)) if has_texts(row.files[split]) else cell
+
+
+def _list_name(row: Row, split: str, kind: str) -> str:
+    return f"{row.label} on {split}: {kind}"
+
+
+def _explorer(rows: Sequence[Row], natural: str, splits: Sequence[str]) -> str | None:
+    lists = {
+        (name := _list_name(row, split, kind)): mistakes(name, row.variant, row.files[split], MISTAKES[kind])
+        for row in rows
+        for sample, split, kind in _figures(row, natural, splits)
+        if sample and has_texts(row.files[split])
+    }
+    return list_rows("Examples", lists)
 
 
 def _leads_table(rows: Sequence[Row], natural: str) -> Table | None:

@@ -68,6 +68,16 @@ class Variant:
         return self.record.get("data", {}).get("condition")
 
     @property
+    def classes(self) -> Sequence[str]:
+        """Empty where the answers are an example's own candidates."""
+        return self.record["data"].get("classes", ())
+
+    @property
+    def fields(self) -> Sequence[str]:
+        """The names of an example's texts, but for its candidates."""
+        return self.record["data"].get("fields", ())
+
+    @property
     def is_stand_in(self) -> bool:
         """Does it fall short of its paper's model or data?"""
         is_whole = self.config["scale"] == "paper" and self.record["data"]["source"] == "real"

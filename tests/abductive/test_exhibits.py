@@ -19,9 +19,10 @@ from imsl.errors import InputError
 from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.experiments import Experiment
 from imsl.report.dashboard import build_workspace, write_spec
-from imsl.report.publish import publish
+from imsl.report.publish import publish, write_report
 from imsl.report.variants import Variant, settings
 from tests.art_files import write_art
+from tests.report.explored import followed
 from tests.report.synthetic import write_every_sweep, write_run
 
 SEEDS = range(5)
@@ -70,6 +71,29 @@ def test_every_exhibit_is_drawn_and_needs_no_checkpoint_or_order(every_sweep, tm
     assert not any((run.path / "checkpoints").exists() for run in every_sweep)
     publish(exhibits, tmp_path, "IMSL")
     assert sorted(file.stem for file in tmp_path.glob("figures/*.svg")) == sorted(NAMES)
+
+
+def test_an_accuracy_leads_to_the_mistakes_of_its_own_runs(tmp_path):
+    by_data = {d: [write_run(tmp_path, seed=s, data=d, has_texts=True) for s in (0, 1)] for d in ("aaaaaa", "bbbbbb")}
+    of_first_release = write_run(tmp_path, "roberta", data="aaaaaa")
+    page = write_report(build([*by_data["aaaaaa"], *by_data["bbbbbb"], of_first_release]), tmp_path / "report", "")
+    for data, runs in by_data.items():
+        (links,) = filter(None, followed(page, f"runs-small-{data}"))
+        for split, (_, entries) in zip(("dev", "test"), links, strict=True):
+            first, second = ({p.id for p in run.predictions(split) if not p.correct} for run in runs)
+            ids = [row["candidate 1"].removeprefix(f"{split} ").removesuffix(", one") for (row,) in entries]
+            assert sorted(ids) == sorted(first | second) and set(ids[: len(first & second)]) == first & second
+            assert entries[0][0]["answer"].endswith("(2 seeds)") and entries[-1][0]["answer"].count("(1 seed)") == 2
+
+
+def test_a_trained_run_holds_the_stories_that_table3_leads_to(train, tmp_path):
+    run = train()
+    page = write_report(build([run], ["table3"]), tmp_path / "report", "")
+    ((accuracy, entries), _), *_ = filter(None, followed(page, "table3"))
+    assert float(accuracy.strip(" †")) == pytest.approx(
+        100 * (1 - len(entries) / len(run.predictions("dev"))), abs=0.01
+    )
+    assert list(entries[0][0]) == ["about", "obs1", "obs2", "candidate 1", "candidate 2", "answer"]
 
 
 def test_a_verdict_does_not_depend_on_the_exhibits_asked_for(every_sweep):

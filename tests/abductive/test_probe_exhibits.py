@@ -1,10 +1,7 @@
-import base64
-import gzip
-import json
-
 from imsl.data.runs import Prediction, Run, write_predictions
 from imsl.study import exhibits_of
 from tests.report.examples import rows_of
+from tests.report.explored import unpacked
 from tests.report.synthetic import write_run
 
 
@@ -30,6 +27,6 @@ def test_a_probed_scorer_gets_the_conditions_and_the_explorer(tmp_path):
         "remove_obs1",
     )
     assert (removed["Gain, measured"].value, removed["Flips"]) == (-25, 25)
-    content = json.loads(gzip.decompress(base64.b64decode(exhibit.explorer)))
+    content = unpacked(exhibit.explorer)
     assert content["textNames"][1:] == ["observation 2", "hypothesis 1", "hypothesis 2", "hypothesis 3"]
     assert content["runs"][0]["conditions"][1]["answers"] == [2, 1, 0, 1]

@@ -46,7 +46,11 @@ def diagnosis(imsl, quick, tmp_path_factory):
 @pytest.fixture(scope="module")
 def table3(tmp_path_factory):
     folder = tmp_path_factory.mktemp("table3")
-    runs = [synthetic.write_run(folder / "runs", system, seed=seed) for system in synthetic.SYSTEMS for seed in (0, 1)]
+    runs = [
+        synthetic.write_run(folder / "runs", system, seed=seed, has_texts=True)
+        for system in synthetic.SYSTEMS
+        for seed in (0, 1)
+    ]
     return write_report(abductive.build(runs, ["table3"]), folder, "Table 3")
 
 
@@ -120,6 +124,13 @@ def test_a_figure_leads_to_its_examples_and_back(visit, report, table, row, colu
     page.go_back()
     expect(cell.get_by_role("link")).to_be_focused()
     expect(cell).to_be_in_viewport()
+
+
+def test_an_accuracy_of_table3_leads_to_its_mistakes(visit, table3):
+    page = visit(table3)
+    page.locator("#table-table3").get_by_role("row", name="MHKA").get_by_role("link").last.click()
+    expect(page.get_by_label("Mistakes of").locator("option:checked")).to_have_text("MHKA on test, in any of 2 seeds")
+    expect(page.locator(".explorer li").first).to_contain_text("(2 seeds)")
 
 
 def test_the_audit_shows_every_row_of_a_finding_with_its_label(visit, audit):

@@ -12,6 +12,7 @@ import yaml
 
 from imsl.data.runs import find_runs
 from tests import known_truth
+from tests.report.explored import followed
 
 PHRASE = [
     "system=phrase",
@@ -104,6 +105,18 @@ def test_the_csv_has_each_example_s_scores(shortcut):
         assert (float(row["partial_probability"]) > 0.5) == agrees
         confidences[agrees].append(float(row["confidence"]))
     assert fmean(confidences[False]) < 0.4 and fmean(confidences[True]) > 0.7
+
+
+def test_the_figures_of_several_diagnoses_lead_to_their_examples(imsl, shortcut, tmp_path):
+    output, lines = shortcut
+    assert imsl("diagnose", "-m", *lines, "trainer.log_every_n_steps=10,20", f"report={tmp_path}") == 0
+    for links in followed(tmp_path / "index.html", "diagnoses"):
+        assert [float(text) for text, _ in links] == [round(100 * (1 - len(wrong) / 300), 2) for _, wrong in links]
+    first, second = followed(tmp_path / "index.html", "diagnoses-models")
+    (_, unchanged), (pair_accuracy, groups) = first
+    assert first == second and pair_accuracy.startswith(f"{1 - len(groups) / 60:.1%}")
+    assert len(unchanged) == sum(row["changed_share"] == "0.0" for row in examples_in(output)) > 0
+    assert all(own["answer"] == swapped["answer"] and own["phrase"] in swapped["text"] for own, swapped in unchanged)
 
 
 def test_a_given_model_answers_the_last_two_questions_and_finished_jobs_are_reused(

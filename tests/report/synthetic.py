@@ -1,6 +1,7 @@
 """Run folders with made-up predictions of a chosen quality."""
 
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import yaml
@@ -40,6 +41,7 @@ def write_run(
     dev=200,
     test=200,
     test_labels=True,
+    has_texts=False,
     stand_ins=("A small model stands in for RoBERTa-large.",),
 ):
     """`skill` is the mean margin of the right hypothesis, in units of about one standard deviation."""
@@ -66,16 +68,19 @@ def write_run(
         "variant": variant,
         "data": {"fingerprint": data, "source": "real", "label": "made-up", "counts": counts, "notes": []},
     }
+
+    def write(split, predictions):
+        texts = ({"texts": [f"{split} {p.id}, one", f"{split} {p.id}, two"]} if has_texts else {} for p in predictions)
+        write_predictions(folder, split, [replace(p, details=p.details | next(texts)) for p in predictions])
+
     if status == "failed":
         write_json(folder / "run.json", {**record, "error": "out of memory"})
     if status == "finished":
         seed_noise = np.random.default_rng([zlib.crc32(variant.encode()), seed])
-        write_predictions(folder, "dev", _predictions(dev, skill, head, seed_noise, split=0, labelled=True))
+        write("dev", _predictions(dev, skill, head, seed_noise, split=0, labelled=True))
         if test:
             skill = skill if test_skill is None else test_skill
-            write_predictions(
-                folder, "test", _predictions(test, skill, head, seed_noise, split=1, labelled=test_labels)
-            )
+            write("test", _predictions(test, skill, head, seed_noise, split=1, labelled=test_labels))
         write_json(folder / "run.json", {**record, "stand_ins": list(stand_ins)})
     return Run.open(folder)
 

@@ -5,6 +5,7 @@ import csv
 import pytest
 
 from imsl.data.runs import find_runs
+from tests.report.explored import followed
 
 
 def table(path):
@@ -36,3 +37,11 @@ def test_the_exhibit_has_the_runs_figures_the_controls_and_their_differences(ims
     assert figure(moved, order) == figure("plain", order)
     difference = float(leads["swap"]["Against plain, ordered share"])
     assert difference == pytest.approx(figure("swap", order) - figure("plain", order), abs=1e-3)
+
+    run = find_runs(tmp_path)[0]
+    sizes = {"test, accuracy": len(run.predictions("test")), "contrast, accuracy": len(run.predictions("contrast"))}
+    sizes["contrast, pair accuracy"] = len({p.cluster for p in run.predictions("contrast")})
+    for row, links in zip(figures, followed(report / "index.html", "repairs"), strict=True):
+        assert len(links) == 7
+        for (column, size), (_, mistakes) in zip(sizes.items(), links, strict=False):
+            assert figure(row, column) == pytest.approx(100 * (1 - len(mistakes) / size), abs=1e-3)

@@ -42,10 +42,19 @@ def _trained_intact(setting: Setting) -> Setting:
     return replace(setting, variants=tuple(variants))
 
 
+class _WithMistakes(Catalogue[Setting]):
+    def label(self, exhibit: Exhibit, name: str, group: Setting, groups: Sequence[Setting]) -> Exhibit:
+        exhibit = super().label(exhibit, name, group, groups)
+        if exhibit.explorer or not any(table.links for table in exhibit.tables):
+            return exhibit
+        about = f", {group.scale}, {group.data_label}, data {group.fingerprint[:6]}" * (len(groups) > 1)
+        return replace(exhibit, explorer=overview.explorer(group), shared_explorer=f"mistakes{about}")
+
+
 _MODULES = {"table3": table3, "figure5": figure5, "figure6": figure6, "figure7": figure7, "ablation": ablation}
 NAMES = tuple(_MODULES)
 _GENERAL = {"runs": Entry(overview.exhibit), "runs-conditions": Entry(probes.of_trained_runs)}
-CATALOGUE = Catalogue({name: _entry(name, _MODULES[name]) for name in NAMES} | _GENERAL, of_paper=True)
+CATALOGUE = _WithMistakes({name: _entry(name, _MODULES[name]) for name in NAMES} | _GENERAL, of_paper=True)
 
 
 def build(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Exhibit]:

@@ -38,7 +38,7 @@ def parts(variants: Sequence[Variant]) -> Parts:
     cells = {(share, label): curve.get(share) for share in shares for label, curve in curves.items()}
     found = {f"{percent(share)}: {label}": variant for (share, label), variant in cells.items() if variant}
     body = (
-        (label, v.count("train_stories") or None, v.seeds_text, *(m.spread(v) for m in MEASURES), v.backbone)
+        (label, v.count("train_stories") or None, v.seeds_text, *(m.cell(v) for m in MEASURES), v.backbone)
         for label, v in found.items()
     )
     titles = ("Share and system", "Stories", "Seeds", DEV_ACCURACY.column(variants), TEST_ACCURACY.column(variants))

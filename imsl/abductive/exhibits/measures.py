@@ -8,7 +8,8 @@ from imsl.abductive.exhibits.systems import MAJORITY, System, SystemRow, counter
 from imsl.data.metrics import Metric, accuracy, auc, centred_auc, flips
 from imsl.report.baselines import Baselines
 from imsl.report.estimates import Estimate
-from imsl.report.exhibit import Cell, Column, Figure, Interval, Spread, Summary, Table
+from imsl.report.exhibit import Cell, Column, Figure, Interval, Linked, Spread, Summary, Table
+from imsl.report.mistakes import has_texts, to_list
 from imsl.report.statistics import Sample, compare
 from imsl.report.variants import Setting, Variant, amount
 
@@ -52,6 +53,18 @@ class Measure:
     def spread(self, variant: Variant | None) -> Spread | None:
         return Spread.of(self.sample(variant))
 
+    def cell(self, variant: Variant | None) -> Cell | Linked:
+        """An accuracy leads to its mistakes."""
+        if variant and self.lists_mistakes(variant):
+            return to_list(self.spread(variant), self.list_name(variant))
+        return self.spread(variant)
+
+    def lists_mistakes(self, variant: Variant) -> bool:
+        return self.metric is accuracy and bool(self.sample(variant)) and has_texts(variant.predictions(self.split))
+
+    def list_name(self, variant: Variant) -> str:
+        return f"{variant.id}-{self.split}"
+
     def difference(self, first: Variant | None, second: Variant | None) -> Estimate | None:
         ours, theirs = self.sample(first), self.sample(second)
         return compare(ours, theirs) if ours and theirs else None
@@ -70,7 +83,7 @@ NAMED_MEASURES = {"dev_accuracy": DEV_ACCURACY, "dev_auc": DEV_AUC, "test_accura
 
 def systems_table(caption: str, heading: str, rows: list[SystemRow], label: Label, shown: Sequence[Measure]) -> Table:
     """Of the rows that have runs."""
-    body = ((label(row), row.seeds, *(measure.spread(row.variant) for measure in shown)) for row in rows if row.variant)
+    body = ((label(row), row.seeds, *(measure.cell(row.variant) for measure in shown)) for row in rows if row.variant)
     columns = (measure.column(row.variant for row in rows) for measure in shown)
     return Table.of(caption, [heading, "Seeds", *columns], body)
 

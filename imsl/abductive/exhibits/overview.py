@@ -1,17 +1,20 @@
-"""A plain table of every variant, so that any sweep has a report."""
+"""A plain table of every variant, so that any sweep has a report, and the explorer of their mistakes."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from imsl.abductive.exhibits import measures, systems
 from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS, TEST_ACCURACY
 from imsl.abductive.exhibits.ranking import ranking
 from imsl.report.exhibit import SPREAD, Exhibit, Rank, Summary, Table
-from imsl.report.variants import Setting, caveats
+from imsl.report.explorer import list_rows
+from imsl.report.mistakes import mistakes
+from imsl.report.variants import Setting, Variant, caveats
 
 MEASURES = (DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS, TEST_ACCURACY)
 
 
-def exhibit(setting: Setting) -> Exhibit:
+def _by_label(setting: Setting) -> dict[str, Variant]:
     variants = {}
     for share in sorted({variant.fraction for variant in setting.variants}, reverse=True):
         own = [variant for variant in setting.variants if variant.fraction == share]
@@ -21,7 +24,23 @@ def exhibit(setting: Setting) -> Exhibit:
             if row.variant.condition:
                 label += f", trained under {row.variant.condition} and scored intact"
             variants[label] = row.variant
-    body = ((label, v.seeds_text, *(m.spread(v) for m in MEASURES), v.backbone) for label, v in variants.items())
+    return variants
+
+
+@lru_cache(maxsize=8)  # all the exhibits of a setting share it
+def explorer(setting: Setting) -> str | None:
+    lists = {
+        m.list_name(variant): mistakes(f"{label} on {m.split}", variant, variant.predictions(m.split))
+        for label, variant in _by_label(setting).items()
+        for m in MEASURES
+        if m.lists_mistakes(variant)
+    }
+    return list_rows("Mistakes of", lists)
+
+
+def exhibit(setting: Setting) -> Exhibit:
+    variants = _by_label(setting)
+    body = ((label, v.seeds_text, *(m.cell(v) for m in MEASURES), v.backbone) for label, v in variants.items())
     columns = [m.column(setting.variants, m.title.split(maxsplit=1)[1], m.split.capitalize()) for m in MEASURES]
     table = Table.of(SPREAD, ["System", "Seeds", *columns, "Backbone"], body)
     question = "Which run is the most accurate?"

@@ -17,7 +17,7 @@ from imsl.abductive.exhibits.ranking import ranking
 from imsl.abductive.exhibits.systems import BERT, GPT, IMSL, L2R2, MAJORITY, MHKA, ROBERTA, System, SystemRow
 from imsl.data.files import read_published
 from imsl.report.dots import dot_plot
-from imsl.report.exhibit import SPREAD, Cell, Column, Interval, PValue, Table, grouped
+from imsl.report.exhibit import SPREAD, Cell, Column, Interval, Linked, PValue, Table, grouped
 from imsl.report.statistics import compare, holm, mcnemar_by_seed
 from imsl.report.variants import Setting, Variant
 
@@ -67,11 +67,11 @@ def _published() -> Published:
 
 
 def _results(rows: Sequence[SystemRow], published: Published) -> Table:
-    def figures(variant: Variant | None, name: str) -> list[Cell]:
+    def figures(variant: Variant | None, name: str) -> list[Cell | Linked]:
         quoted = published.get(name, {})
-        return [cell for measure in NAMED_MEASURES.values() for cell in (measure.spread(variant), quoted.get(measure))]
+        return [cell for measure in NAMED_MEASURES.values() for cell in (measure.cell(variant), quoted.get(measure))]
 
-    body: list[tuple[Cell, ...]] = [("Human", "quoted", *figures(None, "Human"), None)]
+    body: list[tuple[Cell | Linked, ...]] = [("Human", "quoted", *figures(None, "Human"), None)]
     for row in rows:
         body.append((row.label, row.seeds, *figures(row.variant, PUBLISHED_NAMES.get(row.system, "")), row.backbone))
     variants, columns = [row.variant for row in rows], []
