@@ -172,6 +172,11 @@ def texts_by_id(systems: Sequence[System]) -> dict[str, Sequence[str]]:
     return {id: texts for system in reversed(systems) for id, (_, texts, _) in _identities(system).items() if texts}
 
 
+def fields_of(systems: Sequence[System]) -> Sequence[str]:
+    """Release 0.1.0 did not record them."""
+    return next(filter(None, (system.variant.fields for system in systems)), ())
+
+
 def differing(systems: Sequence[System]) -> dict[str, dict[str, str]]:
     """By id, each system's answer to the examples on which they do not all give the same."""
     single = [system for system in systems if not system.is_ensemble]
@@ -181,9 +186,9 @@ def differing(systems: Sequence[System]) -> dict[str, dict[str, str]]:
 
 def differences(systems: Sequence[System]) -> list[dict[str, Any]]:
     """`differing` as the rows of a file."""
-    first, texts = systems[0], texts_by_id(systems)
+    first, texts, fields = systems[0], texts_by_id(systems), fields_of(systems)
     return [
         {"id": id, "label": first.answer_name(first.answers[id].label), **given}
-        | named_texts(texts.get(id, ()), first.variant.fields)
+        | named_texts(texts.get(id, ()), fields)
         for id, given in differing(systems).items()
     ]

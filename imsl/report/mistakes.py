@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from imsl.data.contrast import GroupMetric, all_right, contrast_groups
 from imsl.data.runs import Prediction
 from imsl.report.changes import BySeed
-from imsl.report.comparison import System, answer_name, differing, label_name, named_texts, texts_by_id
+from imsl.report.comparison import System, answer_name, differing, fields_of, label_name, named_texts, texts_by_id
 from imsl.report.exhibit import Cell, Linked
 from imsl.report.explorer import Row, RowList, list_rows
 from imsl.report.variants import Variant
@@ -20,7 +20,7 @@ def to_list(cell: Cell, name: str) -> Linked:
 
 def has_texts(by_seed: BySeed) -> bool:
     """Release 0.1.0 did not store those of stories."""
-    return any("texts" in prediction.details for row in by_seed.values() for prediction in row[:1])
+    return bool(by_seed) and all(row and "texts" in row[0].details for row in by_seed.values())
 
 
 def mistakes(title: str, variant: Variant, by_seed: BySeed, group_metric: GroupMetric | None = None) -> RowList:
@@ -40,13 +40,12 @@ def example_row(variant: Variant, predictions: Sequence[Prediction]) -> Row:
     first, classes = predictions[0], variant.classes
     counts = Counter(answer_name(prediction.prediction, classes) for prediction in predictions).most_common()
     answer = ", ".join(f"{name} ({counted(n, 'seed')})" if len(predictions) > 1 else name for name, n in counts)
-    return _row(variant, first, first.details.get("texts", ()), {"answer": answer})
+    return _row(first, classes, named_texts(first.details.get("texts", ()), variant.fields), {"answer": answer})
 
 
-def _row(variant: Variant, example: Prediction, texts: Sequence[str], answers: dict[str, str]) -> Row:
-    shown = named_texts(texts, variant.fields)
-    shown |= {"phrase": phrase} if (phrase := _phrase(example)) else {}
-    return Row.of(f"{example.id} · label: {label_name(example.answers, variant.classes) or 'none'}", shown | answers)
+def _row(example: Prediction, classes: Sequence[str], texts: dict[str, str], answers: dict[str, str]) -> Row:
+    phrase = {"phrase": words} if (words := _phrase(example)) else {}
+    return Row.of(f"{example.id} · label: {label_name(example.answers, classes) or 'none'}", texts | phrase | answers)
 
 
 def _phrase(example: Prediction) -> str:
@@ -65,10 +64,10 @@ def comparison_explorer(systems: Sequence[System]) -> str | None:
     """Each example has the answers of all the systems. None if no run has stored its texts."""
     if not (texts := texts_by_id(systems)):
         return None
-    first, rows = systems[0], {}
+    first, fields, rows = systems[0], fields_of(systems), {}
     for id, example in first.answers.items():
         answers = "\n".join(f"{s.label}: {s.answer_name(s.answers[id].prediction)}" for s in systems)
-        rows[id] = _row(first.variant, example, texts.get(id, ()), {"answers": answers})
+        rows[id] = _row(example, first.classes, named_texts(texts.get(id, ()), fields), {"answers": answers})
     lists = {}
     if ids := differing(systems):
         lists["differences"] = RowList("The systems' answers differ", [[rows[id]] for id in ids])

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 import shlex
+import shutil
 from html import unescape
 from statistics import fmean
 
@@ -109,12 +110,15 @@ def test_the_csv_has_each_example_s_scores(shortcut):
 
 def test_the_figures_of_several_diagnoses_lead_to_their_examples(imsl, shortcut, tmp_path):
     output, lines = shortcut
-    assert imsl("diagnose", "-m", *lines, "trainer.log_every_n_steps=10,20", f"report={tmp_path}") == 0
-    for links in followed(tmp_path / "index.html", "diagnoses"):
-        assert [float(text) for text, _ in links] == [round(100 * (1 - len(wrong) / 300), 2) for _, wrong in links]
-    first, second = followed(tmp_path / "index.html", "diagnoses-models")
-    (_, unchanged), (pair_accuracy, groups) = first
-    assert first == second and pair_accuracy.startswith(f"{1 - len(groups) / 60:.1%}")
+    runs, page = shutil.copytree(output, tmp_path / "runs"), tmp_path / "runs/reports/diagnosis/index.html"
+    lines = [line for line in lines if not line.startswith(("output=", "optimizer.lr="))]
+    assert imsl("diagnose", "-m", *lines, "optimizer.lr=2e-3,1e-6", f"output={runs}") == 0
+    trained, hardly_trained = followed(page, "diagnoses")
+    assert len(trained) == len(hardly_trained) == 2 and trained != hardly_trained
+    assert all(float(text) == round(100 * (1 - len(wrong) / 300), 2) for text, wrong in [*trained, *hardly_trained])
+    assert [wrong for [(_, wrong)] in followed(page, "diagnosis-1-texts-accuracy")] == [wrong for _, wrong in trained]
+    (_, unchanged), (pair_accuracy, groups) = followed(page, "diagnoses-models")[0]
+    assert pair_accuracy.startswith(f"{1 - len(groups) / 60:.1%}")
     assert len(unchanged) == sum(row["changed_share"] == "0.0" for row in examples_in(output)) > 0
     assert all(own["answer"] == swapped["answer"] and own["phrase"] in swapped["text"] for own, swapped in unchanged)
 

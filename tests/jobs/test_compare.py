@@ -1,12 +1,17 @@
 """Cross-validation, and `imsl compare`."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from imsl.data.folds import pool_folds
 from imsl.data.runs import Prediction, find_runs
-from imsl.report.comparison import ensemble
+from imsl.report.comparison import differences, ensemble, systems_of
+from imsl.report.mistakes import comparison_explorer
+from imsl.report.variants import Variant
+from tests.report.explored import unpacked
+from tests.report.synthetic import write_run
 from tests.tables import read, write
 from tests.user_files import choice_rows, text_rows
 
@@ -85,6 +90,15 @@ def test_the_examples_on_which_two_methods_differ_are_listed(imsl, own_method, t
         "better",
         "baseline",
     ]
+
+
+def test_a_run_without_texts_takes_them_and_their_names_from_another(tmp_path):
+    old, new = write_run(tmp_path), write_run(tmp_path, "roberta", has_texts=True)
+    new = replace(new, record=new.record | {"data": new.record["data"] | {"fields": ["obs1"]}})
+    systems, _ = systems_of([Variant("old", (old,)), Variant("new", (new,))], "dev", ensembles=False)
+    first = differences(systems)[0]
+    assert (first["obs1"], first["candidate 1"]) == (f"dev {first['id']}, one", f"dev {first['id']}, two")
+    assert unpacked(comparison_explorer(systems))["fields"] == [["obs1", "candidate 1", "answers"]]
 
 
 def test_runs_on_other_examples_are_refused_although_their_ids_agree(imsl, own_method, tmp_path, capsys):

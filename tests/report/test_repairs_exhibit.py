@@ -43,5 +43,8 @@ def test_the_exhibit_has_the_runs_figures_the_controls_and_their_differences(ims
     sizes["contrast, pair accuracy"] = len({p.cluster for p in run.predictions("contrast")})
     for row, links in zip(figures, followed(report / "index.html", "repairs"), strict=True):
         assert len(links) == 7
+        # A group with one of its three pairs in the wrong order is listed, but loses only a third.
+        listed = len(links[3][1]) / sizes["contrast, pair accuracy"]
+        assert listed / 3 - 1e-6 <= 1 - figure(row, order) / 100 <= listed + 1e-6
         for (column, size), (_, mistakes) in zip(sizes.items(), links, strict=False):
             assert figure(row, column) == pytest.approx(100 * (1 - len(mistakes) / size), abs=1e-3)

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -34,6 +35,15 @@ def test_variants_are_named_by_as_few_keys_as_tell_them_apart(tmp_path):
     [setting] = settings([write_run(tmp_path, backbone="a", lr=0.1), write_run(tmp_path, backbone="b", lr=0.2)])
     assert sorted(distinguish(setting.variants)) == ["backbone.name=a", "backbone.name=b"]
     assert sorted(distinguish(setting.variants, ignored=["backbone.name"])) == ["optimizer.lr=0.1", "optimizer.lr=0.2"]
+
+
+def test_a_variant_s_name_has_its_values_as_they_are_typed(tmp_path):
+    values = (None, False, ["remove", "shuffle"])
+    runs = [write_run(tmp_path, lr=number) for number in range(3)]
+    [setting] = settings(
+        replace(run, config=run.config | {"a": value}) for run, value in zip(runs, values, strict=True)
+    )
+    assert sorted(distinguish(setting.variants)) == ["a=[remove,shuffle]", "a=false", "a=null"]
 
 
 @pytest.mark.parametrize(
