@@ -1,7 +1,7 @@
 # Where a job on its paper's own settings still differs from what the authors did. Verdicts print these sentences.
 # docs/papers.md has the whole comparison.
 abductive: # by system
-  imsl: IMSL's paper gives no number of epochs, and chose its settings on test. Ours train for three.
+  imsl: IMSL's paper chose its settings on test. It gives no number of epochs, so we take that to be three.
   roberta: RoBERTa's published figure comes with no recipe, so that of ART's BERT baseline is taken for it.
   l2r2: L2R2's authors keep the best checkpoint on dev, and go on from it at lower rates. We keep the last.
   mhka: MHKA's code trains only the backbone. We train all weights, on a schedule of our own.

@@ -12,6 +12,7 @@ from imsl.config.types import Mark, is_under
 from imsl.data.files import shipped
 from imsl.data.runs import flatten
 from imsl.report.variants import DEFAULTS, Variant
+from imsl.report.wording import as_typed
 
 # What is no setting of a method, or what the stand-ins already say.
 PASSED_OVER = JobConfig.marked(Mark.NO_EFFECT, Mark.MECHANICS) | {
@@ -26,19 +27,22 @@ READ_ONLY_UNDER = {"tuning.layers": "top", "tuning.rank": "lora"}  # these tunin
 def departures(label: str, variant: Variant, choices: Sequence[str] = (), varied: Sequence[str] = ()) -> list[str]:
     """`choices` are the overrides, besides the system, that give the paper's job. The paper varies `varied`."""
     config, sentences = variant.config, list(variant.record.get("stand_ins", ()))
-    theirs = _published((f"system={config['system']}", *choices))
-    ignored = (
-        PASSED_OVER | {*varied} | {k for k, method in READ_ONLY_UNDER.items() if config["tuning.method"] != method}
-    )
+    theirs = {**DEFAULTS, **_published((f"system={config['system']}", *choices))}
+    theirs |= dict.fromkeys(_unread(theirs))
+    ignored = PASSED_OVER | {*varied, *_unread(config)}
     stored = flatten(variant.runs[0].config)
     differing = [
-        f"{key}={_shown(config[key])} (paper: {_shown(paper)})"
+        f"{key}={as_typed(config[key])} (paper: {as_typed(paper)})"
         for key in sorted(stored.keys() & config.keys())
-        if config[key] != (paper := theirs.get(key, DEFAULTS.get(key)))
+        if config[key] != (paper := theirs.get(key))
         and not is_under(key, ignored)
         and not key.endswith((".source", ".beside_path"))
     ]
     return sentences + ([f"{label} has {', '.join(differing)}."] if differing else [])
+
+
+def _unread(config: Mapping[str, Any]) -> list[str]:
+    return [key for key, method in READ_ONLY_UNDER.items() if config["tuning.method"] != method]
 
 
 @cache
@@ -47,9 +51,3 @@ def _published(overrides: tuple[str, ...]) -> Mapping[str, Any]:
         return flatten(compose(shipped("conf"), "train", [*overrides, "scale=paper", "recipe=published"], False).values)
     except HydraException:  # a system or a corpus of the user's own has no paper
         return {}
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(str, value))}]"
-    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

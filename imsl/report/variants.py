@@ -1,6 +1,5 @@
 """Sorts runs into what may be averaged (a variant's seeds) and what may be compared (a setting's variants)."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from imsl.data.runs import Prediction, Run, flatten, is_renamed
 from imsl.errors import InputError
 from imsl.report.baselines import Baselines
 from imsl.report.statistics import Sample
+from imsl.report.wording import as_typed
 
 NO_EFFECT, MECHANICS = JobConfig.marked(Mark.NO_EFFECT), JobConfig.marked(Mark.MECHANICS)
 # A run from before a key was added had its default.
@@ -214,17 +214,10 @@ def distinguish(variants: Sequence[Variant], ignored: Sequence[str] = ()) -> lis
     for key in (*TELLING_KEYS, *others):
         if key not in ignored and kinds([*keys, key]) > kinds(keys):
             keys.append(key)
-    names = [[f"{key}={_as_typed(v.config[key])}" for key in keys if key in v.config] for v in variants]
+    names = [[f"{key}={as_typed(v.config[key])}" for key in keys if key in v.config] for v in variants]
     if kinds(keys) < len(variants):  # equal configs, but another revision of the model, say
         names = [[*name, f"variant={variant.id}"] for name, variant in zip(names, variants, strict=True)]
     return [", ".join(name) for name in names]
-
-
-def _as_typed(value: object) -> str:
-    """In an override, such as `null` or `[remove,shuffle]`."""
-    if isinstance(value, list):
-        return f"[{','.join(map(_as_typed, value))}]"
-    return json.dumps(value) if value is None or isinstance(value, bool) else str(value)
 
 
 def label_variants(variants: Iterable[Variant], name_of: Callable[[Variant], str]) -> dict[Variant, str]:

@@ -281,6 +281,18 @@ def test_every_system_can_run_on_its_own_paper_s_recipe(experiment):
         assert departures_of(Variant("id", (Run(Path(), job.config, {}, {}),)), ["loss.alpha"]) == []
 
 
+def test_the_cells_of_figure_7_share_one_departure(every_sweep):
+    [exhibit] = build(every_sweep, ["figure7"])
+    assert sum("optimizer.lr=" in sentence for sentence in exhibit.departures) == 1
+
+
+def test_a_key_that_the_paper_s_job_does_not_read_has_no_value_there():
+    overrides = ["scale=paper", "recipe=published", "tuning.method=top"]
+    config = Composer(Invocation(), "train", lambda: False).config(overrides)
+    expected = "IMSL has tuning.layers=6 (paper: null), tuning.method=top (paper: full)."
+    assert departures_of(Variant("id", (Run(Path(), config, {}, {}),))) == [expected]
+
+
 def test_a_changed_head_is_a_departure():
     overrides = ["system=mhka", "scale=paper", "recipe=published", "head.steps=1"]
     config = Composer(Invocation(), "train", lambda: False).config(overrides)

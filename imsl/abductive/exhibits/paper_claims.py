@@ -52,7 +52,8 @@ def departures_of(variant: Variant, varied: Sequence[str] = ()) -> list[str]:
     """From the paper's job that has the same system, head and loss."""
     system = System.of(variant)
     choices = [f"{group}={name}" for group, name in (("head", system.head), ("loss", system.loss)) if name]
-    return departures(system.label, variant, choices, varied)
+    # The label leaves γ and α out, so that the cells of their grid share one sentence.
+    return departures(system.with_loss(system.loss).label, variant, choices, varied)
 
 
 def _pairs(variants: Sequence[Variant], share: float, rivals: Sequence[System]) -> list[tuple[Variant, Variant]]:
