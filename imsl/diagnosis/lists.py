@@ -24,4 +24,5 @@ def example_lists(evidence: Evidence, label: str) -> dict[str, RowList]:
 
 def _unchanged(evidence: Evidence) -> list[list[Row]]:
     """Each example beside its first swap."""
-    return [[example_row(evidence.model, [prediction]) for prediction in pair] for pair in evidence.unchanged]
+    pairs = ((example_row(evidence.model, [prediction]) for prediction in pair) for pair in evidence.unchanged)
+    return [[own, swapped._replace(about="With another context")] for own, swapped in pairs]

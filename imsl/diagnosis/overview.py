@@ -25,18 +25,18 @@ def exhibits(diagnoses: Sequence[Diagnosis]) -> list[Exhibit]:
 
 def _overview(named: Mapping[str, Diagnosis]) -> Exhibit:
     diagnoses = named.values()
-    needs, reads, rightly = ([answer.question] for answer in next(iter(diagnoses)).answers)
+    needs, reads, rightly = (answer.question for answer in next(iter(diagnoses)).answers)
     caption = (
-        "Whole and partial are the accuracies of models of those inputs, in percent, and chance and constant those of "
-        "guessing and of the best constant answer. Gains are in points. Brackets hold 95% intervals."
+        f"{needs} Whole and Partial are the accuracies of models of those inputs, in percent, and Constant that of "
+        "the best constant answer. Gains are in points. Brackets hold 95% intervals."
     )
-    columns = grouped(needs, "answer", "whole", "partial", "chance", "constant", "gain", "bits")
-    of_data = Table.of(caption, ["Data", *columns], ((label, *_data_cells(d)) for label, d in named.items()))
+    titles = ("Data", "Answer", "Whole", "Partial", "Chance", "Constant", "Gain", "Bits")
+    of_data = Table.of(caption, titles, ((label, *_data_cells(d)) for label, d in named.items()))
     caption = (
         "Changed is the share of the answers that another example's context changes. Pair accuracy is the share of "
         "the contrast groups that are wholly right. Brackets hold 95% intervals."
     )
-    columns = ["Data", "Model", *grouped(reads, "answer", "changed"), *grouped(rightly, "answer", "pair accuracy")]
+    columns = ["Data", "Model", *grouped([reads], "answer", "changed"), *grouped([rightly], "answer", "pair accuracy")]
     of_models = Table.of(caption, columns, ((label, *_model_cells(d)) for label, d in named.items()), "models")
     notes = tuple(dict.fromkeys(note for d in diagnoses for note in d.notes if note.startswith(STAND_IN)))
     setting = f"Models: {'; '.join(dict.fromkeys(d.model_name for d in diagnoses))}."
