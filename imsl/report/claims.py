@@ -101,7 +101,8 @@ class Verdict:
         runs = "These stand-in runs" if self.claim.stand_in else "These runs"
         value = 100 * self.deciding.difference.value
         subject = "the least favourable difference" if len(self.claim.comparisons) > 1 else "the difference"
-        finding = f"{runs} {verb} it: {subject} is {abs(value):.1f} points {'against it' if value < 0 else 'for it'}."
+        side = "" if round(value, 1) == 0 else " against it" if value < 0 else " for it"
+        finding = f"{runs} {verb} it: {subject} is {abs(value):.1f} points{side}."
         return self.claim.quoted, finding + f" Any gain is {self.size}." * (self.size not in (None, "undecided"))
 
     @property
@@ -126,7 +127,7 @@ class Verdict:
             low, high = (100 * edge for edge in _about(self.claim.size))
             sentences.append(f"The stated size is read as {low:g} to {high:g} points.")
         if self.detectable is None:
-            sentences.append("With so few examples or seeds, no difference could be detected reliably.")
+            sentences.append("There are too few examples, seeds or disagreements to say what could be detected.")
         else:
             sentences.append(f"Smallest detectable difference: {100 * self.detectable:.2f} points.")
         if not all(comparison.difference.covers_seeds for comparison in comparisons):

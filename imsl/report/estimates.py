@@ -98,7 +98,7 @@ class Estimate:
         if self.clusters and 2.0 ** (1 - len(self.clusters.sizes)) >= level:
             return None
         smallest = self._margin(level / 2, self.value) + self._margin((1 - POWER) / SAFETY, self.value)
-        return smallest if smallest <= 1 else None
+        return smallest if 1e-9 < smallest <= 1 else None  # two systems that always agree show no variance
 
     def _end(self, bound: float, level: float) -> float:
         def is_rejected(null: float) -> bool:

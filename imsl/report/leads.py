@@ -116,7 +116,7 @@ def _figures(system: System) -> tuple[Cell | Linked, ...]:
 def _lead(verdict: Verdict | None, is_baseline: bool) -> tuple[Cell, ...]:
     if verdict is None or verdict.deciding is None or verdict.p_value is None:
         return None, None, None, "baseline" if is_baseline else None
-    detectable = 100 * verdict.detectable if verdict.detectable else None  # two rows that agree give no estimate
+    detectable = verdict.detectable and 100 * verdict.detectable
     return Interval.of(verdict.deciding.difference), PValue(verdict.p_value), detectable, VERDICTS[verdict.outcome]
 
 

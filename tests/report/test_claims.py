@@ -70,3 +70,9 @@ def test_a_verdict_gives_its_weakest_comparison_and_its_limits():
         "pair 1: +2.00 points, 95% interval +1.00 to +3.00. Corrected over the claims, p < 0.001."
     )
     assert "seed variance is not covered" in verdict.evidence
+
+
+def test_systems_that_always_agree_give_no_detectable_difference_and_favour_no_side():
+    [verdict] = judge([claim(0, error=0)])
+    assert verdict.detectable is None and "Smallest detectable" not in verdict.evidence
+    assert verdict.point[1].endswith("the difference is 0.0 points.")
