@@ -84,6 +84,7 @@ def _summary(
 
     clear = {"better": with_outcome("supported"), "worse": with_outcome("contradicted")}
     points[:0] = [(f"Clearly {word} than the baseline:", f"{listed(names)}.") for word, names in clear.items() if names]
+    points += _unnamed_models([baseline, *verdicts])
     tied = [s.label for s in (baseline, *verdicts) if abs(s.accuracy.mean - best.accuracy.mean) < 1e-9]
     answer = f"{best.label} has the highest accuracy, {accuracy}. "
     if len(tied) > 1:
@@ -94,6 +95,14 @@ def _summary(
         answer += f"The baseline is {baseline.label}, with {baseline.accuracy.mean:.1%}."
     answer += "" if any(clear.values()) else " No system differs clearly from it."
     return Summary(f"Which system is the most accurate on {data}?", answer, tuple(points), figure, baselines)
+
+
+def _unnamed_models(systems: Sequence[System]) -> list[tuple[str, str]]:
+    """Or a difference between two pretrained models would be taken for one between two methods."""
+    models = {s.label: short_name(s.variant.backbone) for s in systems if s.variant.backbone and not s.is_ensemble}
+    unnamed = [f"{label} has {model}" for label, model in models.items() if model not in label]
+    is_mixed = unnamed and len(set(models.values())) > 1
+    return [("The rows start from different models:", f"{listed(unnamed)}.")] if is_mixed else []
 
 
 def describe(systems: Sequence[System]) -> str:

@@ -8,6 +8,7 @@ import pytest
 from imsl.data.folds import pool_folds
 from imsl.data.runs import Prediction, find_runs
 from imsl.report.comparison import differences, ensemble, systems_of
+from imsl.report.leads import comparison_exhibit
 from imsl.report.mistakes import comparison_explorer
 from imsl.report.variants import Variant
 from tests.report.explored import unpacked
@@ -99,6 +100,16 @@ def test_a_run_without_texts_takes_them_and_their_names_from_another(tmp_path):
     first = differences(systems)[0]
     assert (first["obs1"], first["candidate 1"]) == (f"dev {first['id']}, one", f"dev {first['id']}, two")
     assert unpacked(comparison_explorer(systems))["fields"] == [["obs1", "candidate 1", "answers"]]
+
+
+@pytest.mark.parametrize("backbone", ["tiny-encoder", "large-encoder"])
+def test_a_comparison_says_when_its_rows_start_from_different_models(tmp_path, backbone):
+    runs = write_run(tmp_path), write_run(tmp_path, "roberta", backbone=backbone)
+    systems, _ = systems_of([Variant(run.path.name, (run,)) for run in runs], "dev", ensembles=False)
+    found = dict(comparison_exhibit("", systems, systems[0]).summary.points).get(
+        "The rows start from different models:"
+    )
+    assert found == (None if backbone == "tiny-encoder" else "imsl has tiny-encoder and roberta has large-encoder.")
 
 
 def test_runs_on_other_examples_are_refused_although_their_ids_agree(imsl, own_method, tmp_path, capsys):
