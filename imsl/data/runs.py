@@ -233,7 +233,7 @@ class Run:
             name: One of `prediction_names`.
 
         >>> list(find_runs(runs)[0].to_frame("dev"))
-        ['id', 'scores', 'prediction', 'label', 'swapped_scores', 'cluster', 'correct']
+        ['id', 'scores', 'prediction', 'label', 'swapped_scores', 'cluster', 'texts', 'correct']
         """
         import pandas
 
