@@ -86,7 +86,7 @@ def reads_context(evidence: Evidence) -> Answer:
     pooled = estimate(Sample(np.array([[share for _, share in changes]]), (0,), clusters, clusters))
     between = _seed_variance([fmean(share for _, share in own) for own in evidence.changes.values() if own])
     figure = replace(pooled, sources=(*pooled.sources, *between), covers_seeds=bool(between))
-    most = 1.0 if default is not None else _share_that_differs(intact, bool(evidence.data["classes"]))
+    most = 1.0 if default is not None else _share_that_differs(intact, bool(evidence.whole.classes))
     expected = "all" if most == 1 else f"about {most:.0%}"
     reason = (
         f"another example's context changes {percent(figure)} of {answers}, "

@@ -13,8 +13,8 @@ from imsl.diagnosis.findings import Finding, label_of, of_split
 from imsl.diagnosis.harm import consequence, level
 from imsl.report.baselines import Baselines
 from imsl.report.dots import dot_plot
-from imsl.report.exhibit import Exhibit, Figure, Interval, Linked, Summary, Table
-from imsl.report.explorer import Row, RowList, list_rows
+from imsl.report.exhibit import Exhibit, Figure, Interval, Summary, Table
+from imsl.report.explorer import Row, RowList, list_rows, to_list
 from imsl.report.variants import STAND_IN
 from imsl.report.wording import counted, listed
 
@@ -97,7 +97,7 @@ class AuditPage:
     def _tables(self) -> Iterator[Table]:
         audit = self.audit
         findings = (
-            (_check(f), level(f), n, Linked(len(self.entries[n]), {"list": str(n)}), f"{f.message} {consequence(f)}")
+            (_check(f), level(f), n, to_list(len(self.entries[n]), str(n)), f"{f.message} {consequence(f)}")
             for n, f in self.findings.items()
         )
         caption = (

@@ -96,7 +96,7 @@ class Evidence:
         """Of the label, under the models of the whole and of the partial input."""
 
         def of_label(predictions: Sequence[Prediction]) -> Floats:
-            found = [label_probability(p.scores, p.answers, not self.data["classes"]) for p in predictions]
+            found = [label_probability(p.scores, p.answers, not self.whole.classes) for p in predictions]
             return np.maximum(found, SMALLEST_PROBABILITY)
 
         whole, partial = (Sample.of(by_seed, of_label) for by_seed in self.pairs)
@@ -139,7 +139,7 @@ class Evidence:
     @cached_property
     def training(self) -> list[Row]:
         """A row for each mapped training example, from the first seed."""
-        partial = out_of_fold(self.folds, not self.data["classes"])
+        partial = out_of_fold(self.folds, not self.whole.classes)
         rows = []
         for example in read_versioned(self.whole.finished[0].path / DATA_MAP).get("examples", ()):
             row = self._row("train", example["id"], example["answers"], example["texts"])

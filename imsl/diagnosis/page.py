@@ -18,9 +18,8 @@ from imsl.report.baselines import Baselines
 from imsl.report.comparison import short_name, system_name
 from imsl.report.dots import Dot, dot_plot
 from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, Figure, Linked, Rank, Spread, Summary, Table
-from imsl.report.explorer import RowList
+from imsl.report.explorer import RowList, to_list
 from imsl.report.figures import GREY, colour_bar
-from imsl.report.mistakes import to_list
 from imsl.report.repair_summary import ABOUT_GROUPS
 from imsl.report.statistics import Sample
 from imsl.report.variants import caveats

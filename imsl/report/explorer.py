@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from imsl.data.runs import Prediction
 from imsl.report.changes import INTACT, ConditionPredictions, Filter
+from imsl.report.exhibit import Cell, Linked
 from imsl.report.wording import condition_title
 
 
@@ -106,6 +107,11 @@ def list_rows(label: str, lists: Mapping[str, RowList]) -> str | None:
     shown = [(row.about, _index_of(row.fields, fields), [_index_of(t, texts) for t in row.texts]) for row in rows]
     content = {"label": label, "lists": indexed, "rows": shown, "fields": list(fields), "texts": list(texts)}
     return _packed(view="rows", **content) if lists else None
+
+
+def to_list(cell: Cell, name: str) -> Linked:
+    """The cell, with a link to the explorer's list of that name."""
+    return Linked(cell, {"list": name})
 
 
 def _packed(**content: Any) -> str:

@@ -23,7 +23,8 @@ from imsl.report.exhibit import (
     Table,
     grouped,
 )
-from imsl.report.mistakes import comparison_explorer, mistakes_of, to_list
+from imsl.report.explorer import to_list
+from imsl.report.mistakes import comparison_explorer, mistakes_of
 from imsl.report.statistics import Sample, beats_chance, compare, estimate
 from imsl.report.variants import caveats
 from imsl.report.wording import AT_CHANCE, listed, percent_with_interval

@@ -7,15 +7,9 @@ from imsl.data.contrast import GroupMetric, all_right, contrast_groups
 from imsl.data.runs import Prediction
 from imsl.report.changes import BySeed
 from imsl.report.comparison import System, answer_name, differing, fields_of, label_name, named_texts, texts_by_id
-from imsl.report.exhibit import Cell, Linked
 from imsl.report.explorer import Row, RowList, list_rows
 from imsl.report.variants import Variant
 from imsl.report.wording import counted
-
-
-def to_list(cell: Cell, name: str) -> Linked:
-    """The cell, with a link to the explorer's list of that name."""
-    return Linked(cell, {"list": name})
 
 
 def has_texts(by_seed: BySeed) -> bool:

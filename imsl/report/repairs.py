@@ -9,9 +9,9 @@ from matplotlib.figure import Figure as Canvas
 from imsl.data.contrast import all_right, ordered_share
 from imsl.report.comparison import in_order_of_running, labelled_file, repair_name
 from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, Figure, Interval, Linked, Spread, Table
-from imsl.report.explorer import list_rows
+from imsl.report.explorer import list_rows, to_list
 from imsl.report.figures import COLOURS, MARKERS, wrapped
-from imsl.report.mistakes import has_texts, mistakes, to_list
+from imsl.report.mistakes import has_texts, mistakes
 from imsl.report.repair_rows import (
     CLASS_WEIGHTS,
     CONTRAST,
@@ -65,7 +65,9 @@ def repairs_exhibit(setting: Setting) -> Exhibit | None:
     notes += [] if splits else [NO_CONTRAST]
     summary = repairs_summary(setting.data_label, drawn, natural, shown) if drawn else None
     explorer = _explorer(rows, natural, splits)
-    return Exhibit("", "Repairs", about, tuple(tables), tuple(figures), (), tuple(notes), explorer, summary)
+    return Exhibit(
+        "", "Repairs", about, tuple(tables), tuple(figures), notes=tuple(notes), explorer=explorer, summary=summary
+    )
 
 
 def _trained_variants(setting: Setting) -> list[Variant]:

@@ -70,8 +70,7 @@ def write_run(
     }
 
     def write(split, predictions):
-        texts = ({"texts": [f"{split} {p.id}, one", f"{split} {p.id}, two"]} if has_texts else {} for p in predictions)
-        write_predictions(folder, split, [replace(p, details=p.details | next(texts)) for p in predictions])
+        write_predictions(folder, split, [_with_texts(p, split) for p in predictions] if has_texts else predictions)
 
     if status == "failed":
         write_json(folder / "run.json", {**record, "error": "out of memory"})
@@ -83,6 +82,11 @@ def write_run(
             write("test", _predictions(test, skill, head, seed_noise, split=1, labelled=test_labels))
         write_json(folder / "run.json", {**record, "stand_ins": list(stand_ins)})
     return Run.open(folder)
+
+
+def _with_texts(prediction, split):
+    texts = [f"{split} {prediction.id}, one", f"{split} {prediction.id}, two"]
+    return replace(prediction, details=prediction.details | {"texts": texts})
 
 
 def _predictions(size, skill, head, seed_noise, split, labelled):

@@ -9,7 +9,8 @@ from imsl.data.metrics import Metric, accuracy, auc, centred_auc, flips
 from imsl.report.baselines import Baselines
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Cell, Column, Figure, Interval, Linked, Spread, Summary, Table
-from imsl.report.mistakes import has_texts, to_list
+from imsl.report.explorer import to_list
+from imsl.report.mistakes import has_texts
 from imsl.report.statistics import Sample, compare
 from imsl.report.variants import Setting, Variant, amount
 
