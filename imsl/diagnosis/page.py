@@ -1,6 +1,5 @@
 """A diagnosis as exhibits: three answers, a data map, the examples behind each answer, and what to try next."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -8,18 +7,21 @@ from typing import Any
 
 from matplotlib.figure import Figure as Canvas
 
+from imsl.data.contrast import all_right
 from imsl.data.metrics import accuracy
+from imsl.data.runs import Prediction
 from imsl.diagnosis import answers
 from imsl.diagnosis.answers import Answer
 from imsl.diagnosis.evidence import FEWEST_POINTS, Evidence, Row
 from imsl.diagnosis.lists import PARTIAL, WHOLE, example_lists
 from imsl.diagnosis.next_step import Typed, next_step
 from imsl.report.baselines import Baselines
-from imsl.report.comparison import short_name, system_name
+from imsl.report.comparison import label_name, short_name, system_name
 from imsl.report.dots import Dot, dot_plot
 from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, Figure, Linked, Rank, Spread, Summary, Table
 from imsl.report.explorer import RowList, to_list
 from imsl.report.figures import GREY, colour_bar
+from imsl.report.mistakes import answers_of_seeds, wrong_groups
 from imsl.report.repair_summary import ABOUT_GROUPS
 from imsl.report.statistics import Sample
 from imsl.report.variants import caveats
@@ -150,15 +152,7 @@ class Diagnosis:
         if reads.figure:
             yield self._unchanged()
         if rightly.figure:
-            groups = defaultdict(list)
-            for row in self.evidence.contrasting:
-                groups[row["cluster"]].append(row)
-            wrong = [
-                rows for rows in groups.values() if any(row["label"] and row["answer"] != row["label"] for row in rows)
-            ]
-            rows = [row | {"group": number} for number, group in enumerate(wrong[:SHOWN], 1) for row in group[:SHOWN]]
-            caption = "The model gets these contrast groups wrong."
-            yield _table(caption, rows, {"Group": "group", "Answer": "answer"}, "contrast")
+            yield self._wrong_groups()
         if needs.figure:
             hardest = sorted(mapped, key=lambda row: row["confidence"])[:SHOWN]
             caption = "The training examples with the lowest confidence. Check their labels."
@@ -168,7 +162,7 @@ class Diagnosis:
         evidence = self.evidence
         rows = [
             (
-                _text({"texts": evidence.named_texts(own.details["texts"]), "phrase": own.details.get("idiom")}),
+                self._example(own),
                 _text({"texts": evidence.named_texts(swapped.details["texts"])}),
                 evidence.answer_name(own.prediction, evidence.model),
             )
@@ -176,6 +170,22 @@ class Diagnosis:
         ]
         caption = "No swap of the context changes the model's answer to these examples."
         return Table.of(caption, ["Example", "With another context", "Answer to both"], rows, "unchanged")
+
+    def _wrong_groups(self) -> Table:
+        """The first of those that the explorer lists."""
+        model, classes = self.evidence.model, self.evidence.model.classes
+        groups = wrong_groups(model.predictions(str(self.evidence.contrast)), all_right)
+        rows = [
+            (self._example(seeds[0]), label_name(seeds[0].answers, classes), number, answers_of_seeds(seeds, classes))
+            for number, group in enumerate(groups[:SHOWN], 1)
+            for seeds in group[:SHOWN]
+        ]
+        caption = "The model gets these contrast groups wrong."
+        return Table.of(caption, ["Example", "Label", "Group", "Answer"], rows, "contrast")
+
+    def _example(self, prediction: Prediction) -> str:
+        details = prediction.details
+        return _text({"texts": self.evidence.named_texts(details["texts"]), "phrase": details.get("idiom")})
 
 
 def _text(row: Row) -> str:

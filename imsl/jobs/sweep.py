@@ -37,20 +37,23 @@ def run_sweep(jobs: Sequence[Job], group: str, composer: Composer | None = None)
 
 def run_part(jobs: Sequence[Job], group: str, is_whole: bool = False) -> list[JobResult]:
     """Only the whole of a command shows whether a typed key is read by none of its jobs."""
-    if len(jobs) > 1:
-        say(f"{len(jobs)} jobs. Checking their input first.")
-    return _run_checked(launch.call(check_all, jobs, is_whole), group)
+    return _run_checked(_checked(jobs, is_whole), group)
 
 
 def run_each(jobs: Sequence[Job], group: str) -> list[JobResult]:
     """A result for each job, also for one that repeats another. If any is refused, none is run."""
-    say(f"{len(jobs)} jobs. Checking their input first.")
-    checked = launch.call(check_all, jobs)
+    checked = _checked(jobs)
     if refusals := dict.fromkeys(str(job.error) for job in checked if isinstance(job, JobResult)):
         raise InputError("\n".join(refusals))
     keys = [(job.output, job.id) for job in checked]
     results = dict(zip(dict.fromkeys(keys), _run_checked(checked, group), strict=True))
     return [results[key] for key in keys]
+
+
+def _checked(jobs: Sequence[Job], is_whole: bool = True) -> list[CheckedJob | JobResult]:
+    if len(jobs) > 1:
+        say(f"{len(jobs)} jobs. Checking their input first.")
+    return launch.call(check_all, jobs, is_whole)
 
 
 def _run_checked(checked: Sequence[CheckedJob | JobResult], group: str) -> list[JobResult]:

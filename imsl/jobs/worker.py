@@ -110,7 +110,7 @@ class Training:
         trainer, module, config = self.trainer, self.module, self.task.config
         trainer.loggers, resume_file = loggers, self.folder / RESUME_FILE
         if self.truncated and trainer.is_global_zero:
-            print(f"Cut {self.truncated:,} inputs to backbone.max_length={config.backbone.max_length} tokens.")
+            print(f"Cut {self.truncated:,} of the inputs to backbone.max_length={config.backbone.max_length} tokens.")
         if self.must_fit:
             trainer.fit(module, datamodule=self.data, ckpt_path=resume_file if resume_file.exists() else None)
             if trainer.is_global_zero:

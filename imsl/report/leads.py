@@ -27,7 +27,7 @@ from imsl.report.explorer import to_list
 from imsl.report.mistakes import comparison_explorer, mistakes_of
 from imsl.report.statistics import Sample, beats_chance, compare, estimate
 from imsl.report.variants import caveats
-from imsl.report.wording import AT_CHANCE, listed, percent_with_interval
+from imsl.report.wording import AT_CHANCE, highest, listed, percent_with_interval
 
 VERDICTS = {"supported": "better", "contradicted": "worse", "undecided": "no clear difference"}
 
@@ -72,11 +72,11 @@ def _summary(
     baseline: System, verdicts: Mapping[System, Verdict], figure: Figure, baselines: Baselines | None
 ) -> Summary:
     data, best = baseline.variant.record["data"]["label"], max([baseline, *verdicts], key=lambda s: s.accuracy.mean)
-    accuracy = percent_with_interval(estimate(best.accuracy))
+    accuracy = estimate(best.accuracy)
     weak = [system.label for system in (baseline, *verdicts) if _flags(system)]
     points = [(AT_CHANCE, f"{listed(weak)}.")] if weak else []
     if not verdicts:
-        question, answer = f"How accurate is {best.label} on {data}?", f"It gets {accuracy} right."
+        question, answer = f"How accurate is {best.label} on {data}?", f"It gets {percent_with_interval(accuracy)} right."
         return Summary(question, answer, tuple(points), figure, baselines, rank=Rank.SECONDARY)
 
     def with_outcome(outcome: str) -> list[str]:
@@ -87,13 +87,11 @@ def _summary(
     points[:0] = [(f"Clearly {word} than the baseline:", f"{listed(names)}.") for word, names in clear.items() if names]
     points += _unnamed_models([baseline, *verdicts])
     tied = [s.label for s in (baseline, *verdicts) if abs(s.accuracy.mean - best.accuracy.mean) < 1e-9]
-    answer = f"{best.label} has the highest accuracy, {accuracy}. "
-    if len(tied) > 1:
-        answer = f"The highest accuracy is {accuracy}, and {len(tied)} systems share it: {listed(tied)}. "
+    answer = highest("accuracy", tied, accuracy)
     if tied == [baseline.label]:
-        answer += "It is the baseline."
+        answer += " It is the baseline."
     else:
-        answer += f"The baseline is {baseline.label}, with {baseline.accuracy.mean:.1%}."
+        answer += f" The baseline is {baseline.label}, with {baseline.accuracy.mean:.1%}."
     answer += "" if any(clear.values()) else " No system differs clearly from it."
     return Summary(f"Which system is the most accurate on {data}?", answer, tuple(points), figure, baselines)
 

@@ -17,24 +17,35 @@ def has_texts(by_seed: BySeed) -> bool:
     return bool(by_seed) and all(row and "texts" in row[0].details for row in by_seed.values())
 
 
-def mistakes(title: str, variant: Variant, by_seed: BySeed, group_metric: GroupMetric | None = None) -> RowList:
-    """The examples that any seed gets wrong, or the contrast groups that miss on the metric. The worst come first."""
+def wrong_groups(by_seed: BySeed, group_metric: GroupMetric | None = None) -> list[list[list[Prediction]]]:
+    """The contrast groups that miss on the metric in any seed, those that most seeds miss first.
+
+    Without a metric, each example is a group by itself. An example is given as its prediction in each seed.
+    """
     failures, answers = Counter[tuple[str, ...]](), defaultdict(list)
     for row in by_seed.values():
         groups = contrast_groups(row).values() if group_metric else ([p] for p in row if p.label is not None)
         failures.update(tuple(p.id for p in group) for group in groups if (group_metric or all_right)(group) < 1)
         for prediction in row:
             answers[prediction.id].append(prediction)
-    entries = [[example_row(variant, answers[id]) for id in ids] for ids, _ in failures.most_common()]
+    return [[answers[id] for id in ids] for ids, _ in failures.most_common()]
+
+
+def mistakes(title: str, variant: Variant, by_seed: BySeed, group_metric: GroupMetric | None = None) -> RowList:
+    entries = [[example_row(variant, example) for example in group] for group in wrong_groups(by_seed, group_metric)]
     return RowList(title + f", in any of {len(by_seed)} seeds" * (len(by_seed) > 1), entries)
 
 
 def example_row(variant: Variant, predictions: Sequence[Prediction]) -> Row:
     """`predictions` has one for each seed."""
-    first, classes = predictions[0], variant.classes
+    texts = named_texts(predictions[0].details.get("texts", ()), variant.fields)
+    return _row(predictions[0], variant.classes, texts, {"answer": answers_of_seeds(predictions, variant.classes)})
+
+
+def answers_of_seeds(predictions: Sequence[Prediction], classes: Sequence[str]) -> str:
+    """Such as "literal (2 seeds), figurative (1 seed)"."""
     counts = Counter(answer_name(prediction.prediction, classes) for prediction in predictions).most_common()
-    answer = ", ".join(f"{name} ({counted(n, 'seed')})" if len(predictions) > 1 else name for name, n in counts)
-    return _row(first, classes, named_texts(first.details.get("texts", ()), variant.fields), {"answer": answer})
+    return ", ".join(f"{name} ({counted(n, 'seed')})" if len(predictions) > 1 else name for name, n in counts)
 
 
 def _row(example: Prediction, classes: Sequence[str], texts: dict[str, str], answers: dict[str, str]) -> Row:

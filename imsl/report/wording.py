@@ -59,6 +59,14 @@ def points_with_interval(difference: Estimate) -> str:
     return f"{100 * difference.value:+z.1f} points (95% interval {100 * low:+z.1f} to {100 * high:+z.1f})"
 
 
+def highest(measure: str, labels: Sequence[str], best: Estimate) -> str:
+    """Who has the best result. Several labels are a tie."""
+    figure = percent_with_interval(best)
+    if len(labels) > 1:
+        return f"The highest {measure} is {figure}, and {len(labels)} share it: {listed(labels)}."
+    return f"{labels[0]} has the highest {measure}, {figure}."
+
+
 def listed(names: Sequence[str]) -> str:
     """Such as "A, B and C". A long list is cut, and says so."""
     if len(names) > MOST_NAMES + 1:

@@ -13,7 +13,7 @@ import yaml
 
 from imsl.data.runs import find_runs
 from tests import known_truth
-from tests.report.explored import followed
+from tests.report.explored import entries_of, followed
 
 PHRASE = [
     "system=phrase",
@@ -121,6 +121,17 @@ def test_the_figures_of_several_diagnoses_lead_to_their_examples(imsl, shortcut,
     assert pair_accuracy.startswith(f"{1 - len(groups) / 60:.1%}")
     assert len(unchanged) == sum(row["changed_share"] == "0.0" for row in examples_in(output)) > 0
     assert all(own["answer"] == swapped["answer"] and own["phrase"] in swapped["text"] for own, swapped in unchanged)
+
+
+def test_the_table_of_wrong_groups_has_every_seed_s_answer_as_the_explorer_does(imsl, shortcut, tmp_path):
+    output, lines = shortcut
+    runs, report = shutil.copytree(output, tmp_path / "runs"), tmp_path / "runs/reports/diagnosis"
+    assert imsl("diagnose", "-m", *lines, "seed=0,1", f"output={runs}") == 0
+    with (report / "tables/diagnosis-contrast.csv").open() as stream:
+        shown = [(row["Example"].partition(" | ")[0], row["Answer"]) for row in csv.DictReader(stream)]
+    worst = entries_of(report / "index.html", "diagnosis-contrast")[:5]
+    assert shown == [(row["text"], row["answer"]) for group in worst for row in group]
+    assert len(shown) == 10 and any(answer.endswith("(2 seeds)") for _, answer in shown)
 
 
 def test_a_given_model_answers_the_last_two_questions_and_finished_jobs_are_reused(

@@ -16,9 +16,7 @@ def followed(page, table):
     """For each row of a table on the page, its links: their text, and the entries of the list that they lead to."""
     html = page.read_text(encoding="utf-8")
     body = html.partition(f'<figure id="table-{table}">')[2].partition("<tbody>")[2].partition("</tbody>")[0]
-    explorers = {
-        id: unpacked(data) for id, data in re.findall(r'id="([^"]+)" class="explorer" data-content="(.*?)"', html)
-    }
+    explorers = _explorers(html)
     return [
         [
             (re.sub("<.*?>", "", text), _entries(explorers[anchor], parse_qs(unescape(query))["list"][0]))
@@ -26,6 +24,16 @@ def followed(page, table):
         ]
         for row in body.split("<tr>")[1:]
     ]
+
+
+def entries_of(page, name):
+    """Of a list in the page's only explorer."""
+    (content,) = _explorers(page.read_text(encoding="utf-8")).values()
+    return _entries(content, name)
+
+
+def _explorers(html):
+    return {id: unpacked(data) for id, data in re.findall(r'id="([^"]+)" class="explorer" data-content="(.*?)"', html)}
 
 
 def _entries(content, name):

@@ -10,7 +10,7 @@ from imsl.report.estimates import LEVEL
 from imsl.report.exhibit import Figure, Summary
 from imsl.report.statistics import compare, estimate
 from imsl.report.variants import Variant
-from imsl.report.wording import despite_interval, listed, percent_with_interval, points_with_interval
+from imsl.report.wording import despite_interval, highest, percent_with_interval, points_with_interval
 
 BACKGROUND = (
     "The task is to pick the hypothesis that best explains two observations. "
@@ -27,19 +27,15 @@ def ranking(
         return None
     best, *others = sorted(samples, key=lambda label: -round(samples[label].mean, 9))
     tied = [label for label in others if abs(samples[label].mean - samples[best].mean) < 1e-9]
-    name, accuracy = measure.title.lower(), percent_with_interval(estimate(samples[best]))
+    name, accuracy = measure.title.lower(), estimate(samples[best])
+    answer = highest(name, [best, *tied], accuracy)
     if not others:
-        answer = f"Only {best} has a result. Its {name} is {accuracy}."
-    elif tied:
-        answer = f"The highest {name} is {accuracy}, and {len(tied) + 1} share it: {listed([best, *tied])}."
-    else:
+        answer = f"Only {best} has a result. Its {name} is {percent_with_interval(accuracy)}."
+    elif not tied:
         lead = compare(samples[best], samples[others[0]])
         # Any of the rows could have come first, so the test pays for their number.
         verdict = "is clear" if lead.p_value() * len(others) < LEVEL else f"could be noise{despite_interval(lead)}"
-        answer = (
-            f"{best} has the highest {name}, {accuracy}. "
-            f"Its lead over {others[0]}, {points_with_interval(lead)}, {verdict}."
-        )
+        answer += f" Its lead over {others[0]}, {points_with_interval(lead)}, {verdict}."
     baselines = measure.baselines(variants.values())
     if figure is None:
         dots = {label: [samples[label]] for label in (best, *others)}
