@@ -6,7 +6,7 @@ import inspect
 import site
 import sysconfig
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +29,13 @@ def code_digest(targets: Iterable[str]) -> str:
     """Of the modules that define `targets`, and of what those import from a study, a plugin or the user's folders."""
     digests: dict[str, str] = {}
     waiting = [name for target in targets for name in _defining_modules(target)]
-    plugins = {name.partition(".")[0] for name in waiting}
+    plugins, seen = {name.partition(".")[0] for name in waiting}, set(waiting)
     while waiting:
         name = waiting.pop()
-        if name not in digests and _counts(name, plugins) and (file := _file_of(name)):
+        if _counts(name, plugins) and (file := _file_of(name)):
             digests[name], imports = _read(name, file)
-            waiting += imports
+            waiting += imports - seen
+            seen |= imports
     return fingerprint(digests)
 
 
@@ -53,8 +54,13 @@ def _counts(name: str, plugins: set[str]) -> bool:
         return any(f"{name}.".startswith(f"{deciding}.") for deciding in DECIDING)
     if package in LIBRARIES or not (file := _file_of(name)):
         return False
-    installed = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    return package in plugins or not any(file.resolve().is_relative_to(Path(folder).resolve()) for folder in installed)
+    return package in plugins or not any(map(file.resolve().is_relative_to, _library_folders()))
+
+
+@cache
+def _library_folders() -> list[Path]:
+    folders = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+    return [Path(folder).resolve() for folder in folders]
 
 
 def _file_of(name: str) -> Path | None:
@@ -70,13 +76,13 @@ def _file_of(name: str) -> Path | None:
     return next((f for place in places for f in (place / "__init__.py", place.with_suffix(".py")) if f.is_file()), None)
 
 
-def _read(name: str, file: Path) -> tuple[str, list[str]]:
+def _read(name: str, file: Path) -> tuple[str, set[str]]:
     """A module's digest, and the modules that it imports anywhere, also inside a function."""
     try:
         digest, statements = _parsed(file.read_bytes())
     except (SyntaxError, ValueError):  # compiled, or never imported
-        return file_digest(file), []
-    return digest, list(_imports(statements, name if file.name == "__init__.py" else name.rpartition(".")[0]))
+        return file_digest(file), set()
+    return digest, set(_imports(statements, name if file.name == "__init__.py" else name.rpartition(".")[0]))
 
 
 @lru_cache(maxsize=1024)
