@@ -74,8 +74,8 @@ def test_the_first_screen_has_the_answer(visit, file, width):
     assert page.locator(".opening img").evaluate("image => image.naturalWidth") > 0
 
 
-def test_the_whole_page_fits_the_screen_and_is_accessible(visit, file, width):
-    theme = "light" if width > 800 else "dark"  # the colours are the same at either width
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_whole_page_fits_the_screen_and_is_accessible(visit, file, width, theme):
     page = visit(file, theme=theme)
     page.evaluate(UNFOLD)
     for explorer in page.locator(".explorer").all():
