@@ -12,13 +12,13 @@ install: $(VENV)/installed
 
 # Every machine gets the one version of torch that has been tried. PyPI's build for Linux is for CUDA 13, which needs
 # driver 580 and a T4 or newer, and is gigabytes too large for a CPU. So those machines first get a build of their own:
-# from the indexes that pip already knows, else from PyTorch's.
+# from the indexes that pip already knows, else from PyTorch's. The pip that comes with Python 3.11 takes twice as long.
 BUILD = $(shell if ! nvidia-smi >/dev/null 2>&1; then [ "$$(uname)" = Linux ] && echo cpu; \
 	else nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader \
 	| awk -F, '$$1 + 0 < 580 || $$2 + 0 < 7.5 { print "cu126"; exit }'; fi)
 
 $(VENV)/installed: pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	test -x $(BIN)/python || { $(PYTHON) -m venv $(VENV) && $(BIN)/pip install -q --upgrade pip; }
 	@if ! $(BIN)/pip show -q torch 2>/dev/null; then \
 		build=$(BUILD); \
 		echo "Installing $(TORCH), $${build:-default} build."; \

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import pickle
@@ -12,6 +13,8 @@ from imsl.data.runs import find_runs
 
 # Runs that the tests compare must add up their floats in the same order, whatever their number of ranks.
 os.environ["OMP_NUM_THREADS"] = "1"
+# Hydra makes many short-lived objects. At the default of 700, looking for garbage takes a twentieth of the tests' time.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -89,7 +92,7 @@ def quick(tiny_model):
     def overrides(*given):
         defaults = ["scale=demo", "logger=csv", "trainer.accelerator=cpu", "trainer.enable_progress_bar=false"]
         # The whole model with its own dropout, and the same arithmetic on every CPU.
-        defaults += ["backbone.dropout=null", "trainer.precision=32-true"]
+        defaults += ["backbone.dropout=null", "trainer.precision=32-true", "backbone.kernels=default"]
         lines = [str(line) for line in given]
         has_own_tuning = (
             r"tuning.method=|system=(bart|mistral|pier|majority|classifier|phrase)|data=(texts|pairs|magpie|snli)"

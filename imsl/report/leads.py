@@ -76,7 +76,10 @@ def _summary(
     weak = [system.label for system in (baseline, *verdicts) if _flags(system)]
     points = [(AT_CHANCE, f"{listed(weak)}.")] if weak else []
     if not verdicts:
-        question, answer = f"How accurate is {best.label} on {data}?", f"It gets {percent_with_interval(accuracy)} right."
+        question, answer = (
+            f"How accurate is {best.label} on {data}?",
+            f"It gets {percent_with_interval(accuracy)} right.",
+        )
         return Summary(question, answer, tuple(points), figure, baselines, rank=Rank.SECONDARY)
 
     def with_outcome(outcome: str) -> list[str]:

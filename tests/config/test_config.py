@@ -37,7 +37,7 @@ def test_a_new_key_counts_in_the_id_only_away_from_its_default(quick):
 
 @pytest.mark.parametrize("key", ["model_size", "output_layers", "shortest_path", "noisy_labels"])
 def test_a_plugin_s_key_counts_however_it_is_spelt(quick, key):
-    task = "task._target_=tests.jobs.plugins.CountingImslTask"
+    task = "task._target_=tests.jobs.counting.CountingImslTask"
     assert job_of(quick(task, f"+{key}=1")).id != job_of(quick(task, f"+{key}=2")).id
 
 

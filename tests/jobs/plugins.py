@@ -10,7 +10,6 @@ import psutil
 import torch
 from safetensors.torch import save_file
 
-from context_probe.task import ContextTask
 from imsl.abductive.losses.joint_softmax_focal import JointSoftmaxFocalLoss
 from imsl.abductive.task import RankingTask
 
@@ -27,28 +26,6 @@ class GradientRecordingTask(RankingTask):
 
         module.on_before_optimizer_step = record
         return module
-
-
-class Counting:
-    def build_module(self):
-        module = super().build_module()
-        score = module.score
-
-        def counted(batch):
-            with Path(self.config["scored_path"]).open("a") as log:
-                log.write("".join(f"{item.rows}\n" for item in batch.items))
-            return score(batch)
-
-        module.score = counted
-        return module
-
-
-class CountingImslTask(Counting, RankingTask):
-    pass
-
-
-class CountingBartTask(Counting, ContextTask):
-    pass
 
 
 class MeetingTask(RankingTask):

@@ -65,7 +65,7 @@ def test_evaluation_scores_each_example_once_on_any_number_of_ranks(train, tmp_p
     runs = []
     for ranks in (1, 2, 3):
         log = tmp_path / f"scored-{ranks}.txt"
-        counting = [f"task._target_={PLUGINS}.Counting{system.title()}Task", f"+scored_path={log}"]
+        counting = [f"task._target_=tests.jobs.counting.Counting{system.title()}Task", f"+scored_path={log}"]
         # At a rate of 0 the weights stay equal, and both validation and prediction run.
         still = ["optimizer.lr=0", "optimizer.head_lr=0", "trainer.max_steps=1", "batch.evaluation_tokens=1500"]
         runs.append(run := train(f"system={system}", f"trainer.devices={ranks}", *counting, *still))
