@@ -45,7 +45,7 @@ def run_each(jobs: Sequence[Job], group: str) -> list[JobResult]:
     checked = _checked(jobs)
     if refusals := dict.fromkeys(str(job.error) for job in checked if isinstance(job, JobResult)):
         raise InputError("\n".join(refusals))
-    keys = [(job.output, job.id) for job in checked]
+    keys = [(job.output, job.id) for job in checked if isinstance(job, CheckedJob)]
     results = dict(zip(dict.fromkeys(keys), _run_checked(checked, group), strict=True))
     return [results[key] for key in keys]
 
