@@ -65,6 +65,7 @@ class Composer:
     def __init__(self, invocation: Invocation, config_name: str, has_gpu: Callable[[], bool]) -> None:
         self.invocation, self.has_gpu = invocation, has_gpu
         self.config_name = invocation.config_name or config_name
+        self._hints: dict[str, str] = {}  # each costs a composition, and many jobs of a sweep may lack the same key
         for folder in filter(None, [*invocation.config_dirs, invocation.config_path]):
             if not Path(folder).is_dir():
                 raise InputError(f"The config folder {folder} does not exist.")
@@ -207,15 +208,19 @@ class Composer:
         if missing := re.search(r"Missing mandatory value: (\S+)", message):
             return InputError(f"{getattr(error, 'full_key', None) or missing[1]}=… is required.")
         if unknown := re.match(r"Could not override '(.+?)'", message):
-            key, others = unknown[1], [line for line in overrides if key_of(line) != unknown[1]]
-            try:
-                keys = flatten(self._compose(others, False).values) if len(others) < len(overrides) else {}
-            except InputError:
-                keys = {}
-            close = difflib.get_close_matches(key, keys, n=1)
-            hint = f"Did you mean {close[0]}?" if close else "--cfg job lists the keys."
-            return UnknownKeyError(f"{key} is not a key of this config. {hint}", key)
+            if (key := unknown[1]) not in self._hints:
+                self._hints[key] = self._hint(key, overrides)
+            return UnknownKeyError(f"{key} is not a key of this config. {self._hints[key]}", key)
         return InputError(message)
+
+    def _hint(self, key: str, overrides: Sequence[str]) -> str:
+        others = [line for line in overrides if key_of(line) != key]
+        try:
+            keys = flatten(self._compose(others, False).values) if len(others) < len(overrides) else {}
+        except InputError:
+            keys = {}
+        close = difflib.get_close_matches(key, keys, n=1)
+        return f"Did you mean {close[0]}?" if close else "--cfg job lists the keys."
 
 
 def _typed(overrides: Sequence[str], composition: Composition) -> frozenset[str]:
