@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from imsl.data.runs import find_runs
+from tests import library_caches
 
 # Runs that the tests compare must add up their floats in the same order, whatever their number of ranks.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -27,6 +28,13 @@ def private_environment(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("WANDB_CONFIG_DIR", str(tmp_path_factory.mktemp("wandb")))
         patch.setenv("WANDB_ERROR_REPORTING", "false")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cached_libraries():
+    with pytest.MonkeyPatch.context() as patch:
+        library_caches.install(patch)
         yield
 
 

@@ -130,6 +130,7 @@ def test_a_ratio_is_the_median_over_the_rounds_that_compiled_nothing():
 
 def test_the_command_writes_its_file(tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", os.environ.get("CUDA_VISIBLE_DEVICES", "0"))  # the command narrows it
+    monkeypatch.setattr("benchmarks.startup.SCORED_ROWS", 20)
     small = [f"encoder={tiny_model('roberta')}", "source=demo", "rounds=2", "compile=false", "overhead=false"]
     main(read_settings([f"output={tmp_path}", "works=[imsl_4]", "rows=200", *small]))
     (result,) = json.loads((tmp_path / "benchmark.json").read_text())

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import logging
 import re
 import subprocess
 import sys
@@ -111,7 +112,7 @@ def test_hydra_s_flags(flags, expected):
     assert expected in subprocess.check_output(command, text=True)
 
 
-def test_hydra_s_command_line_works_under_the_argparse_of_python_3_14(imsl, monkeypatch, capsys):
+def test_hydra_s_command_line_works_under_the_argparse_of_python_3_14(imsl, monkeypatch, capsys, caplog):
     add_argument = argparse.ArgumentParser.add_argument
 
     def add_and_check(parser, *names, **options):
@@ -127,5 +128,8 @@ def test_hydra_s_command_line_works_under_the_argparse_of_python_3_14(imsl, monk
     monkeypatch.setattr(argparse.ArgumentParser, "_check_help", check_help, raising=False)
     with pytest.raises(ValueError, match="badly formed"):
         get_args_parser()
+    # Hydra prints `--info` through the root logger, and leaves that at DEBUG.
+    caplog.set_level(logging.root.level)
+    monkeypatch.setattr(logging.root, "handlers", [])
     assert imsl("train", "scale=demo", "loss=hinge", "--info", "defaults") == 0
     assert "loss/hinge" in capsys.readouterr().out

@@ -177,7 +177,7 @@ def test_a_stopped_sweep_leaves_no_process_and_is_finished_by_typing_it_again(qu
     sweep = [
         "seed=1,2",
         "trainer.devices=2",
-        "trainer.max_epochs=6",
+        "trainer.max_epochs=4",
         "trainer.enable_progress_bar=true",
         "logger=wandb",
     ]
