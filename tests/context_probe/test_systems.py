@@ -64,8 +64,7 @@ def test_the_other_corpora(train, system, data, split, conditions):
 
 
 def test_placeholder_labels_are_predicted_but_never_scored(train, system, public_data):
-    untrained = "trainer.max_epochs=0", "conditions=[]", "backbone.max_length=64"
-    run = train(*system("bart", "data=fnb", f"data.path={public_data}/fnb", *untrained))
+    run = train(*system("bart", "data=fnb", f"data.path={public_data}/fnb", "trainer.max_epochs=0", "conditions=[]"))
     assert [prediction.label for prediction in run.predictions("test")] == [None] * 3084
     assert "dev/accuracy" in run.metrics and not any(key.startswith("test") for key in run.metrics)
 
