@@ -9,6 +9,7 @@ from context_probe.conditions import Condition, chosen_conditions, study_conditi
 from context_probe.config import ContextConfig
 from context_probe.context import context_field, default_class, partial_input
 from context_probe.corpus import Corpus, Seen, seen_in_training
+from context_probe.encoding import TooLongError
 from context_probe.readers.user_examples import row_of
 from context_probe.records import IdiomPair
 from imsl.data.cases import comparison_key
@@ -133,7 +134,14 @@ class IdiomDataModule(ContextDataModule):
         scored = _distinct(example for split in self.examples.values() for example in split)
         parts = [learning, {key: example for key, example in scored.items() if key not in learning}]
         row_of = {key: row for row, key in enumerate(key for part in parts for key in part)}
-        encoded = [self.tokenize(list(part.values())) for part in parts if part]
+        encoded, refusals = [], []
+        for part in filter(None, parts):
+            try:
+                encoded.append(self.tokenize(list(part.values())))
+            except TooLongError as error:  # a later part may need more
+                refusals.append(error)
+        if refusals:
+            raise max(refusals, key=lambda error: error.needed)
         tables = {name: TokenTable.joined([part[name] for part in encoded]) for name in encoded[0]}
 
         def items(split: Sequence[IdiomPair]) -> list[Item]:

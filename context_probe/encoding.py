@@ -1,6 +1,6 @@
 """Two texts as one token sequence. Cutting takes context only: never the idiom, never a continuation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from transformers import PreTrainedTokenizerBase
 
 from context_probe.records import IdiomPair, Kind, Spans
 from context_probe.spans.words import touching
-from imsl.data.tokens import PLAIN_TEXT, Encoded, encode_texts, pair_frame, share_budget, token_ids
+from imsl.data.tokens import PLAIN_TEXT, Encoded, encode_texts, in_chunks, pair_frame, share_budget, token_ids
 from imsl.errors import InputError
 
 # What a decoder reads before, between and after the two texts.
@@ -16,6 +16,34 @@ PROMPTS: dict[Kind, tuple[str, str, str]] = {
     "pair": ("Premise:", "\nHypothesis:", "\nDoes the premise entail the hypothesis?\nAnswer:"),
     "narrative": ("Story:", "\nNext sentence:", "\nDoes the next sentence fit the story?\nAnswer:"),
 }
+
+
+class TooLongError(InputError):
+    def __init__(self, what: str, max_length: int, needed: int) -> None:
+        super().__init__(what, max_length, needed)
+        self.what, self.max_length, self.needed = what, max_length, needed
+
+    def __str__(self) -> str:
+        return f"{self.what} do not fit in backbone.max_length={self.max_length} tokens. Raise it to {self.needed}."
+
+
+def encode_all(
+    encode: Callable[[int, Sequence[IdiomPair]], Iterable[Encoded]], max_length: int, examples: Sequence[IdiomPair]
+) -> Iterator[Encoded]:
+    """`encode` takes a limit and examples. A refusal names the longest of them, so that its advice is enough."""
+    longest: TooLongError | None = None
+
+    def encode_chunk(chunk: Sequence[IdiomPair]) -> list[Encoded]:
+        nonlocal longest
+        while True:
+            try:
+                return list(encode(longest.needed if longest else max_length, chunk))
+            except TooLongError as error:
+                longest = error
+
+    yield from in_chunks(encode_chunk, examples)
+    if longest:
+        raise TooLongError(longest.what, max_length, longest.needed)
 
 
 class Tokens(NamedTuple):
@@ -78,10 +106,7 @@ class PairEncoder:
         spare = budget - sum(map(len, needed))
         if spare < 0:
             kept = "the marked words and the continuation" if example.kind == "narrative" else "the marked words"
-            raise InputError(
-                f"{example.origin or example.id}: {kept} "
-                f"do not fit in backbone.max_length={self.max_length} tokens. Raise it to {self.max_length - spare}."
-            )
+            raise TooLongError(f"{example.origin or example.id}: {kept}", self.max_length, self.max_length - spare)
         extras = share_budget([length - len(core) for length, core in zip(lengths, needed, strict=True)], spare)
         parts = (window(n, core, len(core) + extra) for n, core, extra in zip(lengths, needed, extras, strict=True))
         return [Tokens(text.ids[part], text.offsets[part]) for text, part in zip(texts, parts, strict=True)]

@@ -1,7 +1,7 @@
 """Building a job of the context study from its config."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -19,7 +19,7 @@ from context_probe.records import IdiomPair
 from imsl.data.memory import gc_paused
 from imsl.data.runs import Prediction
 from imsl.data.tables.labels import as_number
-from imsl.data.tokens import TokenTable, in_chunks
+from imsl.data.tokens import Encoded, TokenTable
 from imsl.errors import InputError
 from imsl.models.batch import TEXT
 from imsl.models.classes import ONE_LOGIT, class_order, positive_class
@@ -189,8 +189,12 @@ class ContextTask(IdiomTask, ModelTask):
         kind = encoding.OwnEncoder if self.uses_own_tokenizer else encoding.PairEncoder
         encoder = kind(self.config.backbone.max_length, is_decoder(self.source.config))
         content = [asdict(encoder), [(example.kind, example.texts, example.spans) for example in inputs]]
-        encode = partial(in_chunks, partial(encoder, self.source.tokenizer), inputs)
-        return {TEXT: self.table(content, encode, encoding.__file__)}
+
+        def encode(max_length: int, examples: Sequence[IdiomPair]) -> list[Encoded]:
+            return replace(encoder, max_length=max_length)(self.source.tokenizer, examples)
+
+        encode_all = partial(encoding.encode_all, encode, encoder.max_length, inputs)
+        return {TEXT: self.table(content, encode_all, encoding.__file__)}
 
     def unused_keys(self) -> dict[str, str]:
         unused = super().unused_keys()

@@ -6,11 +6,11 @@ from functools import partial
 from torch import Tensor, nn
 from transformers import PreTrainedTokenizerBase
 
-from context_probe.encoding import Tokens, tokenize, window
+from context_probe.encoding import Tokens, TooLongError, encode_all, tokenize, window
 from context_probe.module import PairClassifier
 from context_probe.records import IdiomPair
 from context_probe.task import ContextTask
-from imsl.data.tokens import Encoded, TokenTable, in_chunks
+from imsl.data.tokens import Encoded, TokenTable
 from imsl.errors import InputError
 from imsl.models.batch import TEXT, Batch
 
@@ -40,7 +40,7 @@ class PhraseTask(ContextTask):
 
     def tables(self, inputs: Sequence[IdiomPair]) -> Mapping[str, TokenTable]:
         length = self.config.backbone.max_length
-        encode = partial(in_chunks, partial(_encode, self.source.tokenizer, length), inputs)
+        encode = partial(encode_all, partial(_encode, self.source.tokenizer), length, inputs)
         marked = self.table([length, [(example.texts, example.spans) for example in inputs]], encode, __file__)
         marks, zeros = marked.token_type_ids, 0 * marked.token_type_ids
         tables = {TEXT: marked.ids, PHRASE: marks.astype(marked.ids.dtype)}
@@ -74,10 +74,8 @@ def _encode(tokenizer: PreTrainedTokenizerBase, max_length: int, examples: Seque
         text = text if text.ids else Tokens([tokenizer.unk_token_id or 0], [(0, 0)])
         marked = set(text.covering(example.spans[0]) or range(min(budget, len(text.ids))))
         if len(needed := range(min(marked), max(marked) + 1)) > budget:
-            raise InputError(
-                f"{example.origin or example.id}: the marked words do not fit in backbone.max_length={max_length} "
-                f"tokens. Raise it to {max_length + len(needed) - budget}."
-            )
+            what = f"{example.origin or example.id}: the marked words"
+            raise TooLongError(what, max_length, max_length + len(needed) - budget)
         kept = window(len(text.ids), needed, min(budget, len(text.ids)))
         marks = [int(index in marked) for index in range(kept.start, kept.stop)]
         yield Encoded(

@@ -1,6 +1,7 @@
 """Every system, with the real architectures and tiny random weights."""
 
 import json
+import re
 
 import pytest
 import torch
@@ -234,3 +235,19 @@ def test_probing_a_run_gives_the_run_s_own_grid(imsl, train, system, tmp_path):
 def test_what_cannot_work_is_refused(quick, overrides, message):
     with pytest.raises(InputError, match=message):
         job_of(quick(*overrides))
+
+
+@pytest.mark.parametrize(("name", "data"), [("bart", "fnb"), ("classifier", "fnb"), ("phrase", "magpie")])
+def test_a_length_that_is_too_short_is_refused_with_the_shortest_that_works(quick, monkeypatch, name, data):
+    monkeypatch.setattr("imsl.data.tokens.CHUNK", 16)
+
+    def job(length):
+        return job_of(quick(f"system={name}", f"data={data}", f"backbone.max_length={length}"))
+
+    def advice(length):
+        with pytest.raises(InputError, match=f"do not fit in backbone.max_length={length} ") as refusal:
+            job(length)
+        return int(re.search(r"Raise it to (\d+)", str(refusal.value))[1])
+
+    needed = advice(8)
+    assert advice(needed - 1) == job(needed).config.backbone.max_length == needed > 9
