@@ -112,6 +112,9 @@ class RankingTask(EncodingTask):
             )
         return bool(wanted) and possible
 
+    def resolved_keys(self) -> dict[str, Any]:
+        return super().resolved_keys() | {"nli.enabled": self.starts_from_nli}
+
     @property
     def encoder(self) -> TripleEncoder:
         length, truncate = self.config.backbone.max_length, self.config.stories.truncate

@@ -1,8 +1,17 @@
-"""A digest of the code behind a job, so that an edit to it is noticed and other edits are not."""
+"""A digest of the code behind a job, which counts in its id.
+
+A user's own code counts by its syntax tree, so that an edit to it gives a new job. This project's code does not, or
+every upgrade would strand the stored runs. A built-in part counts by its `results_version`, a class attribute that is
+1 unless it is given, and that is raised by hand when the part's results change.
+
+Stored ids hold a digest for each built-in module. `built_in_code.json` has those digests as constants, and is never
+regenerated. A built-in part that is not listed there needs no entry.
+"""
 
 import ast
 import importlib.util
 import inspect
+import json
 import site
 import sysconfig
 from collections.abc import Iterable, Iterator
@@ -10,51 +19,66 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from imsl.aliases import STUDIES
 from imsl.config.targets import import_target
 from imsl.data.files import file_digest, fingerprint
 
 PROJECT = ("imsl", "context_probe")
-# Of this project: the studies, and the shared parts of encodings, heads and repairs. The rest only carries these out.
-DECIDING = (
-    *{record.partition(".study.")[0] for record in STUDIES.values()},
-    *("imsl.prompting", "imsl.data.tokens", "imsl.data.fields", "imsl.data.division"),
-    *("imsl.models.nli", "imsl.models.heads", "imsl.models.logits", "imsl.training.own_head"),
-    *("imsl.training.repairs", "imsl.training.context_data", "imsl.data.context", "imsl.data.probabilities"),
-)
 LIBRARIES = ("torch", "lightning", "transformers")  # run.json has their versions
+BUILT_IN = json.loads(Path(__file__).with_name("built_in_code.json").read_text(encoding="utf-8"))
 
 
 def code_digest(targets: Iterable[str]) -> str:
-    """Of the modules that define `targets`, and of what those import from a study, a plugin or the user's folders."""
+    """Of the modules that define `targets`, and of what those import from a plugin or from the user's folders."""
     digests: dict[str, str] = {}
-    waiting = [name for target in targets for name in _defining_modules(target)]
-    plugins, seen = {name.partition(".")[0] for name in waiting}, set(waiting)
+    waiting: list[str] = []
+    for target in targets:
+        waiting += _defining_modules(target)
+        version = getattr(import_target(target), "results_version", 1)
+        if version != 1:
+            digests[f"version of {target}"] = str(version)
+
+    plugins = {_package_of(name) for name in waiting}
+    seen = set(waiting)
     while waiting:
         name = waiting.pop()
-        if _counts(name, plugins) and (file := _file_of(name)):
+        if name in BUILT_IN["modules"]:
+            digests[name] = BUILT_IN["modules"][name]["digest"]
+            imports = set(BUILT_IN["modules"][name]["imports"])
+        elif file := _users_file(name, plugins):
             digests[name], imports = _read(name, file)
-            waiting += imports - seen
-            seen |= imports
+        else:
+            continue
+        waiting += imports - seen
+        seen |= imports
     return fingerprint(digests)
 
 
 def _defining_modules(target: str) -> list[str]:
     """Where it is defined, and where it is named: an object, such as a partial function, is made there."""
-    owner = target.rpartition(".")[0]
-    modules = [inspect.getmodule(found := import_target(target))]
+    if target in BUILT_IN["targets"]:
+        return [BUILT_IN["targets"][target]]
+    found = import_target(target)
+    modules = [inspect.getmodule(found)]
     if not (inspect.isclass(found) or inspect.isroutine(found)):
+        owner = target.rpartition(".")[0]
         modules.append(inspect.getmodule(import_target(owner)))
     return [module.__name__ for module in modules if module]
 
 
-def _counts(name: str, plugins: set[str]) -> bool:
-    package = name.partition(".")[0]
-    if package in PROJECT:
-        return any(f"{name}.".startswith(f"{deciding}.") for deciding in DECIDING)
-    if package in LIBRARIES or not (file := _file_of(name)):
-        return False
-    return package in plugins or not any(map(file.resolve().is_relative_to, _library_folders()))
+def _package_of(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _users_file(module: str, plugins: set[str]) -> Path | None:
+    """The module's source, if it belongs to one of the packages `plugins`, or to no installed library."""
+    package = _package_of(module)
+    if package in PROJECT or package in LIBRARIES:
+        return None
+    file = _file_of(module)
+    if file is None or package in plugins:
+        return file
+    is_installed = any(file.resolve().is_relative_to(folder) for folder in _library_folders())
+    return None if is_installed else file
 
 
 @cache
@@ -101,7 +125,13 @@ def _imports(statements: Iterable[ast.Import | ast.ImportFrom], package: str) ->
             above = package.split(".")[: len(package.split(".")) + 1 - node.level] if node.level else []
             source = ".".join(filter(None, [*above, node.module]))
             inner = (f"{source}.{alias.name}" for alias in node.names)
-            yield from (name if _file_of(name) else source for name in inner)
+            yield from (name if _is_module(name) else source for name in inner)
+
+
+def _is_module(name: str) -> bool:
+    if _package_of(name) in PROJECT:
+        return name in BUILT_IN["modules"]
+    return _file_of(name) is not None
 
 
 def _meaning(node: Any) -> Any:

@@ -110,7 +110,7 @@ def write_config(folder: Path, config: Mapping[str, Any]) -> None:
     write_text(folder / "config.yaml", text)
 
 
-def _read_config(folder: Path) -> dict[str, Any]:
+def read_config(folder: Path) -> dict[str, Any]:
     try:
         stored = yaml.load((folder / "config.yaml").read_text(encoding="utf-8"), yaml.CSafeLoader)
     except (yaml.YAMLError, UnicodeError):
@@ -169,7 +169,7 @@ class Run:
         path = Path(path).expanduser()
         if not (path / "config.yaml").is_file():
             raise InputError(f"{path} is not a run folder: it has no config.yaml.")
-        config, record = _read_config(path), read_versioned(path / RECORD)
+        config, record = read_config(path), read_versioned(path / RECORD)
         if record.get("status") != "finished":
             return cls(path, config, record, {})
         if missing := NAMING_KEYS - config.keys():
@@ -296,7 +296,7 @@ def _is_run(folder: Path) -> bool:
         if {"format_version", "status"} <= _read_json(folder / RECORD).keys():
             return True
     with suppress(DamagedError):
-        return _read_config(folder).keys() >= NAMING_KEYS
+        return read_config(folder).keys() >= NAMING_KEYS
     return bool(re.search("-[0-9a-f]{10}$", folder.name))
 
 
@@ -306,7 +306,7 @@ def open_anyway(folder: Path) -> Run:
     except DamagedError as error:
         config, record = dict[str, Any](), dict[str, Any]()
         with suppress(DamagedError):
-            config = _read_config(folder)
+            config = read_config(folder)
             record = read_versioned(folder / RECORD)
         return Run(folder, config, record | {"status": "damaged", "error": str(error)}, {})
 

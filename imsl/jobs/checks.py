@@ -8,7 +8,7 @@ from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
 from imsl.data.runs import flatten
 from imsl.errors import InputError
-from imsl.jobs import pins, torchrun
+from imsl.jobs import earlier, pins, torchrun
 from imsl.jobs.folders import RERUN
 from imsl.jobs.identity import code_of, identify, needs_new_id
 from imsl.jobs.job import CHOSEN_FOR_SPEED, CheckedJob, Job
@@ -21,7 +21,7 @@ from imsl.models import pretrained
 from imsl.models.saved import MODEL_FOLDER
 from imsl.training import hardware
 from imsl.training.loggers import logger_settings
-from imsl.training.task import ModelTask, open_task
+from imsl.training.task import ModelTask, Task, open_task
 from imsl.training.trainer import check_trainer
 
 
@@ -41,6 +41,31 @@ def check_typed(jobs: Sequence[Job]) -> None:
 
 
 def check(job: Job) -> CheckedJob:
+    """The job with its id and its resolved config. Raises InputError for whatever is wrong with its input."""
+    checked, task = _identified(job)
+    if not checked.find_folder().exists():
+        checked, task = _as_stored_earlier(checked, task)
+    if checked.config.dry_run or not isinstance(task, ModelTask) or not checked.is_due:
+        return checked
+    return _ready_to_run(checked, task)
+
+
+def _as_stored_earlier(job: CheckedJob, task: Task) -> tuple[CheckedJob, Task]:
+    """The job as an earlier release stored it in the output folder, for any seed. If none did, the job as it is."""
+    for stored in earlier.with_same_settings(job, task):
+        candidate = stored.as_job(job, task)
+        with suppress(InputError):  # the stored job cannot run on this data, so it is another job
+            again, _ = _identified(candidate)
+            if again.id == stored.id and _inputs(again) == _inputs(job):
+                return _identified(earlier.with_seed_and_fold(candidate, job))
+    return job, task
+
+
+def _inputs(job: CheckedJob) -> tuple[str, str | None]:
+    return job.facts["data"]["fingerprint"], job.facts["model"]["revision"]
+
+
+def _identified(job: Job) -> tuple[CheckedJob, Task]:
     config = JobConfig.of(job.config)
     automatic = {key: "auto" for key in CHOSEN_FOR_SPEED if flatten(job.config).get(key) == "auto"}
     config = config.replace({**torchrun.trainer_settings(), "revisions": config.revisions + pins.of_folder(job.output)})
@@ -92,10 +117,17 @@ def check(job: Job) -> CheckedJob:
     checked = CheckedJob(
         name, JobConfig.of(config), *ids, processes, facts, environments, stage, automatic, job, new_pins, partials
     )
-    if config.dry_run or not has_model or not checked.is_due:
-        return checked
+    return checked, task
+
+
+def _ready_to_run(checked: CheckedJob, task: ModelTask) -> CheckedJob:
+    """The slow checks, which only a job that is about to run gets, and the time and the disk that it will need."""
+    config = checked.config
     _require_memory(task)
-    (open_task(config.replace({"repair": None})) if partials else task).check_tokens()  # they have yet to run
+    if checked.partials:  # they have yet to run, so the repair cannot be applied
+        open_task(config.replace({"repair": None})).check_tokens()
+    else:
+        task.check_tokens()
     checked, folder = replace(checked, work=work_of(task)), checked.find_folder()
     if not config.checkpoint.keep or ((folder / RERUN if checked.is_finished else folder) / MODEL_FOLDER).exists():
         return checked

@@ -57,6 +57,14 @@ def needs_new_id(config: JobConfig, typed: Collection[str]) -> bool:
     return any(not is_under(key, _not_counted(config)) for key in passed_over)
 
 
+def uncounted_keys(config: JobConfig, in_stored: JobConfig) -> set[str]:
+    """The keys and sections of `config` that can be copied into the config `in_stored` without changing its id."""
+    keys = _not_counted(config)
+    if in_stored.is_from_first_release:
+        return {key for key in keys if _was_passed_over(key) or key == "logger"}
+    return keys
+
+
 def _values(config: JobConfig) -> dict[str, Any]:
     return {key: value for key, value in flatten(config.to_dict()).items() if key != "seed"}
 

@@ -86,6 +86,10 @@ class Task(ABC):
         """Keys whose values follow from the data, and which a saved model must know without it."""
         return {}
 
+    def resolved_keys(self) -> dict[str, Any]:
+        """Keys that are `auto`, each with the value that this comes to for the job's model."""
+        return {}
+
     def other_inputs(self) -> Mapping[str, Any]:
         """Digests of what else decides the result, besides the config, the data and the backbone."""
         return {}

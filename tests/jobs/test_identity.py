@@ -11,6 +11,7 @@ import pytest
 from safetensors.torch import load_file, save_file
 
 import imsl as package
+from imsl.abductive.losses.hinge import HingeLoss
 from imsl.config import code
 from imsl.data.files import forget_reads, write_text
 from imsl.data.runs import Run, find_runs
@@ -23,34 +24,15 @@ ROOT = Path(package.__file__).parents[1]
 OLD, NEW = "a" * 40, "b" * 40
 
 
-@pytest.mark.parametrize(
-    ("system", "file", "is_noticed"),
-    [
-        ("imsl", "imsl/abductive/losses/joint_softmax_focal.py", True),
-        ("imsl", "imsl/abductive/losses/base.py", True),
-        ("imsl", "imsl/abductive/heads/bilstm.py", True),
-        ("imsl", "imsl/abductive/encoding.py", True),
-        ("imsl", "imsl/abductive/art.py", True),
-        ("imsl", "imsl/abductive/losses/hinge.py", False),
-        ("imsl", "imsl/abductive/exhibits/table3.py", False),
-        ("imsl", "imsl/report/statistics.py", False),
-        ("imsl", "imsl/jobs/sweep.py", False),
-        ("imsl", "context_probe/encoding.py", False),
-        ("bart", "context_probe/encoding.py", True),
-        ("bart", "context_probe/perturbations/remove.py", True),
-        ("bart", "context_probe/readers/fnb.py", False),
-    ],
-)
-def test_an_edit_inside_the_checkout(quick, monkeypatch, system, file, is_noticed):
-    def id_with(addition):
-        with monkeypatch.context() as patch:
-            read = Path.read_bytes
-            patch.setattr(Path, "read_bytes", lambda path: read(path) + (addition if path == ROOT / file else b""))
-            return job_of(quick(f"system={system}", "dry_run=true")).id
+def test_a_built_in_part_gives_a_new_job_when_its_version_is_raised(quick, monkeypatch):
+    def ids():
+        return {loss: job_of(quick(f"loss={loss}", "dry_run=true")).id for loss in ("hinge", "list_net")}
 
-    assert (ROOT / file).is_file()
-    assert (id_with(b"\nEPSILON = 1\n") != id_with(b"")) == is_noticed
-    assert id_with(b'\n# A comment.\n"""And a text."""\n') == id_with(b"")
+    before = ids()
+    monkeypatch.setattr(HingeLoss, "results_version", 2, raising=False)
+    after = ids()
+    assert after["hinge"] != before["hinge"]
+    assert after["list_net"] == before["list_net"]
 
 
 @pytest.mark.parametrize(
@@ -79,18 +61,6 @@ def test_an_edit_to_a_module_that_a_plugin_imports_is_noticed(tmp_path, monkeypa
     finally:
         for name in ("own", "own.loss", "own.near", "helper", "below"):
             sys.modules.pop(name, None)
-
-
-def test_an_edited_prompt_gives_a_new_job_with_new_tokens(quick, tiny_model, tmp_path):
-    for name in ("imsl", "context_probe", "conf", "experiments"):
-        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    job = quick("system=mistral_likelihood", f"backbone.name={tiny_model('mistral')}", "conditions=[]")
-    encoding = tmp_path / "context_probe/encoding.py"
-    for _ in range(2):
-        subprocess.run([sys.executable, "-m", "imsl", "train", *job], cwd=tmp_path, check=True)
-        encoding.write_text(encoding.read_text().replace("entail the hypothesis?", "lead to it?"))
-    first, second = find_runs(tmp_path / "runs")
-    assert first.predictions("test")[0].scores != second.predictions("test")[0].scores
 
 
 def test_data_that_changes_while_a_sweep_waits_fails_the_job(quick, tmp_path):
