@@ -1,6 +1,8 @@
 # @package _global_
 # docs/choices-and-texts.md explains every key.
 study: choices # names the record that gives its exhibits, and loads its models
+preset:
+  system: ranker # unless another is typed
 stories:
   encoding: question # the context and a candidate are the tokenizer's own pair
   max_stories: null # all rows are trained on, at any scale

@@ -1,15 +1,15 @@
 # @package _global_
 # Real data, and what two CPU cores can train in half an hour: a large model that trains little. All systems share
-# these settings, which were chosen for IMSL on held-out training stories (docs/results.md).
+# these settings. docs/results.md says how they were chosen, and what the backbone was trained on.
 scale: small # its name in runs and reports
 preset:
   source: real # real data, or the embedded samples
   tuning: top # tuning.method for systems on stories
   layers: 6 # tuning.layers
   dropout: 0.0 # backbone.dropout for systems on stories
-  max_stories: 2000 # stories.max_stories
-  max_rows: 1 # stories.max_rows
-  stories_per_step: 8 # batch.size for systems that train on whole stories
+  max_stories: 1250 # stories.max_stories
+  max_rows: 2 # stories.max_rows. With one, α would cancel out of the focal loss
+  stories_per_step: 5 # batch.size for systems that train on whole stories
   rows_per_step: 8 # batch.size for systems that train on pairs of hypotheses
   tokens: null # batch.tokens
   evaluation_tokens: 2048 # batch.evaluation_tokens
@@ -18,7 +18,7 @@ preset:
   warmup: 0.06 # optimizer.warmup for L2R2
   schedule: linear # optimizer.schedule for L2R2
   epochs: 1 # trainer.max_epochs
-  roberta: cross-encoder/nli-deberta-v3-large # the backbone where the paper has RoBERTa-large
+  roberta: MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli # the backbone where the paper has RoBERTa-large
   bert: google/bert_uncased_L-2_H-128_A-2 # where it has BERT-large
   gpt: distilbert/distilgpt2 # where it has GPT
   generator: google/flan-t5-small # knowledge.generator

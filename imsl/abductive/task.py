@@ -16,8 +16,10 @@ from imsl.abductive.config import RankingConfig, StoryConfig
 from imsl.abductive.contrast import with_contrast
 from imsl.abductive.datamodule import StoryDataModule
 from imsl.abductive.encoding import NliEncoder, PairEncoder, Triple, TripleEncoder
+from imsl.abductive.losses.joint_softmax_focal import JointSoftmaxFocalLoss, alpha_matters
 from imsl.abductive.module import HypothesisScorer
 from imsl.abductive.stories import OBSERVATIONS, Story, StoryCorpus, one_hot
+from imsl.config.types import Component
 from imsl.data.memory import gc_paused
 from imsl.data.runs import Prediction
 from imsl.data.tokens import TokenTable, in_chunks
@@ -76,6 +78,19 @@ class EncodingTask(StoryTask, ModelTask):
     def unused_keys(self) -> dict[str, str]:
         keys = () if self.trains else ("stories.unit", "stories.max_hypotheses")
         return super().unused_keys() | dict.fromkeys(keys, "this job trains nothing")
+
+    def idle_keys(self) -> dict[str, str]:
+        loss = getattr(self.config, "loss", None)
+        if not (self.trains and isinstance(loss, Component) and loss.load() is JointSoftmaxFocalLoss):
+            return {}
+        most = self.config.stories.max_hypotheses
+        if any(alpha_matters(story.grades or ()) for story in self.data.unrepaired) and most > 2:
+            return {}
+        reason = (
+            "with one right and one wrong candidate, α cancels out of the loss, and no training example has more. "
+            "Leave it out, or train on whole stories with stories.unit=story and stories.max_rows=2 or more"
+        )
+        return {"loss.alpha": reason}
 
     def settled_keys(self) -> dict[str, Any]:
         fields = self.data.corpus.fields

@@ -45,6 +45,10 @@ def check(job: Job) -> CheckedJob:
     checked, task = _identified(job)
     if not checked.find_folder().exists():
         checked, task = _as_stored_earlier(checked, task)
+    if not checked.find_folder().exists():  # a run that is stored already must stay within its command's reach
+        for key, reason in task.idle_keys().items():
+            if key in job.typed:
+                raise InputError(f"{key} has no effect: {reason}.")
     if checked.config.dry_run or not isinstance(task, ModelTask) or not checked.is_due:
         return checked
     return _ready_to_run(checked, task)

@@ -28,6 +28,7 @@ for advice in (
     ".*`srun` command is available",
     ".*(gradient_checkpointing|broadcast_buffers).* is deprecated",  # our oldest supported versions have no other name
     ".*GPU available but not used",
+    ".*AccumulateGrad node's stream does not match",  # a CUDA graph is captured on a stream of its own
     ".*fan_in_fan_out is set to False",  # PEFT sets it right by itself
 ):
     warnings.filterwarnings("ignore", advice)

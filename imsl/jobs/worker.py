@@ -48,7 +48,7 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     task = open_task(config)
     _require_unchanged(job, task)
     extra_files = task.extra_files() if is_first else {}  # first, so that a fault in them costs no training
-    with hardware.exact_float32():
+    with hardware.cudnn_settings():
         training = Training(task, folder) if isinstance(task, ModelTask) else None
         # Only now, since a failed trial of a fast path starts the job again.
         with loggers_for(config, folder, job.name, group, job.variant, is_first) as loggers:

@@ -47,13 +47,21 @@ def driver_version() -> str | None:
 
 
 @contextmanager
-def exact_float32() -> Iterator[None]:
-    """By default cuDNN rounds a float32 LSTM's products to 10 bits (TF32)."""
-    allowed, torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.allow_tf32, False
+def cudnn_settings() -> Iterator[None]:
+    """Turns off two of cuDNN's defaults while a model of ours runs.
+
+    TF32 would round the products of a float32 LSTM to 10 bits. And cuDNN's attention, which PyTorch prefers on an
+    H100, spends about a second on a plan for each new shape, which nearly every padded batch has.
+    """
+    allowed_tf32 = torch.backends.cudnn.allow_tf32
+    allowed_attention = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cuda.enable_cudnn_sdp(False)
     try:
         yield
     finally:
-        torch.backends.cudnn.allow_tf32 = allowed
+        torch.backends.cudnn.allow_tf32 = allowed_tf32
+        torch.backends.cuda.enable_cudnn_sdp(allowed_attention)
 
 
 def cores() -> int:

@@ -64,7 +64,7 @@ class TrainedModel:
         scores: dict[Item, tuple[float, ...]] = {}
         autocast = torch.autocast(self.device.type, half, enabled=half is not None)
         packs = fill_packs(sorted(dict.fromkeys(items), key=size), size, int(self.config.batch.evaluation_tokens))
-        with torch.inference_mode(), autocast, hardware.exact_float32():
+        with torch.inference_mode(), autocast, hardware.cudnn_settings():
             for pack in packs:
                 outputs = self._module.score(collate(tables, pack).to(self.device))
                 scores |= {item: output["scores"] for item, output in zip(pack, outputs, strict=True)}

@@ -73,6 +73,13 @@ class Task(ABC):
             unused["context"] = "it needs a repair, a contrast set, or the condition partial or swap_1"
         return unused | ({"data.fraction": "this job trains nothing"} if self.config.is_probe else {})
 
+    def idle_keys(self) -> dict[str, str]:
+        """Keys that this job reads, but that cannot change its result on this data, each with the reason.
+
+        Typing one is refused. Unlike the `unused_keys`, they are known only once the data has been read.
+        """
+        return {}
+
     def notes(self) -> list[str]:
         """What a user should know about the data, printed before training and kept in the run."""
         return list(self.data.summary.notes)

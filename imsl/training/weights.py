@@ -1,11 +1,12 @@
 """Writing a module's weights as safetensors, and bringing them back. No pickle."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_model, save_file, save_model
+from safetensors.torch import load_model, save_file
 from torch import Tensor
 
 from imsl.data.files import atomic, write_json
@@ -23,14 +24,32 @@ def save(module: TaskModule, source: BackboneSource, folder: Path, omitted: set[
         module.backbone.model.config.save_pretrained(draft / BACKBONE)
         source.tokenizer.save_pretrained(draft / BACKBONE)
         if omitted:
-            save_file({name: w.detach() for name, w in module.named_parameters() if w not in omitted}, draft / WEIGHTS)
+            kept = {name: weight for name, weight in module.named_parameters() if weight not in omitted}
         else:
-            save_model(module, str(draft / WEIGHTS))
+            kept = module.state_dict()
+        save_file(_separate(kept), draft / WEIGHTS)
         base: dict[str, str | None] = {"base_revision": pretrained.revision(source.base) if omitted else None}
         if omitted and Path(source.base).is_dir():
             base["base_folder"] = str(Path(source.base).resolve())
         write_json(draft / DESCRIPTION, {"format_version": FORMAT_VERSION, **base, "config": module.config.to_dict()})
         share_weights(draft)
+
+
+def _separate(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Each weight once, on the CPU and in memory of its own, as safetensors demands.
+
+    Tied weights have several names. And on a GPU, the weights of an LSTM are views of one buffer.
+    """
+    separate = {}
+    seen = set()
+    for name, weight in sorted(weights.items()):
+        place = weight.data_ptr(), weight.shape
+        if place in seen:
+            continue
+        seen.add(place)
+        is_view = weight.untyped_storage().nbytes() != weight.nbytes
+        separate[name] = weight.detach().to("cpu", copy=is_view).contiguous()
+    return separate
 
 
 def share_weights(folder: Path, like: str = DESCRIPTION) -> None:

@@ -1,13 +1,21 @@
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from imsl.abductive.losses.base import ABSENT, StoryLoss, correct_and_wrong
+from imsl.abductive.stories import CORRECT_ABOVE
 from imsl.config.types import Amount, Share, checked
 
 EPSILON = 1e-8
+
+
+def alpha_matters(grades: Sequence[float]) -> bool:
+    """Whether α changes the loss of a story. With one correct and one wrong hypothesis, both have the same p."""
+    correct = sum(grade > CORRECT_ABOVE for grade in grades)
+    return 0 < correct < len(grades) and len(grades) > 2
 
 
 class JointSoftmaxFocalLoss(StoryLoss):
