@@ -28,6 +28,11 @@ objective: null # the metric that a sweeper is told; validation/accuracy by defa
 trust_code: false # allow a stored model or run to name code from outside this project
 
 preset:
+  lengths: # backbone.max_length on the public corpora. Any other data has auto
+    art: 128 # for this data
+    impli: 256 # for this data
+    fnb: 256 # for this data
+    flute: 256 # for this data
   shapes: # of each kind of data. A system that serves both shapes has a file for each
     art: choice # one of several candidates
     stories: choice # one of several candidates
@@ -58,7 +63,7 @@ backbone:
   revision: null # a branch, tag or commit on the hub; main takes the latest
   published: null # the paper's model; any other is reported as a stand-in
   pooling: auto # mean, sum, first or last; auto is last for a decoder and else mean
-  max_length: 128 # the most tokens in an input
+  max_length: ${oc.select:preset.lengths.${oc.select:data.name,other},auto} # the most tokens in an input; auto is the model's limit
   dropout: null # every dropout rate in the backbone; null keeps the model's own
   gradient_checkpointing: false # recompute activations, to save memory
   compile: true # on a GPU, compile the layers inside CUDA graphs

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from context_probe.records import IdiomPair, Kind, case_of
 from imsl.data.cases import Cases
 from imsl.data.files import fingerprint
-from imsl.data.rows import text_key
+from imsl.data.text_keys import text_key
 
 TRAINING_SPLITS = ("train", "validation")
 

@@ -1,6 +1,6 @@
 """The LightningDataModule for IMPLI, FNB, FLUTE and users' files, under every condition."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,13 +12,14 @@ from context_probe.corpus import Corpus, Seen, seen_in_training
 from context_probe.encoding import TooLongError
 from context_probe.readers.user_examples import row_of
 from context_probe.records import IdiomPair
-from imsl.data.cases import comparison_key
 from imsl.data.context import NO_PARTIAL_INPUT, PARTIAL, ContextChange
 from imsl.data.contrast import is_contrast
 from imsl.data.files import fingerprint, read_published
 from imsl.data.runs import HELD_OUT_FOLD
 from imsl.data.splits import choose_splits, nested_share
+from imsl.data.text_keys import text_key
 from imsl.data.tokens import TokenTable
+from imsl.data.trained_rows import row_digest
 from imsl.errors import InputError
 from imsl.models.batch import Item
 from imsl.training.context_data import ContextDataModule, clusters_in_fold
@@ -39,21 +40,22 @@ class IdiomDataModule(ContextDataModule):
         available = {name: corpus.splits[name] for name in corpus.evaluation_splits}
         train = corpus.splits.get("train", ())
         held = clusters_in_fold((example.cluster_key for example in train), config)
-        if contrast := list(filter(is_contrast, available)):
-            trained_on = set(map(_input_key, () if config.is_probe else train))
-            available |= {name: self._grouped(name, trained_on) for name in contrast}
+        available |= {name: self._grouped(name) for name in available if is_contrast(name)}
         splits = {} if held else choose_splits(available, config.evaluate, config.limit)
+        self._intact = dict(splits)  # the examples to score, before any condition
+        self._drawn: list[IdiomPair] = []  # and those to train on
         self.training: list[IdiomPair] = []
         self.examples: dict[str, list[IdiomPair]] = {}
         self.seen: dict[str, dict[str, Seen]] = {}
         if not config.is_probe:
             others = [example for example in train if example.cluster_key not in held]
-            drawn = _draw(others, config.data.fraction, config.seed)
+            self._drawn = drawn = _draw(others, config.data.fraction, config.seed)
             self.training = self._perturb("train", drawn, own)
             if not self.training:
                 raise InputError(f"{label} has no training example under the condition {own.name}.")
             if validation := self._perturb("validation", corpus.splits.get("validation", ()), own):
                 self.examples["validation"] = validation
+                self._intact["validation"] = corpus.splits["validation"]
             self.seen = {split: seen_in_training(examples, drawn) for split, examples in splits.items()}
         if held:
             fold = [replace(e, id=self.key_of(e)) for e in train if e.cluster_key in held]
@@ -83,6 +85,25 @@ class IdiomDataModule(ContextDataModule):
         sentence, idiom = self.seen.get(split.partition(".")[0], {}).get(example.id, (None, None))
         return {"seen_sentence": sentence, "seen_idiom": idiom}
 
+    def trained_digests(self) -> frozenset[str]:
+        return frozenset(row_digest(example.texts) for example in self._drawn)
+
+    def digests_in_training_split(self) -> frozenset[str]:
+        # Only the rows that start like a scored row can be one, and this test is the quicker.
+        starts = {text_key(example.texts[0]) for examples in self._intact.values() for example in examples}
+        training = self.corpus.splits.get("train", ())
+        return frozenset(row_digest(example.texts) for example in training if text_key(example.texts[0]) in starts)
+
+    def scored_digests(self) -> Mapping[str, Mapping[str, str]]:
+        return {
+            split: {example.id: row_digest(example.texts) for example in examples}
+            for split, examples in self._intact.items()
+        }
+
+    @property
+    def keeps_leaks(self) -> bool:
+        return self.corpus.protocol == "paper"
+
     @cached_property
     def unrepaired(self) -> list[IdiomPair]:
         """In an order that is not the file's."""
@@ -101,11 +122,11 @@ class IdiomDataModule(ContextDataModule):
     def rows_of(self, examples: Sequence[IdiomPair]) -> list[dict[str, Any]]:
         return [row_of(example, self.corpus.label_names) for example in examples]
 
-    def _grouped(self, split: str, trained_on: Collection[Hashable]) -> tuple[IdiomPair, ...]:
+    def _grouped(self, split: str) -> tuple[IdiomPair, ...]:
         """A contrast split, in which each group is a cluster."""
         examples = self.corpus.splits[split]
         groups, labels = self.groups_of(examples), [example.label for example in examples]
-        self.notes += contrast_notes(split, groups, labels, list(map(_input_key, examples)), trained_on)
+        self.notes += contrast_notes(split, groups, labels)
         return tuple(replace(example, cluster=group) for example, group in zip(examples, groups, strict=True))
 
     def _apply(self, condition: Condition, examples: Sequence[IdiomPair]) -> list[IdiomPair | None]:
@@ -176,4 +197,4 @@ def _draw(examples: Sequence[IdiomPair], fraction: float, seed: int) -> list[Idi
 
 
 def _input_key(example: IdiomPair) -> tuple[str, ...]:
-    return tuple(map(comparison_key, example.texts))
+    return tuple(map(text_key, example.texts))

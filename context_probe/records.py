@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from imsl.data.cases import Case
-from imsl.data.rows import text_key
 from imsl.data.runs import Prediction, winner
 from imsl.data.splits import unique_ids
+from imsl.data.stored_default import StoredDefault
+from imsl.data.text_keys import letters_key
 
 Kind = Literal["pair", "narrative", "text"]
 Span = tuple[int, int]
 Spans = tuple[Span, ...]
 
 ProtocolName = Literal["paper", "corrected"]
+
+PublicProtocol = Annotated[ProtocolName, StoredDefault("paper")]  # the parameter of a public corpus's reader
 
 PROTOCOLS = get_args(ProtocolName)
 FIELD_NAMES = {"pair": ("premise", "hypothesis"), "narrative": ("narrative", "continuation"), "text": ("text", "text2")}
@@ -36,7 +39,7 @@ class IdiomPair:
         label: 1 for entailed or acceptable, 0 for not, and None if it is unknown or withheld. For the kind `text`, the
             index of its class.
         subset: The class that accuracy is also given for.
-        cluster: Shared by examples that are not independent: the `text_key` of the text with the idiom.
+        cluster: Shared by examples that are not independent: a key of the text with the idiom.
         meaning: The idiom's definition.
         origin: Such as "manual_e.tsv, line 13".
 
@@ -112,7 +115,7 @@ class IdiomPair:
     @property
     def idiom_key(self) -> str | None:
         """What tells idioms apart."""
-        return text_key(self.phrase) or None
+        return letters_key(self.phrase) or None
 
     def prediction(self, scores: tuple[float, ...], **details: Any) -> Prediction:
         own = {key: getattr(self, key) for key in ("subset", "cluster", "idiom", "span_method", "texts", "spans")}

@@ -187,7 +187,7 @@ class ContextTask(IdiomTask, ModelTask):
 
     def tables(self, inputs: Sequence[IdiomPair]) -> Mapping[str, TokenTable]:
         kind = encoding.OwnEncoder if self.uses_own_tokenizer else encoding.PairEncoder
-        encoder = kind(self.config.backbone.max_length, is_decoder(self.source.config))
+        encoder = kind(self.config.backbone.most_tokens, is_decoder(self.source.config))
         content = [asdict(encoder), [(example.kind, example.texts, example.spans) for example in inputs]]
 
         def encode(max_length: int, examples: Sequence[IdiomPair]) -> list[Encoded]:

@@ -15,6 +15,6 @@ grids:
       - &model backbone.name=cross-encoder/nli-deberta-v3-base
       - &layers tuning.layers=3
       - &size batch.size=16
-  - overrides: [data=fnb, data.protocol=corrected, *system, *recipe, *model, *layers, *size]
+  - overrides: [data=fnb, *system, *recipe, *model, *layers, *size]
   - overrides: [data=flute, *system, *recipe, *model, *layers, *size, trainer.max_epochs=3]
   - overrides: [data=magpie]

@@ -9,7 +9,6 @@ stories:
   max_rows: null # each row is a story of its own
 backbone:
   published: null # no paper has a model for this data
-  max_length: 256 # the most tokens in an input
 data:
   _target_: imsl.abductive.choices.read_choices # the function that reads the corpus
   path: ??? # a table, a folder of splits, or the id of a data set on the hub
@@ -34,6 +33,7 @@ data:
   folds: null # cross-validate one table in so many folds, with a job for each
   fold: null # train only this one, from 0
   split_seed: 0 # decides which rows are held out
+  division: by_lot # an edit then moves only the rows that it touches; by_size gives exact sizes
   fraction: 1.0 # the share of the training data to train on
   contrast_path: null # a file of rows with the same partial input and different labels
   contrast_dev_path: null # another such file, for choosing among repairs

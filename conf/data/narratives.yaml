@@ -24,6 +24,7 @@ split: true # false puts every row into one evaluation split
 validation_share: 0.1 # of the training data, held out for choosing recipes and checkpoints
 test_share: 0.1 # held out if there is no test file
 split_seed: 0 # decides which rows are held out
+division: by_lot # an edit then moves only the rows that it touches; by_size gives exact sizes
 fraction: 1.0 # the share of the training data to train on
 contrast_path: null # a file of rows with the same partial input and different labels
 contrast_dev_path: null # another such file, for choosing among repairs

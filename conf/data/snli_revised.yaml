@@ -1,6 +1,8 @@
 # @package _global_
 # Part of SNLI, with premises that were edited to change the label. docs/corpora.md describes the splits.
 study: texts # names the record that gives its exhibits, and loads its models
+backbone:
+  max_length: 256 # the most tokens in an input
 data:
   _target_: context_probe.readers.snli.read_revised_snli # the function that reads the corpus
   path: null # your own copy; else IMSL_DATA's, or a download

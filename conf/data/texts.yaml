@@ -22,6 +22,7 @@ data:
   folds: null # cross-validate one table in so many folds, with a job for each
   fold: null # train only this one, from 0
   split_seed: 0 # decides which rows are held out
+  division: by_lot # an edit then moves only the rows that it touches; by_size gives exact sizes
   fraction: 1.0 # the share of the training data to train on
   contrast_path: null # a file of rows with the same partial input and different labels
   contrast_dev_path: null # another such file, for choosing among repairs

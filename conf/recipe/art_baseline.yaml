@@ -1,8 +1,9 @@
 # @package _global_
 # The settings that Bhagavatula et al. 2020 give with their code for fine-tuning BERT-large on ART.
 recipe: art_baseline # its name in runs and reports
-backbone:
-  max_length: 68 # the most tokens in an input
+preset:
+  lengths:
+    art: 68 # backbone.max_length on ART
 stories:
   unit: row # story trains on all its hypotheses at once, row on the file's pairs
 batch:

@@ -1,8 +1,9 @@
 # @package _global_
 # Zhu et al. 2020, and their code where the text is silent. A smaller scale's rate comes with that scale's schedule.
 recipe: l2r2 # its name in runs and reports
-backbone:
-  max_length: 72 # the most tokens in an input
+preset:
+  lengths:
+    art: 72 # backbone.max_length on ART
 stories:
   truncate: hypothesis # which texts are cut first: the longest, or the hypothesis
 head:

@@ -10,7 +10,6 @@ frequency_path: null # a table of idiom counts for Figures 6 and 7; by default t
 backbone:
   name: ${preset.bart} # a hub id, or a folder written by save_pretrained
   published: facebook/bart-large # the paper's model; any other is reported as a stand-in
-  max_length: 256 # the most tokens in an input
 tuning:
   dropout: 0.1 # in a new head
 checkpoint:

@@ -16,7 +16,7 @@ model: ${preset.mistral} # the hub id or folder of a language model
 normalise: false # answer by the log-likelihood per token, and not by its sum; both accuracies are reported
 backbone:
   name: ${model} # a hub id, or a folder written by save_pretrained
-  max_length: 512 # the most tokens in a prompt and its answer
+  max_length: auto # the most tokens in a prompt and its answer; auto is the model's limit
   dropout: null # every dropout rate in the backbone; null keeps the model's own
 tuning:
   method: head # every weight is frozen, so a GPU holds them in half precision

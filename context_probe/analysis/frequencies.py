@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from imsl.data.rows import text_key
 from imsl.data.tables.columns import Layout
 from imsl.data.tables.reader import WHOLE, Reader
+from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
 # A point before three digits may be either a decimal point or a thousands separator, so it is refused.
@@ -34,6 +34,6 @@ def read_frequencies(path: Path) -> dict[str, int]:
         if not (number := _COUNT.fullmatch(text)):
             raise InputError(f"{record.where}: the count {text} is not plainly a whole number. Write it like 1234.")
         count = int(re.sub(r"\D", "", number["whole"]))
-        if counts.setdefault(spelling.setdefault(text_key(idiom), idiom), count) != count:
+        if counts.setdefault(spelling.setdefault(letters_key(idiom), idiom), count) != count:
             raise InputError(f"{record.where}: {idiom} has another count further up. Keep one of the two rows.")
     return counts

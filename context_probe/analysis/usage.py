@@ -15,7 +15,7 @@ from context_probe.spans.words import words
 from imsl.data import cache
 from imsl.data.downloads import local_corpus
 from imsl.data.files import read_published
-from imsl.data.rows import text_key
+from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
 COCA = "COCA"  # the counts that Cheng and Bhat (2024) took from that corpus
@@ -47,11 +47,11 @@ def of_idioms(
         title = "the embedded stand-in for MAGPIE" if is_sample else "MAGPIE"
         entries = _entries(names, uses)
         shares = {entry: figurative[entry] / uses[entry] for entry in entries.values()}
-        matched = {text_key(names[id]): shares[entry] for id, entry in entries.items()}
+        matched = {letters_key(names[id]): shares[entry] for id, entry in entries.items()}
         found["frequency"] = _frequency(title, entries, uses)
         found["idiomaticity"] = {
             "source": title,
-            "idioms": len(set(map(text_key, names.values()))),
+            "idioms": len(set(map(letters_key, names.values()))),
             "matched_idioms": len(matched),
             "matched_examples": len(entries),
             "mean_over_idioms": fmean(matched.values()) if matched else None,
@@ -72,9 +72,9 @@ def _frequency(title: str, entries: Mapping[str, str], counts: Mapping[str, floa
 
 def _entries(names: Mapping[str, str], listed: Collection[str]) -> dict[str, str]:
     """By example, the entry of `listed` that is its idiom, where there is one."""
-    by_key = {text_key(entry): entry for entry in sorted(listed)}
-    respelled = _respelled(sorted({name for name in names.values() if text_key(name) not in by_key}), listed)
-    return {id: entry for id, name in names.items() if (entry := by_key.get(text_key(name)) or respelled.get(name))}
+    by_key = {letters_key(entry): entry for entry in sorted(listed)}
+    respelled = _respelled(sorted({name for name in names.values() if letters_key(name) not in by_key}), listed)
+    return {id: entry for id, name in names.items() if (entry := by_key.get(letters_key(name)) or respelled.get(name))}
 
 
 def _respelled(names: Sequence[str], listed: Collection[str]) -> dict[str, str]:

@@ -11,11 +11,11 @@ from context_probe.exhibits.results import SHARES, Contrast
 from context_probe.records import FIELD_NAMES
 from imsl.data.runs import Run
 from imsl.report.catalogue import Catalogue, Entry
+from imsl.report.caveats import caveats
 from imsl.report.changes import INTACT
 from imsl.report.exhibit import Exhibit, Rank, Table
 from imsl.report.explorer import Naming
 from imsl.report.probes import conditions_exhibit
-from imsl.report.variants import caveats
 
 __all__ = ["CATALOGUE", "NAMES", "build"]
 

@@ -10,12 +10,13 @@ from context_probe.conditions import condition_name
 from imsl.data.files import read_published
 from imsl.data.runs import Run, read_versioned
 from imsl.errors import InputError
+from imsl.report.caveats import caveats
 from imsl.report.changes import INTACT, ConditionPredictions
 from imsl.report.comparison import system_name
 from imsl.report.exhibit import Exhibit, Figure, Summary, Table
 from imsl.report.gains import Probed
 from imsl.report.probes import flag_notes, probed_name
-from imsl.report.variants import Setting, Variant, amount, caveats, label_variants, settings
+from imsl.report.variants import Setting, Variant, amount, label_variants, settings
 
 # Those of the paper.
 CORPUS_NAMES = {name: read_published("names.yaml")["corpora"][name] for name in ("impli", "fnb", "flute")}

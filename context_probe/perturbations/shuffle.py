@@ -3,7 +3,7 @@ from collections import Counter, defaultdict
 from context_probe.perturbations.base import UnderProtocol, context_sides, draw, require_spans
 from context_probe.records import IdiomPair
 from context_probe.spans.words import chunks, needs_spaces, touching
-from imsl.data.rows import text_key
+from imsl.data.text_keys import letters_key
 
 
 class Shuffle(UnderProtocol):
@@ -40,7 +40,7 @@ class Shuffle(UnderProtocol):
         for index, word_span in enumerate(word_spans):
             if not (marked := touching(spans, word_span)):
                 pools[marked.start if self.protocol == "paper" else 0].append(index)
-                key = text_key(words[index]) or words[index]
+                key = letters_key(words[index]) or words[index]
                 repeats[key] += 1
                 ranks[index] = draw(example, seed, "shuffle", key, repeats[key])
         moved = {

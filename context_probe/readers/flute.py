@@ -8,16 +8,17 @@ from context_probe.corpus import Corpus
 from context_probe.readers import splitting
 from context_probe.readers.copies import PublicCorpus
 from context_probe.readers.user_examples import LAYOUTS, Examples
-from context_probe.records import IdiomPair, ProtocolName, with_unique_ids
+from context_probe.records import IdiomPair, PublicProtocol, with_unique_ids
 from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.pairs import locate_named, locate_unnamed
 from context_probe.spans.phrases import Lexicon
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.files import fingerprint
-from imsl.data.rows import Row, as_text, read_json_lines, text_key
+from imsl.data.rows import Row, as_text, read_json_lines
 from imsl.data.tables.labels import is_missing
 from imsl.data.tables.reader import WHOLE, read_records
+from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
 CORPUS = PublicCorpus.named("flute")
@@ -30,7 +31,7 @@ _DEMO_TEST_ROWS = 36
 @checked("data")
 def read_flute(
     path: FilePath = None,
-    protocol: ProtocolName = "paper",
+    protocol: PublicProtocol = "corrected",
     source: DataSource = "real",
     span_overrides: FilePath = None,
     validation_share: HeldOutShare = 0.05,
@@ -123,6 +124,6 @@ def _example(row: Row, labelled: bool) -> IdiomPair:
         idiom=str(row.get("idiom") or "").strip() or None,
         label=None if name is None else LABEL_NAMES.index(name),
         subset=name or "unlabelled",
-        cluster=text_key(texts[1]),
+        cluster=letters_key(texts[1]),
         origin=Path(row.where).name,
     )

@@ -9,14 +9,15 @@ from context_probe.corpus import Corpus
 from context_probe.readers import splitting
 from context_probe.readers.copies import PublicCorpus
 from context_probe.readers.user_examples import LAYOUTS, Examples
-from context_probe.records import IdiomPair, ProtocolName, with_unique_ids
+from context_probe.records import IdiomPair, PublicProtocol, with_unique_ids
 from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.tags import read_tags
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.files import fingerprint
-from imsl.data.rows import Row, column_key, read_json_lines, read_lines, text_key
+from imsl.data.rows import Row, column_key, read_json_lines, read_lines
 from imsl.data.tables.reader import read_records
+from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
 CORPUS = PublicCorpus.named("fnb")
@@ -29,7 +30,7 @@ _ANSWERS = {"1": 1, "2": 2, "option1": 1, "option2": 2}
 @checked("data")
 def read_fnb(
     path: FilePath = None,
-    protocol: ProtocolName = "paper",
+    protocol: PublicProtocol = "corrected",
     source: DataSource = "real",
     span_overrides: FilePath = None,
     validation_share: HeldOutShare = 0.05,
@@ -106,7 +107,7 @@ def _examples(rows: Sequence[Row], answers: Sequence[int | None]) -> Iterator[Id
         idiom = row.text("idiom")
         narrative, found = untag(row.text("narrative"), idiom)
         options = [untag(row.text(name))[0] if ">" in row.text(name) else row.text(name) for name in _OPTIONS]
-        name, cluster = fingerprint([narrative, *options]), text_key(narrative)
+        name, cluster = fingerprint([narrative, *options]), letters_key(narrative)
         for number, continuation in enumerate(options, 1):
             label = None if answer is None else int(number == answer)
             yield IdiomPair(

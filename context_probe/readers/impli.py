@@ -13,7 +13,7 @@ from context_probe.corpus import Corpus
 from context_probe.readers import splitting
 from context_probe.readers.copies import PublicCorpus
 from context_probe.readers.magpie import WITHOUT, MissingMagpieError, magpie_idioms
-from context_probe.records import FIELD_NAMES, IdiomPair, ProtocolName, case_of, with_unique_ids
+from context_probe.records import FIELD_NAMES, IdiomPair, PublicProtocol, case_of, with_unique_ids
 from context_probe.spans.alignment import trim_shared_words
 from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.pairs import locate_unnamed
@@ -22,7 +22,8 @@ from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
 from imsl.data.cache import cached_json, entry
 from imsl.data.cases import Case, Cases, raw_rows_of
 from imsl.data.files import fingerprint
-from imsl.data.rows import read_lines, text_key
+from imsl.data.rows import read_lines
+from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
 CORPUS = PublicCorpus.named("impli")
@@ -35,7 +36,7 @@ _MISENCODED = ("í‰", "í€")
 @checked("data")
 def read_impli(
     path: FilePath = None,
-    protocol: ProtocolName = "paper",
+    protocol: PublicProtocol = "corrected",
     source: DataSource = "real",
     span_overrides: FilePath = None,
     validation_share: HeldOutShare = 0.05,
@@ -132,7 +133,7 @@ def read_file(file: Path) -> Iterator[IdiomPair]:
             texts=(premise, hypothesis),
             label=label,
             subset=subset,
-            cluster=text_key(premise),
+            cluster=letters_key(premise),
             origin=file.name + where.removeprefix(str(file)),
         )
 

@@ -9,10 +9,11 @@ from scipy.cluster.hierarchy import DisjointSet
 from context_probe.records import IdiomPair
 from context_probe.spans.overrides import OVERRIDE
 from context_probe.spans.phrases import APPROXIMATE
-from imsl.data.rows import text_key
 from imsl.data.splits import held_out_groups, shuffled
+from imsl.data.text_keys import TextKey, letters_key
 from imsl.errors import InputError
 
+IDIOM = "idiom "
 _SHORTEST_QUOTED = 25  # letters; a shorter sentence is inside another by chance
 
 
@@ -27,8 +28,11 @@ class Cleaned(NamedTuple):
         return [f"{what}: {count:,} examples {fault}. They are {fate}." for fault, count in faults.items() if count]
 
 
-def clean(examples: Sequence[IdiomPair]) -> Cleaned:
-    """Keep one of each set of duplicates, and none of those whose labels conflict."""
+def clean(examples: Sequence[IdiomPair], text_key: TextKey = letters_key) -> Cleaned:
+    """Keep one of each set of duplicates, and none of those whose labels conflict.
+
+    `text_key` must be the one that the examples' clusters were made with.
+    """
     copies = defaultdict(list)
     for example in examples:
         copies[example.cluster, text_key(example.texts[1 - example.idiom_side])].append(example)
@@ -50,18 +54,23 @@ def hold_out(examples: Sequence[IdiomPair], size: int, seed: int) -> tuple[list[
     """The rest, and about `size` examples that share neither an idiom nor a sentence with the rest."""
     if size == 0:
         return list(examples), []
-    links = DisjointSet(example.cluster for example in examples)
-    for example in examples:
-        if example.idiom_key:
-            links.add(idiom := f"idiom {example.idiom_key}")
-            links.merge(example.cluster, idiom)
-    sizes = Counter(example.cluster for example in examples)
-    groups = {min(group): group for group in links.subsets()}
+    groups = {min(group): group for group in linked_groups(examples)}
     if len(groups) < 2:
         raise InputError(f"The {len(examples)} training examples hold too few idioms to set some aside. Add rows.")
+    sizes = Counter(example.cluster for example in examples)
     counts = {name: sum(sizes[key] for key in group) for name, group in groups.items()}
     held = {key for name in held_out_groups(counts, size, seed) for key in groups[name]}
     return [e for e in examples if e.cluster not in held], [e for e in examples if e.cluster in held]
+
+
+def linked_groups(examples: Sequence[IdiomPair]) -> list[set[str]]:
+    """The sets of clusters and idioms that examples link. An idiom's key starts with `IDIOM`."""
+    links = DisjointSet(example.cluster for example in examples)
+    for example in examples:
+        if example.idiom_key:
+            links.add(idiom := IDIOM + example.idiom_key)
+            links.merge(example.cluster, idiom)
+    return links.subsets()
 
 
 def training_splits(examples: Sequence[IdiomPair], share: float, seed: int) -> dict[str, tuple[IdiomPair, ...]]:
@@ -71,7 +80,9 @@ def training_splits(examples: Sequence[IdiomPair], share: float, seed: int) -> d
     return {"train": tuple(train), "validation": tuple(validation)}
 
 
-def without_sentences_of(evaluation: Iterable[IdiomPair], training: Iterable[IdiomPair]) -> list[IdiomPair]:
+def without_sentences_of(
+    evaluation: Iterable[IdiomPair], training: Iterable[IdiomPair], text_key: TextKey = letters_key
+) -> list[IdiomPair]:
     """The training examples that share no text with the evaluation examples. Continuations do not count."""
 
     def keys(example: IdiomPair) -> tuple[str, ...]:

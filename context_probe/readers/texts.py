@@ -15,12 +15,14 @@ from imsl.config.types import HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.division import Division, Folds, clusters_of, headline_of
 from imsl.data.files import fingerprint
+from imsl.data.lots import DivisionRule, key_under
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import unique_ids
 from imsl.data.tables.classes import Classes, read_classes
 from imsl.data.tables.columns import ColumnMap, Layout, Record
 from imsl.data.tables.labels import LABEL_COLUMNS, require_labels
 from imsl.data.tables.reader import Reader, Source, column_note, file_note, name_of
+from imsl.data.text_keys import TextKey, text_key
 from imsl.errors import InputError
 
 TEXTS = Layout(
@@ -54,6 +56,7 @@ def read_texts(
     folds: Folds | None = None,
     fold: Whole | None = None,
     split_seed: Whole = 0,
+    division: DivisionRule = "by_lot",
 ) -> Corpus:
     """Texts with their classes. One table is divided by its first text, and a folder keeps its splits.
 
@@ -72,19 +75,21 @@ def read_texts(
         folds: The number of folds of a cross-validation.
         fold: The one that is held out, from 0.
         split_seed: Decides which rows are held out.
+        division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
 
     >>> rows = [{"text": "A fine film.", "label": "pos"}, {"text": "A dull one.", "label": "Negative"}]
     >>> read_texts(rows, split=False).label_names
     ('negative', 'positive')
     """
-    division, name = Division(split, validation_share, test_share, folds, fold, split_seed), name_of(path, "texts")
+    divider = Division(split, validation_share, test_share, folds, fold, split_seed, division)
+    name = name_of(path, "texts")
     reader = Reader(TEXTS.mapped(columns), encoding, sheet)
     records = reader.load(tables := reader.tables(path))
     classes = read_classes(records, label_names, unlabelled)
-    parts, notes = _texts_from(records, classes, language)
-    if training := division.training_table(parts):
+    parts, notes = _texts_from(records, classes, language, key_under(division))
+    if training := divider.training_table(parts):
         require_labels(records[training], [label is not None for label in classes.labels[training]])
-    splits, dividing = division.apply(name, parts, lambda example: example.cluster)
+    splits, dividing = divider.apply(name, parts, lambda example: example.cluster)
     notes += file_note(path, tables) + dividing
     if split:
         notes += _unseen_classes(name, splits["train"], classes.names)
@@ -96,7 +101,7 @@ def read_texts(
         splits={part: tuple(examples) for part, examples in splits.items()},
         headline=headline_of(splits),
         notes=tuple(notes),
-        digest=division.digest(parts),
+        digest=divider.digest(parts),
     )
 
 
@@ -134,7 +139,7 @@ def example_of(record: Record, language: str) -> IdiomPair:
 
 
 def _texts_from(
-    records: Mapping[str, Sequence[Record]], classes: Classes, language: str
+    records: Mapping[str, Sequence[Record]], classes: Classes, language: str, key: TextKey = text_key
 ) -> tuple[dict[str, list[IdiomPair]], list[str]]:
     require_language(language)
     every = [record for rows in records.values() for record in rows]
@@ -143,7 +148,7 @@ def _texts_from(
     bare = [example_of(record, language) for record in every]
     ids, labels = unique_ids([example.id for example in bare]), (n for part in classes.labels.values() for n in part)
     firsts, others = [example.texts[0] for example in bare], [example.texts[1:] for example in bare]
-    clusters, clustering = clusters_of([record.optional("cluster") for record in every], firsts, others)
+    clusters, clustering = clusters_of([record.optional("cluster") for record in every], firsts, others, key)
     examples = (
         replace(example, id=id, label=n, subset="unlabelled" if n is None else classes.names[n], cluster=cluster)
         for example, id, n, cluster in zip(bare, ids, labels, clusters, strict=True)

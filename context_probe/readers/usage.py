@@ -9,10 +9,11 @@ from context_probe.readers.copies import SAMPLE_NOTE
 from context_probe.readers.magpie import USAGES, MagpieSentence, read_magpie
 from context_probe.records import IdiomPair, case_of, with_unique_ids
 from imsl.config.types import DataSource, FilePath, Whole, checked
-from imsl.data.cases import Cases, comparison_key, raw_rows_of
+from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.files import fingerprint
 from imsl.data.splits import held_out_groups, shuffled
 from imsl.data.tables.reader import WHOLE
+from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
 HELD_OUT_SHARE, FEWEST_HELD_OUT = 0.05, 4  # for test, and again for dev
@@ -80,7 +81,7 @@ def _example(row: MagpieSentence) -> IdiomPair:
         span_method="tags",
         label=USAGES.index(row.usage),
         subset=row.usage,
-        cluster=fingerprint(comparison_key(row.sentence)),
+        cluster=fingerprint(letters_key(row.sentence) or row.sentence),
     )
 
 

@@ -1,32 +1,26 @@
 """A user's own pairs or narratives as a corpus."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
 from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples
+from context_probe.readers.user_splits import Shares, divide
 from context_probe.records import IdiomPair, Kind, ProtocolName
 from context_probe.spans.overrides import apply_overrides
 from imsl.config.types import FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.lots import DivisionRule, key_under
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.tables.columns import ColumnMap
-from imsl.data.tables.labels import UNLABELLED, require_labels, unlabelled_note
+from imsl.data.tables.labels import UNLABELLED, require_labels
 from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, file_note, first_fit, name_of, read_records
 from imsl.errors import InputError
-
-FEWEST_IDIOMS_TO_HOLD_OUT = 10
-
-
-class Shares(NamedTuple):
-    validation: float
-    test: float
-    seed: int
 
 
 def examples_from(
@@ -79,6 +73,7 @@ def read_pairs(
     validation_share: HeldOutShare = 0.1,
     test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
     split_seed: Whole = 0,
+    division: DivisionRule = "by_lot",
 ) -> Corpus:
     """Premises and hypotheses. One table is divided by idiom and sentence. Without `split`, every row is in `test`.
 
@@ -95,6 +90,7 @@ def read_pairs(
         validation_share: The share of the examples that chooses checkpoints.
         test_share: The share that is held out, if there is no test file.
         split_seed: Decides which examples are held out.
+        division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
 
     >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
     >>> read_pairs(rows, split=False).counts["test"]
@@ -102,8 +98,8 @@ def read_pairs(
     """
     reader = Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet)
     examples = Examples("pair", language, None, positive_label)
-    shares = Shares(validation_share, test_share, split_seed) if split else None
-    return _read(path, reader, examples, span_overrides, protocol, shares)
+    shares = Shares(validation_share, test_share, split_seed, division) if split else None
+    return _read(path, reader, examples, span_overrides, protocol, shares, division)
 
 
 @checked("data")
@@ -121,6 +117,7 @@ def read_narratives(
     validation_share: HeldOutShare = 0.1,
     test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
     split_seed: Whole = 0,
+    division: DivisionRule = "by_lot",
 ) -> Corpus:
     """Narratives, each with one continuation or with several options. They are divided as pairs are.
 
@@ -138,6 +135,7 @@ def read_narratives(
         validation_share: The share of the examples that chooses checkpoints.
         test_share: The share that is held out, if there is no test file.
         split_seed: Decides which examples are held out.
+        division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
 
     >>> rows = [{"narrative": "Jo [[hit the hay]].", "option1": "She slept.", "option2": "She ran.", "label": "A"}]
     >>> [example.label for example in read_narratives(rows, split=False).splits["test"]]
@@ -145,8 +143,8 @@ def read_narratives(
     """
     reader = Reader(LAYOUTS["narrative"].mapped(columns), encoding, sheet)
     examples = Examples("narrative", language, first_label, positive_label)
-    shares = Shares(validation_share, test_share, split_seed) if split else None
-    return _read(path, reader, examples, span_overrides, protocol, shares)
+    shares = Shares(validation_share, test_share, split_seed, division) if split else None
+    return _read(path, reader, examples, span_overrides, protocol, shares, division)
 
 
 def _raw_rows(kind: Kind, data: Mapping[str, Any]) -> Cases:
@@ -159,7 +157,13 @@ raw_rows_of(read_narratives)(partial(_raw_rows, "narrative"))
 
 
 def _read(
-    path: Source | None, reader: Reader, examples: Examples, overrides: str | None, protocol: str, shares: Shares | None
+    path: Source | None,
+    reader: Reader,
+    examples: Examples,
+    overrides: str | None,
+    protocol: str,
+    shares: Shares | None,
+    rule: str,
 ) -> Corpus:
     records = reader.load(tables := reader.tables(path))
     if shares:
@@ -171,10 +175,11 @@ def _read(
         require_labels(training, [example.label is not None for example in parts.get(WHOLE) or parts["train"]])
     notes += column_note(record for rows in records.values() for record in rows) + file_note(path, tables)
     every = apply_overrides([example for part in parts.values() for example in part], overrides)
+    every = [replace(example, cluster=key_under(rule)(example.idiom_text)) for example in every]
     if shares:
         remaining = iter(every)
         parts = {name: [next(remaining) for _ in part] for name, part in parts.items()}
-        parts, headline = _splits(parts, protocol, shares, notes)
+        parts, headline = divide(parts, protocol, shares, notes)
     else:
         parts, headline = {"train": [], "validation": [], "test": every}, "test"
     for name, part in parts.items():
@@ -190,64 +195,3 @@ def _read(
         headline=headline,
         notes=tuple(notes),
     )
-
-
-def _splits(
-    given: Mapping[str, list[IdiomPair]], protocol: str, shares: Shares, notes: list[str]
-) -> tuple[dict[str, list[IdiomPair]], str]:
-    """The splits and the headline's name. Checkpoints are never chosen on the split that tables report."""
-    rows = given.get(WHOLE) or given["train"]
-    training, unlabelled = ([e for e in rows if (e.label is None) == lacks] for lacks in (False, True))
-    notes += [unlabelled_note(len(unlabelled))] if unlabelled else []
-    cleaned = splitting.clean(training)
-    notes += cleaned.note("The training data", protocol)
-    training = sorted(cleaned.kept if protocol == "corrected" else training, key=lambda example: example.id)
-    total, evaluation = len(training), {name: given[name] for name in ("dev", "test") if name in given}
-    scored = [name for name, part in evaluation.items() if any(example.label is not None for example in part)]
-    headline = scored[-1] if scored else "dev" if "test" in evaluation else "test"
-    if not scored:
-        if headline in evaluation:
-            raise InputError("Neither dev nor test has labels. Label one of them, or take dev out of the folder.")
-        training, evaluation[headline] = _hold_out(training, shares.test * total, shares.seed, headline, notes)
-    apart = splitting.without_sentences_of([e for part in evaluation.values() for e in part], training)
-    if shared := len(training) - len(apart):
-        fate = "kept" if protocol == "paper" else "dropped (data.protocol=paper keeps them)"
-        notes.append(f"{shared:,} training examples share a text with an evaluation example. They are {fate}.")
-    training = training if protocol == "paper" else apart
-    if len(scored) == 2:
-        validation = [example for example in evaluation.pop("dev") if example.label is not None]
-    else:
-        training, validation = _hold_out(training, shares.validation * total, shares.seed, "validation", notes)
-    if len({example.label for example in training}) < 2:
-        raise InputError(
-            f"Of {len(rows):,} examples, {len(training):,} are left to train on, and "
-            f"they do not have both labels. Give more rows of each label.\n{' '.join(notes)}"
-        )
-    return {
-        "train": training,
-        "validation": validation,
-        **evaluation,
-        **({UNLABELLED: unlabelled} if unlabelled else {}),
-    }, headline
-
-
-def _hold_out(
-    examples: Sequence[IdiomPair], size: float, seed: int, name: str, notes: list[str]
-) -> tuple[list[IdiomPair], list[IdiomPair]]:
-    """By idiom and text. With few idioms, that would leave each split to one of them, so then by text alone."""
-    if not size:
-        return list(examples), []
-    if len({example.cluster for example in examples}) < 2:
-        raise InputError(f"There are too few different texts to set some aside for {name}. Give more rows.")
-    wanted, held = max(1, round(size)), list[IdiomPair]()
-    if len({example.idiom_key for example in examples}) >= FEWEST_IDIOMS_TO_HOLD_OUT:
-        try:
-            held = splitting.hold_out(examples, wanted, seed)[1]
-        except InputError:  # shared sentences link all the idioms
-            held = []
-    by_idiom = wanted / 2 <= len(held) <= max(2 * wanted, len(examples) / 4)
-    if not by_idiom:
-        held = splitting.hold_out([replace(e, idiom=None, spans=((), ())) for e in examples], wanted, seed)[1]
-    notes.append(f"{len(held):,} examples are held out for {name}, by {'idiom and text' if by_idiom else 'text'}.")
-    ids = {example.id for example in held}
-    return [e for e in examples if e.id not in ids], [e for e in examples if e.id in ids]

@@ -14,9 +14,9 @@ from context_probe.spans.phrases import APPROXIMATE, Found, Lexicon, find_phrase
 from context_probe.spans.tags import read_tags
 from imsl.data.cases import Cases
 from imsl.data.files import fingerprint
-from imsl.data.rows import text_key
 from imsl.data.tables.columns import Layout, Record, candidates_of
 from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_by_split
+from imsl.data.text_keys import text_key
 from imsl.errors import InputError, require_choice
 
 _SHARED = {"id": (), "idiom": ("phrase", "span", "expression"), "meaning": ("definition",), "label": LABEL_COLUMNS}
@@ -127,7 +127,7 @@ class Examples:
                 idiom=idiom,
                 label=label,
                 subset="unlabelled" if label is None else LABEL_NAMES[self.kind][label],
-                cluster=text_key(texts[side]) or texts[side],
+                cluster=text_key(texts[side]),
                 meaning=record.optional("meaning") or None,
                 origin=Path(record.where).name,
             )

@@ -31,6 +31,6 @@ class StageTask(ModelTask, ABC):
 
     def framed(self, ids: list[int], ending: Sequence[int] = (), marked: Sequence[int] = ()) -> Encoded:
         """`<s> ids ending </s>`, where only `ids` may be cut. The token type is 1 at the `marked` ones of `ids`."""
-        kept = ids[: max(0, self.config.backbone.max_length - 2 - len(ending))]
+        kept = ids[: max(0, self.config.backbone.most_tokens - 2 - len(ending))]
         sequence = [self.source.tokenizer.bos_token_id, *kept, *ending, self.source.tokenizer.eos_token_id]
         return Encoded(sequence, [int(index - 1 in marked) for index in range(len(sequence))], len(kept) < len(ids))

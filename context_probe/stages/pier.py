@@ -110,7 +110,7 @@ class PierStage(StageTask, ABC):
     def sentences(self, endings: Sequence[list[int]] | None = None) -> TokenTable:
         """Each sentence with its idiom marked, cut around the idiom to leave room for its ending."""
         tokens = tokenize(self.source.tokenizer, [row.sentence for row, _ in self.rows])
-        limit, encoded = self.config.backbone.max_length - 2, []
+        limit, encoded = self.config.backbone.most_tokens - 2, []
         for (row, _), ending in zip(self.rows, endings or [[]] * len(self.rows), strict=True):
             text = tokens[row.sentence]
             marked = text.covering(row.spans) or [0]
@@ -207,7 +207,7 @@ class FusionTask(PierStage):
         # Used literally, a phrase means what it says.
         meanings = [f" {text.rstrip('.') if row.usage == 'figurative' else row.idiom}" for row, text in self.rows]
         answers = {"usage": [f" {row.usage}" for row, _ in self.rows], "definition": meanings}
-        longest_answer = self.config.backbone.max_length // 4
+        longest_answer = self.config.backbone.most_tokens // 4
         tables = {TEXT: self.sentences()}
         for cloze, frame in CLOZES.items():
             ids = token_ids(self.source.tokenizer, [*frame, *answers[cloze]])

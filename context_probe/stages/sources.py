@@ -9,7 +9,8 @@ from context_probe.readers.impli import read_impli
 from context_probe.readers.magpie import MagpieSentence, read_magpie
 from imsl.config.types import DataSource, FilePath, checked
 from imsl.data.downloads import RemoteFile, beside, fetch, local_corpus
-from imsl.data.rows import DEFAULT_ENCODING, is_blank, read_json_lines, text_key
+from imsl.data.rows import DEFAULT_ENCODING, is_blank, read_json_lines
+from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
 IEKG = RemoteFile(
@@ -91,9 +92,9 @@ def read_defined_sentences(
     """
     fnb, impli = (_beside(beside_path, name, source) for name in ("fnb", "impli"))
     corpora = read_fnb(fnb, source=source), read_impli(impli, source=source)
-    definitions = {text_key(idiom): meaning for idiom, meaning in idiom_definitions(*corpora).items()}
+    definitions = {letters_key(idiom): meaning for idiom, meaning in idiom_definitions(*corpora).items()}
     sentences = read_magpie(path or _beside(beside_path, "magpie", source), source)
-    defined = tuple((row, definitions[key]) for row in sentences if (key := text_key(row.idiom)) in definitions)
+    defined = tuple((row, definitions[key]) for row in sentences if (key := letters_key(row.idiom)) in definitions)
     return DefinedSentences(defined, source, len(sentences) - len(defined))
 
 

@@ -39,7 +39,7 @@ class PhraseTask(ContextTask):
     module_class = PhraseClassifier
 
     def tables(self, inputs: Sequence[IdiomPair]) -> Mapping[str, TokenTable]:
-        length = self.config.backbone.max_length
+        length = self.config.backbone.most_tokens
         encode = partial(encode_all, partial(_encode, self.source.tokenizer), length, inputs)
         marked = self.table([length, [(example.texts, example.spans) for example in inputs]], encode, __file__)
         marks, zeros = marked.token_type_ids, 0 * marked.token_type_ids

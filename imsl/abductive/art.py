@@ -63,7 +63,7 @@ def read_art(
             "Delete it to try the whole archive again."
         )
         corpus = replace(corpus, label=f"ART ({given.stem})", notes=(note, *corpus.notes))
-    return with_validation(corpus, validation_share, split_seed)
+    return with_validation(corpus, validation_share, split_seed, "by_size")  # a public corpus is never edited
 
 
 def _download() -> Path:

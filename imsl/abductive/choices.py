@@ -13,11 +13,13 @@ from imsl.config.types import HeldOutShare, Whole, checked
 from imsl.data.cases import Case, Cases, raw_rows_of
 from imsl.data.division import Division, Folds, clusters_of
 from imsl.data.files import fingerprint
+from imsl.data.lots import DivisionRule, key_under
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import unique_ids
 from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, letters_of
 from imsl.data.tables.labels import LABEL_COLUMNS, Question, chosen_indices, labels_by_split, require_labels
 from imsl.data.tables.reader import Reader, Source, column_note, file_note, name_of
+from imsl.data.text_keys import TextKey, text_key
 
 CHOICES = Layout(
     usual={
@@ -64,6 +66,7 @@ def read_choices(
     folds: Folds | None = None,
     fold: Whole | None = None,
     split_seed: Whole = 0,
+    division: DivisionRule = "by_lot",
 ) -> StoryCorpus:
     """Questions with two or more candidates each. One table is divided by context, and a folder keeps its splits.
 
@@ -79,22 +82,24 @@ def read_choices(
         folds: The number of folds of a cross-validation.
         fold: The one that is held out, from 0.
         split_seed: Decides which rows are held out.
+        division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
 
     >>> rows = [{"question": "What melts?", "choices": ["Rock", "Ice", "Wood"], "answer": "B"}]
     >>> read_choices(rows, split=False).evaluation["test"][0].label
     1
     """
-    division, name = Division(split, validation_share, test_share, folds, fold, split_seed), name_of(path, "choices")
+    divider = Division(split, validation_share, test_share, folds, fold, split_seed, division)
+    name = name_of(path, "choices")
     reader = Reader(CHOICES.mapped(columns), encoding, sheet)
     records = reader.load(tables := reader.tables(path))
-    parts, fields, notes = _choices_from(records, first_label)
-    if training := division.training_table(parts):
+    parts, fields, notes = _choices_from(records, first_label, key_under(division))
+    if training := divider.training_table(parts):
         require_labels(records[training], [row.grades for row in parts[training]])
-    splits, dividing = division.apply(name, parts, lambda row: row.cluster)
+    splits, dividing = divider.apply(name, parts, lambda row: row.cluster)
     notes += file_note(path, tables) + dividing
     train = tuple(row for row in splits.pop("train", ()) if row.grades)
     evaluation = {part: tuple(rows) for part, rows in sorted(splits.items())}
-    return StoryCorpus(name, "real", train, evaluation, tuple(notes), fields, division.digest(parts))
+    return StoryCorpus(name, "real", train, evaluation, tuple(notes), fields, divider.digest(parts))
 
 
 @raw_rows_of(read_choices)
@@ -124,7 +129,7 @@ def _by_its_own_letters(question: Question) -> Question:
 
 
 def _choices_from(
-    records: Mapping[str, Sequence[Record]], first_label: int | None
+    records: Mapping[str, Sequence[Record]], first_label: int | None, key: TextKey = text_key
 ) -> tuple[dict[str, list[Choice]], tuple[str, ...], list[str]]:
     """Each split's rows, the fields that they have, and notes."""
     every, labels = [record for rows in records.values() for record in rows], labels_by_split(records)
@@ -139,7 +144,7 @@ def _choices_from(
     contexts, rest = [text[0] for text in texts], [(t[1], *own) for t, own in zip(texts, candidates, strict=True)]
     # By content and not by row number, so that runs on other divisions of the file can be compared.
     ids = unique_ids([r.optional("id") or fingerprint([c, *t]) for r, c, t in zip(every, contexts, rest, strict=True)])
-    clusters, clustering = clusters_of([record.optional("cluster") for record in every], contexts, rest)
+    clusters, clustering = clusters_of([record.optional("cluster") for record in every], contexts, rest, key)
     rows = (
         Choice(id, *text, own, None if index is None else one_hot(index, len(own)), cluster)
         for id, text, own, index, cluster in zip(ids, texts, candidates, indices, clusters, strict=True)

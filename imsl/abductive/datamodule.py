@@ -11,13 +11,14 @@ from imsl.abductive.config import StoriesConfig, StoryConfig
 from imsl.abductive.encoding import Triple
 from imsl.abductive.perturbations import Condition, chosen_conditions, own_condition, partial_input, perturbed
 from imsl.abductive.stories import Story, StoryCorpus, group_rows, merge, observations_key
-from imsl.data.cases import comparison_key
 from imsl.data.context import PARTIAL, ContextChange
 from imsl.data.contrast import is_contrast
 from imsl.data.files import fingerprint
 from imsl.data.runs import HELD_OUT_FOLD
 from imsl.data.splits import choose_splits, nested_share, shuffled
 from imsl.data.tables.labels import UNLABELLED
+from imsl.data.text_keys import text_key
+from imsl.data.trained_rows import row_digest
 from imsl.errors import InputError
 from imsl.models.batch import Item
 from imsl.training.context_data import ContextDataModule, clusters_in_fold
@@ -50,7 +51,7 @@ class StoryDataModule(ContextDataModule):
             partial = self.changed(ContextChange(PARTIAL), [replace(story, id=self.key_of(story)) for story in fold])
             validation = {name: rows for name, rows in evaluation.items() if name == "validation"}
             self.stories = evaluation = {**validation, HELD_OUT_FOLD: partial}
-        self.rows = [row for group in self.drawn for row in group]
+        self.rows = self._intact_rows = [row for group in self.drawn for row in group]
         if self.trained_under:
             self.rows = perturbed(self.trained_under, self.rows, corpus.fields, config.seed)
             rows = iter(self.rows)
@@ -81,6 +82,21 @@ class StoryDataModule(ContextDataModule):
         intact = self._intact[split.partition(".")[0]][example.id]
         candidates = {"candidates": _candidate_keys(intact)} if is_contrast(split) else {}
         return {"cluster": intact.cluster, "texts": self.corpus.texts_of(example), **candidates}
+
+    def trained_digests(self) -> frozenset[str]:
+        return frozenset(map(_digest, self._intact_rows))
+
+    def digests_in_training_split(self) -> frozenset[str]:
+        # ART has 170,000 rows, and only those that start like a scored row can be one.
+        starts = {text_key(row.obs1) for rows in self.corpus.evaluation.values() for row in rows}
+        return frozenset(_digest(row) for row in self.corpus.train if text_key(row.obs1) in starts)
+
+    def scored_digests(self) -> Mapping[str, Mapping[str, str]]:
+        return {
+            split: {row.id: _digest(self._intact[split][row.id]) for row in rows}
+            for split, rows in self.stories.items()
+            if split in self._intact
+        }
 
     @cached_property
     def _intact(self) -> dict[str, dict[str, Story]]:
@@ -125,8 +141,7 @@ class StoryDataModule(ContextDataModule):
         )
         self.corpus = replace(self.corpus, evaluation={**self.corpus.evaluation, split: grouped})
         labels = [_candidate_keys(row)[row.answers[0]] if row.answers else None for row in rows]
-        seen = () if self.config.is_probe else {row.case("").key for row in self.corpus.train}
-        return contrast_notes(split, groups, labels, [row.case("").key for row in rows], seen)
+        return contrast_notes(split, groups, labels)
 
     @cached_property
     def triples(self) -> list[Triple]:
@@ -156,8 +171,12 @@ class StoryDataModule(ContextDataModule):
         return Item(rows, targets, item.weight, tuple(item.bias[index] for index in order if item.bias))
 
 
+def _digest(row: Story) -> str:
+    return row_digest((row.obs1, row.obs2), row.hypotheses)
+
+
 def _candidate_keys(story: Story) -> tuple[str, ...]:
-    return tuple(map(comparison_key, story.hypotheses))
+    return tuple(map(text_key, story.hypotheses))
 
 
 def _evaluation(config: StoryConfig, corpus: StoryCorpus, own: Condition | None) -> dict[str, Sequence[Story]]:

@@ -73,9 +73,42 @@ class PairEncoder(TripleEncoder):
     encoding: str  # in a `story` the hypothesis comes before obs2, and a `question` comes before its candidate
 
     def __call__(self, tokenizer: PreTrainedTokenizerBase, triples: Sequence[Triple]) -> list[Encoded]:
-        lead, order = " " * self.decoder, 1 if self.encoding == "story" else -1
-        pairs = [(first, lead + " ".join(filter(None, rest[::order]))) for first, *rest in triples]
-        return encode_texts(tokenizer, pairs, self.max_length)
+        encoded = encode_texts(tokenizer, [self._pair(*triple) for triple in triples], self.max_length)
+        for index, triple in enumerate(triples):
+            if encoded[index].truncated and self._would_cut_the_candidate(tokenizer, triple):
+                encoded[index] = self._with_whole_candidate(tokenizer, triple)
+        return encoded
+
+    def _pair(self, first: str, candidate: str, other: str) -> tuple[str, str]:
+        parts = (candidate, other) if self.encoding == "story" else (other, candidate)
+        lead = " " if self.decoder else ""
+        return first, lead + " ".join(part for part in parts if part)
+
+    def _room(self, tokenizer: PreTrainedTokenizerBase) -> int:
+        return self.max_length - tokenizer.num_special_tokens_to_add(pair=True)
+
+    def _would_cut_the_candidate(self, tokenizer: PreTrainedTokenizerBase, triple: Triple) -> bool:
+        """The tokenizer cuts the end of the longer text, so each is sure of only half the room."""
+        up_to_its_end = triple[1] if self.encoding == "story" else self._pair(*triple)[1]
+        return len(token_ids(tokenizer, [up_to_its_end])[up_to_its_end]) >= self._room(tokenizer) // 2
+
+    def _with_whole_candidate(self, tokenizer: PreTrainedTokenizerBase, triple: Triple) -> Encoded:
+        """Cuts the other two texts. A candidate is cut only if it would leave them less than a quarter of the room."""
+        ids = token_ids(tokenizer, triple)
+        first, candidate, other = (ids[text] for text in triple)
+        # Joined again, the texts may have a token or two more than their parts.
+        for room in range(self._room(tokenizer), -1, -1):
+            for_candidate = min(len(candidate), room - min(len(first) + len(other), room // 4))
+            for_first, for_other = share_budget([len(first), len(other)], room - for_candidate)
+            start = 0 if self.encoding == "story" else len(other) - for_other  # a question asks at its end
+            kept = first[:for_first], candidate[:for_candidate], other[start : start + for_other]
+            texts = []
+            for text, part in zip(triple, kept, strict=True):
+                texts.append(text if part == ids[text] else str(tokenizer.decode(part)))
+            (encoded,) = encode_texts(tokenizer, [self._pair(*texts)], self.max_length)
+            if not encoded.truncated:
+                break
+        return encoded._replace(truncated=True)
 
 
 def _present(token: int | None) -> list[int]:

@@ -91,7 +91,7 @@ class MultipleChoiceTask(EncodingTask, OwnHeadTask):
 
     @property
     def encoder(self) -> TripleEncoder:
-        return PairEncoder(self.config.backbone.max_length, "longest", False, self.config.stories.encoding)
+        return PairEncoder(self.config.backbone.most_tokens, "longest", False, self.config.stories.encoding)
 
     def unused_keys(self) -> dict[str, str]:
         unused = super().unused_keys() | dict.fromkeys(["nli", "stories.truncate"], "the head is the model's")

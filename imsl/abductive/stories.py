@@ -8,8 +8,8 @@ from typing import Any
 
 from imsl.data.cases import Case, Cases
 from imsl.data.files import fingerprint
-from imsl.data.rows import column_key
 from imsl.data.runs import Prediction, winner
+from imsl.data.text_keys import TextKey, text_key
 
 CORRECT_ABOVE = 0.5  # a hypothesis that wins more than half of its rows counts as correct
 PARTS = ("observations", "hypothesis")
@@ -131,6 +131,6 @@ def merge(rows: Sequence[Story]) -> Story:
     return Story(rows[0].id, rows[0].obs1, rows[0].obs2, tuple(results), grades)
 
 
-def observations_key(story: Story) -> str:
+def observations_key(story: Story, key: TextKey = text_key) -> str:
     """Equal for rows about the same observations, whatever their case and punctuation."""
-    return f"{column_key(story.obs1)} {column_key(story.obs2)}"
+    return f"{key(story.obs1)} {key(story.obs2)}"

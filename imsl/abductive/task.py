@@ -27,6 +27,7 @@ from imsl.errors import InputError
 from imsl.models import nli
 from imsl.models.batch import TEXT
 from imsl.models.pretrained import is_decoder
+from imsl.training.datamodule import TaskDataModule
 from imsl.training.task import ModelTask, Task, WeightlessTask
 
 ART_TRAINING_ROWS = 169_654
@@ -132,7 +133,7 @@ class RankingTask(EncodingTask):
 
     @property
     def encoder(self) -> TripleEncoder:
-        length, truncate = self.config.backbone.max_length, self.config.stories.truncate
+        length, truncate = self.config.backbone.most_tokens, self.config.stories.truncate
         if self.config.stories.encoding == "question":
             return PairEncoder(length, "longest", is_decoder(self.source.config), "question")
         if self.starts_from_nli:
@@ -191,6 +192,9 @@ class MajorityTask(StoryTask, WeightlessTask):
     def unused_keys(self) -> dict[str, str]:
         keys = ("nli", "stories.unit", "stories.max_hypotheses", "stories.truncate", "stories.encoding")
         return super().unused_keys() | dict.fromkeys(keys, "it has no model")
+
+    def seen_rows(self, data: TaskDataModule) -> frozenset[str]:
+        return data.digests_in_training_split()
 
     def predict(self) -> dict[str, list[Prediction]]:
         counts = Counter(row.label or 0 for row in self.data.rows)

@@ -11,6 +11,7 @@ from pydantic import Field
 from imsl.abductive.stories import PARTS, Story, StoryCorpus, observations_key, one_hot
 from imsl.config.types import Amount, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.lots import DivisionRule, held_out_by_lot
 from imsl.data.rows import DEFAULT_ENCODING, column_key
 from imsl.data.splits import shuffled
 from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, check_count
@@ -26,6 +27,7 @@ from imsl.data.tables.labels import (
     unlabelled_note,
 )
 from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, file_note, name_of, read_records
+from imsl.data.text_keys import text_key
 from imsl.errors import InputError
 
 STORIES = Layout(
@@ -56,6 +58,7 @@ def read_stories(
     test_share: Annotated[Amount, Field(le=0.45)] = 0.1,
     split_seed: Whole = 0,
     validation_share: HeldOutShare = 0.0,
+    division: DivisionRule = "by_lot",
 ) -> StoryCorpus:
     """One table is divided by story; a folder keeps its splits. Without `split`, every row is in `dev`.
 
@@ -71,6 +74,7 @@ def read_stories(
         test_share: The same for test.
         split_seed: Decides which stories are held out.
         validation_share: The share of the training stories that chooses recipes and checkpoints.
+        division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
 
     >>> rows = [{"obs1": "Clouds came.", "obs2": "Al got wet.", "hyp1": "It rained.", "hyp2": "He hid.", "label": "A"}]
     >>> read_stories(rows, split=False).evaluation["dev"][0].label
@@ -89,7 +93,7 @@ def read_stories(
         raise InputError(f"{path} has no train split. Add one, or give a single file, which is then divided.")
     elif "dev" not in parts:
         shares = {"dev": dev_share, **({} if "test" in parts or not test_share else {"test": test_share})}
-        parts |= divide(name, parts.pop(WHOLE, []) or parts["train"], shares, split_seed)
+        parts |= divide(name, parts.pop(WHOLE, []) or parts["train"], shares, split_seed, division)
         held = " and ".join(f"{len(parts[part]):,} for {part}" for part in shares)
         notes.append(f"Rows are held out by story: {held}.")
     evaluation = {part: with_distinct_ids(stories) for part, stories in sorted(parts.items()) if part != "train"}
@@ -100,7 +104,7 @@ def read_stories(
                 "they have no label, or lack a correct or a wrong hypothesis."
             )
     corpus = StoryCorpus(name, "real", tuple(parts.get("train", ())), evaluation, tuple(notes))
-    return with_validation(corpus, validation_share if split else 0, split_seed)
+    return with_validation(corpus, validation_share if split else 0, split_seed, division)
 
 
 @raw_rows_of(read_stories)
@@ -125,11 +129,11 @@ def set_aside_unlabelled(parts: dict[str, list[Story]], training: str) -> list[s
     return [unlabelled_note(len(unlabelled))]
 
 
-def with_validation(corpus: StoryCorpus, share: float, seed: int) -> StoryCorpus:
+def with_validation(corpus: StoryCorpus, share: float, seed: int, rule: str) -> StoryCorpus:
     """That share of the training stories becomes the split `validation`, so that dev need not choose a recipe."""
     if not share:
         return corpus
-    parts = divide(corpus.label, corpus.train, {"validation": share}, seed)
+    parts = divide(corpus.label, corpus.train, {"validation": share}, seed, rule)
     # A row with two equal hypotheses cannot be got right. It stays with training, which drops and counts it.
     equal = [row for row in parts["validation"] if len(set(row.hypotheses)) == 1]
     validation = with_distinct_ids([row for row in parts["validation"] if len(set(row.hypotheses)) > 1])
@@ -207,15 +211,33 @@ def _long_stories(records: Sequence[Record], labels: Sequence[str], binary_label
     return stories
 
 
-def divide(name: str, stories: Sequence[Story], shares: Mapping[str, float], seed: int) -> dict[str, list[Story]]:
-    """Rows with the same observations stay together. The order of the file has no say."""
-    keys = list(map(observations_key, stories))
-    order = shuffled(set(keys), f"{seed} ")
-    homes = [part for part, share in shares.items() for _ in range(max(1, round(share * len(order))))]
-    if len(order) <= len(homes):
-        raise InputError(f"{name} has {len(order)} different stories: too few to set some aside. Give more rows.")
-    home_of = dict(zip(order, homes, strict=False))
+def divide(
+    name: str, stories: Sequence[Story], shares: Mapping[str, float], seed: int, rule: str
+) -> dict[str, list[Story]]:
+    """The split `train`, and one for each of `shares`. Rows with the same observations stay together."""
+    keys = [observations_key(story, text_key if rule == "by_lot" else column_key) for story in stories]
+    clusters = set(keys)
+    sizes = {part: max(1, round(share * len(clusters))) for part, share in shares.items()}
+    home_of = _homes_by_lot(clusters, shares, seed) if rule == "by_lot" else _homes_by_size(clusters, sizes, seed)
     parts: dict[str, list[Story]] = {part: [] for part in ("train", *shares)}
     for story, key in zip(stories, keys, strict=True):
         parts[home_of.get(key, "train")].append(story)
+    if not all(parts.values()):
+        raise InputError(f"{name} has {len(clusters)} different stories: too few to set some aside. Give more rows.")
     return parts
+
+
+def _homes_by_lot(clusters: set[str], shares: Mapping[str, float], seed: int) -> dict[str, str]:
+    """The split of each cluster that is held out."""
+    home_of: dict[str, str] = {}
+    share_left = 1.0
+    for part, share in shares.items():
+        held = held_out_by_lot(clusters - home_of.keys(), share / share_left, part, seed)
+        home_of |= dict.fromkeys(held, part)
+        share_left -= share
+    return home_of
+
+
+def _homes_by_size(clusters: set[str], sizes: Mapping[str, int], seed: int) -> dict[str, str]:
+    homes = [part for part, size in sizes.items() for _ in range(size)]
+    return dict(zip(shuffled(clusters, f"{seed} "), homes, strict=False))

@@ -11,11 +11,12 @@ from imsl.data.outputs import remember, require_replaceable
 from imsl.data.runs import NAMING_KEYS, STAGES, Run, find_runs
 from imsl.data.tables.writing import write_table
 from imsl.errors import InputError
+from imsl.report.caveats import caveats
 from imsl.report.comparison import System, differences, in_order_of_running, systems_of
 from imsl.report.exhibit import Table
 from imsl.report.leads import comparison_exhibit
 from imsl.report.publish import is_report, publish
-from imsl.report.variants import LEFT_OUT, Variant, caveats, settings
+from imsl.report.variants import LEFT_OUT, Variant, settings
 
 DIFFERENCES, SHOWN = "differences.csv", 5
 

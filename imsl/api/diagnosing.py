@@ -126,7 +126,12 @@ def _splits_to_score(values: Mapping[str, object]) -> tuple[str, str | None]:
     if not data.summary.partial_input:
         raise InputError(f"{data.summary.label} {NO_PARTIAL_INPUT}")
     splits: Mapping[str, Sequence[Any]] = data.evaluation
-    scored = {name: [example for example in examples if example.answers] for name, examples in splits.items()}
+    scored = {}
+    for name, examples in splits.items():
+        left_out = set(data.left_out.get(name, ()))
+        scored[name] = [example for example in examples if example.answers and example.id not in left_out]
+        if left_out and not scored[name]:
+            raise InputError(f"Every labelled row of {name} is also in the training data, so none can be scored.")
     for name in config.evaluate or ():
         require_choice("evaluate", name, scored)
     labelled = [name for name in config.evaluate or ("test", "dev", *reversed(CONTRAST_SPLITS)) if scored.get(name)]

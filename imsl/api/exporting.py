@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from imsl.api.models import open_model
+from imsl.data.doubts import doubts_of
 from imsl.data.files import atomic, write_text
 from imsl.data.outputs import is_known, remember, require_replaceable
 from imsl.data.runs import Run, open_anyway
@@ -57,6 +58,8 @@ def _write_for_transformers(saved: SavedModel, folder: Path, name: str) -> None:
     model.save_pretrained(folder)
     task.source.tokenizer.model_max_length = saved.config.backbone.max_length
     task.source.tokenizer.save_pretrained(folder)
+    if rows := task.trained_rows():
+        rows.write(folder)
     facts = {"name": name, **_card(saved, model.config), **task.usage()}
     write_text(folder / CARD, render("model_card.md", text=markdown.text, **facts))
     share_weights(folder, like=CARD)
@@ -85,7 +88,7 @@ def _card(saved: SavedModel, model: Any) -> Mapping[str, Any]:
         "labels": list(model.id2label.values()),
         "data": record.get("data", {}).get("label") or config.data.name,
         "settings": settings,
-        "notes": saved.notes(),
+        "notes": saved.notes() + doubts_of([run] if run else []),
         "metrics": run.metrics if run else {},
         "stand_ins": [
             sentence.replace(base, base if is_on_hub else Path(base).name) for sentence in record.get("stand_ins", ())

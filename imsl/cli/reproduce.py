@@ -1,7 +1,8 @@
+from dataclasses import replace
 from pathlib import Path
 
 from imsl.cli.summary import show
-from imsl.config.composition import key_of
+from imsl.config.composition import AS_PUBLISHED, key_of
 from imsl.config.schema import LoggerConfig
 from imsl.config.wandb_mode import resolve_mode
 from imsl.jobs.compose import Composer
@@ -18,7 +19,8 @@ def run(composer: Composer) -> int:
     overrides = composer.invocation.overrides
     own = composer.single([line for line in overrides if key_of(line) in OWN_KEYS])
     experiment = Experiment.load(str(own["experiment"]))
-    training = Composer(composer.invocation, "train", composer.has_gpu)
+    invocation = replace(composer.invocation, presets=AS_PUBLISHED)
+    training = Composer(invocation, "train", composer.has_gpu)
     jobs = experiment.jobs(training, [line for line in overrides if key_of(line) not in OWN_KEYS])
     group = sweep_name(jobs, experiment.name)
     results = run_sweep(jobs, group, training)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 
 from rich import box
@@ -9,7 +10,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from imsl.data.doubts import attributed, doubts_of
 from imsl.data.folds import PooledRun, pool_folds
+from imsl.data.runs import Run, own_input_first
 from imsl.jobs.job import JobResult
 
 # The metrics that a table of several jobs has room for.
@@ -19,33 +22,13 @@ WITH_CONTRAST = re.compile(r"(dev|test|contrast)/accuracy|\w+/pair_accuracy")
 
 def show(results: Sequence[JobResult]) -> int:
     """Print the jobs and their results, and return the exit status."""
-    found_runs = [result.run for result in results]
-    runs, metrics = list(filter(None, found_runs)), [run.metrics if run else {} for run in found_runs]
-    table = Table(box=box.SIMPLE_HEAD)
-    if len(results) == 1 and metrics[0]:
-        table.add_column("metric")
-        table.add_column("%", justify="right")
-        for key, value in metrics[0].items():
-            table.add_row(key, f"{100 * value:.2f}")
+    runs = [result.run for result in results]
+    if len(results) == 1 and runs[0] and runs[0].metrics:
+        _console().print(_table_of_one(runs[0]))
     else:
-        trained = tuple(f".{run.record.get('data', {}).get('condition')}/accuracy" for run in runs)
-        every = dict.fromkeys(key for found in metrics for key in found)
-        shown = WITH_CONTRAST if any(key.endswith("/pair_accuracy") for key in every) else HEADLINE
-        keys = [key for key in every if shown.fullmatch(key) or key.endswith(trained)]
-        table.add_column("job", overflow="fold")
-        table.add_column("status")
-        for key in keys:
-            table.add_column(f"{key} %", justify="right")
-        shared = set.intersection(*(set(result.name.split(",")) for result in results))
-        for result, found in zip(results, metrics, strict=True):
-            status = Text(result.status, "red" if result.error else "")
-            name = ",".join(part for part in result.name.split(",") if part not in shared) or result.name
-            table.add_row(name, status, *(f"{100 * found[key]:.2f}" if key in found else "–" for key in keys))
-        for run in (run for run in pool_folds(runs) if isinstance(run, PooledRun) and run.metrics):
-            parts = (part for part in run.record["name"].split(",") if part not in shared and "data.fold=" not in part)
-            figures = (f"{100 * run.metrics[key]:.2f}" if key in run.metrics else "–" for key in keys)
-            table.add_row(",".join(parts) or "mean", f"all {len(run.folds)} folds", *figures, style="bold")
-    _console().print(table)
+        _console().print(_table_of_several(results, runs))
+    for sentence in _doubts(results, runs):
+        print(sentence)
 
     folders = [result.folder for result in results if result.folder and result.folder.exists()]
     if any(result.status == "reused" for result in results):
@@ -56,6 +39,73 @@ def show(results: Sequence[JobResult]) -> int:
     for result in failures if len(results) > 1 else []:
         print(f"Failed: {result.name}: {str(result.error).splitlines()[-1]}", file=sys.stderr)
     return 1 if failures else 0
+
+
+def _condition(run: Run) -> str | None:
+    """The one that it was trained under, if its input was not intact."""
+    return run.record.get("data", {}).get("condition")
+
+
+def _table_of_one(run: Run) -> Table:
+    table = Table("metric", Column("%", justify="right"), box=box.SIMPLE_HEAD)
+    for key, value in own_input_first(run.metrics, _condition(run)).items():
+        table.add_row(key, f"{100 * value:.2f}")
+    return table
+
+
+def _table_of_several(results: Sequence[JobResult], runs: Sequence[Run | None]) -> Table:
+    present = [run for run in runs if run]
+    keys = _headline_keys(present)
+    columns = [Column(f"{key} %", justify="right") for key in keys]
+    table = Table(Column("job", overflow="fold"), "status", *columns, box=box.SIMPLE_HEAD)
+
+    def figures(run: Run | None) -> list[str]:
+        return [f"{100 * run.metrics[key]:.2f}" if run and key in run.metrics else "–" for key in keys]
+
+    shared = _shared_parts(results)
+    for result, run in zip(results, runs, strict=True):
+        status = Text(result.status, "red" if result.error else "")
+        table.add_row(_short_name(result.name, shared) or result.name, status, *figures(run))
+    for pooled in pool_folds(present):
+        if isinstance(pooled, PooledRun) and pooled.metrics:
+            name = _short_name(re.sub(r",?data\.fold=\d+", "", pooled.record["name"]), shared)
+            table.add_row(name or "mean", f"all {len(pooled.folds)} folds", *figures(pooled), style="bold")
+    return table
+
+
+def _headline_keys(runs: Sequence[Run]) -> list[str]:
+    """The accuracies under the conditions that the models were trained under, and then the usual metrics."""
+    every = list(dict.fromkeys(key for run in runs for key in run.metrics))
+    endings = tuple(f".{_condition(run)}/accuracy" for run in runs if _condition(run))
+    usual = WITH_CONTRAST if any(key.endswith("/pair_accuracy") for key in every) else HEADLINE
+    on_own_input = [key for key in every if key.endswith(endings)]
+    return list(dict.fromkeys([*on_own_input, *filter(usual.fullmatch, every)]))
+
+
+def _shared_parts(results: Sequence[JobResult]) -> set[str]:
+    """The overrides that are in every job's name."""
+    return set.intersection(*(set(result.name.split(",")) for result in results))
+
+
+def _short_name(name: str, shared: set[str]) -> str:
+    return ",".join(part for part in name.split(",") if part not in shared)
+
+
+def _doubts(results: Sequence[JobResult], runs: Sequence[Run | None]) -> list[str]:
+    """Each names its jobs, unless it holds for all of them."""
+    shared = _shared_parts(results)
+    jobs_by_doubt = defaultdict(list)
+    for result, run in zip(results, runs, strict=True):
+        if run is None:
+            continue
+        sentences = doubts_of([run])
+        if run.metrics and (condition := _condition(run)):
+            sentences.append(
+                f"The model was trained under {condition}. Its other figures are for input that it never saw."
+            )
+        for sentence in sentences:
+            jobs_by_doubt[sentence].append(_short_name(result.name, shared) or result.name)
+    return [attributed(sentence, names, len(results)) for sentence, names in jobs_by_doubt.items()]
 
 
 def print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -18,6 +18,9 @@ from imsl.data.context import ContextChange
 from imsl.data.fields import FieldChange
 from imsl.data.runs import flatten
 
+# The defaults of `imsl reproduce`: a paper's figures are for its own splits and spans, faults and all.
+AS_PUBLISHED = ("++preset.protocol=paper",)
+
 
 def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")

@@ -47,13 +47,18 @@ class BackboneConfig(Section):
     revision: Location = None
     published: str | None = None
     pooling: Literal["auto", "mean", "sum", "first", "last"] = "auto"
-    max_length: Annotated[Count, Field(ge=8)] = 128
+    max_length: Annotated[Count, Field(ge=8)] | Literal["auto"] = 128
     dropout: Share | None = None
     gradient_checkpointing: Annotated[Flag, MECHANICS] = False
     compile: Annotated[Flag, MECHANICS] = True
     cuda_graph: Annotated[Flag, MECHANICS] = True
     kernels: Annotated[Literal["auto", "default", "onednn"], MECHANICS] = "default"
     cache_gb: Annotated[Amount, NO_EFFECT] = 20
+
+    @property
+    def most_tokens(self) -> int:
+        """`max_length`, once a `ModelTask` has resolved `auto`."""
+        return int(self.max_length)
 
 
 class TuningConfig(Section):

@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeVar,
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, ValidationError, create_model
 
 from imsl.config.targets import import_target
+from imsl.data.stored_default import stored_default
 from imsl.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -155,8 +156,12 @@ class Component(Section):
             for key, value in self.to_dict().items()
             if key not in ("_target_", "name", *self.not_arguments)
         } | extra
+        signature = inspect.signature(self.load())
+        for name, parameter in signature.parameters.items():
+            if stored_default(parameter) is not parameter.default:
+                arguments.setdefault(name, stored_default(parameter))
         try:
-            inspect.signature(self.load()).bind(*first, **arguments)
+            signature.bind(*first, **arguments)
         except TypeError as error:
             raise InputError(f"{self.name or self.target}: {error}.") from error
         return self.load()(*first, **arguments)

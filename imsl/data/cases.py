@@ -5,12 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from imsl.data.rows import text_key
-
-
-def comparison_key(text: str) -> str:
-    """A text without case, spacing and punctuation, unless that is all it has."""
-    return text_key(text) or text
+from imsl.data.text_keys import text_key
 
 
 @dataclass(frozen=True)
@@ -27,11 +22,11 @@ class Case:
 
     @cached_property
     def context_key(self) -> tuple[str, ...]:
-        return tuple(map(comparison_key, self.context))
+        return tuple(map(text_key, self.context))
 
     @cached_property
     def candidate_keys(self) -> tuple[str, ...]:
-        return tuple(map(comparison_key, self.candidates))
+        return tuple(map(text_key, self.candidates))
 
     @property
     def cluster(self) -> str:

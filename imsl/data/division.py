@@ -8,11 +8,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from imsl.data.cases import comparison_key
 from imsl.data.files import fingerprint
+from imsl.data.lots import fold_by_lot, held_out_by_lot
 from imsl.data.protocols import AnyRow
 from imsl.data.splits import MOST_FOLDS, shuffled
 from imsl.data.tables.labels import UNLABELLED, unlabelled_note
+from imsl.data.text_keys import TextKey
 from imsl.errors import InputError
 
 Folds = Annotated[int, Field(strict=True, ge=2, le=MOST_FOLDS)]
@@ -23,14 +24,14 @@ ClusterOf = Callable[[Any], str]
 
 
 def clusters_of(
-    given: Sequence[str], first_texts: Sequence[str], other_texts: Sequence[Sequence[str]]
+    given: Sequence[str], first_texts: Sequence[str], other_texts: Sequence[Sequence[str]], text_key: TextKey
 ) -> tuple[list[str], list[str]]:
     """What each row shares with those that depend on it (the user's cluster, or else its first text), and notes."""
-    keys = list(map(comparison_key, first_texts))
+    keys = list(map(text_key, first_texts))
     counts, most = Counter(keys), max(INSTRUCTION_ROWS, INSTRUCTION_SHARE * len(keys))
     loose = {key for key, count in counts.items() if count > most and len(key) <= INSTRUCTION_LETTERS} - {""}
     clusters = [
-        own or fingerprint(key if key and key not in loose else [key, *sorted(map(comparison_key, others))])
+        own or fingerprint(key if key and key not in loose else [key, *sorted(map(text_key, others))])
         for own, key, others in zip(given, keys, other_texts, strict=True)
     ]
     notes = [
@@ -57,6 +58,7 @@ class Division:
     folds: int | None
     fold: int | None
     seed: int
+    rule: str  # the key `division`
 
     def __post_init__(self) -> None:
         if self.folds is None and self.fold is not None:
@@ -71,7 +73,12 @@ class Division:
         """Of the examples and of which are scored. All the folds of a cross-validation share it."""
         rows = {name: sorted(map(repr, examples)) for name, examples in tables.items()}
         chooses_scored_rows = self.split and (len(tables) == 1 or self._holds_out(tables))
-        return fingerprint([rows, [self.test_share, self.folds, self.seed] if chooses_scored_rows else [False]])
+        if not chooses_scored_rows:
+            return fingerprint([rows, [False]])
+        choice: list[object] = [self.test_share, self.folds, self.seed]
+        if self.rule == "by_lot":
+            choice.append(self.rule)
+        return fingerprint([rows, choice])
 
     def _holds_out(self, tables: Mapping[str, Sequence[Any]]) -> bool:
         """Whether `test_share` of the training rows must be set aside, for want of others with labels."""
@@ -107,23 +114,41 @@ class Division:
         splits = {} if is_single else {split: part for split, part in tables.items() if split != "train"}
         training, notes = _labelled(rows), _overlap_notes(rows, splits, cluster)
         if self.folds:
-            training, splits["test"] = _fold(name, training, cluster, self.folds, self.fold or 0, self.seed)
+            training, splits["test"] = self._fold(name, training, cluster, self.folds)
             notes.append(f"Each of {self.folds} folds is held out in turn. Rows of one cluster share their fold.")
         elif self._holds_out(tables):
             if len(splits) == 2:
                 raise InputError("Neither dev nor test has labels. Label one of them, or take dev out of the folder.")
             held = "dev" if "test" in splits else "test"
-            training, splits[held] = _hold_out(name, training, cluster, self.test_share, self.seed)
+            training, splits[held] = self._hold_out(name, training, cluster, self.test_share, "test")
             notes.append(f"{len(splits[held]):,} of {len(rows):,} rows are held out for {held}, by cluster.")
         if self.validation_share is None and len(splits) == 2 and all(map(_labelled, splits.values())):
             splits["validation"] = _labelled(splits["dev"])
             notes.append("Checkpoints are chosen on dev, so only test gives an unbiased figure.")
         elif share := DEFAULT_SHARE if self.validation_share is None else self.validation_share:
-            training, splits["validation"] = _hold_out(name, training, cluster, share, self.seed)
+            training, splits["validation"] = self._hold_out(name, training, cluster, share, "validation")
         if unlabelled := [row for row in rows if row.label is None]:
             splits[UNLABELLED] = unlabelled
             notes.append(unlabelled_note(len(unlabelled)))
         return {"train": training, **splits}, notes
+
+    def _hold_out(
+        self, name: str, rows: Sequence[AnyRow], cluster: ClusterOf, share: float, purpose: str
+    ) -> tuple[list[AnyRow], list[AnyRow]]:
+        """The rest, and about `share` of the rows."""
+        sizes = _sizes_by_label(name, rows, cluster, self.seed, 2)
+        if self.rule == "by_lot":
+            return _apart(rows, cluster, held_out_by_lot(sizes, share, purpose, self.seed))
+        return _apart(rows, cluster, _held_out_by_size(sizes, share))
+
+    def _fold(
+        self, name: str, rows: Sequence[AnyRow], cluster: ClusterOf, folds: int
+    ) -> tuple[list[AnyRow], list[AnyRow]]:
+        """The rest, and the rows of the job's fold."""
+        sizes = _sizes_by_label(name, rows, cluster, self.seed, folds)
+        if self.rule == "by_lot":
+            return _apart(rows, cluster, fold_by_lot(sizes, folds, self.fold or 0, self.seed))
+        return _apart(rows, cluster, _fold_by_size(sizes, folds, self.fold or 0))
 
 
 def _unscored_notes(splits: Mapping[str, Sequence[AnyRow]]) -> list[str]:
@@ -166,25 +191,24 @@ def _apart(rows: Sequence[AnyRow], cluster: ClusterOf, held: set[str]) -> tuple[
     return [row for row in rows if cluster(row) not in held], [row for row in rows if cluster(row) in held]
 
 
-def _hold_out(
-    name: str, rows: Sequence[AnyRow], cluster: ClusterOf, share: float, seed: int
-) -> tuple[list[AnyRow], list[AnyRow]]:
-    sizes, held, taken, seen = _sizes_by_label(name, rows, cluster, seed, 2), set[str](), 0, 0
+def _held_out_by_size(sizes: Mapping[str, int], share: float) -> set[str]:
+    held: set[str] = set()
+    taken = seen = 0
     for key, size in sizes.items():
         seen += size
         if taken + size / 2 < share * seen:
             held.add(key)
             taken += size
-    return _apart(rows, cluster, held or {min(sizes, key=sizes.__getitem__)})
+    return held or {min(sizes, key=sizes.__getitem__)}
 
 
-def _fold(
-    name: str, rows: Sequence[AnyRow], cluster: ClusterOf, folds: int, fold: int, seed: int
-) -> tuple[list[AnyRow], list[AnyRow]]:
-    loads, held = [(0, number) for number in range(folds)], set()
-    for key, size in _sizes_by_label(name, rows, cluster, seed, folds).items():
+def _fold_by_size(sizes: Mapping[str, int], folds: int, fold: int) -> set[str]:
+    """Each cluster joins the fold that is smallest so far."""
+    loads = [(0, number) for number in range(folds)]
+    held = set()
+    for key, size in sizes.items():
         load, smallest = loads[0]
         heapq.heapreplace(loads, (load + size, smallest))
         if smallest == fold:
             held.add(key)
-    return _apart(rows, cluster, held)
+    return held

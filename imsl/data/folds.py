@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
+from imsl.data.doubts import count_by_file
 from imsl.data.files import fingerprint
 from imsl.data.metrics import calibration_error, macro_f1
 from imsl.data.runs import Prediction, Run
@@ -63,4 +64,8 @@ def _pooled(folds: Sequence[Run]) -> PooledRun:
             labelled = [p for fold in finished for p in fold.predictions(name) if p.label is not None]
             metrics[key] = POOLED_METRICS[metric](labelled)
     data = {**first.record["data"], "counts": {**first.record["data"]["counts"], HELD_OUT: sum(sizes)}}
-    return PooledRun(first.path, config, {**first.record, "data": data}, metrics, finished)
+    pooled = PooledRun(first.path, config, {**first.record, "data": data}, metrics, finished)
+    if not any(fold.record.get("doubts") for fold in finished):
+        return pooled
+    doubts = count_by_file({name: pooled.predictions(name) for name in pooled.prediction_names()})
+    return replace(pooled, record={**pooled.record, "doubts": doubts})

@@ -10,29 +10,22 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import regex
-
+from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
 DEFAULT_ENCODING = "utf-8-sig"  # UTF-8, with or without the mark that Windows puts first
 LONGEST_TEXT = 50_000  # characters
 LONGEST_LINE = 20_000_000
-_NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 
 
 class CellError(str):
     """What a spreadsheet shows in place of a value, such as `#NAME?`."""
 
 
-def text_key(text: str) -> str:
-    """A text without case, spacing and punctuation, so that two copies of a sentence compare equal."""
-    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text).casefold())
-
-
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """`Observation 1`, `observation_1` and `OBSERVATION1` are one column."""
-    return text_key(name) or unicodedata.normalize("NFKC", name).casefold().strip()
+    return letters_key(name) or unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def is_blank(value: Any) -> bool:

@@ -94,6 +94,12 @@ def winner(scores: Iterable[float]) -> int | None:
     return values.index(best) if values.count(best) == 1 else None
 
 
+def own_input_first(metrics: Mapping[str, float], condition: str | None) -> dict[str, float]:
+    """The figures of a model that was trained under `condition`, starting with those for input like its training's."""
+    own = {key: value for key, value in metrics.items() if condition and f".{condition}/" in key}
+    return {**own, **metrics}
+
+
 def write_predictions(folder: Path, name: str, predictions: Iterable[Prediction]) -> None:
     lines = (json.dumps(p.to_dict(), ensure_ascii=False, allow_nan=False) + "\n" for p in predictions)
     write_text(folder / "predictions" / f"{name}.jsonl", "".join(lines))

@@ -10,6 +10,7 @@ import numpy as np
 
 from imsl.data.contrast import all_right, ordered_share
 from imsl.data.metrics import above_chance, accuracy
+from imsl.diagnosis.cutting import cut_reason, cut_share
 from imsl.diagnosis.evidence import Evidence
 from imsl.report.baselines import Baselines
 from imsl.report.changes import BySeed
@@ -26,6 +27,7 @@ YES, IN_PART, NO, UNDECIDED, NO_FINDING, NOT_MEASURED = (
     "no finding",
     "not measured",
 )
+WITHHELD = "withheld"  # since inputs were cut
 ON_CONTRAST = "yes, on its contrast set"
 FEWEST_CLUSTERS = 10  # for any one figure
 NEGLIGIBLE_GAIN = 0.02  # in accuracy
@@ -57,11 +59,15 @@ def percent(figure: Estimate) -> str:
 
 def needs_context(evidence: Evidence) -> Answer:
     question = "Does the data need its context?"
-    if reason := _at_chance(evidence.pairs[0], "a model that was trained on the whole input"):
-        return Answer(question, NO_FINDING, reason)
     whole, partial = accuracies(evidence)
     gain, bits = compare(whole, partial), usable_bits(evidence)
     low, high = gain.interval()
+    # Had it seen them whole, the model of the whole input might have got every cut example right.
+    cut = cut_share(evidence.whole, evidence.pairs[0])
+    if low <= 0 < low + cut or high < NEGLIGIBLE_GAIN <= high + cut:
+        return Answer(question, WITHHELD, cut_reason(evidence.whole, cut))
+    if reason := _at_chance(evidence.pairs[0], "a model that was trained on the whole input"):
+        return Answer(question, NO_FINDING, reason)
     reason = (
         f"training on the whole input gets {whole.mean:.1%} right, and training on {evidence.data['partial_input']} "
         f"alone gets {partial.mean:.1%}, so the context adds {cell_text(Interval.of(gain))} points and "
@@ -92,7 +98,11 @@ def reads_context(evidence: Evidence) -> Answer:
         f"another example's context changes {percent(figure)} of {answers}, "
         f"where {expected} would change if they followed the context alone"
     )
-    return _graded(question, reason, figure, HARDLY * most, MOSTLY * most)
+    cut = cut_share(evidence.model, intact)
+    bounds = HARDLY * most, MOSTLY * most
+    if _grade(figure.value + cut * most, *bounds) != _grade(figure.value, *bounds):
+        return Answer(question, WITHHELD, cut_reason(evidence.model, cut))
+    return _graded(question, reason, figure, *bounds)
 
 
 def reads_rightly(evidence: Evidence) -> Answer:
@@ -111,6 +121,10 @@ def reads_rightly(evidence: Evidence) -> Answer:
         f"it gets {percent(figure := estimate(right))} of {len(groups):,} contrast groups wholly right, where guessing "
         f"gets {chance:.1%}, and puts {ordered.mean:.1%} of their pairs in the right order"
     )
+    cut = cut_share(evidence.model, by_seed)
+    cut_groups = cut * len(next(iter(by_seed.values()))) / len(groups)  # at most, as each may spoil another group
+    if _grade(figure.value + cut_groups, chance, RELIABLE) != _grade(figure.value, chance, RELIABLE):
+        return Answer(question, WITHHELD, cut_reason(evidence.model, cut))
     return _graded(question, reason, figure, chance, RELIABLE)
 
 
@@ -121,6 +135,7 @@ def conclusion(needs: Answer, reads: Answer, rightly: Answer) -> str:
         ON_CONTRAST: "Only the contrast set is shown to need its context",
         NO: "The data does not need its context",
         UNDECIDED: "It is undecided whether the data needs its context",
+        WITHHELD: "Too many inputs were cut to tell whether the data needs its context",
         NO_FINDING: "No model of the whole input beat chance",
     }[needs.verdict]
     if not reads.figure:
@@ -169,8 +184,10 @@ def _share_that_differs(by_seed: BySeed, has_classes: bool) -> float:
     return 1 - sum((count / len(predictions)) ** 2 for count in Counter(p.prediction for p in predictions).values())
 
 
-def _graded(question: str, reason: str, figure: Estimate, lower: float, upper: float) -> Answer:
-    def grade(value: float) -> str:
-        return NO if value <= lower else IN_PART if value < upper else YES
+def _grade(value: float, lower: float, upper: float) -> str:
+    return NO if value <= lower else IN_PART if value < upper else YES
 
-    return Answer(question, grade(figure.value), reason, figure, len(set(map(grade, figure.interval()))) == 1)
+
+def _graded(question: str, reason: str, figure: Estimate, lower: float, upper: float) -> Answer:
+    at_the_ends = {_grade(end, lower, upper) for end in figure.interval()}
+    return Answer(question, _grade(figure.value, lower, upper), reason, figure, len(at_the_ends) == 1)

@@ -7,9 +7,10 @@ from itertools import combinations, pairwise
 
 from scipy.stats import binomtest
 
-from imsl.data.cases import Case, Cases, comparison_key
+from imsl.data.cases import Case, Cases
 from imsl.data.tables.labels import MERGED
 from imsl.data.tables.reader import WHOLE
+from imsl.data.text_keys import letters_key
 from imsl.report.wording import counted
 
 SIGNIFICANCE = 0.001
@@ -157,7 +158,7 @@ def _overlap(data: Cases, earlier: str, later: str) -> Iterator[Finding]:
     yield shared("shared_rows", "texts", lambda case: case.key, lambda case: (case.context, case.candidates))
     yield shared("shared_contexts", data.parts[0], lambda case: case.context_key or None, lambda case: case.context)
     yield shared(
-        "shared_phrases", "idiom", lambda case: case.phrase and comparison_key(case.phrase), lambda case: case.phrase
+        "shared_phrases", "idiom", lambda case: case.phrase and letters_key(case.phrase), lambda case: case.phrase
     )
     if not (has_placeholders(before) or has_placeholders(cases)):
         known = {case.key: case for case in before if case.correct is not None}

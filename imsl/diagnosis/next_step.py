@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from imsl.config.composition import key_of
-from imsl.diagnosis.answers import NO_FINDING, YES, Answer
+from imsl.diagnosis.answers import NO_FINDING, WITHHELD, YES, Answer
 from imsl.diagnosis.evidence import Evidence
 from imsl.jobs.overrides import as_typed, merged
 from imsl.report.exhibit import NextStep
@@ -28,6 +28,9 @@ class Typed:
 
 def next_step(answers: Sequence[Answer], evidence: Evidence, typed: Typed) -> NextStep:
     (needs, reads, rightly), again = answers, [*typed.training, *typed.model]
+    if any(answer.verdict == WITHHELD for answer in answers):
+        advice = "Give the model the whole input. If it cannot read so much, name one that can as backbone.name."
+        return NextStep(advice, typed.command("diagnose", *typed.training, "backbone.max_length=auto"))
     if needs.verdict == NO_FINDING:
         epochs = 2 * max(1, evidence.whole.config.get("trainer.max_epochs") or 1)
         longer = [*(line for line in again if key_of(line) != "trainer.max_steps"), f"trainer.max_epochs={epochs}"]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from imsl.data.doubts import DOUBT
 from imsl.diagnosis import answers
 from imsl.diagnosis.lists import CONTRAST, PARTIAL, UNCHANGED, WHOLE
 from imsl.diagnosis.page import Diagnosis
@@ -39,6 +40,8 @@ def _overview(named: Mapping[str, Diagnosis]) -> Exhibit:
     columns = ["Data", "Model", *grouped([reads], "answer", "changed"), *grouped([rightly], "answer", "pair accuracy")]
     of_models = Table.of(caption, columns, ((label, *_model_cells(d)) for label, d in named.items()), "models")
     notes = tuple(dict.fromkeys(note for d in diagnoses for note in d.notes if note.startswith(STAND_IN)))
+    for label, diagnosis in named.items():
+        notes += tuple(f"{note} The data is {label}." for note in diagnosis.notes if note.startswith(DOUBT))
     setting = f"Models: {'; '.join(dict.fromkeys(d.model_name for d in diagnoses))}."
     return Exhibit("diagnoses", "All diagnoses", setting, (of_data, of_models), notes=notes, summary=_summary(named))
 

@@ -16,6 +16,7 @@ from imsl.diagnosis.evidence import FEWEST_POINTS, Evidence, Row
 from imsl.diagnosis.lists import PARTIAL, WHOLE, example_lists
 from imsl.diagnosis.next_step import Typed, next_step
 from imsl.report.baselines import Baselines
+from imsl.report.caveats import caveats
 from imsl.report.comparison import label_name, short_name, system_name
 from imsl.report.dots import Dot, dot_plot
 from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, Figure, Linked, Rank, Spread, Summary, Table
@@ -24,7 +25,6 @@ from imsl.report.figures import GREY, colour_bar
 from imsl.report.mistakes import answers_of_seeds, wrong_groups
 from imsl.report.repair_summary import ABOUT_GROUPS
 from imsl.report.statistics import Sample
-from imsl.report.variants import caveats
 
 SHOWN, LONGEST_TEXT = 5, 400
 MOST_VECTOR_POINTS = 5000  # more would make the page slow to open

@@ -44,6 +44,8 @@ def check(job: Job) -> CheckedJob:
     """The job with its id and its resolved config. Raises InputError for whatever is wrong with its input."""
     checked, task = _identified(job)
     if not checked.find_folder().exists():
+        checked, task = _with_the_folders_splits(checked, task)
+    if not checked.find_folder().exists():
         checked, task = _as_stored_earlier(checked, task)
     if not checked.find_folder().exists():  # a run that is stored already must stay within its command's reach
         for key, reason in task.idle_keys().items():
@@ -54,13 +56,27 @@ def check(job: Job) -> CheckedJob:
     return _ready_to_run(checked, task)
 
 
+def _with_the_folders_splits(job: CheckedJob, task: Task) -> tuple[CheckedJob, Task]:
+    """The job under `data.division=by_size`, if its output folder holds runs that divided its data in that way."""
+    if stored_jobs := earlier.divided_by_size(job):
+        config = JobConfig.of(job.source.config).replace({"data.division": "by_size"})
+        with suppress(InputError):
+            by_size, its_task = _identified(replace(job.source, config=config.to_dict()))
+            if any(stored.has_data_of(by_size) for stored in stored_jobs):
+                return by_size, its_task
+    return job, task
+
+
 def _as_stored_earlier(job: CheckedJob, task: Task) -> tuple[CheckedJob, Task]:
     """The job as an earlier release stored it in the output folder, for any seed. If none did, the job as it is."""
     for stored in earlier.with_same_settings(job, task):
         candidate = stored.as_job(job, task)
         with suppress(InputError):  # the stored job cannot run on this data, so it is another job
-            again, _ = _identified(candidate)
-            if again.id == stored.id and _inputs(again) == _inputs(job):
+            again, its_task = _identified(candidate)
+            if again.id != stored.id or _inputs(again) != _inputs(job):
+                continue
+            has_same_length = again.config.backbone.max_length == job.config.backbone.max_length
+            if has_same_length or not stored.cuts_inputs(its_task):
                 return _identified(earlier.with_seed_and_fold(candidate, job))
     return job, task
 
@@ -108,12 +124,14 @@ def _identified(job: Job) -> tuple[CheckedJob, Task]:
         "scale": config.scale,
         "code": code_of(config, use),
         "execution": config.execution if has_model else None,
-        "data": {**vars(task.data.summary), "notes": task.notes()},
+        "data": {**vars(task.data.summary), "notes": task.notes(), "doubts": task.doubts()},
         "model": {"name": config.backbone.name, "revision": revision},
         "hardware_notes": hardware.notes(config) if has_model else [],
         "stand_ins": list(dict.fromkeys(task.stand_ins() + (stage.facts["stand_ins"] if stage else []))),
     }
     inputs = [task.data.summary.fingerprint, revision, task.other_inputs(), *(fold.id for fold in partials)]
+    if task.data.left_out:
+        inputs.append(task.data.left_out)
     ids = identify(config.replace(automatic), use, ranks, inputs, stage.id if stage else None)
     read = [line for line in job.overrides if not (key_of(line) in job.typed and use.reason(key_of(line)))]
     name = job.name if len(read) == len(job.overrides) else job_name(read) or config.system

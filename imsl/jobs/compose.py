@@ -47,6 +47,7 @@ class Invocation:
     launcher: Sequence[str] = ()  # overrides of Hydra's launcher
     sweeper: Sequence[str] = ()  # and of its sweeper
     command: str = ""  # as it was typed
+    presets: Sequence[str] = ()  # overrides that are the verb's own defaults, and so in no job's name
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
 
     @property
@@ -184,7 +185,13 @@ class Composer:
             if (is_several or choice == "null") and (shipped("conf") / group).is_dir():
                 raise InputError(f"{group}={choice}: name one file of this group. Only callbacks takes a list, or [].")
         invocation = self.invocation
-        lines = [*map(with_plus, overrides), *invocation.launcher, *invocation.sweeper, *invocation.search_path]
+        lines = [
+            *map(with_plus, overrides),
+            *invocation.presets,
+            *invocation.launcher,
+            *invocation.sweeper,
+            *invocation.search_path,
+        ]
         with self._explaining(overrides):
             return compose(invocation.primary_folder, self.config_name, lines, complete)
 

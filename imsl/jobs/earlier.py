@@ -17,6 +17,7 @@ from imsl.errors import InputError
 from imsl.jobs.identity import deciding_keys, uncounted_keys
 from imsl.jobs.job import CheckedJob, Job
 from imsl.jobs.typed_keys import KeyUse
+from imsl.models.batch import TEXT
 from imsl.training.task import Task
 
 
@@ -27,6 +28,18 @@ class StoredJob:
     id: str
     config: JobConfig
     record: Mapping[str, Any]
+
+    def has_data_of(self, job: CheckedJob) -> bool:
+        """By its fingerprint or, for a job that was stopped before it recorded one, by its path."""
+        if fingerprint := self.record.get("data", {}).get("fingerprint"):
+            return fingerprint == job.facts["data"]["fingerprint"]
+        return self.config.data.path == job.config.data.path
+
+    def cuts_inputs(self, task: Task) -> bool:
+        """`task` is the stored job's own."""
+        if "truncated_inputs" in self.record:
+            return self.record["truncated_inputs"] > 0
+        return bool(task.data.encoded.tables[TEXT].truncated.any())
 
     def as_job(self, job: CheckedJob, task: Task) -> Job:
         """The stored job with its own seed and fold, but with the paths, devices and output of `job`."""
@@ -60,8 +73,29 @@ def with_same_settings(job: CheckedJob, task: Task) -> Iterator[StoredJob]:
     Only the keys are compared here. Whether the data, the model and the code are the same shows in the id.
     """
     for stored in stored_jobs(job.output):
-        if stored.config.is_from_first_release and _has_same_settings(stored, job, task):
+        has_other_length = stored.config.backbone.max_length != job.config.backbone.max_length
+        is_spelt_otherwise = stored.config.is_from_first_release or (has_other_length and _has_auto_length(job))
+        if is_spelt_otherwise and _has_same_settings(stored, job, task):
             yield stored
+
+
+def divided_by_size(job: CheckedJob) -> list[StoredJob]:
+    """The stored jobs whose splits the job should share, if it turns out to have their data.
+
+    They were divided by size, as earlier releases divided all data. A job that divided the same data in another way
+    would neither reuse them nor meet them in a table.
+    """
+    data = job.config.data
+    if getattr(data, "division", None) != "by_lot" or "data.division" in job.source.typed:
+        return []
+    same_reader = (stored for stored in stored_jobs(job.output) if stored.config.data.target == data.target)
+    return [stored for stored in same_reader if getattr(stored.config.data, "division", "by_size") == "by_size"]
+
+
+def _has_auto_length(job: CheckedJob) -> bool:
+    """Any other length then gives the same results, if no input is cut to it."""
+    has_model = job.facts["execution"] is not None
+    return has_model and JobConfig.of(job.source.config).backbone.max_length == "auto"
 
 
 def with_seed_and_fold(stored: Job, job: CheckedJob) -> Job:
@@ -85,6 +119,8 @@ def _has_same_settings(stored: StoredJob, job: CheckedJob, task: Task) -> bool:
     resolved = deciding_keys(task.config.of(job.config).replace(task.resolved_keys()))
 
     free = {"data.fold"}
+    if _has_auto_length(job):
+        free.add("backbone.max_length")
     if stored.config.is_from_first_release:  # which stored what its machine made of `auto`
         free |= set(job.automatic)
     for key in ours.keys() | theirs.keys():

@@ -11,6 +11,7 @@ from imsl.config.targets import foreign_targets, import_target
 from imsl.config.types import Component, Key, Mark, Section, is_under
 from imsl.data.files import file_digest, fingerprint
 from imsl.data.runs import flatten
+from imsl.data.stored_default import stored_default
 from imsl.jobs.typed_keys import KeyUse
 
 # Release 0.1.0 counted every key but these. Its configs must keep their ids.
@@ -85,7 +86,8 @@ def _arguments(node: Any, prefix: str = "") -> Iterator[Key]:
     """The parameters of every component's target, such as `loss.gamma`."""
     if isinstance(node, Component) and node.target:
         for name, parameter in inspect.signature(node.load()).parameters.items():
-            yield Key(prefix + name, getattr(parameter.annotation, "__metadata__", ()), parameter.default)
+            marks = getattr(parameter.annotation, "__metadata__", ())
+            yield Key(prefix + name, marks, stored_default(parameter))
     elif isinstance(node, Section | dict):
         for name, value in dict(node).items():
             yield from _arguments(value, f"{prefix}{name}.")

@@ -5,6 +5,7 @@ import platform
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -15,8 +16,9 @@ import torch.distributed as dist
 from lightning.pytorch.loggers import Logger
 
 from imsl import __version__
+from imsl.data.doubts import count_by_file, without_label_if_trained_on
 from imsl.data.files import atomic, file_digest, remove, write_json
-from imsl.data.runs import DATA_MAP, KEPT, Prediction, read_versioned, write_predictions
+from imsl.data.runs import DATA_MAP, KEPT, Prediction, own_input_first, read_versioned, write_predictions
 from imsl.data.tables.writing import write_table
 from imsl.errors import InputError
 from imsl.fast import graphs
@@ -33,7 +35,7 @@ from imsl.training.context_data import ContextDataModule
 from imsl.training.data_map import DataMap
 from imsl.training.evaluation import Metrics, gather_predictions, metrics_of
 from imsl.training.loggers import loggers_for
-from imsl.training.task import ModelTask, Task, open_task
+from imsl.training.task import ModelTask, Task, WeightlessTask, open_task
 from imsl.training.trainer import RESUME_FILE, build_trainer
 
 TRAINING_FILE = "logs/training.json"
@@ -52,7 +54,7 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
         training = Training(task, folder) if isinstance(task, ModelTask) else None
         # Only now, since a failed trial of a fast path starts the job again.
         with loggers_for(config, folder, job.name, group, job.variant, is_first) as loggers:
-            predictions = training.run(loggers) if training else task.predict()
+            predictions = training.run(loggers) if training else _predictions_without_a_model(task)
             if dist.is_initialized():
                 dist.destroy_process_group()
             if is_first:
@@ -68,7 +70,18 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     files = {name: file_digest(folder / name) for name in written} if is_first else {}
     if is_first and (saved := folder / MODEL_FOLDER / WEIGHTS).exists():
         record["weights"] = file_digest(saved)
+    record["doubts"] = count_by_file(predictions)
     return {**record, "versions": versions, "hardware": hardware.describe(config), "files": files}
+
+
+def _predictions_without_a_model(task: WeightlessTask) -> dict[str, list[Prediction]]:
+    """With the rows of the training data left out, as a module's `predict_step` leaves them out."""
+
+    def marked(name: str, prediction: Prediction) -> Prediction:
+        details = {**prediction.details, **task.data.training_mark(name, prediction.id)}
+        return without_label_if_trained_on(replace(prediction, details=details))
+
+    return {name: [marked(name, prediction) for prediction in rows] for name, rows in task.predict().items()}
 
 
 def _require_unchanged(job: CheckedJob, task: Task) -> None:
@@ -171,7 +184,7 @@ def _write(
         write_predictions(folder, name, rows)
     for warning in task.warnings(predictions):
         print(f"Warning: {warning}", file=sys.stderr)
-    metrics = metrics_of(predictions, measure)
+    metrics = own_input_first(metrics_of(predictions, measure), task.data.summary.condition)
     for name, content in {**extra, "metrics.json": metrics}.items():
         write_json(folder / name, content)
     return metrics

@@ -29,6 +29,8 @@ from imsl.models.classes import head_kind
 from imsl.models.padded import first_position
 from imsl.models.tuning import head_weights
 
+NO_LIMIT = 1 << 20  # tokens, for a model whose config gives no limit
+
 
 def name_and_revision(model: str) -> tuple[str, str | None]:
     """Everywhere here, a hub id may end in `@REVISION`."""
@@ -219,4 +221,4 @@ def is_decoder(config: PretrainedConfig) -> bool:
 
 def position_limit(config: PretrainedConfig) -> int:
     limit = getattr(config, "max_position_embeddings", None) or -1  # XLNet's -1 means none
-    return limit - first_position(config) if limit > 0 else 1 << 20
+    return limit - first_position(config) if limit > 0 else NO_LIMIT

@@ -43,6 +43,12 @@ class BackboneSource:
         return pretrained.load_tokenizer(self.files)
 
     @property
+    def length_limit(self) -> int:
+        """The most tokens that the model can read. Some, such as T5, leave it to their tokenizer to say."""
+        limit = pretrained.position_limit(self.config)
+        return min(limit, int(self.tokenizer.model_max_length)) if limit == pretrained.NO_LIMIT else limit
+
+    @property
     def revision(self) -> str:
         return self.saved.digest() if self.saved else pretrained.revision(self.files)
 

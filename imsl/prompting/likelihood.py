@@ -83,7 +83,7 @@ class LikelihoodTask(PromptedTask, ModelTask):
 
     def prepared(self, data: AnyData) -> AnyData:
         data.encode_with(self._encoded)
-        return data
+        return super().prepared(data)
 
     def unused_keys(self) -> dict[str, str]:
         unused = {"backbone.pooling": "it has no head", "init": "a run is no language model"}
@@ -116,7 +116,7 @@ class LikelihoodTask(PromptedTask, ModelTask):
             return Item(tuple(row_of.setdefault(p, len(row_of)) for _, p in pairs), tuple(n for n, _ in pairs))
 
         evaluation = {name: list(map(item, prompts)) for name, prompts in self.prompts.items()}
-        encode = partial(_encode, self.source.tokenizer, self._layout, self.config.backbone.max_length)
+        encode = partial(_encode, self.source.tokenizer, self._layout, self.config.backbone.most_tokens)
         return EncodedData({TEXT: TokenTable.of(in_chunks(encode, list(row_of)))}, [], evaluation)
 
     @property

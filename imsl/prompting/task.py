@@ -11,6 +11,7 @@ from imsl.data.splits import shuffled
 from imsl.errors import InputError
 from imsl.prompting.metrics import language_model_metrics
 from imsl.prompting.templates import PLACEHOLDER, Prompt, PromptConfig, Prompter, Question, Wording
+from imsl.training.datamodule import TaskDataModule
 from imsl.training.task import Task
 
 
@@ -54,6 +55,11 @@ class PromptedTask(Task):
     def prompts(self) -> dict[str, list[list[Prompt]]]:
         """By split and example, one for each rotation of its options."""
         return {name: list(map(self.prompter.prompts, questions)) for name, questions in self.questions.items()}
+
+    def seen_rows(self, data: TaskDataModule) -> frozenset[str]:
+        """Solved examples show the model their labels."""
+        shown = data.digests_in_training_split() if self.config.prompt.examples else frozenset()
+        return super().seen_rows(data) | shown
 
     def figures(self, predictions: Sequence[Prediction]) -> dict[str, float]:
         return language_model_metrics(predictions, bool(self.data.summary.classes))

@@ -8,8 +8,9 @@ from typing import Any, Generic, TypeVar
 
 from imsl.data.runs import Run
 from imsl.errors import InputError, require_choice
+from imsl.report.caveats import caveats
 from imsl.report.exhibit import SPREAD, Exhibit, Rank, Spread, Summary, Table
-from imsl.report.variants import Setting, Variant, caveats, label_variants, settings
+from imsl.report.variants import Setting, Variant, label_variants, settings
 
 Runs = TypeVar("Runs")  # those that may meet in one table
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from statsmodels.stats.proportion import proportions_ztest
 
+from imsl.data.doubts import flags_of
 from imsl.data.metrics import Metric, accuracy
 from imsl.data.runs import Prediction
 from imsl.report.baselines import Baselines
@@ -140,7 +141,8 @@ class ConditionPredictions:
 
     def flags(self, condition: str) -> list[str]:
         """Why the figures of a condition should not be taken at face value."""
-        by_seed, flags = self.predictions.get(condition, {}), []
+        by_seed = self.predictions.get(condition, {})
+        flags = flags_of(by_seed.values())
         constant = [seed for seed, row in by_seed.items() if len(row) > 1 and len({p.prediction for p in row}) == 1]
         if constant:
             some = f" ({len(constant)} of {len(by_seed)} seeds)" if len(constant) < len(by_seed) else ""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from imsl.data.doubts import doubts_of
 from imsl.data.metrics import accuracy
 from imsl.data.runs import Prediction, winner
 from imsl.errors import InputError
@@ -109,7 +110,8 @@ def systems_of(variants: Sequence[Variant], split: str | None, ensembles: bool) 
     for variant in finished:
         if not (file := labelled_file(variant, shared or splits)):
             names = ", ".join(variant.finished[0].prediction_names())
-            raise InputError(f"{labels[variant]} has no labelled {' or '.join(splits)} examples. It has: {names}.")
+            fault = f"{labels[variant]} has no labelled {' or '.join(splits)} examples. It has: {names}."
+            raise InputError(" ".join([fault, *doubts_of(variant.finished)]))
         systems.append(System(labels[variant], variant.seeds_text, variant, file, variant.predictions(file)))
     systems, notes = _on_shared_examples(systems)
     return [row for system in systems for row in (system, *(_ensemble_of(system) if ensembles else ()))], notes

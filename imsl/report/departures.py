@@ -6,7 +6,7 @@ from typing import Any
 
 from hydra.errors import HydraException
 
-from imsl.config.composition import compose
+from imsl.config.composition import AS_PUBLISHED, compose
 from imsl.config.schema import JobConfig
 from imsl.config.types import Mark, is_under
 from imsl.data.files import shipped
@@ -47,7 +47,8 @@ def _unread(config: Mapping[str, Any]) -> list[str]:
 
 @cache
 def _published(overrides: tuple[str, ...]) -> Mapping[str, Any]:
+    papers_job = [*overrides, *AS_PUBLISHED, "scale=paper", "recipe=published"]
     try:
-        return flatten(compose(shipped("conf"), "train", [*overrides, "scale=paper", "recipe=published"], False).values)
+        return flatten(compose(shipped("conf"), "train", papers_job, complete=False).values)
     except HydraException:  # a system or a corpus of the user's own has no paper
         return {}

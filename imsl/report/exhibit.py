@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 from matplotlib.figure import Figure as Canvas
 
+from imsl.data.doubts import DOUBT
 from imsl.report.baselines import Baselines
 from imsl.report.claims import Verdict
 from imsl.report.estimates import Estimate
@@ -273,15 +274,26 @@ class Exhibit:
         return f"{self.name}-{part.name}" if part.name else self.name
 
     @property
+    def doubts(self) -> tuple[str, ...]:
+        """The notes that must go wherever its figures go."""
+        return tuple(dict.fromkeys(note for note in self.notes if note.startswith(DOUBT)))
+
+    @property
+    def small_print(self) -> str:
+        """What every file says about its figures: the setting, and any doubts."""
+        return " ".join((self.setting, *self.doubts))
+
+    @property
     def departures(self) -> tuple[str, ...]:
         """From the paper, of all the runs behind the verdicts."""
         return tuple(dict.fromkeys(sentence for verdict in self.verdicts for sentence in verdict.claim.departures))
 
     @property
     def all_notes(self) -> tuple[str, ...]:
-        """The notes, and those departures that they do not give as stand-ins."""
+        """The notes other than its doubts, and those departures that they do not give as stand-ins."""
+        notes = (note for note in self.notes if note not in self.doubts)
         others = (sentence for sentence in self.departures if STAND_IN + sentence not in self.notes)
-        return tuple(dict.fromkeys([*self.notes, *(f"Departure from the paper: {sentence}" for sentence in others)]))
+        return tuple(dict.fromkeys([*notes, *(f"Departure from the paper: {sentence}" for sentence in others)]))
 
     @property
     def verdict_table(self) -> Table:

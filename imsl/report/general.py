@@ -6,6 +6,7 @@ from functools import partial
 
 from imsl.data.runs import Run
 from imsl.report.catalogue import Catalogue, Entry
+from imsl.report.caveats import caveats
 from imsl.report.changes import ConditionPredictions
 from imsl.report.classes import classes_exhibit
 from imsl.report.comparison import System, in_order_of_running, labelled_file, system_name, systems_of
@@ -15,7 +16,7 @@ from imsl.report.gains import Probed
 from imsl.report.leads import comparison_exhibit
 from imsl.report.probes import conditions_exhibit
 from imsl.report.repairs import repairs_exhibit
-from imsl.report.variants import Setting, caveats, label_variants, settings
+from imsl.report.variants import Setting, label_variants, settings
 
 SPLITS = ("test", "dev")
 
@@ -56,7 +57,7 @@ def _results(setting: Setting) -> Exhibit:
         unscored = [variant for variant in setting.variants if all(variant is not s.variant for s in systems)]
         return comparison_exhibit("", systems, systems[0], [*notes, *caveats(unscored)])
     rows = ((label, v.seeds_text) for v, label in label_variants(setting.variants, system_name).items())
-    table = Table.of("None of these has finished with labelled examples.", ["System", "Seeds"], rows)
+    table = Table.of("None of these has finished with examples that can be scored.", ["System", "Seeds"], rows)
     return Exhibit("", "Runs", f"Data: {setting.data_label}.", (table,), notes=tuple(caveats(setting.variants)))
 
 

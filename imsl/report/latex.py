@@ -84,7 +84,7 @@ def table_file(table: Table, exhibit: Exhibit) -> str:
         floats=floats,
         environment="table" if is_narrow else "table*",
         title=text(title),
-        caption=text(f"{title}{'.' * (not title.endswith('?'))} {layout.caption} {exhibit.setting}"),
+        caption=text(f"{title}{'.' * (not title.endswith('?'))} {layout.caption} {exhibit.small_print}"),
         label=exhibit.stem(table),
         text=text,
     )

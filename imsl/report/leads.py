@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean, stdev
 
+from imsl.data.doubts import flags_of
 from imsl.data.metrics import above_chance
 from imsl.report.baselines import Baselines
+from imsl.report.caveats import caveats
 from imsl.report.claims import Claim, Comparison, Verdict, judge
 from imsl.report.comparison import System, short_name
 from imsl.report.dots import dot_plot
@@ -26,7 +28,6 @@ from imsl.report.exhibit import (
 from imsl.report.explorer import to_list
 from imsl.report.mistakes import comparison_explorer, mistakes_of
 from imsl.report.statistics import Sample, beats_chance, compare, estimate
-from imsl.report.variants import caveats
 from imsl.report.wording import AT_CHANCE, highest, listed, percent_with_interval
 
 VERDICTS = {"supported": "better", "contradicted": "worse", "undecided": "no clear difference"}
@@ -37,7 +38,7 @@ def comparison_exhibit(name: str, systems: Sequence[System], baseline: System, n
     leads = (Comparison(system.label, compare(system.accuracy, baseline.accuracy)) for system in others)
     verdicts = dict(zip(others, judge([Claim(lead.description, "", (lead,)) for lead in leads]), strict=True))
     baselines = Baselines.of(baseline.answers.values())
-    rows = [(*_figures(s), *_lead(verdicts.get(s), s is baseline), _flags(s)) for s in systems]
+    rows = [(*_figures(s), *_lead(verdicts.get(s), s is baseline), _doubts_and_flags(s)) for s in systems]
     measured = Column.of_accuracy("measured", "Accuracy", baselines)
     columns = (
         *("System", "Seeds", measured, *grouped(["Accuracy"], "from", "to")),
@@ -133,6 +134,11 @@ def _lead(verdict: Verdict | None, is_baseline: bool) -> tuple[Cell, ...]:
 
 def _flags(system: System) -> str:
     return "" if beats_chance(Sample.of(system.by_seed, above_chance)) else "not shown to beat chance"
+
+
+def _doubts_and_flags(system: System) -> str:
+    doubts = flags_of(system.variant.predictions(system.file).values())
+    return "; ".join(filter(None, [*doubts, _flags(system)]))
 
 
 def _conditions_notes(systems: Sequence[System]) -> list[str]:

@@ -14,7 +14,7 @@ def text(source: str) -> str:
 
 
 def table_file(table: Table, exhibit: Exhibit) -> str:
-    return f"{text(f'{exhibit.title}. {Layout(table).caption} {exhibit.setting}')}\n\n{_grid(table)}"
+    return f"{text(f'{exhibit.title}. {Layout(table).caption} {exhibit.small_print}')}\n\n{_grid(table)}"
 
 
 def report_file(outline: Outline) -> str:

@@ -90,10 +90,10 @@ class Outline:
 
     @staticmethod
     def short_answer(exhibit: Exhibit) -> str:
-        """So that no one takes it for a result at full size."""
+        """With its doubts, and so that no one takes it for a result at full size."""
         assert exhibit.summary
         caveat = " These runs use stand-ins, such as a smaller model or less data."
-        return exhibit.summary.answer + caveat * _has_stand_ins(exhibit)
+        return " ".join((exhibit.summary.answer + caveat * _has_stand_ins(exhibit), *exhibit.doubts))
 
     @cached_property
     def explorers(self) -> dict[str, Exhibit]:

@@ -112,10 +112,16 @@ def _without_gains(data: str, models: Sequence[Probed], conditions: Sequence[str
         if flips := {m.label: share for m in models if (share := m.answers.flips(condition)) is not None}:
             shares = listed([f"{share:.1%} of the answers of {label}" for label, share in flips.items()])
             question = f"Do the answers on {data} change when {condition_clause(condition)}?"
-            return Summary(question, f"It changes {shares}. Without labels, there is no accuracy.", rank=Rank.SECONDARY)
+            return Summary(
+                question,
+                f"It changes {shares}. With no labelled example to count, there is no accuracy.",
+                rank=Rank.SECONDARY,
+            )
     question, rank = f"How accurate are the models on {data}?", Rank.SECONDARY
     if not (samples := {m.label: sample for m in models if (sample := m.answers.accuracy(INTACT))}):
-        return Summary(question, "There is no result, as no run has finished with labelled examples.", rank=rank)
+        return Summary(
+            question, "There is no result, as no run has finished with examples that can be scored.", rank=rank
+        )
     answer = listed([f"{label} gets {sample.mean:.1%} right" for label, sample in samples.items()])
     dots, baselines = {label: [sample] for label, sample in samples.items()}, baselines_of(models)
     figure = dot_plot("Accuracy on intact input, with its 95% interval.", dots, baselines)

@@ -47,7 +47,7 @@ def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
         for exhibit in exhibits:
             _write_tables(exhibit, output / "tables")
         pictures = {
-            stem: figures.save(figure, exhibit.setting, output / "figures", stem)
+            stem: figures.save(figure, exhibit.small_print, output / "figures", stem)
             for stem, (figure, exhibit) in outline.figures.items()
         }
         write_text(output / "report.md", markdown.report_file(outline))
@@ -75,4 +75,4 @@ def _write_tables(exhibit: Exhibit, folder: Path) -> None:
         stem = exhibit.stem(table)
         write_text(folder / f"{stem}.md", markdown.table_file(table, exhibit))
         write_text(folder / f"{stem}.tex", latex.table_file(table, exhibit))
-        write_text(folder / f"{stem}.csv", tables.to_csv(table, exhibit.setting))
+        write_text(folder / f"{stem}.csv", tables.to_csv(table, exhibit.small_print))

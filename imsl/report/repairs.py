@@ -7,6 +7,7 @@ from functools import partial
 from matplotlib.figure import Figure as Canvas
 
 from imsl.data.contrast import all_right, ordered_share
+from imsl.report.caveats import caveats
 from imsl.report.comparison import in_order_of_running, labelled_file, repair_name
 from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, Figure, Interval, Linked, Spread, Table
 from imsl.report.explorer import list_rows, to_list
@@ -26,7 +27,7 @@ from imsl.report.repair_rows import (
 from imsl.report.repair_summary import repairs_summary
 from imsl.report.statistics import Sample
 from imsl.report.threshold import MOST_CLASSES, best_offsets, shifted
-from imsl.report.variants import Setting, Variant, caveats, label_variants
+from imsl.report.variants import Setting, Variant, label_variants
 
 SCORING = ("conditions", "evaluate", "data_map")  # which do not change the model
 NO_CONTRAST = (

@@ -43,6 +43,8 @@ def _show_summary(exhibit: Exhibit, notes: Sequence[str], console: Console) -> N
     console.print()
     console.print(_line(summary.question, "bold"))
     console.print(_line(summary.answer))
+    for doubt in exhibit.doubts:
+        console.print(_line(doubt, "yellow"))
     for heading, sentence in summary.points:
         console.print(Padding(_headed(heading, sentence), (0, 0, 0, 2), expand=False))
     console.print(_line(f"{summary.baselines.sentence if summary.baselines else ''} {exhibit.setting}"))
@@ -53,7 +55,7 @@ def _show_summary(exhibit: Exhibit, notes: Sequence[str], console: Console) -> N
 def _show_whole(exhibit: Exhibit, console: Console) -> None:
     console.print()
     console.print(_line(exhibit.title, "bold"))
-    console.print(_line(exhibit.setting))
+    console.print(_line(exhibit.small_print))
     _show_details(exhibit.tables, [f"Note: {note}" for note in exhibit.all_notes], console)
     for verdict in exhibit.verdicts:
         console.print()

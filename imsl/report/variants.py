@@ -230,18 +230,3 @@ def label_variants(variants: Iterable[Variant], name_of: Callable[[Variant], str
         for name, alike in sorted(by_name.items())
         for variant, detail in zip(alike, distinguish(alike), strict=True)
     }
-
-
-def caveats(variants: Sequence[Variant]) -> list[str]:
-    """What a reader must know about these runs: stand-ins, notes on the data, single seeds and failures."""
-    records = [run.record for variant in variants for run in variant.finished]
-    notes = [STAND_IN + sentence for record in records for sentence in record.get("stand_ins", ())]
-    notes += [sentence for record in records for sentence in record["data"].get("notes", ())]
-    if any(len(variant.finished) == 1 for variant in variants):
-        notes.append("Where there is one seed, seed variance is not covered: intervals cover the examples only.")
-    if any(variant.config.get("data.folds") and variant.config.get("data.fold") is None for variant in variants):
-        notes.append("The folds' predictions are pooled. Intervals do not cover the luck of the training rows.")
-    for run in (run for variant in variants for run in variant.runs if run.status != "finished"):
-        reason = f" ({run.record['error']})" if run.record.get("error") else ""
-        notes.append(f"{LEFT_OUT}{run.path.name}, {run.status}{reason}.")
-    return list(dict.fromkeys(notes))

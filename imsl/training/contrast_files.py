@@ -1,7 +1,7 @@
 """A user's contrast files, which are read as their other data is, and what can be wrong with a contrast set."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +11,16 @@ from imsl.data.tables.reader import EXCEL
 from imsl.errors import InputError
 
 AnyCorpus = TypeVar("AnyCorpus")
-READING_KEYS = ("columns", "encoding", "first_label", "positive_label", "label_names", "unlabelled", "language")
+READING_KEYS = (
+    "columns",
+    "encoding",
+    "first_label",
+    "positive_label",
+    "label_names",
+    "unlabelled",
+    "language",
+    "division",
+)
 LARGEST_GROUP = 200  # its pairs are all compared
 
 
@@ -42,14 +51,8 @@ def require_same_fields(split: str, of_file: Sequence[str], of_data: Sequence[st
         raise InputError(f"data.{split}_path has {theirs}, and the data has {ours}. Give it the same columns.")
 
 
-def contrast_notes(
-    split: str,
-    groups: Sequence[str],
-    labels: Sequence[Hashable],
-    inputs: Sequence[Hashable],
-    seen: Collection[Hashable],
-) -> list[str]:
-    """Each example has a group, a label or None, and an input. `seen` are the training inputs."""
+def contrast_notes(split: str, groups: Sequence[str], labels: Sequence[Hashable]) -> list[str]:
+    """Each example has a group, and a label or None."""
     members = defaultdict[str, list[Hashable]](list)
     for group, label in zip(groups, labels, strict=True):
         members[group] += [] if label is None else [label]
@@ -69,6 +72,4 @@ def contrast_notes(
             f"{alone:,} of {len(groups):,} {split} examples share their partial input with none of another label, "
             "so they count in no pair."
         )
-    if leaked := sum(example in seen for example in inputs):
-        notes.append(f"{leaked:,} of {len(groups):,} {split} examples are trained on, which flatters their figures.")
     return notes

@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import lightning as L
 
 from imsl.config.schema import JobConfig
+from imsl.data.doubts import CUT, LEAKED, TRAINED_ON
 from imsl.data.files import fingerprint
 from imsl.data.memory import gc_paused
 from imsl.data.protocols import Example
@@ -116,6 +117,7 @@ class TaskDataModule(L.LightningDataModule):
         if config.limit:  # such runs must not meet those on all examples in one table
             summary = replace(summary, fingerprint=fingerprint([summary.fingerprint, config.limit]))
         self.config, self.summary, self._encode, self.evaluation = config, summary, encode, evaluation or {}
+        self._in_training: dict[str, set[str]] = {}  # by split, the ids of the examples that were trained on
         self._plans: dict[int, list[list[Step]]] = {}
 
     @classmethod
@@ -147,6 +149,42 @@ class TaskDataModule(L.LightningDataModule):
     def details(self, split: str, example: Any) -> Mapping[str, Any]:
         """Further fields for the example's prediction."""
         return {}
+
+    def trained_digests(self) -> frozenset[str]:
+        """The `row_digest` of each row that the job trains on. A data module that does not know them has none."""
+        return frozenset()
+
+    def digests_in_training_split(self) -> frozenset[str]:
+        """Likewise of the rows that it could train on, so that every seed and fraction scores the same examples."""
+        return self.trained_digests()
+
+    def scored_digests(self) -> Mapping[str, Mapping[str, str]]:
+        """By split and id, the `row_digest` of each example to score, as it was before any condition."""
+        return {}
+
+    @property
+    def keeps_leaks(self) -> bool:
+        """Whether the data follows a paper whose figures count the rows that were trained on."""
+        return False
+
+    def leave_out(self, trained: Collection[str]) -> None:
+        """Marks the examples whose digests are among `trained`, so that no figure counts them."""
+        for split, digests in self.scored_digests().items():
+            self._in_training[split] = {id for id, digest in digests.items() if digest in trained}
+
+    @property
+    def left_out(self) -> dict[str, list[str]]:
+        """By split, the ids of the examples that no figure counts."""
+        if self.keeps_leaks:
+            return {}
+        return {split: sorted(ids) for split, ids in self._in_training.items() if ids}
+
+    def training_mark(self, name: str, id: str) -> dict[str, bool]:
+        """The field that a prediction in the file `name` gets if its example is in the training data."""
+        split = name.partition(".")[0]
+        if id not in self._in_training.get(split, ()):
+            return {}
+        return {LEAKED if self.keeps_leaks else TRAINED_ON: True}
 
     def plan(self, micro_batches: int = 1) -> list[list[Step]]:
         """The steps of the epochs that the config asks for. `micro_batches` is ranks times accumulated batches."""
@@ -197,10 +235,14 @@ class TaskDataModule(L.LightningDataModule):
 
     def _origins(self, splits: Sequence[str]) -> dict[tuple[int, ...], tuple[Item, list[Origin]]]:
         found: dict[tuple[int, ...], tuple[Item, list[Origin]]] = {}
+        is_cut = self.encoded.tables[TEXT].truncated
         for split in splits:
             encoded = zip(self.evaluation[split], self.encoded.evaluation[split], strict=True)
             for line, (example, item) in enumerate(encoded):
-                origin = Origin(split, line, example, self.details(split, example))
+                details = {**self.details(split, example), **self.training_mark(split, getattr(example, "id", ""))}
+                if any(is_cut[row] for row in item.rows):
+                    details[CUT] = True
+                origin = Origin(split, line, example, details)
                 found.setdefault(item.rows, (item, []))[1].append(origin)
         return found
 

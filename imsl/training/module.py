@@ -13,6 +13,7 @@ from torch.optim import Optimizer
 from torchmetrics import MeanMetric
 
 from imsl.config.schema import JobConfig
+from imsl.data.doubts import without_label_if_trained_on
 from imsl.data.metrics import class_metrics
 from imsl.errors import InputError
 from imsl.models.backbone import Backbone
@@ -123,11 +124,13 @@ class TaskModule(L.LightningModule, ABC):
             self.recent_loss.reset()
 
     def predict_step(self, batch: Batch, batch_idx: int = 0) -> Rows:
-        return [
-            {"split": split, "line": line, **example.prediction(**output, **details).to_dict()}
-            for origins, output in zip(batch.origins, self.score(batch) if batch.items else (), strict=True)
-            for split, line, example, details in origins
-        ]
+        rows = []
+        outputs = self.score(batch) if batch.items else ()
+        for origins, output in zip(batch.origins, outputs, strict=True):
+            for split, line, example, details in origins:
+                prediction = without_label_if_trained_on(example.prediction(**output, **details))
+                rows.append({"split": split, "line": line, **prediction.to_dict()})
+        return rows
 
     def validation_step(self, batch: Batch, batch_idx: int) -> Any:
         self.split_metrics.update(rows := self.predict_step(batch))

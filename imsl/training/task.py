@@ -20,6 +20,7 @@ from imsl.data.memory import gc_paused
 from imsl.data.metrics import class_metrics
 from imsl.data.runs import ON_SAMPLE, Prediction
 from imsl.data.tokens import Encoded, TokenTable
+from imsl.data.trained_rows import UNKNOWN, TrainedRows
 from imsl.errors import InputError, require_number
 from imsl.fast.packing import Packed, choose_execution
 from imsl.models import pretrained
@@ -30,6 +31,7 @@ from imsl.models.tuning import apply_tuning
 from imsl.training import weights
 from imsl.training.context_data import ContextDataModule
 from imsl.training.datamodule import TaskDataModule
+from imsl.training.earlier_training import rows_trained_on
 from imsl.training.module import TaskModule
 
 READ_ALIKE = {"fraction": 1.0, "contrast_path": None, "contrast_dev_path": None}  # the reader never sees these
@@ -56,7 +58,17 @@ class Task(ABC):
 
     def prepared(self, data: AnyData) -> AnyData:
         """A study's data module, as this system takes it."""
+        if seen := self.seen_rows(data):
+            data.leave_out(seen)
         return data
+
+    def seen_rows(self, data: TaskDataModule) -> frozenset[str]:
+        """The digests of the rows whose labels this system has been shown. No figure counts those rows."""
+        return frozenset()
+
+    def doubts(self) -> list[str]:
+        """Sentences that must stand beside every figure of the job, apart from what its predictions show."""
+        return []
 
     def check(self) -> None:
         """Raise InputError for whatever can be seen to be wrong without loading weights."""
@@ -179,6 +191,30 @@ class ModelTask(Task):
             start = SavedModel.find(self.config.init, self.config.trust_code, key="init")
             self.config = self.config.replace({"backbone.name": start.config.backbone.name})
         self.source = BackboneSource(self.config, start)
+        if self.config.backbone.max_length == "auto":
+            # No input is padded to this length, so a short one costs no more for it.
+            self.config = self.config.replace({"backbone.max_length": self.source.length_limit})
+
+    @cached_property
+    def earlier_rows(self) -> TrainedRows:
+        """The rows that the model was trained on before this job."""
+        if self.saved and not self.config.is_probe:  # it is only loaded to be used
+            return TrainedRows()
+        return rows_trained_on(self.source.saved, self.config)
+
+    def seen_rows(self, data: TaskDataModule) -> frozenset[str]:
+        own = data.digests_in_training_split() if self.trains else frozenset()
+        return super().seen_rows(data) | self.earlier_rows.digests | own
+
+    def doubts(self) -> list[str]:
+        return super().doubts() + ([] if self.earlier_rows.is_complete else [UNKNOWN])
+
+    def trained_rows(self) -> TrainedRows | None:
+        """The record that is stored with the model's weights. A saved model of an earlier release has none."""
+        if self.saved:
+            return TrainedRows.read(self.saved.folder)
+        own = self.data.trained_digests() if self.trains else frozenset()
+        return self.earlier_rows | TrainedRows(own)
 
     @abstractmethod
     def build_module(self) -> TaskModule:
@@ -226,7 +262,7 @@ class ModelTask(Task):
     def check(self) -> None:
         super().check()
         limit = pretrained.position_limit(self.source.config)
-        require_number("backbone.max_length", self.config.backbone.max_length, 8, limit, whole=True)
+        require_number("backbone.max_length", self.config.backbone.most_tokens, 8, limit, whole=True)
         pretrained.check_tokenizer(self.source.files)
         if not self.trains or not (self.config.repair or self.config.data_map.points):
             return
@@ -336,7 +372,8 @@ class ModelTask(Task):
         return {weight for weight in reloadable if not weight.requires_grad}
 
     def save(self, module: TaskModule, folder: Path, whole: bool = False) -> None:
-        weights.save(module, self.source, folder, set() if whole else self.omitted_weights(module))
+        omitted = set() if whole else self.omitted_weights(module)
+        weights.save(module, self.source, folder, omitted, self.trained_rows())
 
 
 def open_task(config: JobConfig) -> Any:

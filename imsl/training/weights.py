@@ -11,6 +11,7 @@ from torch import Tensor
 
 from imsl.data.files import atomic, write_json
 from imsl.data.runs import FORMAT_VERSION
+from imsl.data.trained_rows import TrainedRows
 from imsl.errors import InputError
 from imsl.models import pretrained
 from imsl.models.saved import BACKBONE, DESCRIPTION, WEIGHTS, SavedModel
@@ -18,7 +19,9 @@ from imsl.models.source import BackboneSource
 from imsl.training.module import TaskModule
 
 
-def save(module: TaskModule, source: BackboneSource, folder: Path, omitted: set[Tensor]) -> None:
+def save(
+    module: TaskModule, source: BackboneSource, folder: Path, omitted: set[Tensor], rows: TrainedRows | None
+) -> None:
     """The `omitted` weights are those of the pretrained model, which is then named by its revision."""
     with atomic(folder) as draft:
         module.backbone.model.config.save_pretrained(draft / BACKBONE)
@@ -32,6 +35,8 @@ def save(module: TaskModule, source: BackboneSource, folder: Path, omitted: set[
         if omitted and Path(source.base).is_dir():
             base["base_folder"] = str(Path(source.base).resolve())
         write_json(draft / DESCRIPTION, {"format_version": FORMAT_VERSION, **base, "config": module.config.to_dict()})
+        if rows:
+            rows.write(draft)
         share_weights(draft)
 
 

@@ -3,7 +3,7 @@
 import re
 
 from context_probe.records import IdiomPair
-from imsl.data.rows import text_key
+from imsl.data.text_keys import text_key
 
 
 def _unmark(marked):

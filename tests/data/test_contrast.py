@@ -9,9 +9,9 @@ from context_probe.conditions import Condition
 from context_probe.readers.snli import read_revised_snli
 from context_probe.readers.usage import read_usage
 from context_probe.records import IdiomPair
-from imsl.data.cases import comparison_key
 from imsl.data.contrast import contrast_metrics
 from imsl.data.runs import Prediction, winner
+from imsl.data.text_keys import text_key
 from imsl.report.threshold import best_offsets, shifted
 from tests import known_truth
 from tests.tasks import task_of
@@ -114,7 +114,7 @@ def test_magpie_s_contrast_sets_have_both_usages_of_each_idiom_and_no_sentence_l
     assert len({(example.idiom, example.label) for example in contrast}) == len(contrast) == 2 * 517
     assert not {e.idiom for e in splits["contrast_dev"]} & {e.idiom for e in splits["contrast"]}
     parts = splits["train"], splits["dev"], splits["test"], contrast
-    assert max(Counter(key for part in parts for key in {comparison_key(e.texts[0]) for e in part}).values()) == 1
+    assert max(Counter(key for part in parts for key in {text_key(e.texts[0]) for e in part}).values()) == 1
 
 
 def test_revised_snli_s_contrast_set_has_each_test_pair_and_its_two_revisions(public_data):

@@ -6,7 +6,8 @@ import pytest
 from imsl.data.metrics import accuracy
 from imsl.data.runs import find_runs
 from imsl.errors import InputError
-from imsl.report.variants import caveats, distinguish, settings
+from imsl.report.caveats import caveats
+from imsl.report.variants import distinguish, settings
 from tests.report.synthetic import write_run
 
 

@@ -9,8 +9,9 @@ from imsl.abductive.exhibits.measures import Parts, describe, unclustered
 from imsl.abductive.exhibits.ranking import with_claims
 from imsl.data.runs import Run
 from imsl.report.catalogue import Catalogue, Entry
+from imsl.report.caveats import caveats
 from imsl.report.exhibit import Exhibit
-from imsl.report.variants import STAND_IN, Setting, Variant, caveats
+from imsl.report.variants import STAND_IN, Setting, Variant
 
 __all__ = ["CATALOGUE", "NAMES", "build"]
 

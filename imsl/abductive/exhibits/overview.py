@@ -6,10 +6,11 @@ from functools import lru_cache
 from imsl.abductive.exhibits import measures, systems
 from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS, TEST_ACCURACY
 from imsl.abductive.exhibits.ranking import ranking
+from imsl.report.caveats import caveats
 from imsl.report.exhibit import SPREAD, Exhibit, Rank, Summary, Table
 from imsl.report.explorer import list_rows
 from imsl.report.mistakes import mistakes
-from imsl.report.variants import Setting, Variant, caveats
+from imsl.report.variants import Setting, Variant
 
 MEASURES = (DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS, TEST_ACCURACY)
 

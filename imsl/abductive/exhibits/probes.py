@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from imsl.abductive.exhibits.measures import data_name, describe
 from imsl.report.catalogue import Catalogue, Entry
+from imsl.report.caveats import caveats
 from imsl.report.changes import ConditionPredictions
 from imsl.report.comparison import system_name
 from imsl.report.exhibit import Exhibit
 from imsl.report.explorer import Naming
 from imsl.report.gains import Probed
 from imsl.report.probes import conditions_exhibit
-from imsl.report.variants import Setting, caveats, label_variants
+from imsl.report.variants import Setting, label_variants
 
 NAME = "abductive-conditions"
 

@@ -1,0 +1,94 @@
+"""What a reader must know beside a figure: inputs that were cut, unreadable replies, and rows that were trained on."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from imsl.data.runs import Prediction, Run
+
+# Fields of a prediction, which it has only where they are true.
+CUT, UNREADABLE, TRAINED_ON, LEAKED = "cut", "unreadable", "trained_on", "leaked"
+EXAMPLES = "examples"
+DOUBT = "Doubt: "  # the start of a note that goes wherever the figures go
+PHRASES = {
+    TRAINED_ON: "are in the training data, and are left out",
+    LEAKED: "are in the training data, and count under the paper's protocol",
+    CUT: "were cut to the model's length",
+    UNREADABLE: "got a reply that could not be read, and count as wrong",
+}
+FLAGS = {TRAINED_ON: "trained on and not counted", LEAKED: "trained on", CUT: "cut", UNREADABLE: "unreadable"}
+
+Counts = Mapping[str, int]  # of one predictions file: its `EXAMPLES`, and those with each doubt that occurs
+
+
+def without_label_if_trained_on(prediction: Prediction) -> Prediction:
+    """No figure counts a prediction that has no label."""
+    if not prediction.details.get(TRAINED_ON):
+        return prediction
+    details = {name: value for name, value in prediction.details.items() if name != "answers"}
+    return replace(prediction, label=None, details=details)
+
+
+def count_doubts(predictions: Iterable[Prediction]) -> Counts:
+    """Empty if there is no doubt."""
+    counts: Counter[str] = Counter()
+    total = 0
+    for prediction in predictions:
+        total += 1
+        counts.update(kind for kind in (TRAINED_ON, LEAKED, CUT) if prediction.details.get(kind))
+        # Not by the field `unreadable`, which the runs of earlier releases lack.
+        if "reply" in prediction.details and prediction.prediction is None:
+            counts[UNREADABLE] += 1
+    return {EXAMPLES: total, **counts} if counts else {}
+
+
+def count_by_file(predictions: Mapping[str, Iterable[Prediction]]) -> dict[str, Counts]:
+    """The field `doubts` of run.json: the counts of each predictions file that has a doubt."""
+    counted = {name: count_doubts(rows) for name, rows in predictions.items()}
+    return {name: counts for name, counts in counted.items() if counts}
+
+
+def flags_of(predictions_by_seed: Iterable[Iterable[Prediction]]) -> list[str]:
+    """For a table's cell, such as `12 of 100 cut`. Of several seeds, the one with the most counts."""
+    by_seed = [count_doubts(predictions) for predictions in predictions_by_seed]
+    flags = []
+    for kind, flag in FLAGS.items():
+        worst = max(by_seed, key=lambda counts: counts.get(kind, 0), default={})
+        if kind in worst:
+            flags.append(f"{worst[kind]:,} of {worst[EXAMPLES]:,} {flag}")
+    return flags
+
+
+def doubts_of(runs: Iterable[Run]) -> list[str]:
+    """A sentence for each kind of doubt, about the predictions file in which it is commonest."""
+    runs = [run for run in runs if run.status == "finished"]
+    files = [(name, counts) for run in runs for name, counts in _stored_counts(run).items()]
+    files.sort(key=lambda file: (file[0] == "validation", len(file[0])))  # of equals, the one that tables report
+    sentences = []
+    for kind, phrase in PHRASES.items():
+        affected = [(name, counts) for name, counts in files if kind in counts]
+        reported = [(name, counts) for name, counts in affected if name != "validation"] or affected
+        if reported:
+            name, counts = max(reported, key=lambda file: file[1][kind] / file[1][EXAMPLES])
+            sentences.append(f"{counts[kind]:,} of the {counts[EXAMPLES]:,} examples of {name} {phrase}.")
+    # Those may be inputs of training alone, and they are all that the runs of earlier releases say about cutting.
+    most_cut = max((run.record.get("truncated_inputs", 0) for run in runs), default=0)
+    if most_cut and not any(CUT in counts for _, counts in files):
+        sentences.append(f"{most_cut:,} of the job's inputs {PHRASES[CUT]}.")
+    for run in runs:
+        sentences += run.record.get("data", {}).get("doubts", ())
+    return list(dict.fromkeys(sentences))
+
+
+def attributed(sentence: str, systems: Sequence[str], total: int) -> str:
+    """A doubt as it is shown. It names the `systems` that it concerns, unless they are all `total` of them."""
+    whose = "" if len(systems) == total else f" This concerns {'; '.join(systems)}."
+    return DOUBT + sentence + whose
+
+
+def _stored_counts(run: Run) -> Mapping[str, Counts]:
+    if "doubts" in run.record:
+        return run.record["doubts"]
+    if "server" not in run.config:  # a run of an earlier release, whose predictions show only unreadable replies
+        return {}
+    return count_by_file({name: run.predictions(name) for name in run.prediction_names()})

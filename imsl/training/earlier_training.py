@@ -1,0 +1,47 @@
+"""The rows that a job's model had been trained on before the job began."""
+
+from pathlib import Path
+
+from imsl.config.schema import JobConfig
+from imsl.data.runs import RECORD, read_versioned
+from imsl.data.trained_rows import TrainedRows
+from imsl.errors import InputError
+from imsl.models.saved import MODEL_FOLDER, SavedModel
+
+NOT_KNOWN = TrainedRows(is_complete=False)
+
+
+def rows_trained_on(start: SavedModel | None, config: JobConfig) -> TrainedRows:
+    """`start` is the saved model that the job `config` evaluates or starts from, if it has one."""
+    folder = start.folder if start else Path(str(config.backbone.name)).expanduser()  # an export for transformers
+    if recorded := TrainedRows.read(folder):
+        return recorded
+    return _read_again(start, config) if start else TrainedRows()
+
+
+def _read_again(saved: SavedModel, config: JobConfig) -> TrainedRows:
+    """A model of an earlier release records no rows. Its config gives them again, if its data is unchanged."""
+    trained = saved.config
+    if not trained.trainer.takes_steps or (not trained.data.is_users and trained.data.name != config.data.name):
+        return TrainedRows()
+    try:
+        data = trained.task.create(trained.replace({"conditions": []}), saved).data
+    except InputError:
+        return NOT_KNOWN
+
+    is_in_a_run = saved.folder.match(str(MODEL_FOLDER))
+    record = read_versioned(saved.folder.parents[1] / RECORD) if is_in_a_run else {}
+    fingerprint = record.get("data", {}).get("fingerprint")
+    if fingerprint in (None, data.summary.fingerprint):
+        is_verified = fingerprint is not None or not trained.data.is_users
+        return TrainedRows(data.trained_digests(), is_complete=is_verified and not trained.init)
+    if config.is_probe and _place(config.data.path) == _place(trained.data.path):
+        raise InputError(
+            f"{data.summary.label} has changed since this model was trained on it, and the model has no record of its "
+            "training rows, so they cannot be left out. Restore the data, train again, or give new rows as data.path."
+        )
+    return NOT_KNOWN
+
+
+def _place(path: object) -> Path:
+    return Path(str(path)).expanduser().resolve()
