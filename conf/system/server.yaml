@@ -15,13 +15,14 @@ task:
 model: ??? # the name that the server knows the model by
 server:
   url: ??? # such as http://localhost:8000/v1
-  key_variable: OPENAI_API_KEY # the environment variable that holds the key, which is never stored
-  max_tokens: 16 # of a reply; null sends no limit
-  temperature: 0.0 # null sends none
+  key_variable: OPENAI_API_KEY # the environment variable that holds the key, which is never stored; unless typed, it goes only to OpenAI
+  key_url: null # the one other address that OPENAI_API_KEY may go to; typing server.key_variable sets it
+  max_tokens: null # of a reply, with its reasoning; null leaves the limit to the server
+  temperature: auto # auto is 0, or none for a model that refuses 0; null sends none
   options: {} # further fields of each request, such as +server.options.reasoning_effort=low
   concurrency: 8 # requests at one time
-  timeout: 60 # seconds for one request
-  retries: 6 # after a timeout, a 429 or a server error, with growing waits
+  timeout: 600 # seconds for one request; a model that reasons may take minutes
+  retries: 6 # after a timeout, a 429 or a server error, with waits that grow from 2 to 60 seconds
   cache: true # false asks again what has been answered before
 backbone:
   name: null # it has no model here

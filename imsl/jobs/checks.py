@@ -53,7 +53,7 @@ def check(job: Job) -> CheckedJob:
     # A section that nothing reads is not stored, or a report would take a `loss` for the one that was trained with.
     strays = {key for key in task.config.model_extra or () if key in job.typed and use.reason(key)}
     config = task.config.of({key: value for key, value in task.config.to_dict().items() if key not in strays})
-    config = config.replace(task.settled_keys())
+    config = config.replace(task.settled_keys() | task.implied_keys(job.typed))
     check_trainer(
         config, task.data, must_select="checkpoint.select" in job.typed and not use.reason("checkpoint.select")
     )

@@ -14,6 +14,10 @@ def language_model_metrics(predictions: Sequence[Prediction], has_classes: bool)
     if "reply" in details:
         figures |= {"macro_f1": macro_f1(predictions)} if has_classes else {}
         figures["unparsable_rate"] = fmean(p.prediction is None for p in predictions)
+        # An unreadable reply is no change of answer, and without it the other rotations do not cover the places evenly.
+        predictions = [p for p in predictions if None not in p.details.get("rotated_predictions", ())]
+        if not predictions:
+            return figures
     else:
         figures = multiclass_metrics(predictions) if has_classes else figures
         for kind in ("plain", "normalised"):

@@ -1,13 +1,15 @@
 """A language model behind a server, which replies to each question in words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from imsl.data.runs import Prediction
-from imsl.prompting.client import Server, ServerConfig
+from imsl.prompting.answers import Request, collect_replies
+from imsl.prompting.client import Server, Turns
+from imsl.prompting.completions import Reply
 from imsl.prompting.metrics import rotated_back
-from imsl.prompting.replies import read_reply
+from imsl.prompting.server_config import ServerConfig
 from imsl.prompting.task import PromptedConfig, PromptedTask
 from imsl.prompting.templates import Prompt, Question
 from imsl.training.task import WeightlessTask
@@ -20,6 +22,8 @@ class ServedConfig(PromptedConfig):
 class ServerTask(PromptedTask, WeightlessTask):
     config: ServedConfig
     replies = True
+    # In results of version 1, failed requests count as wrong answers, and replies may be cut off or misread.
+    results_version = 2
 
     def metrics(self, predictions: Sequence[Prediction]) -> dict[str, float]:
         return self.figures(predictions)
@@ -32,6 +36,10 @@ class ServerTask(PromptedTask, WeightlessTask):
         """A finished run would be reused, and so be a cache too."""
         return {} if self.config.server.cache else {"rerun": True}
 
+    def implied_keys(self, typed: Collection[str]) -> dict[str, Any]:
+        """Typing the key's variable allows the key to go to this one address, also when the run is resumed."""
+        return {"server.key_url": self.config.server.url} if "server.key_variable" in typed else {}
+
     def other_inputs(self) -> Mapping[str, Any]:
         return {**super().other_inputs(), "model": self.config.model}
 
@@ -40,9 +48,30 @@ class ServerTask(PromptedTask, WeightlessTask):
         return Server(self.config.server, str(self.config.model), self.config.seed)
 
     @cached_property
-    def requests(self) -> list[Prompt]:
-        every = (prompt for split in self.prompts.values() for prompts in split for prompt in prompts)
-        return list({prompt.turns: prompt for prompt in every}.values())
+    def requests(self) -> dict[str, list[list[Request]]]:
+        """By split and example, one for each rotation of its options."""
+        requests = {}
+        for split, examples in self.data.evaluation.items():
+            rows = zip(examples, self.questions[split], self.prompts[split], strict=True)
+            requests[split] = [self._requests_of(split, *row) for row in rows]
+        return requests
+
+    def _requests_of(self, split: str, example: Any, question: Question, prompts: Sequence[Prompt]) -> list[Request]:
+        requests = []
+        for rotation, prompt in enumerate(prompts):
+            options = question.options[rotation:] + question.options[:rotation]
+            requests.append(Request(prompt, options, self.prompter.lists_options, f"{example.id} ({split})"))
+        return requests
+
+    @cached_property
+    def distinct_requests(self) -> dict[Turns, Request]:
+        """A prompt that several examples or conditions share is sent once."""
+        distinct: dict[Turns, Request] = {}
+        for by_example in self.requests.values():
+            for rotations in by_example:
+                for request in rotations:
+                    distinct.setdefault(request.prompt.turns, request)
+        return distinct
 
     def check(self) -> None:
         super().check()
@@ -50,41 +79,50 @@ class ServerTask(PromptedTask, WeightlessTask):
             self._announce()
 
     def _announce(self) -> None:
-        total, known = len(self.requests), len(self.server.known(self.requests))
-        size = sum(len(turn) for prompt in self.requests for turn in prompt.turns)
+        prompts = [request.prompt for request in self.distinct_requests.values()]
+        known = len(self.server.known(prompts))
+        size = sum(len("".join(prompt.turns)) for prompt in prompts)
         print(
-            f"This job needs {total:,} requests, with {size:,} characters of prompts. {known:,} are cached, and "
-            f"{total - known:,} go to {self.config.server.url}. limit=N tries a few examples.",
+            f"This job needs {len(prompts):,} requests, with {size:,} characters of prompts. {known:,} are cached, and "
+            f"{len(prompts) - known:,} go to {self.config.server.url}. limit=N tries a few examples.",
             flush=True,
         )
 
     def predict(self) -> dict[str, list[Prediction]]:
         self._announce()
-        replies = self.server.ask(self.requests)
+        replies = collect_replies(self.server, self.distinct_requests)
+        predictions = {}
+        for split, examples in self.data.evaluation.items():
+            rows = zip(examples, self.requests[split], strict=True)
+            predictions[split] = [self._prediction(split, example, rotations, replies) for example, rotations in rows]
+        return predictions
 
-        def prediction(split: str, example: Any, question: Question, prompts: Sequence[Prompt]) -> Prediction:
-            options, lettered = question.options, self.prompter.lists_options
-            places = [read_reply(replies[p.turns], options[n:] + options[:n], lettered) for n, p in enumerate(prompts)]
-            scores = tuple(float(index == places[0]) for index in range(len(options)))  # no answer is a tie
-            own = {"reply": replies[prompts[0].turns], **rotated_back(places, len(options))}
-            return example.prediction(scores, **self.data.details(split, example), **own)
+    def _prediction(
+        self, split: str, example: Any, rotations: Sequence[Request], replies: Mapping[Turns, Reply]
+    ) -> Prediction:
+        """The answer is the one to the first rotation, which is the order of the data."""
+        places = [request.read(replies[request.prompt.turns]) for request in rotations]
+        reply = replies[rotations[0].prompt.turns]
+        option_count = len(rotations[0].options)
 
-        return {
-            name: [
-                prediction(name, *row) for row in zip(examples, self.questions[name], self.prompts[name], strict=True)
-            ]
-            for name, examples in self.data.evaluation.items()
-        }
+        details: dict[str, Any] = {"reply": reply.text, **rotated_back(places, option_count)}
+        if places[0] is None:
+            details["unreadable"] = True
+        if reply.is_cut_off:
+            details["reply_cut_off"] = True
+        scores = tuple(float(index == places[0]) for index in range(option_count))  # no answer is a tie
+        return example.prediction(scores, **self.data.details(split, example), **details)
 
     def warnings(self, predictions: Mapping[str, Sequence[Prediction]]) -> list[str]:
         every = [prediction for some in predictions.values() for prediction in some]
-        others, refusals = super().warnings(predictions), self.server.refusals
-        if refusals:
-            others.append(f"the server refused {len(refusals):,} prompts, which rerun=true asks again: {refusals[-1]}")
-        if not (unread := [prediction for prediction in every if prediction.prediction is None]):
-            return others
+        unreadable = [prediction.details for prediction in every if prediction.details.get("unreadable")]
+        if not unreadable:
+            return super().warnings(predictions)
+
         warning = (
-            f"{len(unread):,} of {len(every):,} replies give no one option, and count as wrong, such as "
-            f"{unread[0].details['reply'][:80]!r}. Raise server.max_tokens, or change prompt.template."
+            f"{len(unreadable):,} of {len(every):,} replies give no one option, and count as wrong, such as "
+            f"{unreadable[0]['reply'][:80]!r}. prompt.template can ask for another form of reply."
         )
-        return [warning, *others]
+        if cut_off := sum("reply_cut_off" in details for details in unreadable):
+            warning += f" A limit on tokens cut off {cut_off:,} of them: see server.max_tokens."
+        return [warning, *super().warnings(predictions)]

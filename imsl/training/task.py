@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
@@ -84,6 +84,10 @@ class Task(ABC):
 
     def settled_keys(self) -> dict[str, Any]:
         """Keys whose values follow from the data, and which a saved model must know without it."""
+        return {}
+
+    def implied_keys(self, typed: Collection[str]) -> dict[str, Any]:
+        """Keys whose values follow from which keys were typed, which a stored config does not show."""
         return {}
 
     def other_inputs(self) -> Mapping[str, Any]:

@@ -5,7 +5,7 @@ import math
 import re
 from contextlib import contextmanager
 from pathlib import Path
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import pytest
 from hydra._internal.core_plugins.basic_launcher import BasicLauncher
@@ -87,7 +87,9 @@ def recording(config):
 def build_everything(task, folder):
     task.extra_files()
     if not isinstance(task, ModelTask):
-        with patch("openai.OpenAI"):
+        body = b'{"choices": [{"message": {"content": "A"}}]}'
+        response = Mock(status_code=200, is_redirect=False, headers={}, content=body)
+        with patch("requests.Session.post", return_value=response):
             task.predict()
         return
     task.earlier_stage()
