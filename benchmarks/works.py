@@ -137,7 +137,7 @@ def _model(kind: str, settings: Settings, on_gpu: bool) -> str:
     if settings.bart or on_gpu:
         return settings.bart or "facebook/bart-large-mnli"
     folder = cache_folder("benchmark") / "small-bart"
-    if not folder.exists():
+    if not (folder / "config.json").exists():
         config = pretrained.load_config("facebook/bart-base")
         config.update(SMALL_BART | {"encoder_attention_heads": 6, "decoder_attention_heads": 6})
         config.id2label = dict(enumerate(["contradiction", "neutral", "entailment"]))

@@ -5,6 +5,7 @@ So an entry never goes stale: other inputs, or an edit to that code, name anothe
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -20,6 +21,8 @@ from imsl.data.files import atomic, cache_folder, file_digest, fingerprint
 
 SPARE_DISK_BYTES = 5 * 10**9  # are left for checkpoints
 SECONDS_TO_WAIT = 600  # for another process that is writing
+# An entry's file, and those that SQLite and the lock keep beside it. Any other file in the cache is the user's.
+ENTRY_NAME = r"[0-9a-f]{16}(\.npz|\.json|\.sqlite(-journal|-wal|-shm)?)?(\.lock)?"
 
 Value = TypeVar("Value")
 
@@ -111,6 +114,8 @@ class Store:
 def _sizes_oldest_first(folder: Path) -> dict[Path, int]:
     found = {}
     for file in folder.glob("*.sqlite"):
+        if not re.fullmatch(ENTRY_NAME, file.name):
+            continue
         with suppress(FileNotFoundError):  # another job has just deleted it
             found[file] = file.stat()
     return {file: found[file].st_size for file in sorted(found, key=lambda file: found[file].st_mtime)}

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
+
+DRAFT_PREFIX = re.compile(r"^\.draft-[0-9a-f]{8}-")  # the rest of a draft's name is that of its target
 
 Result = TypeVar("Result")
 _file_caches: list[Any] = []
@@ -54,16 +57,25 @@ def cache_folder(name: str) -> Path:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a draft path for a file or folder, which takes the place of `path` only if the block succeeds."""
+    """Yield a draft path for a file or folder, which takes the place of `path` only if the block succeeds.
+
+    Where a folder is replaced, its files that the draft lacks are kept, since they may be the user's.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".draft-{uuid.uuid4().hex[:8]}-{path.name}")
     try:
         yield draft
         if draft.is_dir() and path.is_dir():
+            shutil.copytree(path, draft, copy_function=_copy_if_absent, dirs_exist_ok=True)
             shutil.rmtree(path)
         draft.replace(path)
     finally:
         remove(draft)
+
+
+def _copy_if_absent(source: str, target: str) -> None:
+    if not Path(target).exists():
+        shutil.copy2(source, target, follow_symlinks=False)
 
 
 def remove(path: Path) -> None:

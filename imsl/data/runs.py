@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 RECORD = "run.json"
+RERUN = ".rerun"  # inside a finished run: the job that will take its place
 REPAIR = "Restore it, or type the run's command again with rerun=true."
 NAMING_KEYS = {"study", "system", "seed", "data"}  # of a config: without them, nothing says what the run is
 STAGES = "stages"  # the folder, among a sweep's runs, of the jobs that others start from

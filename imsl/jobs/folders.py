@@ -1,22 +1,33 @@
 """A job's run folder: finding it, locking it, and replacing its files without touching the user's."""
 
+import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
 from filelock import FileLock
 
-from imsl.data.files import remove
-from imsl.data.runs import DATA_MAP, KEPT, RECORD, is_renamed, read_versioned
+from imsl.data.files import DRAFT_PREFIX, remove
+from imsl.data.runs import DATA_MAP, KEPT, NAMING_KEYS, RECORD, RERUN, Run, is_renamed, read_versioned
 from imsl.errors import InputError
+from imsl.models.saved import BACKBONE, DESCRIPTION, MODEL_FOLDER, WEIGHTS
 
-RERUN = ".rerun"  # inside a finished run: the job that will take its place
-WEIGHT_FILES = ("checkpoints/model/model.json", "checkpoints/model/model.safetensors", "checkpoints/model/backbone/*")
+TRAINED_ROWS = "trained_rows.json"
 RESULT_FILES = (
-    "config.yaml", "metrics.json", "corpus.json", "checkpoints/last.ckpt", "logs/attempt-*/metrics.csv",
+    "config.yaml", "metrics.json", "corpus.json", "checkpoints/last.ckpt", "logs/attempt-[0-9]*/metrics.csv",
     "logs/training.json", DATA_MAP, KEPT,
+)  # fmt: skip
+# What transformers writes for a model and its tokenizer, besides the weights.
+BACKBONE_FILES = (
+    "config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja",
+    "additional_chat_templates/*.jinja",
+)  # fmt: skip
+# What it writes in place of tokenizer.json, for the few tokenizers that have none.
+VOCABULARY_FILES = (
+    "vocab.txt", "vocab.json", "merges.txt", "bpe.codes", "added_tokens.json", "special_tokens_map.json",
+    "spiece.model", "spm.model", "sentencepiece.model", "sentencepiece.bpe.model", "tokenizer.model",
 )  # fmt: skip
 
 
@@ -38,8 +49,36 @@ def lock(output: Path, id: str) -> FileLock:
     return FileLock(output / f".{id}.lock")
 
 
-def own_files(folder: Path, patterns: tuple[str, ...] = (*RESULT_FILES, *WEIGHT_FILES)) -> Iterator[Path]:
-    return (file for pattern in patterns for file in folder.glob(pattern) if file.is_file() or file.is_symlink())
+def was_made_by_a_job(run: Run) -> bool:
+    """Whether the folder is imsl's. A config.yaml does not show that, since users copy it into their own projects."""
+    has_record = False
+    with suppress(InputError):
+        has_record = {"format_version", "id"} <= read_versioned(run.path / RECORD).keys()
+    if re.search(r"-[0-9a-f]{10}$", run.path.resolve().name):  # a job ends its folder's name with its id
+        return has_record or run.config.keys() >= NAMING_KEYS
+    return has_record and run.status != "damaged"  # a renamed run, unless its files are not those of its record
+
+
+def matching_files(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    files = []
+    for pattern in patterns:
+        files += [file for file in folder.glob(pattern) if file.is_file() or file.is_symlink()]
+    return files
+
+
+def result_files(folder: Path) -> list[Path]:
+    """What a job has written into its run folder, besides its predictions, its record and its saved model."""
+    return matching_files(folder, RESULT_FILES)
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """The files of the saved model in a run folder."""
+    model = folder / MODEL_FOLDER
+    files = matching_files(model, (DESCRIPTION, WEIGHTS, TRAINED_ROWS))
+    files += matching_files(model / BACKBONE, BACKBONE_FILES)
+    if files and not (model / BACKBONE / "tokenizer.json").exists():
+        files += matching_files(model / BACKBONE, VOCABULARY_FILES)
+    return files
 
 
 def finish_rerun(folder: Path) -> None:
@@ -49,7 +88,7 @@ def finish_rerun(folder: Path) -> None:
         if read_versioned(new / RECORD).get("status") != "finished":
             return
         if (folder / RECORD).exists():  # so no file has been moved yet
-            for file in list(own_files(folder)):
+            for file in [*result_files(folder), *weight_files(folder)]:
                 file.unlink()
             (folder / RECORD).unlink()
         for file in sorted(new.rglob("*"), key=lambda file: file == new / RECORD):
@@ -67,8 +106,14 @@ def remove_empty_folders(*roots: Path) -> None:
             folder.rmdir()
 
 
+def drafts_in(folder: Path) -> list[Path]:
+    """The files and folders that a job was writing when it died, and its notes on the trials of fast paths."""
+    found = folder.rglob(".draft-*")
+    return [path for path in found if DRAFT_PREFIX.match(path.name) or re.fullmatch(r"\.draft-trial-\d+", path.name)]
+
+
 def remove_drafts(folder: Path) -> None:
-    for draft in list(folder.rglob(".draft-*")):
+    for draft in drafts_in(folder):
         remove(draft)
 
 

@@ -95,7 +95,7 @@ def test_a_damaged_cache_costs_only_speed(train, tmp_path):
 
 
 def test_the_file_used_longest_ago_makes_room(tmp_path):
-    value, caches = bytes(100_000), [Store(tmp_path / name, 350_000) for name in "abcd"]
+    value, caches = bytes(100_000), [Store(tmp_path / (name * 16), 350_000) for name in "abcd"]
     for cache, used in zip(caches, (200, 100, 300), strict=False):
         assert cache.put({b"key": value})
         os.utime(cache.path, (used, used))
