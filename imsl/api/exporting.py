@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from imsl.api.models import open_model
-from imsl.data.files import atomic, write_text
-from imsl.data.outputs import is_known, remember, require_replaceable
+from imsl.data.files import remove, write_text
+from imsl.data.outputs import is_known, replacing, require_replaceable
 from imsl.data.runs import Run, open_anyway
 from imsl.errors import InputError, require_choice
 from imsl.jobs import launch
+from imsl.jobs.folders import TRAINED_ROWS
 from imsl.models.saved import BACKBONE, DESCRIPTION, MODEL_FOLDER, WEIGHTS, SavedModel
 
-EXPORTED = {BACKBONE, DESCRIPTION, WEIGHTS, "generator", "knowledge.jsonl"}
+EXPORTED = {BACKBONE, DESCRIPTION, WEIGHTS, TRAINED_ROWS, "generator", "knowledge.jsonl"}
 CARD = "README.md"
 
 
@@ -30,9 +31,9 @@ def export(model: str, output: str, trust_code: bool = False, format: str = "ims
     if folder == saved.folder.resolve() or folder.match(str(MODEL_FOLDER)):
         raise InputError(f"output: {folder} is the model itself, or where a run keeps its own. Name a new folder.")
     require_replaceable(folder.rglob("*"), look_like_ours=not is_known(folder / WEIGHTS), backups_in=folder.parent)
-    with atomic(folder) as draft:
+    with replacing(folder) as draft:
         launch.call(WRITERS[format], saved, draft, folder.name)
-    remember(folder.rglob("*"))
+        remove(folder)  # the earlier export, which may have been in the other format
     return folder
 
 

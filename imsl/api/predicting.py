@@ -12,8 +12,7 @@ from tqdm import tqdm
 from imsl.api.models import load, open_model
 from imsl.api.survey import LABEL_LIST, Survey, survey
 from imsl.config.types import Section
-from imsl.data.files import atomic
-from imsl.data.outputs import remember, require_replaceable
+from imsl.data.outputs import replacing, require_replaceable
 from imsl.data.questions import Answer, Questions
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.runs import winner
@@ -65,9 +64,8 @@ def predict_file(request: PredictConfig) -> tuple[Survey, list[str]]:
     if first_label is None and output.suffix.lower() != LABEL_LIST:
         first_label = saved.config.data.to_dict().get("first_label")
     found = survey(reader.records(table), questions, output, first_label)
-    with atomic(output) as draft:
+    with replacing(output) as draft:
         notes = launch.call(_score_and_write, request, found, draft)
-    remember([output])
     notes += saved.notes()
     if found.unread:
         notes.append(f"The model did not read these columns: {', '.join(found.unread)}.")

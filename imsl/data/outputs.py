@@ -4,15 +4,61 @@ The cache keeps the checksum of each file that a command writes to a place of th
 """
 
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+import subprocess
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from imsl.data.files import cache_folder, file_digest, fingerprint
+from imsl.data.cache import locked
+from imsl.data.files import DRAFT_PREFIX, atomic, cache_folder, file_digest, fingerprint, remove
 from imsl.errors import InputError
 
 CHECKSUMS = "written"
 BACKUPS = ".replaced"
+
+
+@contextmanager
+def replacing(output: Path) -> Iterator[Path]:
+    """`atomic`, for a file or folder of the user's choosing that takes long to write. It leaves no draft behind."""
+    with taking_turns(output):
+        remove_drafts_of([output])
+        with atomic(output) as draft, _removed_if_killed(draft):
+            yield draft
+        remember(output.rglob("*") if output.is_dir() else [output])
+
+
+def taking_turns(output: Path) -> AbstractContextManager[Any]:
+    """Waits until no other command is writing to `output`."""
+    return locked(_checksum_file(output))
+
+
+def remove_drafts_of(outputs: Iterable[Path]) -> None:
+    """Those that a killed command has left. Call it only while `taking_turns`, when no draft is in use."""
+    for output in outputs:
+        for draft in list(output.parent.glob(".draft-*")):
+            if DRAFT_PREFIX.match(draft.name) and DRAFT_PREFIX.sub("", draft.name) == output.name:
+                remove(draft)
+
+
+@contextmanager
+def _removed_if_killed(draft: Path) -> Iterator[None]:
+    """A killed process cannot tidy up, so a shell outside its process group waits to do that.
+
+    The shell's input closes when this process dies. It removes the draft twice, as a child may outlive us by a moment.
+    """
+    script = 'read -r line; rm -rf -- "$1"; sleep 1; rm -rf -- "$1"'
+    with subprocess.Popen(
+        ["/bin/sh", "-c", script, "sh", draft],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as shell:
+        try:
+            yield
+        finally:
+            shell.kill()
 
 
 def require_replaceable(
@@ -44,6 +90,15 @@ def remember(files: Iterable[Path]) -> None:
     for file in files:
         with suppress(OSError):  # the cache is read-only, or this is no file
             _checksum_file(file).write_text(file_digest(file))
+
+
+def discard(files: Iterable[Path]) -> None:
+    """Deletes files with their checksums, so that a later file of the same name is not taken for ours."""
+    for file in files:
+        checksum = _checksum_file(file)
+        file.unlink(missing_ok=True)
+        with suppress(OSError):  # the cache is read-only, or never knew the file
+            checksum.unlink()
 
 
 def _back_up(files: list[Path], folder: Path) -> None:

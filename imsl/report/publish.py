@@ -1,16 +1,17 @@
 """Print exhibits and write them out as files and one page."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
 
 from imsl.data.files import write_text
-from imsl.data.outputs import remember, require_replaceable
+from imsl.data.outputs import discard, remember, remove_drafts_of, require_replaceable, taking_turns
 from imsl.errors import InputError
 from imsl.report import figures, latex, markdown, page, tables, terminal
 from imsl.report.exhibit import Exhibit
+from imsl.report.leftovers import earlier_files, figure_files, is_report, table_files
 from imsl.report.outline import Outline
 
 PIPED_WIDTH = 120
@@ -19,8 +20,8 @@ PIPED_WIDTH = 120
 def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path:
     """Write `exhibits` under `output`, print their summary, and return the page.
 
-    It replaces the files of an earlier report, and refuses to replace any that are the user's or have been edited.
-    Other files in `output` are left alone.
+    It replaces or deletes all files of an earlier report, and refuses if one of them has been edited or if a file of
+    the user's is in the way. The user's other files in `output` are left alone.
 
     Args:
         exhibits: In the order of the page.
@@ -41,33 +42,40 @@ def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path
 def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
     """`publish`, without the printing."""
     outline = Outline(title, exhibits)
-    paths = [output / name for name in ("report.md", "index.html", *_names(outline))]
-    require_replaceable(paths, is_report(output), backups_in=output)
-    try:
-        for exhibit in exhibits:
-            _write_tables(exhibit, output / "tables")
-        pictures = {
-            stem: figures.save(figure, exhibit.setting, output / "figures", stem)
-            for stem, (figure, exhibit) in outline.figures.items()
-        }
-        write_text(output / "report.md", markdown.report_file(outline))
-        write_text(output / "index.html", page.page_file(outline, output, pictures))
-    except OSError as error:
-        raise InputError(f"output: cannot write to {output} ({error.strerror}). Choose another folder.") from error
-    finally:
-        remember(paths)
+    files = _files_of(outline, output)
+    with taking_turns(output):
+        stale = [file for file in earlier_files(output) if file not in files]
+        require_replaceable([*files, *stale], is_report(output), backups_in=output)
+        try:
+            discard(stale)
+            remove_drafts_of([*files, *stale])
+            _write_files(outline, output)
+        except OSError as error:
+            raise InputError(f"output: cannot write to {output} ({error.strerror}). Choose another folder.") from error
+        finally:
+            remember(files)
     return output / "index.html"
 
 
-def is_report(folder: Path) -> bool:
-    file = folder / "index.html"
-    return file.is_file() and page.MARK in file.read_bytes()
-
-
-def _names(outline: Outline) -> Iterator[str]:
+def _files_of(outline: Outline, output: Path) -> list[Path]:
+    files = [output / "report.md", output / "index.html"]
     for exhibit in outline.exhibits:
-        yield from (f"tables/{exhibit.stem(t)}.{ending}" for t in exhibit.all_tables for ending in ("md", "tex", "csv"))
-    yield from (f"figures/{stem}.{ending}" for stem in outline.figures for ending in figures.WITHOUT_DATES)
+        for table in exhibit.all_tables:
+            files += table_files(output, exhibit.stem(table))
+    for stem in outline.figures:
+        files += figure_files(output, stem)
+    return files
+
+
+def _write_files(outline: Outline, output: Path) -> None:
+    for exhibit in outline.exhibits:
+        _write_tables(exhibit, output / "tables")
+    pictures = {
+        stem: figures.save(figure, exhibit.setting, output / "figures", stem)
+        for stem, (figure, exhibit) in outline.figures.items()
+    }
+    write_text(output / "report.md", markdown.report_file(outline))
+    write_text(output / "index.html", page.page_file(outline, output, pictures))
 
 
 def _write_tables(exhibit: Exhibit, folder: Path) -> None:

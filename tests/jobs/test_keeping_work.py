@@ -180,3 +180,14 @@ def test_runs_and_caches_are_listed_and_pruned(imsl, quick, tmp_path, monkeypatc
     assert (tmp_path / "runs/stopped-0123456789/notes.txt").exists()
     assert [file.parts[-4] for file in tmp_path.rglob("*.safetensors")] == ["running-9876543210"]
     assert Run.open(finished.path) == finished
+
+
+@pytest.mark.parametrize(
+    ("command", "output"), [("predict input=art/test.jsonl", "out.csv"), ("export", "out")], ids=["predict", "export"]
+)
+def test_a_verb_clears_away_the_draft_of_one_that_was_killed(imsl, model, tmp_path, monkeypatch, command, output):
+    monkeypatch.chdir(tmp_path)
+    write_art(tmp_path / "art")
+    write_text(tmp_path / f".draft-0a1b2c3d-{output}", "half")
+    assert imsl(*command.split(), model, f"output={output}") == 0
+    assert {path.name for path in tmp_path.iterdir()} == {"art", output}
