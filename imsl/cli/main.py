@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from imsl import __version__
 from imsl.errors import InputError, JobError, Stopped
+from imsl.jobs.signals import STOP_SIGNALS
 from imsl.jobs.streams import outliving_their_reader
 
 VERBS = tomllib.loads((Path(__file__).parent / "verbs.toml").read_text(encoding="utf-8"))
@@ -54,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     verb = overview.parse_args(arguments[:1] or ["--help"]).verb
     options = parser_for(verb).parse_intermixed_args(arguments[1:])
 
-    previous = signal.signal(signal.SIGTERM, _stop)
+    previous = {number: signal.signal(number, _stop) for number in STOP_SIGNALS}
     try:
         with outliving_their_reader():
             return _run(verb, options, shlex.join(["imsl", *arguments]))
@@ -68,7 +69,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"Error: {error}", file=sys.stderr)
         return 1
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 def _run(verb: str, options: argparse.Namespace, command: str) -> int:

@@ -17,13 +17,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from importlib import import_module
+from multiprocessing import forkserver, resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from types import ModuleType
 from typing import Any
 
 from imsl.errors import FastPathError, InputError, JobError, OutOfMemoryJobError, Stopped
-from imsl.jobs import torchrun
+from imsl.jobs import signals, torchrun
 from imsl.jobs.streams import outliving_their_reader
 
 SECONDS_TO_FAIL = 5  # for a failed rank's siblings to end by themselves and close their W&B run
@@ -40,6 +41,11 @@ DEFAULT_ENVIRONMENT = {
     "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # libraries that look for a GPU on import then leave CUDA unstarted
 }
 OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "cublas_status_alloc_failed")  # in PyTorch's errors
+NO_ROOM_TO_WRITE = {
+    errno.ENOSPC: "The disk is full. Free some space",
+    errno.EDQUOT: "Your disk quota is used up. Free some space",
+    errno.EFBIG: "A file would be larger than `ulimit -f` or the file system allows. Raise that limit",
+}
 
 
 _starting = threading.Lock()
@@ -110,11 +116,21 @@ def _context() -> Any:
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["imsl.jobs.preload"])
     try:
+        _start_servers()
         _run(_start_cuda, (), [{}], context)
     # If the driver is to blame and not the fork, a GPU job's check says so. A long TMPDIR leaves the server no socket.
     except (JobError, OSError):
         return multiprocessing.get_context("spawn")
     return context
+
+
+def _start_servers() -> None:
+    """They must outlive a stop signal. Without the fork server, this process could not wait for a rank's checkpoint."""
+    # Each in a block of its own, since starting the tracker lets SIGTERM through again.
+    with signals.held_back():
+        resource_tracker.ensure_running()
+    with signals.held_back(), _main_module_hidden():
+        forkserver.ensure_running()
 
 
 def _run(
@@ -145,7 +161,9 @@ def _run(
                 rank = readers.index(reader)
                 results[rank] = _receive(readers[rank], processes[rank], int(environments[rank].get("RANK", 0)))
         return results[0]
-    except (KeyboardInterrupt, SystemExit, Stopped):  # submitit exits when it requeues
+    except (FastPathError, InputError, JobError):  # a rank has failed, so there is no checkpoint to wait for
+        raise
+    except BaseException:  # a stop: submitit exits when it requeues a job, and raises its own error when it will not
         grace = SECONDS_TO_STOP
         for process in processes:
             process.terminate()
@@ -160,7 +178,7 @@ def _receive(reader: Connection, process: BaseProcess, rank: int) -> Any:
     except EOFError:
         process.join()
         code = process.exitcode or 0
-        if code == -signal.SIGTERM:
+        if -code in signals.STOP_SIGNALS:
             raise Stopped from None
         ending = f"Rank {rank} ended with " + (f"signal {signal.Signals(-code).name}" if code < 0 else f"status {code}")
         if code == -signal.SIGKILL:
@@ -186,8 +204,7 @@ def _end(processes: Sequence[BaseProcess], grace: float) -> None:
 def _child(
     writer: Connection, function: Callable[..., Any], arguments: Sequence[Any], environment: Mapping[str, str]
 ) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signals.listen_as_rank()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     os.environ.clear()
     os.environ.update(environment)
@@ -205,10 +222,12 @@ def _for_the_user(error: Exception) -> Exception:
         return type(error)(*error.args)
     if isinstance(error, MemoryError) or any(words in str(error).lower() for words in OUT_OF_MEMORY):
         return OutOfMemoryJobError("The device ran out of memory.")
-    causes = (error, error.__cause__, error.__context__)
-    if any(os.strerror(errno.ENOSPC) in str(cause) for cause in causes):
-        return JobError("The disk is full. Free some space and type the command again; finished jobs are kept.")
-    return JobError(traceback.format_exc().strip())
+    # The whole chain of causes is searched, since libraries wrap the system's error in their own.
+    report = "".join(traceback.format_exception(error))
+    for number, advice in NO_ROOM_TO_WRITE.items():
+        if os.strerror(number) in report:
+            return JobError(f"{advice} and type the command again; finished jobs are kept.")
+    return JobError(report.strip())
 
 
 def _exit_with_parent() -> None:

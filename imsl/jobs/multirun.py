@@ -7,8 +7,10 @@ afresh. So no DDP rank ever runs Hydra's sweep again.
 import argparse
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, cast
 from unittest.mock import patch
@@ -62,7 +64,8 @@ class HydraTask:
             file.unlink()
         folder, ending = quoted(self.folder), {}
         try:
-            run_hydra(lambda given: self(given), config, name, ["-m", *overrides, f"hydra.sweep.dir={folder}"])
+            with _waiting_for_every_job():
+                run_hydra(lambda given: self(given), config, name, ["-m", *overrides, f"hydra.sweep.dir={folder}"])
         except (JobError, RuntimeError, ValueError) as error:  # such as a job that Slurm turned down, or a failed trial
             if not any(self.folder.glob("result-*.json")) and isinstance(error, InputError):
                 raise
@@ -71,6 +74,29 @@ class HydraTask:
         found = {int(file.stem.partition("-")[2]): read_versioned(file) for file in self.folder.glob("result-*.json")}
         results = {n: JobResult(**{**r, "folder": r["folder"] and Path(r["folder"])}) for n, r in sorted(found.items())}
         return results if any(result.error for result in results.values()) else results | ending
+
+
+@contextmanager
+def _waiting_for_every_job() -> Iterator[None]:
+    """Makes submitit hand over its jobs only when all have ended.
+
+    Hydra's launcher collects their results in order, and gives up at the first job that died, while others still run.
+    """
+    if find_spec("submitit") is None:
+        yield
+        return
+    from submitit import Executor
+
+    map_array = Executor.map_array
+
+    def map_array_and_wait(*arguments: Any) -> list[Any]:
+        submitted = map_array(*arguments)
+        for job in submitted:
+            job.wait()
+        return submitted
+
+    with patch.object(Executor, "map_array", map_array_and_wait):
+        yield
 
 
 def submit(run: RunSweep, jobs: Sequence[Job], group: str, composer: Composer) -> list[JobResult]:

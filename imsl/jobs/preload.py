@@ -2,7 +2,13 @@
 
 import gc
 import logging
+import os
 import warnings
+
+from imsl.jobs import signals
+
+# The fork server holds stop signals back. What it forks must get them, also if it is a user's own process.
+os.register_at_fork(after_in_child=signals.let_through)
 
 # The imports make a million objects that live for good. Looking them over for garbage would slow the imports,
 # stall a training step now and then, and hold up each process's exit.

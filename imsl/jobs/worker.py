@@ -33,6 +33,7 @@ from imsl.training.context_data import ContextDataModule
 from imsl.training.data_map import DataMap
 from imsl.training.evaluation import Metrics, gather_predictions, metrics_of
 from imsl.training.loggers import loggers_for
+from imsl.training.monitors import explaining_monitors
 from imsl.training.task import ModelTask, Task, open_task
 from imsl.training.trainer import RESUME_FILE, build_trainer
 
@@ -112,7 +113,8 @@ class Training:
         if self.truncated and trainer.is_global_zero:
             print(f"Cut {self.truncated:,} of the inputs to backbone.max_length={config.backbone.max_length} tokens.")
         if self.must_fit:
-            trainer.fit(module, datamodule=self.data, ckpt_path=resume_file if resume_file.exists() else None)
+            with explaining_monitors(trainer):
+                trainer.fit(module, datamodule=self.data, ckpt_path=resume_file if resume_file.exists() else None)
             if trainer.is_global_zero:
                 self._record_training()
             module.zero_grad()

@@ -18,6 +18,7 @@ from imsl.errors import InputError
 from imsl.training.callbacks import AtomicCheckpointIO, ResumePoint
 from imsl.training.datamodule import TaskDataModule
 from imsl.training.module import TaskModule
+from imsl.training.monitors import check_monitors
 from imsl.training.optimization import create_optimizer
 from imsl.training.progress import progress_callback
 
@@ -46,7 +47,8 @@ def check_trainer(config: JobConfig, data: TaskDataModule, must_select: bool = F
         create_optimizer(config.optimizer, [nn.Parameter(torch.zeros(1, 1))])
         callbacks = user_callbacks(config, Path(config.output))
         settings |= {"accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto", "precision": 32}
-        L.Trainer(**settings, callbacks=callbacks, logger=False)
+        # As in `build_trainer`, Lightning must not take its bearings from Slurm. It adds to the list that it is given.
+        L.Trainer(**settings, callbacks=list(callbacks), logger=False, plugins=[LightningEnvironment()])
     except (MisconfigurationException, LookupError, TypeError, ValueError) as error:
         raise InputError(f"trainer, optimizer or callbacks: {error}") from error
     split = data.validation_split if data.validation_split in data.evaluation else None
@@ -62,6 +64,7 @@ def check_trainer(config: JobConfig, data: TaskDataModule, must_select: bool = F
                 f"{metric} cannot guide this job: only its validation split can. "
                 f"Set data.validation_share=0.1, or {remedy}."
             )
+    check_monitors(config, callbacks, split)
 
 
 def user_callbacks(config: JobConfig, folder: Path) -> list[L.Callback]:

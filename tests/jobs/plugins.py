@@ -1,6 +1,7 @@
 """Tasks and losses from outside the project, which let tests see into a job or make it go wrong."""
 
 import errno
+import multiprocessing
 import os
 import signal
 import time
@@ -93,4 +94,20 @@ class InterruptedTask(RankingTask):
         module.on_train_batch_start, torch.save = starting, saving
         module.on_validation_start = lambda: self.interrupt("validation")
         module.on_predict_start = lambda: self.interrupt("prediction")
+        return module
+
+
+class SignalledTask(RankingTask):
+    """In its third step, the signal `signal_name` reaches the command, the fork server and the rank, as from Slurm."""
+
+    def build_module(self):
+        module = super().build_module()
+
+        def starting(batch, index):
+            if module.global_step == 2:
+                for process in (os.getppid(), os.getpid(), multiprocessing.parent_process().pid):
+                    os.kill(process, signal.Signals[self.config["signal_name"]])
+                time.sleep(1)  # a long step, for which the command must wait
+
+        module.on_train_batch_start = starting
         return module
