@@ -1,6 +1,7 @@
 """Tables 3 to 7 and the idiomaticity figures: what the data and the configs say, with no predictions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from statistics import fmean
 from typing import Any
@@ -31,7 +32,8 @@ def indicative_words(runs: CorpusRuns) -> Exhibit:
     strongest = [f"“{word}” points most to {name}" for name, rank, word, *_ in body if rank == 1 and word]
     answer = f"{listed(strongest)}." if strongest else "None is seen often enough to say."
     question = f"Which words of the idioms in {runs.data_name} point to a class?"
-    return _exhibit(runs, Table.of(caption, ["Class", "Rank", *figures], body), question, answer)
+    table = replace(Table.of(caption, ["Class", "Rank", *figures], body), quotes_data=True)
+    return _exhibit(runs, table, question, answer)
 
 
 def distribution(key: str, runs: CorpusRuns) -> Exhibit:

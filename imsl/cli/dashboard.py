@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from imsl.config.wandb_mode import quieten, resolve_mode
+from imsl.config.wandb_mode import Destination, quieten, resolve_mode
 from imsl.data.outputs import remember, require_replaceable
 from imsl.jobs.compose import Composer
 from imsl.report.dashboard import build_workspace, save_workspace, write_spec
@@ -13,7 +13,10 @@ def run(composer: Composer) -> None:
     online = resolve_mode(logger["mode"]) == "online"
     quieten()
     sections = {title: panels for name in config["studies"] for title, panels in find_study(name).dashboard().items()}
-    workspace = build_workspace(sections, project=logger["project"], entity=logger["entity"], name=config["name"])
+    destination = Destination.of(logger["entity"], str(logger["project"]))
+    workspace = build_workspace(
+        sections, project=str(destination.project), entity=destination.entity, name=config["name"]
+    )
     output = Path(config["output"]).expanduser()
     require_replaceable([output], look_like_ours=output.is_file() and b"panelBankConfig" in output.read_bytes())
     print(f"Workspace spec: {write_spec(workspace, output)}")

@@ -35,5 +35,12 @@ def run(composer: Composer) -> int:
         from imsl.report.summary_run import log_summary  # W&B takes seconds to import
 
         place = {"project": logger.project, "entity": logger.entity, "tags": logger.listed_tags, "group": group}
-        log_summary(exhibits, Path(folder).expanduser(), **place, name=experiment.name, mode=mode)
+        log_summary(
+            exhibits,
+            Path(folder).expanduser(),
+            **place,
+            name=experiment.name,
+            mode=mode,
+            upload_texts=logger.upload_texts,
+        )
     return status

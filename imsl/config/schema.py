@@ -152,6 +152,7 @@ class LoggerConfig(Component):
     entity: str | None = None
     tags: Any = None
     mode: str = "auto"
+    upload_texts: Flag = False
 
     @property
     def listed_tags(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Whether W&B goes online. W&B itself is asked what the user has set, and the user is never asked anything."""
 
 import os
+from dataclasses import dataclass
 from typing import Any
 
 from imsl.data.files import fingerprint
@@ -8,6 +9,30 @@ from imsl.errors import InputError, require_choice
 
 LONGEST_NAME = 128  # of a run or a group, on the server
 OFF = {"offline": "offline", "dryrun": "offline", "disabled": "disabled"}  # W&B's modes that upload nothing
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where runs go on the W&B server. None leaves the choice to W&B."""
+
+    entity: str | None
+    project: str | None
+
+    @classmethod
+    def of(cls, entity: str | None, project: str | None) -> "Destination":
+        """Reads a project that is given as `TEAM/PROJECT`, and refuses a name under which W&B would log nothing."""
+        import wandb
+
+        team, slash, name = (project or "").partition("/")
+        if slash and team and name:
+            if entity and entity != team:
+                raise InputError(f"logger.project={project} names another team than logger.entity={entity}. Give one.")
+            entity, project = team, name
+        try:
+            wandb.Settings(project=project)
+        except wandb.Error as error:
+            raise InputError(f"logger.project: {error}. Choose another name.") from error
+        return cls(entity, project)
 
 
 def user_settings() -> Any:

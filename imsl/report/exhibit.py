@@ -141,6 +141,7 @@ class Table:
         blocks: A value for each row. Only rows with equal values compete for the mark of the best. By default, all do.
         links: By row and column, the explorer's filters that show the examples behind a cell.
         own_baselines: By row and column, those of a cell whose examples are not all of its column's.
+        quotes_data: Whether it shows texts or words of the examples. It then goes to W&B only if the user asks.
 
     >>> from imsl.report.tables import plain_values
     >>> plain_values(Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),)))
@@ -154,6 +155,7 @@ class Table:
     blocks: tuple[Hashable, ...] = ()
     links: Mapping[tuple[int, int], Filters] = field(default_factory=dict, compare=False)
     own_baselines: Mapping[tuple[int, int], Baselines] = field(default_factory=dict, compare=False)
+    quotes_data: bool = False
 
     @classmethod
     def of(

@@ -1,4 +1,4 @@
-"""One W&B run that holds a sweep's tables, figures and page."""
+"""One W&B run that holds a sweep's tables and figures and, if the user asks, its page."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,17 +16,24 @@ from imsl.report.tables import plain_values
 JOB_TYPE = "summary"
 
 
-def log_summary(exhibits: Sequence[Exhibit], output: Path, *, mode: Any, **about: Any) -> None:
-    """Log what `publish` wrote to `output`, as `tables/NAME`, `figures/NAME` and `page`.
+def log_summary(
+    exhibits: Sequence[Exhibit], output: Path, *, mode: Any, upload_texts: bool = False, **about: Any
+) -> None:
+    """Log what `publish` wrote to `output`, as `tables/NAME` and `figures/NAME`.
 
-    `about` gives the `project`, `entity`, `group` and `name` of the run.
+    The `page` and the tables that quote the data are logged only with `upload_texts`. That holds offline too, since
+    such a run may be synced later. `about` gives the `project`, `entity`, `group` and `name` of the run.
     """
     require_choice("mode", mode, ("offline", "online"))
     resolve_mode(mode)  # refuses to go online without a key, where W&B would ask for one
     with expendable(), wandb_run(output, mode, job_type=JOB_TYPE, **about) as run:
-        logged: dict[str, object] = {"page": wandb.Html(str(output / "index.html"), inject=False)}
+        logged: dict[str, object] = {}
+        if upload_texts:
+            logged["page"] = wandb.Html(str(output / "index.html"), inject=False)
         for exhibit in exhibits:
             for table in exhibit.all_tables:
+                if table.quotes_data and not upload_texts:
+                    continue
                 header, rows = plain_values(table)
                 stem, data = exhibit.stem(table), [[*row, exhibit.setting] for row in rows]
                 logged[f"tables/{stem}"] = wandb.Table([*header, "Setting"], data, allow_mixed_types=True)

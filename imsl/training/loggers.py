@@ -1,6 +1,5 @@
 """Logging a job: CSV always, and the logger that the config names. W&B is offline unless the user has logged in."""
 
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,9 +9,8 @@ import wandb
 from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
 
 from imsl.config.schema import JobConfig, LoggerConfig
-from imsl.config.wandb_mode import resolve_mode
+from imsl.config.wandb_mode import Destination, resolve_mode
 from imsl.config.wandb_runs import expendable, wandb_run
-from imsl.data.files import write_text
 from imsl.data.runs import flatten
 from imsl.errors import InputError
 
@@ -45,6 +43,7 @@ def logger_settings(logger: LoggerConfig, is_mode_typed: bool = False) -> dict[s
         return {}
     if odd := [tag for tag in logger.listed_tags if not 0 < len(tag) <= LONGEST_TAG]:
         raise InputError(f"logger.tags: W&B takes tags of 1 to {LONGEST_TAG} characters, and not {odd[0]!r}.")
+    Destination.of(logger.entity, logger.project)  # refuses a bad name before anything is trained
     return {"logger.mode": resolve_mode(logger.mode, is_mode_typed)}
 
 
@@ -72,16 +71,12 @@ def loggers_for(
 
 
 def _wandb_options(config: JobConfig, folder: Path, variant: str) -> dict[str, Any]:
-    id_file = folder / "wandb" / "run-id"
-    if not id_file.exists():
-        write_text(id_file, uuid.uuid4().hex[:12])
     flat = flatten(config.to_dict())
     # A saved workspace takes a dot for nesting, so `loss.gamma` and its like are also logged as `loss_gamma`.
     arguments = [key for key in flat if f"{key.rpartition('.')[0]}._target_" in flat and "._" not in key]
     axes = {key.replace(".", "_"): flat[key] for key in arguments}
     return {
-        "id": id_file.read_text(),
-        "resume": "allow",  # a resumed job continues its run, also when its offline attempts are synced
+        "id_file": folder / "wandb" / "run-id",  # so that a resumed job continues its run
         **config.logger.model_dump(include={"project", "entity"}),
         "tags": config.logger.listed_tags,
         "job_type": "train",

@@ -1,5 +1,6 @@
 """W&B as the user has set it up, with the files that its own command line writes."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -81,8 +82,12 @@ def test_long_names_fit_and_the_documented_line_finds_every_run(imsl, quick, tin
     assert [options.get("resume") for options in started] == ["allow", "allow", None]
     guide = (ROOT / "docs/sweeps.md").read_text(encoding="utf-8")
     line = next(line for line in guide.splitlines() if line.startswith("find runs"))
-    listed = subprocess.check_output(line.replace("wandb sync", "echo"), shell=True, text=True).split()
-    assert len(listed) == 3 and all(list((tmp_path / folder).glob("*.wandb")) for folder in listed)
+    folder = next(tmp_path.glob("runs/reports/*/wandb/offline-run-*"))
+    folder.rename(folder.with_name(folder.name.removeprefix("offline-")))  # as an online run's folder is named
+    rehearsal = line.replace("wandb sync", f"{sys.executable} -m wandb sync --dry-run")
+    environment = {**os.environ, "WANDB_SILENT": "false"}
+    done = subprocess.run(rehearsal, shell=True, env=environment, capture_output=True, text=True)
+    assert "Would sync 3 run(s)" in done.stderr
 
 
 @pytest.mark.parametrize("error", [wandb.errors.CommError("down"), ConnectionResetError()])

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 import wandb
@@ -9,6 +10,7 @@ from imsl.report.dashboard import build_workspace, save_workspace
 from imsl.report.publish import publish
 from imsl.report.summary_run import log_summary
 from tests.report.examples import EXHIBIT
+from tests.tables import story_rows, write
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +26,7 @@ def private_wandb(tmp_path, monkeypatch):
     wandb.teardown()
 
 
-def test_one_offline_run_holds_the_tables_the_figures_and_the_page(tmp_path, monkeypatch):
+def test_one_offline_run_holds_the_tables_and_the_figures(tmp_path, monkeypatch):
     monkeypatch.delenv("WANDB_API_KEY")
     output = publish([EXHIBIT], tmp_path / "report", "A report").parent
     log_summary([EXHIBIT], output, project="imsl", entity=None, group="a-sweep", name="its-summary", mode="offline")
@@ -36,7 +38,29 @@ def test_one_offline_run_holds_the_tables_the_figures_and_the_page(tmp_path, mon
     assert dict(zip(table["columns"], table["data"][0], strict=True))["Accuracy, measured"] == 81.234
     [image] = run.glob("files/media/images/figures/sample_*.png")
     assert image.read_bytes() == (output / "figures/sample.png").read_bytes()
-    assert len(list(run.glob("files/media/html/page_*.html"))) == 1
+
+
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_a_table_that_quotes_the_data_is_logged_only_on_request(tmp_path, is_asked):
+    exhibit = replace(EXHIBIT, tables=(replace(EXHIBIT.tables[0], quotes_data=True),), figures=(), verdicts=())
+    output = publish([exhibit], tmp_path / "report", "A report").parent
+    log_summary([exhibit], output, project="imsl", group=None, name="summary", mode="offline", upload_texts=is_asked)
+    assert len(list(output.glob("wandb/offline-run-*/files/media/table/tables/*"))) == is_asked
+
+
+def test_the_page_with_a_user_s_texts_is_logged_only_on_request(imsl, quick, tmp_path):
+    stories = write(tmp_path / "mine.csv", story_rows(40))
+    job = quick("system=majority", f"data.path={stories}", "data=stories", "logger=wandb", "logger.mode=offline")
+    (tmp_path / "grid.yaml").write_text("{title: Mine, seeds: {}, grids: [overrides: []]}")
+    command = "reproduce", f"experiment={tmp_path / 'grid.yaml'}", *job, f"output={tmp_path / 'runs'}"
+
+    assert imsl(*command) == 0
+    logged = [file for file in tmp_path.glob("runs/**/offline-run-*/**/*") if file.is_file()]
+    assert not any(file.suffix == ".html" or b"good boy" in file.read_bytes() for file in logged)
+    assert any(file.name.endswith(".table.json") for file in logged)
+
+    assert imsl(*command, "logger.upload_texts=true") == 0
+    assert len(list(tmp_path.glob("runs/**/offline-run-*/files/media/html/page_*.html"))) == 1
 
 
 def test_saving_sends_the_view_and_returns_its_address(monkeypatch):

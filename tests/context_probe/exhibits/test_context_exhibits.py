@@ -70,6 +70,10 @@ def test_tables_1_and_2_give_what_the_paper_prints(whole):
     assert shuffled[:7] == [3.19, -1.98, -8.55, -6.05, 0.6, 0.61, -1.29]
 
 
+def test_the_table_that_lists_words_of_the_data_says_so(whole):
+    assert [table.quotes_data for table in one(whole, "table3").tables] == [True]
+
+
 def test_inconsistent_published_totals_are_flagged(whole):
     flagged = [
         (name, row["Condition"])
