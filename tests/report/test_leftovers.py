@@ -78,3 +78,15 @@ def test_an_audit_s_files_go_with_its_page(imsl, tmp_path):
     assert {"audit.json", "rows.csv"} <= names_in(folder)
     write_report([PLAIN], folder, "A report")
     assert names_in(folder) == PLAIN_FILES
+
+
+@pytest.mark.parametrize(
+    ("exhibit", "table", "file"),
+    [("comparison", "", "differences.csv"), ("diagnosis-2-texts", "accuracy", "diagnosis-2-texts.csv")],
+)
+def test_the_examples_of_a_comparison_or_a_diagnosis_go_with_its_page(tmp_path, exhibit, table, file):
+    write_report([replace(PLAIN, name=exhibit, tables=(replace(PLAIN.tables[0], name=table),))], tmp_path, "First")
+    write_text(tmp_path / file, "id,label")
+    remember([tmp_path / file])
+    write_report([PLAIN], tmp_path, "Second")
+    assert names_in(tmp_path) == PLAIN_FILES

@@ -71,7 +71,7 @@ def test_tables_1_and_2_give_what_the_paper_prints(whole):
 
 
 def test_the_table_that_lists_words_of_the_data_says_so(whole):
-    assert [table.quotes_data for table in one(whole, "table3").tables] == [True]
+    assert [table.quotes_data for table in whole["context-table3"].tables] == [True]
 
 
 def test_inconsistent_published_totals_are_flagged(whole):
