@@ -9,7 +9,7 @@ from imsl.data.runs import FORMAT_VERSION, read_versioned
 from imsl.data.text_keys import text_key
 from imsl.errors import InputError
 
-FILE = "trained_rows.json"
+TRAINED_ROWS = "trained_rows.json"
 UNKNOWN = "The model does not record all the rows that it was trained on, so some of these may be among them."
 
 
@@ -29,7 +29,7 @@ class TrainedRows:
     @classmethod
     def read(cls, folder: Path) -> "TrainedRows | None":
         """Those that a model's folder records, if it does."""
-        file = folder / FILE
+        file = folder / TRAINED_ROWS
         if not file.is_file():
             return None
         content = read_versioned(file)
@@ -39,4 +39,4 @@ class TrainedRows:
 
     def write(self, folder: Path) -> None:
         content = {"format_version": FORMAT_VERSION, "complete": self.is_complete, "rows": sorted(self.digests)}
-        write_json(folder / FILE, content)
+        write_json(folder / TRAINED_ROWS, content)
