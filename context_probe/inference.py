@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from context_probe.readers.marks import trained_rule
 from context_probe.readers.texts import TEXTS, example_of
 from context_probe.readers.user_examples import LAYOUTS, Examples
 from context_probe.records import FIELD_NAMES, Kind
@@ -37,7 +38,7 @@ class PairModel(TrainedModel):
         kind = kind or ("narrative" if self.config.data.name in ("fnb", "narratives") else "pair")
         require_choice("kind", kind, LAYOUTS)
         rows = rows_of("the texts", (dict(zip(FIELD_NAMES[kind], texts, strict=True)) for texts in pairs))
-        reader = Examples(kind)
+        reader = Examples(kind, marks=trained_rule(self.config.data))
         results = self.score_and_warn([reader.located(reader.of(LAYOUTS[kind].record(row))) for row in rows])
         return [result.scores[1] for result in results]
 
@@ -63,5 +64,6 @@ class TextModel(TrainedModel):
         if any(len(row) != len(fields) for row in rows):
             raise InputError(f"This model reads {' and '.join(fields)}. Give {len(fields)} for each input.")
         records = map(TEXTS.record, rows_of("the texts", (dict(zip(fields, row, strict=True)) for row in rows)))
-        results = self.score_and_warn([[example_of(record, "en")] for record in records])
+        marks = trained_rule(self.config.data)
+        results = self.score_and_warn([[example_of(record, "en", marks)] for record in records])
         return [dict(zip(classes, result.scores, strict=True)) for result in results]

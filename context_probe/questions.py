@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from context_probe.readers.marks import MarkRule
 from context_probe.readers.texts import TEXTS, example_of
 from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples
 from context_probe.records import Kind
@@ -15,8 +16,8 @@ from imsl.data.tables.columns import Record
 class PairQuestions:
     fields = ("prediction",)
 
-    def __init__(self, kind: Kind, language: str) -> None:
-        self._examples, self.layout = Examples(kind, language), LAYOUTS[kind]
+    def __init__(self, kind: Kind, language: str, marks: MarkRule) -> None:
+        self._examples, self.layout = Examples(kind, language, marks=marks), LAYOUTS[kind]
 
     def candidates(self, record: Record) -> Sequence[str]:
         return self._examples.candidates(record)
@@ -39,21 +40,22 @@ class PairQuestions:
 class TextQuestions:
     """A row's `score` is the probability of its likeliest class."""
 
-    def __init__(self, language: str, texts: Sequence[str], classes: Sequence[str]) -> None:
-        self._language, self._classes = language, classes
+    def __init__(self, language: str, texts: Sequence[str], classes: Sequence[str], marks: MarkRule) -> None:
+        self._language, self._classes, self._marks = language, classes, marks
         usual = {role: names for role, names in TEXTS.usual.items() if role != "text2" or role in texts}
         self.layout = replace(TEXTS, usual=usual, required=tuple((role,) for role in texts))
         self.fields = ("prediction", *(f"probability_{name}" for name in classes))
 
     def candidates(self, record: Record) -> Sequence[str]:
-        return example_of(record, self._language).texts[:1]
+        return example_of(record, self._language, self._marks).texts[:1]
 
     def group(self, record: Record) -> None:
         return None
 
     def answer(self, model: Any, records: Sequence[Record]) -> list[Answer]:
         answers = []
-        for scores, cut in model.score_groups([[example_of(record, self._language)] for record in records]):
+        groups = [[example_of(record, self._language, self._marks)] for record in records]
+        for scores, cut in model.score_groups(groups):
             name = None if (best := winner(scores)) is None else self._classes[best]
             answers.append(Answer((max(scores),), cut[0], dict(zip(self.fields, (name, *scores), strict=True))))
         return answers

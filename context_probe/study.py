@@ -28,10 +28,12 @@ def _is_of_texts(trained: JobConfig) -> bool:
 
 def _questions(language: str, trained: JobConfig) -> dict[str, Questions]:
     from context_probe.questions import PairQuestions, TextQuestions
+    from context_probe.readers.marks import trained_rule
 
+    marks = trained_rule(trained.data)
     if _is_of_texts(trained):
-        return {"texts": TextQuestions(language, trained.trained_fields or (), trained["trained_classes"])}
-    return {"pairs": PairQuestions("pair", language), "narratives": PairQuestions("narrative", language)}
+        return {"texts": TextQuestions(language, trained.trained_fields or (), trained["trained_classes"], marks)}
+    return {"pairs": PairQuestions("pair", language, marks), "narratives": PairQuestions("narrative", language, marks)}
 
 
 STUDY = Study(CATALOGUE, _load, _questions, preview, deferred("context_probe.exhibits.dashboard.sections"))

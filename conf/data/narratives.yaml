@@ -18,6 +18,7 @@ columns: # the name of each column in your file, where it is not a usual one
 first_label: null # whether labels count from 0 or 1; found from the labels if they show it
 positive_label: null # the label that means yes, if it is none of the usual words
 language: en # of the texts, for finding a phrase in its other forms
+marks: words # where [[…]] and <b> mark a phrase: around words, which leaves x[[1]] as it is; anywhere; or none
 span_overrides: null # a file that corrects the spans of single examples
 protocol: corrected # paper keeps the paper's leaks and spans; corrected drops and mends them
 split: true # false puts every row into one evaluation split

@@ -14,8 +14,9 @@ data:
     cluster: null # shared by rows that must stay in one split; by default, the first text
     label: null # the class
   label_names: null # the names of numbered labels, from the lowest, such as [entailment,neutral,contradiction]
-  unlabelled: null # the labels that mean that a row has none; by default -, -1, NA, NaN, null and hidden
+  unlabelled: null # the labels that mean that a row has none; by default -, -1, NA, NaN, null and hidden, where they cannot be classes
   language: en # of the texts, for finding a phrase in its other forms
+  marks: words # where [[…]] and <b> mark a phrase: around words, which leaves x[[1]] as it is; anywhere; or none
   validation_share: null # of the training data, for choosing checkpoints; null takes dev beside a test, and else 0.1
   split: true # false scores the rows as they are, and holds none out
   test_share: 0.1 # held out if there is no labelled dev or test file

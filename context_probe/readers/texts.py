@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from context_probe.corpus import Corpus
-from context_probe.readers.user_examples import doubt, require_language, without_marks
+from context_probe.readers.marks import MarkRule, MarkRuleKey, without_marks
+from context_probe.readers.user_examples import doubt, require_language
 from context_probe.records import FIELD_NAMES, IdiomPair, case_of
 from context_probe.spans.phrases import find_phrase
 from imsl.config.types import HeldOutShare, Whole, checked
@@ -54,6 +55,7 @@ def read_texts(
     folds: Folds | None = None,
     fold: Whole | None = None,
     split_seed: Whole = 0,
+    marks: MarkRuleKey = None,
 ) -> Corpus:
     """Texts with their classes. One table is divided by its first text, and a folder keeps its splits.
 
@@ -63,7 +65,8 @@ def read_texts(
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         label_names: The names of numbered labels, from the lowest.
-        unlabelled: The labels that mean that a row has none. By default `-`, `-1`, `NA` and the like.
+        unlabelled: The labels that mean that a row has none. By default `-`, `-1`, `NA` and the like, where
+            they cannot be classes.
         language: Of the texts, for finding a phrase in its other forms.
         split: Whether to divide the rows for training.
         validation_share: The share of the training rows that chooses checkpoints. By default a labelled dev does, if
@@ -72,6 +75,8 @@ def read_texts(
         folds: The number of folds of a cross-validation.
         fold: The one that is held out, from 0.
         split_seed: Decides which rows are held out.
+        marks: Where `[[…]]` and `<b>` mark a phrase: around `words`, `anywhere` or `none`. By default, a text that
+            leaves it in doubt is refused.
 
     >>> rows = [{"text": "A fine film.", "label": "pos"}, {"text": "A dull one.", "label": "Negative"}]
     >>> read_texts(rows, split=False).label_names
@@ -81,7 +86,7 @@ def read_texts(
     reader = Reader(TEXTS.mapped(columns), encoding, sheet)
     records = reader.load(tables := reader.tables(path))
     classes = read_classes(records, label_names, unlabelled)
-    parts, notes = _texts_from(records, classes, language)
+    parts, notes = _texts_from(records, classes, language, marks)
     if training := division.training_table(parts):
         require_labels(records[training], [label is not None for label in classes.labels[training]])
     splits, dividing = division.apply(name, parts, lambda example: example.cluster)
@@ -105,27 +110,27 @@ def _raw_rows(data: Mapping[str, Any]) -> Cases:
     reader = Reader(TEXTS.mapped(data["columns"]), data["encoding"], data["sheet"])
     records = reader.load(tables := reader.tables(data["path"]))
     parts, notes = _texts_from(
-        records, read_classes(records, data["label_names"], data["unlabelled"]), data["language"]
+        records, read_classes(records, data["label_names"], data["unlabelled"]), data["language"], data.get("marks")
     )
     splits = {part: [case_of([example]) for example in examples] for part, examples in parts.items()}
     names = next(iter(parts.values()))[0].case_parts
     return Cases(name_of(data["path"], "texts"), "real", names, splits, notes + file_note(data["path"], tables))
 
 
-def example_of(record: Record, language: str) -> IdiomPair:
+def example_of(record: Record, language: str, marks: MarkRule) -> IdiomPair:
     """A row without its label, with the spans that it marks or names."""
     roles = [role for role in FIELD_NAMES["text"] if role in record.columns]
-    texts, found = zip(*(without_marks(record.text(role)) for role in roles), strict=True)
+    texts, found = zip(*(without_marks(record.text(role), marks, record.where) for role in roles), strict=True)
     if not all(text.strip() for text in texts):
         raise InputError(f"{record.where}: a text holds nothing but tags. Fill it in or delete the row.")
-    if (idiom := record.optional("idiom") or None) and not any(marks.spans for marks in found):
+    if (idiom := record.optional("idiom") or None) and not any(phrase.spans for phrase in found):
         found = tuple(find_phrase(text, idiom, language) for text in texts)
     side = min(range(len(found)), key=lambda side: doubt(found[side]))
     return IdiomPair(
         id=record.optional("id") or fingerprint(texts),
         kind="text",
         texts=texts,
-        spans=tuple(marks.spans for marks in found),
+        spans=tuple(phrase.spans for phrase in found),
         idiom_side=side,
         idiom=idiom,
         span_method=found[side].method,
@@ -134,13 +139,13 @@ def example_of(record: Record, language: str) -> IdiomPair:
 
 
 def _texts_from(
-    records: Mapping[str, Sequence[Record]], classes: Classes, language: str
+    records: Mapping[str, Sequence[Record]], classes: Classes, language: str, marks: MarkRule
 ) -> tuple[dict[str, list[IdiomPair]], list[str]]:
     require_language(language)
     every = [record for rows in records.values() for record in rows]
     if odd := next((record for record in every if ("text2" in record.columns) != ("text2" in every[0].columns)), None):
         raise InputError(f"{odd.where} and {every[0].where}: one has a second text, and the other has none.")
-    bare = [example_of(record, language) for record in every]
+    bare = [example_of(record, language, marks) for record in every]
     ids, labels = unique_ids([example.id for example in bare]), (n for part in classes.labels.values() for n in part)
     firsts, others = [example.texts[0] for example in bare], [example.texts[1:] for example in bare]
     clusters, clustering = clusters_of([record.optional("cluster") for record in every], firsts, others)
@@ -151,7 +156,17 @@ def _texts_from(
     columns = every[0].columns
     order = [f"text is the column {columns['text']}, and text2 is {columns['text2']}."] if "text2" in columns else []
     parts = {part: [next(examples) for _ in rows] for part, rows in records.items()}
-    return parts, [*classes.notes, *order, *clustering, *column_note(every)]
+    return parts, [*classes.notes, *order, *_mark_notes(bare), *clustering, *column_note(every)]
+
+
+def _mark_notes(examples: Sequence[IdiomPair]) -> list[str]:
+    marked = [example for example in examples if example.span_method in ("tags", "tags_adjusted")]
+    if not marked:
+        return []
+    return [
+        f"{len(marked):,} rows mark a phrase with [[…]] or <b>, such as {marked[0].origin}. "
+        "The model does not see the marks. data.marks=none keeps them as text."
+    ]
 
 
 def _unseen_classes(name: str, training: Sequence[IdiomPair], classes: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
+from context_probe.readers.marks import MarkRuleKey
 from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples
 from context_probe.records import IdiomPair, Kind, ProtocolName
 from context_probe.spans.overrides import apply_overrides
@@ -79,6 +80,7 @@ def read_pairs(
     validation_share: HeldOutShare = 0.1,
     test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
     split_seed: Whole = 0,
+    marks: MarkRuleKey = None,
 ) -> Corpus:
     """Premises and hypotheses. One table is divided by idiom and sentence. Without `split`, every row is in `test`.
 
@@ -95,13 +97,15 @@ def read_pairs(
         validation_share: The share of the examples that chooses checkpoints.
         test_share: The share that is held out, if there is no test file.
         split_seed: Decides which examples are held out.
+        marks: Where `[[…]]` and `<b>` mark a phrase: around `words`, `anywhere` or `none`. By default, a text that
+            leaves it in doubt is refused.
 
     >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
     >>> read_pairs(rows, split=False).counts["test"]
     1
     """
     reader = Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet)
-    examples = Examples("pair", language, None, positive_label)
+    examples = Examples("pair", language, None, positive_label, marks)
     shares = Shares(validation_share, test_share, split_seed) if split else None
     return _read(path, reader, examples, span_overrides, protocol, shares)
 
@@ -121,6 +125,7 @@ def read_narratives(
     validation_share: HeldOutShare = 0.1,
     test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
     split_seed: Whole = 0,
+    marks: MarkRuleKey = None,
 ) -> Corpus:
     """Narratives, each with one continuation or with several options. They are divided as pairs are.
 
@@ -138,19 +143,21 @@ def read_narratives(
         validation_share: The share of the examples that chooses checkpoints.
         test_share: The share that is held out, if there is no test file.
         split_seed: Decides which examples are held out.
+        marks: Where `[[…]]` and `<b>` mark a phrase: around `words`, `anywhere` or `none`. By default, a text that
+            leaves it in doubt is refused.
 
     >>> rows = [{"narrative": "Jo [[hit the hay]].", "option1": "She slept.", "option2": "She ran.", "label": "A"}]
     >>> [example.label for example in read_narratives(rows, split=False).splits["test"]]
     [1, 0]
     """
     reader = Reader(LAYOUTS["narrative"].mapped(columns), encoding, sheet)
-    examples = Examples("narrative", language, first_label, positive_label)
+    examples = Examples("narrative", language, first_label, positive_label, marks)
     shares = Shares(validation_share, test_share, split_seed) if split else None
     return _read(path, reader, examples, span_overrides, protocol, shares)
 
 
 def _raw_rows(kind: Kind, data: Mapping[str, Any]) -> Cases:
-    examples = Examples(kind, data["language"], data.get("first_label"), data["positive_label"])
+    examples = Examples(kind, data["language"], data.get("first_label"), data["positive_label"], data.get("marks"))
     return examples.cases(name_of(data["path"], f"{kind}s"), "real", read_records(LAYOUTS[kind], data, data["path"]))
 
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import regex
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from context_probe.records import FIELD_NAMES, NOT_FOUND, IdiomPair, Kind, Spans, case_of, with_unique_ids
+from context_probe.readers.marks import MarkRule, without_marks
+from context_probe.records import FIELD_NAMES, IdiomPair, Kind, case_of, with_unique_ids
 from context_probe.spans.pairs import locate_unnamed, with_idiom_spans
 from context_probe.spans.phrases import APPROXIMATE, Found, Lexicon, find_phrase
-from context_probe.spans.tags import read_tags
 from imsl.data.cases import Cases
 from imsl.data.files import fingerprint
 from imsl.data.rows import text_key
@@ -39,9 +38,6 @@ LAYOUTS: dict[Kind, Layout] = {
 }
 LABEL_NAMES = {"pair": ("non_entailment", "entailment"), "narrative": ("incorrect", "correct")}
 
-_TAGGED = regex.compile(r"<\s*b\s*>|<\s*/\s*b\s*>", regex.IGNORECASE)
-_BRACKETED = regex.compile(r"\[\[([^\[\]]+)\]\]")
-
 
 def require_language(language: str) -> None:
     require_choice("data.language", language, sorted({*SUPPORTED_LANGUAGES}))
@@ -67,6 +63,7 @@ class Examples:
     language: str = "en"
     first_label: int | None = None
     positive_label: Any = None
+    marks: MarkRule = "words"
 
     def __post_init__(self) -> None:
         require_language(self.language)
@@ -87,7 +84,10 @@ class Examples:
                 verdict = binary_labels(question.record, question.label)
                 return [None if verdict is None else int(verdict)]
             index = chosen_index(question, first)
-            return [None if index is None else int(index == n) for n in range(len(question.candidates))]
+            if index is None:
+                return [None] * len(question.candidates)
+            # By text, since the right option may be listed twice.
+            return [int(text == question.candidates[index]) for text in question.candidates]
 
         examples = iter(with_unique_ids(self.located(e for q in every for e in self.of(q.record, answers(q)))))
         sizes = {part: sum(len(question.candidates) for question in rows) for part, rows in questions.items()}
@@ -109,7 +109,7 @@ class Examples:
         pairs, idiom = texts_of(record, self.kind), record.optional("idiom") or None
         name = record.optional("id") or fingerprint(pairs)
         for number, (marked, label) in enumerate(zip(pairs, labels or [None] * len(pairs), strict=True), 1):
-            (first, in_first), (second, in_second) = map(without_marks, marked)
+            (first, in_first), (second, in_second) = (without_marks(text, self.marks, record.where) for text in marked)
             if not first.strip() or not second.strip():
                 raise InputError(f"{record.where}: a text holds nothing but tags. Fill it in or delete the row.")
             texts, found = (first, second), [in_first, in_second][: 2 if self.kind == "pair" else 1]
@@ -147,17 +147,6 @@ class Examples:
 
 def doubt(found: Found) -> tuple[bool, bool, bool]:
     return not found.spans, found.method == APPROXIMATE, found.method != "exact"
-
-
-def without_marks(text: str) -> tuple[str, Found]:
-    """`<b>…</b>` or `[[…]]` marks a phrase. In a text with neither, whatever looks like a tag stays text."""
-    if _TAGGED.search(text):
-        return read_tags(text)
-    spans: Spans = tuple(
-        (mark.start() - 4 * before, mark.end() - 4 * (before + 1))
-        for before, mark in enumerate(_BRACKETED.finditer(text))
-    )
-    return _BRACKETED.sub(r"\1", text), Found(spans, "tags" if spans else NOT_FOUND)
 
 
 def row_of(example: IdiomPair, classes: Sequence[str]) -> dict[str, Any]:

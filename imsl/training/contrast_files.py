@@ -11,7 +11,16 @@ from imsl.data.tables.reader import EXCEL
 from imsl.errors import InputError
 
 AnyCorpus = TypeVar("AnyCorpus")
-READING_KEYS = ("columns", "encoding", "first_label", "positive_label", "label_names", "unlabelled", "language")
+READING_KEYS = (
+    "columns",
+    "encoding",
+    "first_label",
+    "positive_label",
+    "label_names",
+    "unlabelled",
+    "language",
+    "marks",
+)
 LARGEST_GROUP = 200  # its pairs are all compared
 
 

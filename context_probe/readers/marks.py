@@ -1,0 +1,68 @@
+"""Telling the marks around a phrase, `[[…]]` and `<b>…</b>`, from brackets and tags that are part of a text."""
+
+from typing import Annotated, Literal
+
+import regex
+
+from context_probe.records import NOT_FOUND, Span
+from context_probe.spans.phrases import Found
+from context_probe.spans.tags import read_tags
+from imsl.config.schema import DataConfig
+from imsl.config.types import Mark
+from imsl.errors import InputError
+
+# Where brackets and tags are marks: around `words`, `anywhere`, or in `none` of the texts.
+# None leaves it open, and refuses a text that the first two would read differently.
+MarkRule = Literal["words", "anywhere", "none"] | None
+MarkRuleKey = Annotated[MarkRule, Mark.BY_CONTENT]  # it counts in a job's id through the texts that it gives
+
+_TAG = regex.compile(r"<\s*/?\s*b\s*>", regex.IGNORECASE)
+_ANY_BRACKETS = regex.compile(r"\[\[([^\[\]]+)\]\]")
+_BRACKETS_AROUND_WORDS = regex.compile(
+    r"""
+    (?<! [A-Za-z0-9_)\[\]] | [A-Za-z0-9_]\( )  # no index or argument, as in x[[i]] and array([[a, b]])
+    \[\[
+    (?= [\p{L}\p{N}] )                         # a word comes first, unlike in [[ -f x ]] and [["a"]]
+    (?= [^\[\]]* \p{L} )                       # not only numbers, as in [[1, 2]]
+    ( [^\[\]]+ )
+    \]\]
+    """,
+    regex.VERBOSE,
+)
+
+
+def without_marks(text: str, rule: MarkRule, where: str) -> tuple[str, Found]:
+    """The text as a model sees it, and the phrases that it marks. `where` names its row in a message."""
+    if rule is not None:
+        return _read_marks(text, rule)
+    plain, found = _read_marks(text, "words")
+    if plain != _read_marks(text, "anywhere")[0]:
+        raise InputError(
+            f"{where}: the brackets or tags in {text[:60]!r} could mark a phrase, or be part of the text. "
+            "Set data.marks=words to keep them, or data.marks=anywhere to read them as marks."
+        )
+    return plain, found
+
+
+def trained_rule(data: DataConfig) -> MarkRule:
+    """The rule for the new texts of a model that was trained on `data`: the one that its own texts were read by."""
+    return data.to_dict().get("marks") or ("anywhere" if data.is_users else "words")
+
+
+def _read_marks(text: str, rule: MarkRule) -> tuple[str, Found]:
+    if rule == "none":
+        return text, Found((), NOT_FOUND)
+    if _TAG.search(text):
+        untagged, found = read_tags(text)
+        is_stray_tag = untagged.strip() and not found.spans  # as in List<B>
+        if rule == "anywhere" or not is_stray_tag:
+            return untagged, found
+    return _read_brackets(text, _ANY_BRACKETS if rule == "anywhere" else _BRACKETS_AROUND_WORDS)
+
+
+def _read_brackets(text: str, pattern: regex.Pattern[str]) -> tuple[str, Found]:
+    spans: list[Span] = []
+    for mark in pattern.finditer(text):
+        start = mark.start() - len("[[]]") * len(spans)
+        spans.append((start, start + len(mark[1])))
+    return pattern.sub(r"\1", text), Found(tuple(spans), "tags" if spans else NOT_FOUND)
