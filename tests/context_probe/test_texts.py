@@ -90,8 +90,10 @@ def test_any_format_and_order_gives_the_same_corpus(tmp_path, suffix):
 
 
 def test_a_class_with_one_row_is_pointed_out():
-    notes = read_texts([*ROWS, {"premise": "Total", "hypothesis": "rows", "label": 90}], split=False).notes
-    assert "Only one row has the class '90' (the data, row 91)." in notes
+    notes = read_texts(
+        [*ROWS, {"premise": "It rained.", "hypothesis": "It is wet.", "label": "netural"}], split=False
+    ).notes
+    assert "Only one row has the class 'netural' (the data, row 91)." in notes
 
 
 def test_the_metrics_agree_with_scikit_learn_and_with_a_sum_by_hand():

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from imsl.data.rows import column_key
 from imsl.data.tables.columns import Record
 from imsl.data.tables.labels import as_number
+from imsl.data.tables.totals import refuse_totals
 from imsl.errors import InputError
 
 MOST_CLASSES = 1_000
@@ -23,6 +24,8 @@ _SPELLINGS = {
 }
 _USUAL = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
 _INITIALS = {"e": "entailment", "n": "neutral", "c": "contradiction"}  # ANLI's
+# Beside these alone, `NA` and `null` are no further class.
+_WELL_KNOWN_CLASSES = {*_SPELLINGS, "yes", "no", "true", "false"}
 
 
 class Classes(NamedTuple):
@@ -49,12 +52,16 @@ def read_classes(
     cells = {split: [record.optional("label") for record in rows] for split, rows in records.items()}
     counts = Counter(cell for some in cells.values() for cell in some if cell)
     keys = {cell: class_key(cell) for cell in counts}
-    marks = {class_key(str(mark)) for mark in (UNLABELLED_MARKS if unlabelled is None else unlabelled)}
+    marks = _unlabelled_keys(names, unlabelled)
     if set(keys.values()) - marks == set(_INITIALS):
         keys = {cell: _INITIALS.get(key, key) for cell, key in keys.items()}
     if unlabelled is None:
         _require_clear_minus_one(cells, keys, marks)
     first_rows = {c: r for split in records for c, r in reversed([*zip(cells[split], records[split], strict=True)])}
+    if names is None:
+        refuse_totals(records, {cell for cell in keys if keys[cell] not in marks})
+        if unlabelled is None:
+            _require_clear_marks(cells, keys, marks, first_rows)
     spelt: dict[str, str] = {}  # each class's commonest spelling
     for cell in sorted((cell for cell in counts if keys[cell] not in marks), key=lambda cell: (-counts[cell], cell)):
         number = as_number(cell)
@@ -72,12 +79,42 @@ def read_classes(
     labels = {split: [index_of.get(keys.get(cell, "")) for cell in some] for split, some in cells.items()}
     notes = _class_notes(classes, {cell: index_of[keys[cell]] for cell in sorted(counts) if keys[cell] in spelt})
     sizes = Counter(keys[cell] for cell in counts.elements() if keys[cell] in spelt)
-    if lone := [cell for cell in counts if sizes[keys[cell]] == 1]:  # such as a slip of the pen, or a row of totals
+    if lone := [cell for cell in counts if sizes[keys[cell]] == 1]:  # such as a slip of the pen
         places = ", ".join(f"{cell[:40]!r} ({Path(first_rows[cell].where).name})" for cell in lone[:5])
         notes.append(f"Only one row has the class {places}{', …' * (len(lone) > 5)}.")
     if marked := sorted(cell for cell in counts if keys[cell] in marks):
         notes.append(f"These mean that a row has no label: {', '.join(marked)}. data.unlabelled=[] makes them classes.")
     return Classes(classes, labels, notes)
+
+
+def _unlabelled_keys(names: Sequence[Any] | None, unlabelled: Sequence[Any] | None) -> set[str]:
+    """The keys of the labels that mean that a row has none. A class that the user has named is none of them."""
+    if unlabelled is not None:
+        return {class_key("null" if mark is None else str(mark)) for mark in unlabelled}  # Hydra reads null as None
+    return set(map(class_key, UNLABELLED_MARKS)) - {class_key(str(name)) for name in names or ()}
+
+
+def _require_clear_marks(
+    cells: Mapping[str, Sequence[str]], keys: Mapping[str, str], marks: set[str], first_rows: Mapping[str, Record]
+) -> None:
+    """Beside `EU`, `NA` may be North America. So may `hidden` be a class beside `visible`, and `-` beside `+`."""
+    classes = set(keys.values()) - marks
+    if all(key in _WELL_KNOWN_CLASSES or as_number(key) is not None for key in classes):
+        return
+    has_plus = "+" in keys
+    for split_cells in cells.values():
+        labels = sorted(set(split_cells) - {""})
+        if all(keys[label] in marks for label in labels):  # a split whose labels are withheld
+            continue
+        for label in labels:
+            if keys[label] in marks and (keys[label].isalpha() or has_plus):
+                present = sorted(cell for cell in keys if keys[cell] in marks)
+                others = [cell for cell in present if keys[cell] != keys[label]]
+                raise InputError(
+                    f"{first_rows[label].where}: the label {label} could be a class, or mean that the row has no "
+                    f"label. If it is a class, set data.unlabelled=[{','.join(others)}]. "
+                    f"If not, set data.unlabelled=[{','.join(present)}]."
+                )
 
 
 def _class_notes(classes: Sequence[str], index_of: Mapping[str, int]) -> list[str]:
