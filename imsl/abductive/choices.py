@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from imsl.abductive.copies import without_copies
 from imsl.abductive.stories import Story, StoryCorpus, one_hot
 from imsl.config.types import HeldOutShare, Whole, checked
 from imsl.data.cases import Case, Cases, raw_rows_of
@@ -15,7 +16,7 @@ from imsl.data.division import Division, Folds, clusters_of
 from imsl.data.files import fingerprint
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import unique_ids
-from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, letters_of
+from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, grades_of, letters_of
 from imsl.data.tables.labels import LABEL_COLUMNS, Question, chosen_indices, labels_by_split, require_labels
 from imsl.data.tables.reader import Reader, Source, column_note, file_note, name_of
 
@@ -88,6 +89,8 @@ def read_choices(
     reader = Reader(CHOICES.mapped(columns), encoding, sheet)
     records = reader.load(tables := reader.tables(path))
     parts, fields, notes = _choices_from(records, first_label)
+    parts, copy_notes = without_copies(parts)
+    notes += copy_notes
     if training := division.training_table(parts):
         require_labels(records[training], [row.grades for row in parts[training]])
     splits, dividing = division.apply(name, parts, lambda row: row.cluster)
@@ -123,6 +126,11 @@ def _by_its_own_letters(question: Question) -> Question:
     return Question(question.record, [""] * len(question.candidates), ascii_uppercase[letters.index(question.label)])
 
 
+def _grades(question: Question, index: int | None) -> tuple[float, ...] | None:
+    """By the row's label, which picks the candidate at `index`, or else by any scores that its candidates have."""
+    return grades_of(question.record) if index is None else one_hot(index, len(question.candidates))
+
+
 def _choices_from(
     records: Mapping[str, Sequence[Record]], first_label: int | None
 ) -> tuple[dict[str, list[Choice]], tuple[str, ...], list[str]]:
@@ -140,9 +148,10 @@ def _choices_from(
     # By content and not by row number, so that runs on other divisions of the file can be compared.
     ids = unique_ids([r.optional("id") or fingerprint([c, *t]) for r, c, t in zip(every, contexts, rest, strict=True)])
     clusters, clustering = clusters_of([record.optional("cluster") for record in every], contexts, rest)
+    every_grades = map(_grades, questions, indices)
     rows = (
-        Choice(id, *text, own, None if index is None else one_hot(index, len(own)), cluster)
-        for id, text, own, index, cluster in zip(ids, texts, candidates, indices, clusters, strict=True)
+        Choice(id, *text, own, grades, cluster)
+        for id, text, own, grades, cluster in zip(ids, texts, candidates, every_grades, clusters, strict=True)
     )
     fields = ("context", "question") if any(text[1] for text in texts) else ("context",) if any(contexts) else ()
     if not fields:

@@ -27,6 +27,9 @@ class StoryConfig(JobConfig):
     stories: StoriesConfig = StoriesConfig()
     nli: NliConfig = NliConfig()
     idiom: Literal["kept"] = "kept"  # a story has none to replace
+    # Whether the model reads a sentence with each candidate in its blank. A job sets it if its data has blanks, and
+    # a saved model keeps it, so that it gets the input that it was trained with.
+    fills_blanks: bool = False
 
 
 class RankingConfig(StoryConfig):

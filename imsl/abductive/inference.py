@@ -71,7 +71,7 @@ class ChoiceModel(Ranker):
         Args:
             context: What the candidates answer or continue. It may be empty.
             candidates: Two or more.
-            question: For a model that was trained on both a context and a question.
+            question: What is asked about the context. A model that was trained on one text takes that in either place.
         """
         return self.score_many([(context, candidates, question)])[0]
 
@@ -82,7 +82,8 @@ class ChoiceModel(Ranker):
             questions: Any number of them.
         """
         rows = (dict(zip(("context", "candidates", "question"), parts, strict=False)) for parts in questions)
-        groups = [triples_of(CHOICES.record(row)) for row in rows_of("the questions", rows)]
+        trained_fields = self.config.trained_fields or ()
+        groups = [triples_of(CHOICES.record(row), trained_fields) for row in rows_of("the questions", rows)]
         return [list(result.scores) for result in self.score_and_warn(groups)]
 
 

@@ -25,6 +25,10 @@ INPUTS = {
     "story": "Give `score` the first observation, and then a hypothesis and the second observation joined by a space.",
     "question": "Give `score` the context, and then a candidate. Any question goes before the candidate.",
 }
+BLANKS = (
+    " Put the candidate into any blank. A question with a blank is then the whole second text, and a sentence that "
+    "stands alone is divided before the candidate."
+)
 
 
 class MultipleChoiceConfig(StoryConfig):
@@ -109,7 +113,8 @@ class MultipleChoiceTask(EncodingTask, OwnHeadTask):
         super().check()
 
     def usage(self) -> dict[str, Any]:
-        return {"ranks": True, "positive": self.positive, "inputs": INPUTS[self.config.stories.encoding]}
+        inputs = INPUTS[self.config.stories.encoding] + (BLANKS if self.config.fills_blanks else "")
+        return {"ranks": True, "positive": self.positive, "inputs": inputs}
 
     def build_module(self) -> OwnHeadScorer:
         if self.kind == "multiple_choice":

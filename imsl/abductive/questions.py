@@ -7,7 +7,7 @@ from typing import Any
 from imsl.abductive.choices import CHOICES, context_and_question
 from imsl.abductive.user_stories import STORIES, is_long, story_key
 from imsl.data.files import fingerprint
-from imsl.data.questions import Answer
+from imsl.data.questions import Answer, best_candidate
 from imsl.data.tables.columns import Record, candidates_of
 
 
@@ -36,7 +36,8 @@ class StoryQuestions:
             scores, truncated = results[key]
             own_score = scores[part.start]
             rank = 1 + sum(score > own_score for score in scores)
-            is_best = None if rank == 1 and scores.count(own_score) > 1 else int(rank == 1)
+            is_tied = rank == 1 and best_candidate(scores, groups[key]) is None
+            is_best = None if is_tied else int(rank == 1)
             answers.append(Answer(scores[part], sum(truncated[part]), {"rank": rank, "prediction": is_best}))
         return answers
 
@@ -48,18 +49,22 @@ class ChoiceQuestions:
         """A file needs the fields that the model was trained on, or it would be scored without them."""
         needed = [("context", "question")] if len(trained_fields) == 1 else [(field,) for field in trained_fields]
         self.layout = replace(CHOICES, required=(*CHOICES.required, *needed))
+        self._trained_fields = trained_fields
 
     def candidates(self, record: Record) -> Sequence[str]:
-        return [candidate for _, candidate, _ in triples_of(record)]
+        return [candidate for _, candidate, _ in triples_of(record, self._trained_fields)]
 
     def group(self, record: Record) -> None:
         return None
 
     def answer(self, model: Any, records: Sequence[Record]) -> list[Answer]:
-        return [Answer(scores, sum(cut), {}) for scores, cut in model.score_groups(list(map(triples_of, records)))]
+        groups = [triples_of(record, self._trained_fields) for record in records]
+        return [Answer(scores, sum(cut), {}) for scores, cut in model.score_groups(groups)]
 
 
-def triples_of(record: Record) -> list[tuple[str, str, str]]:
-    """A ranker's inputs for a row of choices."""
+def triples_of(record: Record, trained_fields: Sequence[str]) -> list[tuple[str, str, str]]:
+    """A ranker's inputs for a row of choices. A model that was trained on one text gets a lone text in its place."""
     context, question = context_and_question(record)
+    if len(trained_fields) == 1 and not context:
+        context, question = question, ""
     return [(context, candidate, question) for candidate in candidates_of(record)]

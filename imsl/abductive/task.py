@@ -12,6 +12,7 @@ from torch import nn
 from transformers import AutoModelForSequenceClassification
 
 from imsl.abductive import encoding
+from imsl.abductive.blanks import has_blanks, with_blank_filled
 from imsl.abductive.config import RankingConfig, StoryConfig
 from imsl.abductive.contrast import with_contrast
 from imsl.abductive.datamodule import StoryDataModule
@@ -70,6 +71,8 @@ class EncodingTask(StoryTask, ModelTask):
     def encoder(self) -> TripleEncoder: ...
 
     def tables(self, inputs: Sequence[Triple]) -> Mapping[str, TokenTable]:
+        if self.config.fills_blanks:
+            inputs = list(map(with_blank_filled, inputs))
         encode = partial(in_chunks, partial(self.encoder, self.source.tokenizer), inputs)
         return {TEXT: self.table([asdict(self.encoder), inputs], encode, encoding.__file__)}
 
@@ -79,7 +82,10 @@ class EncodingTask(StoryTask, ModelTask):
 
     def settled_keys(self) -> dict[str, Any]:
         fields = self.data.corpus.fields
-        return {} if self.saved or fields == OBSERVATIONS else {"trained_fields": list(fields)}
+        if self.saved or fields == OBSERVATIONS:
+            return {}
+        blanks = {"fills_blanks": True} if has_blanks(self.data.corpus) else {}
+        return {"trained_fields": list(fields), **blanks}
 
     def notes(self) -> list[str]:
         is_selecting = self.trains and self.config.checkpoint.select == "best"

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from imsl.abductive.copies import without_copies
 from imsl.abductive.stories import PARTS, Story, StoryCorpus, observations_key, one_hot
 from imsl.config.types import Amount, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
@@ -80,7 +82,10 @@ def read_stories(
     records = reader.load(tables := reader.tables(path))
     name = name_of(path, "stories")
     parts, notes = stories_from(records, first_label, positive_label, training=(WHOLE, "train") if split else ())
-    notes += file_note(path, tables)
+    # Where each hypothesis has a label of its own, copies with different labels are votes.
+    has_own_labels = is_long(next(iter(records.values()))[0])
+    parts, copy_notes = without_copies(parts, fmean if has_own_labels else max)
+    notes += copy_notes + file_note(path, tables)
     if split and (own := next((part for part in (WHOLE, "train") if part in parts), None)):
         notes += set_aside_unlabelled(parts, own)
     if not split:

@@ -14,9 +14,8 @@ from imsl.api.survey import LABEL_LIST, Survey, survey
 from imsl.config.types import Section
 from imsl.data.files import atomic
 from imsl.data.outputs import remember, require_replaceable
-from imsl.data.questions import Answer, Questions
+from imsl.data.questions import Answer, Questions, best_candidate
 from imsl.data.rows import DEFAULT_ENCODING
-from imsl.data.runs import winner
 from imsl.data.tables.columns import Layout, Record
 from imsl.data.tables.reader import WHOLE, Reader, TableSource, first_fit
 from imsl.data.tables.writing import WRITERS, write_table
@@ -164,10 +163,11 @@ def _chunks(records: Iterable[Record], questions: Questions, survey: Survey) -> 
 def _fields(record: Record, answer: Answer, questions: Questions, survey: Survey) -> dict[str, Any]:
     if not survey.has_options:
         return {"score": answer.scores[0], **answer.fields, "truncated": bool(answer.truncated)}
-    best = winner(answer.scores)
+    candidates = questions.candidates(record)
+    best = best_candidate(answer.scores, candidates)
     return {
         **{f"score_{number}": score for number, score in enumerate(answer.scores, 1)},
         "prediction": None if best is None else best + survey.first_label,
-        "predicted_text": None if best is None else questions.candidates(record)[best],
+        "predicted_text": None if best is None else candidates[best],
         "truncated": bool(answer.truncated),
     }

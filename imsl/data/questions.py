@@ -1,9 +1,10 @@
 """What the rows of an input ask of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from imsl.data.runs import winner
 from imsl.data.tables.columns import Layout, Record
 
 
@@ -14,6 +15,15 @@ class Answer:
     scores: tuple[float, ...]
     truncated: int
     fields: dict[str, Any]  # for a row with one candidate: its `prediction`, and perhaps its `rank`
+
+
+def best_candidate(scores: Sequence[float], candidates: Sequence[Hashable]) -> int | None:
+    """The index of the best, or None for a tie. One that is listed twice, and beats the others, ties with nothing."""
+    highest = max(scores)
+    best = {candidate for candidate, score in zip(candidates, scores, strict=True) if score == highest}
+    if len(best) == 1 and len(set(candidates)) > 1:
+        return scores.index(highest)
+    return winner(scores)
 
 
 class Questions(Protocol):

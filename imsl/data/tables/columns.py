@@ -12,6 +12,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from imsl.data.rows import Row, as_text, column_key, find_column
+from imsl.data.tables.scored import scores_by_text
 from imsl.errors import InputError
 
 ColumnMap = Mapping[str, Any]  # a user's column, or list of columns, for each role; None leaves it to its usual names
@@ -201,6 +202,8 @@ def _check_numbering(record: Record) -> None:
 
 def _items(record: Record, role: str) -> list[Any]:
     """Each is a text, or a mapping with its `text` and its `label`."""
+    if scores := _scores_by_text(record):
+        return list(scores)
     value: Any = record.value(role)
     value = _parsed_list(value) if isinstance(value, str) else value
     if isinstance(value, Mapping):  # two lists, as ARC has them on the hub, or a text for each letter
@@ -218,6 +221,23 @@ def _items(record: Record, role: str) -> list[Any]:
             "A CSV file from `datasets` or NumPy has lost its lists' commas: save the data as JSON Lines."
         )
     return list(value)
+
+
+def _scores_by_text(record: Record) -> dict[str, float]:
+    value = record.value(record.layout.list_role)
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = _parsed_list(value)
+    if record.candidate_roles or not isinstance(value, Mapping):
+        return {}
+    return scores_by_text(value, record.layout.series, "label" in record.columns, record.where)
+
+
+def grades_of(record: Record) -> tuple[float, ...] | None:
+    """If a row gives each candidate a score, 1 for those with the highest and 0 for the others."""
+    scores = list(_scores_by_text(record).values())
+    if len(set(scores)) < 2:
+        return None
+    return tuple(float(score == max(scores)) for score in scores)
 
 
 def letters_of(record: Record) -> list[str]:
