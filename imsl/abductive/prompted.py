@@ -32,7 +32,7 @@ class PromptedStories(PromptedTask, StoryTask):
         if (fields := self.data.corpus.fields) == OBSERVATIONS:
             return OF_STORIES
         asked = "\n".join(f"{{{field}}}" for field in fields)
-        return Wording(f"{asked}\nAnswer:", "{option}", asked)
+        return Wording(f"{asked}\nAnswer:", "{option}", asked, has_blanks=True)
 
     @property
     def training_examples(self) -> Sequence[Story]:

@@ -16,6 +16,7 @@ from imsl.models.pretrained import is_decoder
 
 # Padding on the right changes nothing in these. Others may read the last position, or mix padding in, as FNet does.
 IGNORE_PADDING = {*HEADS, "albert", "deberta", "mpnet", "t5", "gpt2", "llama", "mistral", "qwen2", "qwen3"}
+OUTPUTS_AT_ONCE = 16_384  # a float32 copy of the weights for a whole vocabulary would take gigabytes
 
 
 def own_logits(model: PreTrainedModel, pack: Pack, token_types: bool) -> Tensor:
@@ -44,16 +45,18 @@ def output_layer(model: PreTrainedModel) -> nn.Linear:
     return [module for module in model.modules() if isinstance(module, nn.Linear)][-1]
 
 
-def keep_logits_in_float32(model: PreTrainedModel) -> None:
-    """In half precision, close scores would round into ties."""
-    output_layer(model).register_forward_hook(_in_float32)
+def keep_logits_in_float32(model: PreTrainedModel, layer: nn.Module | None = None) -> None:
+    """In half precision, close scores would round into ties. `layer` is by default the model's last linear one."""
+    (layer or output_layer(model)).register_forward_hook(_in_float32)
 
 
 def _in_float32(layer: nn.Linear, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
     if output.dtype == torch.float32:
         return output
     with torch.autocast(output.device.type, enabled=False):
-        return linear(inputs[0].float(), layer.weight.float(), None if layer.bias is None else layer.bias.float())
+        states = inputs[0].float()
+        logits = torch.cat([linear(states, rows.float()) for rows in layer.weight.split(OUTPUTS_AT_ONCE)], -1)
+        return logits if layer.bias is None else logits + layer.bias.float()
 
 
 def class_logits(logits: Tensor) -> Tensor:

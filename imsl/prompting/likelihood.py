@@ -1,24 +1,28 @@
 """A language model that answers with the option whose text it finds likeliest after the prompt."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+import inspect
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
+import torch
 from scipy.special import softmax
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
-from transformers import PreTrainedTokenizerBase
+from transformers import PreTrainedModel
 
 from imsl.config.schema import JobConfig
 from imsl.config.types import Flag
 from imsl.data.runs import winner
-from imsl.data.tokens import Encoded, TokenTable, in_chunks
+from imsl.data.tokens import TokenTable
 from imsl.errors import InputError
 from imsl.fast.packing import Packed
 from imsl.models.backbone import Backbone
 from imsl.models.batch import TEXT, Batch, Item, Pack
 from imsl.models.classes import head_kind
+from imsl.models.logits import keep_logits_in_float32
 from imsl.models.pretrained import language_model_class
+from imsl.prompting.encoding import PromptEncoder
 from imsl.prompting.metrics import rotated_back
 from imsl.prompting.task import PromptedConfig, PromptedTask
 from imsl.prompting.templates import Prompt
@@ -42,13 +46,18 @@ class LikelihoodScorer(TaskModule):
     def __init__(self, backbone: Backbone, config: JobConfig, normalise: bool, has_classes: bool) -> None:
         super().__init__(backbone, config)
         self.normalise, self.has_classes = normalise, has_classes
+        # Here, so that the plain path which a trial compares with has it too.
+        keep_logits_in_float32(backbone.model, backbone.model.get_output_embeddings())
 
     def forward(self, batch: Batch) -> Tensor:
         """The log-likelihood of each sequence's answer, [examples, sequences]."""
-        pack = batch.text
+        parts = _within_budget(batch.text, int(self.config.batch.evaluation_tokens))
+        return torch.cat([self._log_likelihoods(part) for part in parts])[batch.sequence_index]
+
+    def _log_likelihoods(self, pack: Pack) -> Tensor:
         is_answer = pack.token_type_ids.bool()
         losses = cross_entropy(self._logits(pack, is_answer).float(), pack.ids[is_answer], reduction="none")
-        return -pack.sum(losses.new_zeros(len(pack.ids)).masked_scatter(is_answer, losses))[batch.sequence_index]
+        return -pack.sum(losses.new_zeros(len(pack.ids)).masked_scatter(is_answer, losses))
 
     def _logits(self, pack: Pack, is_answer: Tensor) -> Tensor:
         """[answer tokens, vocabulary]: what the model expects at each of them."""
@@ -56,8 +65,7 @@ class LikelihoodScorer(TaskModule):
         if isinstance(self.backbone.execution, Packed):
             return model.get_output_embeddings()(self.backbone(pack)[comes_before])
         if not model.config.is_encoder_decoder:
-            logits = model(input_ids=pack.pad(pack.ids), attention_mask=pack.attention_mask).logits
-            return logits[pack.sequence_ids[comes_before], pack.positions[comes_before]]
+            return _padded_logits(model, pack, comes_before)
         sequences = list(zip(pack.ids.split(pack.lengths), is_answer.split(pack.lengths), strict=True))
         read = pad_sequence([ids[~own] for ids, own in sequences], batch_first=True, padding_value=-1)
         written = pad_sequence([ids[own] for ids, own in sequences], batch_first=True, padding_value=-100)
@@ -78,8 +86,50 @@ class LikelihoodScorer(TaskModule):
         return outputs
 
 
+def _within_budget(pack: Pack, budget: int) -> Iterator[Pack]:
+    """Its sequences in order, in parts of at most `budget` tokens. A longer sequence is a part by itself.
+
+    A pack holds whole examples, and one example repeats its prompt for every option and rotation.
+    """
+    if len(pack.ids) <= budget:
+        yield pack
+        return
+    first, tokens = 0, 0
+    for index, length in enumerate(pack.lengths):
+        if tokens and tokens + length > budget:
+            yield pack.select(range(first, index))
+            first, tokens = index, 0
+        tokens += length
+    yield pack.select(range(first, len(pack.lengths)))
+
+
+def _padded_logits(model: PreTrainedModel, pack: Pack, is_wanted: Tensor) -> Tensor:
+    """A decoder's logits at some of the tokens. Those of a whole long prompt would take gigabytes."""
+    inputs = {"input_ids": pack.pad(pack.ids), "attention_mask": pack.attention_mask}
+    columns = pack.positions[is_wanted]
+    if "logits_to_keep" in inspect.signature(model.forward).parameters:
+        inputs["logits_to_keep"], columns = columns.unique(return_inverse=True)
+    return model(**inputs).logits[pack.sequence_ids[is_wanted], columns]
+
+
+def _table_rows(prompts: Iterable[Prompt]) -> dict[Prompt, list[int]]:
+    """For each distinct prompt, the rows of its answers in a table that has them all in this order."""
+    rows_of: dict[Prompt, list[int]] = {}
+    first_row = 0
+    for prompt in dict.fromkeys(prompts):
+        # Equal options share a row, or rounding would break their tie.
+        row_of: dict[Prompt, int] = {}
+        places = range(len(prompt.answers))
+        rows_of[prompt] = [row_of.setdefault(prompt.for_option(place), first_row + place) for place in places]
+        first_row += len(places)
+    return rows_of
+
+
 class LikelihoodTask(PromptedTask, ModelTask):
     config: LikelihoodConfig
+    # 2: the output layer is float32, options fill a blank, a cut prompt keeps its frame, and options that depend on
+    # their order are not rotated.
+    results_version = 2
 
     def prepared(self, data: AnyData) -> AnyData:
         data.encode_with(self._encoded)
@@ -108,51 +158,20 @@ class LikelihoodTask(PromptedTask, ModelTask):
         return module
 
     def _encoded(self) -> EncodedData:
-        row_of: dict[tuple[str, str], int] = {}
+        rows_of = _table_rows(chain.from_iterable(chain.from_iterable(self.prompts.values())))
 
-        def item(prompts: Sequence[Prompt]) -> Item:
-            asked = [(n, self._text(prompt), prompt.answers) for n, prompt in enumerate(prompts)]
-            pairs = [(n, (text, answer)) for n, text, answers in asked for answer in answers]
-            return Item(tuple(row_of.setdefault(p, len(row_of)) for _, p in pairs), tuple(n for n, _ in pairs))
+        def item(rotations: Sequence[Prompt]) -> Item:
+            rows, numbers = list[int](), list[int]()
+            for number, prompt in enumerate(rotations):
+                rows += rows_of[prompt]
+                numbers += [number] * len(prompt.answers)
+            return Item(tuple(rows), tuple(numbers))
 
         evaluation = {name: list(map(item, prompts)) for name, prompts in self.prompts.items()}
-        encode = partial(_encode, self.source.tokenizer, self._layout, self.config.backbone.max_length)
-        return EncodedData({TEXT: TokenTable.of(in_chunks(encode, list(row_of)))}, [], evaluation)
-
-    @property
-    def _layout(self) -> str:
-        return "apart" if self.source.config.is_encoder_decoder else "chat" if self.config.prompt.chat else "text"
-
-    def _text(self, prompt: Prompt) -> str:
-        if not self.config.prompt.chat:
-            return prompt.text
-        return self.source.tokenizer.apply_chat_template(prompt.messages, tokenize=False, add_generation_prompt=True)
-
-
-def _encode(
-    tokenizer: PreTrainedTokenizerBase, layout: str, max_length: int, pairs: Sequence[tuple[str, str]]
-) -> Iterator[Encoded]:
-    """A prompt that is too long loses its start, where the solved examples are."""
-
-    def tokens(texts: Sequence[str], special: bool = False) -> list[list[int]]:
-        options = {"add_special_tokens": special, "split_special_tokens": layout != "chat", "verbose": False}
-        return tokenizer(list(texts), **options)["input_ids"]
-
-    prompts = tokens([prompt for prompt, _ in pairs], special=layout == "apart")
-    if layout == "text":
-        # Together, since a tokenizer may treat the start of a text, and the space before a word, in its own way.
-        wholes = tokens([f"{prompt} {answer}".lstrip() for prompt, answer in pairs])
-        answers = [whole[len(prompt) :] for prompt, whole in zip(prompts, wholes, strict=True)]
-    else:
-        answers = tokens([answer for _, answer in pairs])
-    # A first token is needed to predict from, and most models are trained with one.
-    first = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
-    always = layout == "text" and tokens(["a"], special=True)[0][0] == tokenizer.bos_token_id
-    for prompt, answer, (_, text) in zip(prompts, answers, pairs, strict=True):
-        start = [first] if always or not prompt else []
-        if not answer or (room := max_length - len(start) - len(answer)) < 1:
-            raise InputError(
-                f"The answer {text[:60]!r} has {len(answer)} tokens, and backbone.max_length is {max_length}."
-            )
-        read = start + prompt[-room:]
-        yield Encoded(read + answer, [0] * len(read) + [1] * len(answer), len(prompt) > room)
+        encoder = PromptEncoder(
+            self.source.tokenizer,
+            self.config.backbone.max_length,
+            is_chat=self.config.prompt.chat,
+            is_encoder_decoder=self.source.config.is_encoder_decoder,
+        )
+        return EncodedData({TEXT: TokenTable.of(encoder(rows_of))}, [], evaluation)

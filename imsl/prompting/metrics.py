@@ -18,7 +18,8 @@ def language_model_metrics(predictions: Sequence[Prediction], has_classes: bool)
         figures = multiclass_metrics(predictions) if has_classes else figures
         for kind in ("plain", "normalised"):
             figures[f"{kind}_accuracy"] = fmean(winner(p.details[f"{kind}_scores"]) in p.answers for p in predictions)
-    return figures | (_place_metrics(predictions) if "rotated_predictions" in details else {})
+    rotated = [prediction for prediction in predictions if "rotated_predictions" in prediction.details]
+    return figures | (_place_metrics(rotated) if rotated else {})
 
 
 def _place_metrics(predictions: Sequence[Prediction]) -> dict[str, float]:

@@ -48,7 +48,11 @@ class PromptedTask(Task):
 
     @cached_property
     def questions(self) -> dict[str, list[Question]]:
-        return {name: list(map(self.question, examples)) for name, examples in self.data.evaluation.items()}
+        """By split, with their options as the model is shown them."""
+        return {
+            name: [self.prompter.as_shown(self.question(example)) for example in examples]
+            for name, examples in self.data.evaluation.items()
+        }
 
     @cached_property
     def prompts(self) -> dict[str, list[list[Prompt]]]:
@@ -66,7 +70,23 @@ class PromptedTask(Task):
         shown = set(PLACEHOLDER.findall(self.prompter.template + self.prompter.answer))
         first = next(iter(self.questions.values()))[0].fields  # a field may go by two names
         unshown = [name for name in self.data.summary.fields if all(first[name] != first.get(own) for own in shown)]
-        return super().notes() + ([f"The prompt does not show the model: {', '.join(unshown)}."] if unshown else [])
+        notes = [f"The prompt does not show the model: {', '.join(unshown)}."] if unshown else []
+        return super().notes() + notes + self._option_notes()
+
+    def _option_notes(self) -> list[str]:
+        """On the questions of the first split that are asked in a way of their own."""
+        split, questions = next(iter(self.questions.items()))
+        notes = []
+        if blanks := sum(self.prompter.blank_of(question) is not None for question in questions):
+            notes.append(f"{blanks:,} of {len(questions):,} {split} questions have a blank, which each option fills.")
+        if self.prompter.rotate and self.prompter.lists_options:
+            fixed = sum(not self.prompter.rotates(question) for question in questions)
+            if fixed:
+                notes.append(
+                    f"{fixed:,} of {len(questions):,} {split} questions depend on the order of their options, as with "
+                    '"all of the above". They are asked in that order only, and left out of the position bias.'
+                )
+        return notes
 
     def other_inputs(self) -> Mapping[str, Any]:
         return {**super().other_inputs(), "template": self.prompter.template}

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Annotated, NamedTuple
@@ -10,6 +12,8 @@ from typing import Annotated, NamedTuple
 from pydantic import BeforeValidator
 
 from imsl.config.types import Flag, Location, Section, Whole
+from imsl.data.blanks import Blank, find_blank
+from imsl.data.options import depend_on_order, without_own_letters
 from imsl.data.rows import text_lines
 from imsl.errors import InputError
 
@@ -52,11 +56,27 @@ class Wording(NamedTuple):
     to_continue: str  # the text that an option follows
     answer: str  # that option, as it follows
     to_choose: str  # the text above a list of the options
+    has_blanks: bool = False  # whether `to_choose` may end in a sentence with a blank, which an option fills
 
 
 class Prompt(NamedTuple):
     turns: tuple[str, ...]  # by turns the user's and the model's: the solved examples, and last the question
     answers: tuple[str, ...]  # for each option, in the order in which they are listed
+    # For each option, its own last turn, if they differ: the sentence up to a blank, with the option in the blank.
+    filled_turns: tuple[str, ...] = ()
+
+    @property
+    def solved_count(self) -> int:
+        return len(self.turns) // 2
+
+    def without_solved(self, count: int) -> "Prompt":
+        """Without its first solved examples."""
+        return self._replace(turns=self.turns[2 * count :])
+
+    def for_option(self, index: int) -> "Prompt":
+        """What the answer of that option follows."""
+        last_turn = self.filled_turns[index] if self.filled_turns else self.turns[-1]
+        return Prompt((*self.turns[:-1], last_turn), (self.answers[index],))
 
     @property
     def text(self) -> str:
@@ -74,6 +94,7 @@ class Prompter:
     answer: str
     solved: Sequence[Question]
     rotate: bool
+    blank_template: str | None = None  # takes the place of `template` where its last field has a blank
 
     @classmethod
     def of(cls, config: PromptConfig, usual: Wording, solved: Sequence[Question], must_list: bool) -> "Prompter":
@@ -81,7 +102,9 @@ class Prompter:
         own = config.own_template
         template = own or (usual.to_choose + LISTED if must_list else usual.to_continue)
         answer = config.answer or ("{letter}" if "{options}" in template else "{option}" if own else usual.answer)
-        return cls(template, answer.replace("\\n", "\n"), solved, config.rotate)
+        may_fill = usual.has_blanks and not must_list and "{options}" not in template and answer == "{option}"
+        blank_template = (own or usual.to_choose) if may_fill else None
+        return cls(template, answer.replace("\\n", "\n"), solved, config.rotate, blank_template)
 
     @property
     def lists_options(self) -> bool:
@@ -98,22 +121,73 @@ class Prompter:
         if self.lists_options and (most := max(len(q.options) for q in (*questions, *self.solved))) > 26:
             raise InputError(f"{{options}} lists at most 26, by letter, and an example has {most:,}.")
 
+    def as_shown(self, question: Question) -> Question:
+        """A list gives each option a letter, so the options lose any that they bring along."""
+        return replace(question, options=without_own_letters(question.options)) if self.lists_options else question
+
+    def rotates(self, question: Question) -> bool:
+        """Where the order is part of the question, another order would show a bias that the model does not have."""
+        return self.rotate and self.lists_options and not depend_on_order(question.options, question.fields.values())
+
     def prompts(self, question: Question) -> list[Prompt]:
-        """One for each rotation of the list of options, the file's order first. In rotation r, option r is first."""
-        solved = []
-        for example in self.solved:
-            (asked,), answers = self._prompt(example, example.options)
-            solved += [asked, answers[example.label or 0]]
+        """One for each rotation of the list of options, the file's order first. In rotation r, option r is first.
+
+        `question` is one that `as_shown` has returned.
+        """
         options = question.options
-        rotations = range(len(options) if self.rotate and self.lists_options else 1)
-        bare = (self._prompt(question, options[start:] + options[:start]) for start in rotations)
-        return [Prompt((*solved, *prompt.turns), prompt.answers) for prompt in bare]
+        prompts = []
+        for start in range(len(options) if self.rotates(question) else 1):
+            bare = self._prompt(question, options[start:] + options[:start])
+            prompts.append(bare._replace(turns=(*self._solved_turns, *bare.turns)))
+        return prompts
+
+    def blank_of(self, question: Question) -> Blank | None:
+        """The prompt on either side of its blank, if it ends in a field that has one."""
+        if self.blank_template is None:
+            return None
+        text = _filled(self.blank_template, question.fields)
+        shown = [question.fields[name] for name in PLACEHOLDER.findall(self.blank_template)]
+        last_field = next(filter(None, reversed(shown)), "")
+        blank = find_blank(last_field)
+        # After any further words of a template, the option is an answer to those.
+        if blank is None or not text.endswith(last_field):
+            return None
+        return Blank(text.removesuffix(last_field) + blank.before, blank.after)
+
+    @cached_property
+    def _solved_turns(self) -> list[str]:
+        turns: list[str] = []
+        for example in map(self.as_shown, self.solved):
+            right = self._prompt(example, example.options).for_option(example.label or 0)
+            turns += [*right.turns, *right.answers]
+        return turns
 
     def _prompt(self, question: Question, options: Sequence[str]) -> Prompt:
+        if blank := self.blank_of(question):
+            return _around_blank(blank, options)
         lettered = list(zip(ascii_uppercase if self.lists_options else [""] * len(options), options, strict=False))
         listed = "\n".join(f"{letter}. {option}" for letter, option in lettered)
         answers = (_filled(self.answer, {**question.fields, "option": o, "letter": letter}) for letter, o in lettered)
         return Prompt((_filled(self.template, {**question.fields, "options": listed}),), tuple(answers))
+
+
+def _around_blank(blank: Blank, options: Sequence[str]) -> Prompt:
+    """Each option fills the blank, and the words after it are scored, so that a rare option is at no disadvantage.
+
+    If no word follows, the option itself is scored.
+    """
+    # A prompt and its answer are joined by a space, so whatever touches the blank stays with the option.
+    prefix = "".join(takewhile(_is_visible, reversed(blank.before)))[::-1]
+    suffix = "".join(takewhile(_is_visible, blank.after))
+    start, rest = blank.before.removesuffix(prefix), blank.after.removeprefix(suffix)
+    if not any(map(str.isalnum, rest)):
+        return Prompt((start.rstrip(),), tuple(prefix + option + blank.after for option in options))
+    filled_turns = tuple(blank.before + option + suffix for option in options)
+    return Prompt((blank.before,), (rest.lstrip(),) * len(options), filled_turns)
+
+
+def _is_visible(character: str) -> bool:
+    return not character.isspace()
 
 
 def _filled(template: str, values: Mapping[str, str]) -> str:

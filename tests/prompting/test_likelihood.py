@@ -7,8 +7,9 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokeni
 from imsl.data.runs import find_runs, winner
 from imsl.errors import InputError
 from imsl.training.task import open_task
+from imsl.training.trials import Trial
 from tests.tables import write
-from tests.tasks import job_of
+from tests.tasks import first_batch, job_of, task_of
 from tests.user_files import choice_rows, text_rows
 
 
@@ -97,3 +98,43 @@ def test_listed_options_are_rotated_and_a_text_s_braces_stay_text(asked, keys):
 def test_a_prompt_or_model_that_cannot_work_is_refused(keys, kind, key, message):
     with pytest.raises(InputError, match=message):
         job_of(["system=likelihood", *keys(kind, "choices"), key])
+
+
+def test_a_blank_is_scored_by_the_words_after_it(asked, keys, tiny_model):
+    rows = [{"sentence": "Then the _ fell over.", "choices": ["cup", "old dog"], "label": "A"}]
+    (prediction,) = asked(*keys("llama", "choices", rows)).predictions("test")
+    expected = [likelihood(tiny_model("llama"), f"Then the {text}", "fell over.")[0] for text in ("cup", "old dog")]
+    assert prediction.scores == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("execution", ["packed", "padded"])
+def test_a_long_example_goes_through_the_model_in_parts(keys, tiny_model, execution):
+    context, options = "So" + " yes" * 300, ["cup", "old dog", "car"]
+    own = keys("llama", "choices", [{"context": context, "choices": options, "label": "A"}])
+    more = "data.split=false", "prompt.template={context}", "batch.evaluation_tokens=128", f"execution={execution}"
+    task = task_of(["system=likelihood", *own, *more])
+    module, read, written = task.create_module().eval(), [], []
+    model = module.backbone.model
+    model.get_input_embeddings().register_forward_hook(lambda _, ids, __: read.append(ids[0].numel()))
+    model.get_output_embeddings().register_forward_hook(lambda _, __, out: written.append(out.shape[:-1].numel()))
+    batch = first_batch(task, split="test")
+    expected = [likelihood(tiny_model("llama"), context, option)[0] for option in options]
+    assert module(batch)[0].tolist() == pytest.approx(expected, abs=1e-3)
+    assert read == list(batch.text.lengths) and sum(written) == batch.text.token_type_ids.sum()
+
+
+ON_GPU = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")]
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_GPU)])
+@pytest.mark.parametrize(("kind", "execution"), [("gpt2", "packed"), ("gpt2", "padded"), ("t5", "padded")])
+def test_the_output_layer_is_float32_in_a_half_precision_job_and_in_its_trial(keys, kind, execution, device):
+    task = task_of(["system=likelihood", *keys(kind, "choices"), f"execution={execution}"])
+    module = task.create_module().eval().to(device, torch.bfloat16)
+    batch = first_batch(task, split="test").to(torch.device(device))
+    layer, calls = module.backbone.model.get_output_embeddings(), []
+    layer.register_forward_hook(lambda _, states, logits: calls.append((states[0], logits)))
+    assert Trial(module, batch, torch.bfloat16, trains=False).compare() < 1e-3
+    assert len(calls) == 2  # for the result to compare with, and for the job's own
+    for states, logits in calls:
+        torch.testing.assert_close(logits, states.float() @ layer.weight.float().T)

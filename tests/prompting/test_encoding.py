@@ -1,0 +1,53 @@
+"""A prompt that is too long keeps its frame and its answers."""
+
+from copy import deepcopy
+
+import pytest
+
+from imsl.errors import InputError
+from imsl.prompting.encoding import PromptEncoder
+from imsl.prompting.templates import Prompt
+from tests import tiny
+
+CHAT = "<s>{% for m in messages %}[{{ m.role }}]\n{{ m.content }}</s>{% endfor %}[assistant]"
+ANSWERS = ("yes", "no, not at all")
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    own = deepcopy(tiny.tokenizer())
+    own.chat_template = CHAT
+    return own
+
+
+def prompt_and_answer(tokenizer, sequence):
+    start = sequence.token_type_ids.index(1)
+    return tokenizer.decode(sequence.ids[:start]), tokenizer.decode(sequence.ids[start:]).strip()
+
+
+@pytest.mark.parametrize(
+    ("is_chat", "is_encoder_decoder", "opening", "closing"),
+    [(True, False, "<s>[user]\n", "</s>[assistant]"), (False, True, "<s>", "</s>"), (False, False, "<s>", "")],
+)
+def test_a_cut_keeps_the_frame_the_end_and_the_answers(tokenizer, is_chat, is_encoder_decoder, opening, closing):
+    encoder = PromptEncoder(tokenizer, 48, is_chat, is_encoder_decoder)
+    long, short = Prompt(("First" + " yes" * 99 + " Last?",), ANSWERS), Prompt(("Last?",), ANSWERS)
+    sequences = list(encoder([long, short]))
+    assert [sequence.truncated for sequence in sequences] == [True, True, False, False]
+    assert max(len(sequence.ids) for sequence in sequences) == 48
+    (one, first), (other, second) = (prompt_and_answer(tokenizer, sequence) for sequence in sequences[:2])
+    assert one == other and (first, second) == ANSWERS
+    assert one.startswith(opening + " yes") and one.endswith(" Last?" + closing)
+
+
+def test_solved_examples_go_first_and_whole(tokenizer):
+    prompt = Prompt(("One" + " yes" * 99, "no", "Two", "yes", "Last?"), ANSWERS)
+    sequence, _ = PromptEncoder(tokenizer, 90, is_chat=True, is_encoder_decoder=False)([prompt])
+    kept = "<s>[user]\nTwo</s>[assistant]\nyes</s>[user]\nLast?</s>[assistant]"
+    assert sequence.truncated and prompt_and_answer(tokenizer, sequence) == (kept, "yes")
+
+
+def test_an_answer_that_leaves_no_room_is_refused(tokenizer):
+    encoder = PromptEncoder(tokenizer, 30, is_chat=True, is_encoder_decoder=False)
+    with pytest.raises(InputError, match=r"'no no .* leaves no room .*max_length=30"):
+        list(encoder([Prompt(("Last?",), ("yes", "no" + " no" * 25))]))
