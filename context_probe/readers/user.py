@@ -9,6 +9,7 @@ from pydantic import Field
 
 from context_probe.corpus import Corpus
 from context_probe.readers import splitting
+from context_probe.readers.marks import MarkRuleKey
 from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples
 from context_probe.readers.user_splits import Shares, divide
 from context_probe.records import IdiomPair, Kind, ProtocolName
@@ -74,6 +75,7 @@ def read_pairs(
     test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
     split_seed: Whole = 0,
     division: DivisionRule = "by_lot",
+    marks: MarkRuleKey = "words",
 ) -> Corpus:
     """Premises and hypotheses. One table is divided by idiom and sentence. Without `split`, every row is in `test`.
 
@@ -91,13 +93,14 @@ def read_pairs(
         test_share: The share that is held out, if there is no test file.
         split_seed: Decides which examples are held out.
         division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
+        marks: Where `[[…]]` and `<b>` mark a phrase: around `words`, `anywhere` or `none`.
 
     >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
     >>> read_pairs(rows, split=False).counts["test"]
     1
     """
     reader = Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet)
-    examples = Examples("pair", language, None, positive_label)
+    examples = Examples("pair", language, None, positive_label, marks)
     shares = Shares(validation_share, test_share, split_seed, division) if split else None
     return _read(path, reader, examples, span_overrides, protocol, shares, division)
 
@@ -118,6 +121,7 @@ def read_narratives(
     test_share: Annotated[HeldOutShare, Field(ge=0.001)] = 0.1,
     split_seed: Whole = 0,
     division: DivisionRule = "by_lot",
+    marks: MarkRuleKey = "words",
 ) -> Corpus:
     """Narratives, each with one continuation or with several options. They are divided as pairs are.
 
@@ -136,19 +140,22 @@ def read_narratives(
         test_share: The share that is held out, if there is no test file.
         split_seed: Decides which examples are held out.
         division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
+        marks: Where `[[…]]` and `<b>` mark a phrase: around `words`, `anywhere` or `none`.
 
     >>> rows = [{"narrative": "Jo [[hit the hay]].", "option1": "She slept.", "option2": "She ran.", "label": "A"}]
     >>> [example.label for example in read_narratives(rows, split=False).splits["test"]]
     [1, 0]
     """
     reader = Reader(LAYOUTS["narrative"].mapped(columns), encoding, sheet)
-    examples = Examples("narrative", language, first_label, positive_label)
+    examples = Examples("narrative", language, first_label, positive_label, marks)
     shares = Shares(validation_share, test_share, split_seed, division) if split else None
     return _read(path, reader, examples, span_overrides, protocol, shares, division)
 
 
 def _raw_rows(kind: Kind, data: Mapping[str, Any]) -> Cases:
-    examples = Examples(kind, data["language"], data.get("first_label"), data["positive_label"])
+    examples = Examples(
+        kind, data["language"], data.get("first_label"), data["positive_label"], data.get("marks", "words")
+    )
     return examples.cases(name_of(data["path"], f"{kind}s"), "real", read_records(LAYOUTS[kind], data, data["path"]))
 
 

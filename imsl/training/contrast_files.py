@@ -20,6 +20,7 @@ READING_KEYS = (
     "unlabelled",
     "language",
     "division",
+    "marks",
 )
 LARGEST_GROUP = 200  # its pairs are all compared
 
