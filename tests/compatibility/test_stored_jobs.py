@@ -17,7 +17,7 @@ import pytest
 import imsl as package
 from imsl.config.code import code_digest
 from imsl.config.targets import import_target
-from imsl.data.files import forget_reads
+from imsl.data.files import forget_reads, write_json
 from imsl.data.runs import find_runs
 from imsl.report.variants import settings
 from tests.tasks import job_of
@@ -119,6 +119,49 @@ def test_a_new_seed_joins_the_old_one_in_one_row(imsl, enter, name, way):
     assert len(variant.runs) == 2
 
 
+@pytest.mark.parametrize("name", ["ranker", "classifier", "pairs"])
+def test_a_run_whose_length_cut_nothing_is_reused_under_the_default_length(imsl, enter, monkeypatch, name):
+    """The stored length stands for an earlier default, which is not the model's limit."""
+    enter(name)
+    monkeypatch.setattr("imsl.models.source.BackboneSource.length_limit", 100)
+    command = [line for line in COMMANDS[name] if line != "backbone.max_length=128"]
+    for folder in filter(None, [FINISHED[name], STOPPED.get(name)]):
+        (stored,) = find_runs(folder)
+        assert job_of([*command[1:], f"output={folder}"]).find_folder() == stored.path
+
+    (stored,) = find_runs(FINISHED[name])
+    write_json(stored.path / "run.json", {**stored.record, "truncated_inputs": 3})
+    assert job_of([*command[1:], f"output={FINISHED[name]}"]).config.backbone.max_length == 100
+
+
+def test_another_system_in_the_folder_gets_the_stored_splits_until_the_data_is_edited(enter):
+    enter("ranker")
+    (stored,) = find_runs("finished/ranker")
+    rival = [*COMMANDS["ranker"][1:], "head=linear"]
+    assert (
+        job_of([*rival, "output=finished/ranker"]).facts["data"]["fingerprint"] == stored.record["data"]["fingerprint"]
+    )
+    assert job_of([*rival, "output=elsewhere"]).config.data.division == "by_lot"
+    with Path("choices.csv").open("a") as file:
+        file.write("Is it new?,Yes.,No.,Maybe.,A\n")
+    forget_reads()
+    assert job_of([*rival, "output=finished/ranker"]).config.data.division == "by_lot"
+
+
+def test_a_run_without_a_record_of_its_rows_is_never_scored_on_them(imsl, enter, without_pages, capsys):
+    enter("classifier")
+    (stored,) = find_runs("finished/classifier")
+    probe = "probe", "model=finished/classifier", "conditions=[]", "logger=csv"
+    assert imsl(*probe, "data=texts", "data.path=texts.csv", "output=whole") == 0
+    assert find_runs("whole")[0].record["doubts"]["test"]["trained_on"] == stored.record["data"]["counts"]["train"]
+
+    with Path("texts.csv").open("a") as file:
+        file.write("A new row.,good\n")
+    forget_reads()
+    assert imsl(*probe, "output=edited") == 2
+    assert "has changed since this model was trained" in capsys.readouterr().err
+
+
 def test_other_settings_or_data_are_another_job(imsl, enter):
     enter("first stories")
     (stored,) = find_runs("stories")
@@ -151,7 +194,7 @@ def test_a_harmless_edit_to_every_module_strands_no_run(tmp_path):
     (checkout / "test_it_is_the_copy.py").write_text(
         "import imsl\n\ndef test_it_is_the_copy():\n    assert imsl.HARMLESS\n"
     )
-    chosen = "is_the_copy or (command and (reused or resumes)) or predict"
+    chosen = "is_the_copy or (command and (finished_run or resumes)) or predict_as or (joins and config)"
     files = ["test_it_is_the_copy.py", "tests/compatibility/test_stored_jobs.py"]
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", chosen, *files]
     environment = {**os.environ, "PYTHONPATH": str(checkout)}

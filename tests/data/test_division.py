@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 
 from imsl.data.division import Division, clusters_of
 from imsl.data.fields import FieldChange
+from imsl.data.text_keys import text_key
 from imsl.errors import InputError
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None)
+RULES = st.sampled_from(["by_lot", "by_size"])
 
 
 class Example(NamedTuple):
@@ -21,30 +23,31 @@ class Example(NamedTuple):
     cluster: str
 
 
-def divided(tables, folds=None, fold=None, validation=0.0):
-    return Division(True, validation, 0.1 if folds or len(tables) > 1 else 0.2, folds, fold, 0).apply(
+def divided(tables, folds=None, fold=None, validation=0.0, rule="by_lot"):
+    return Division(True, validation, 0.1 if folds or len(tables) > 1 else 0.2, folds, fold, 0, rule).apply(
         "mine", tables, lambda row: row.cluster
     )[0]
 
 
 @seeded
-@given(st.lists(st.integers(1, 5), min_size=8, max_size=30), st.integers(2, 4), st.randoms())
-def test_each_row_is_held_out_by_one_fold_that_never_trains_on_its_cluster(sizes, folds, chance):
+@given(st.lists(st.integers(1, 5), min_size=8, max_size=30), st.integers(2, 4), st.randoms(), RULES)
+def test_each_row_is_held_out_by_one_fold_that_never_trains_on_its_cluster(sizes, folds, chance, rule):
     rows = [Example(f"{c}-{n}", (c + n) % 3, str(c)) for c, size in enumerate(sizes) for n in range(size)]
     held = Counter()
     for fold in range(folds):
-        splits = divided({"all": rows}, folds, fold, validation=0.2)
+        splits = divided({"all": rows}, folds, fold, validation=0.2, rule=rule)
         clusters = [{row.cluster for row in part} for part in splits.values()]
         assert all(clusters) and sum(map(len, clusters)) == len(sizes) and sum(map(len, splits.values())) == len(rows)
-        again = divided({"all": chance.sample(rows, len(rows))}, folds, fold, validation=0.2)
+        again = divided({"all": chance.sample(rows, len(rows))}, folds, fold, validation=0.2, rule=rule)
         assert {name: set(part) for name, part in again.items()} == {name: set(part) for name, part in splits.items()}
         held.update(splits["test"])
     assert held == Counter(rows)
 
 
-def test_a_rare_class_is_spread_over_the_folds_and_the_held_out_rows():
+def test_by_size_a_rare_class_is_spread_over_the_folds_and_the_held_out_rows():
     rows = [Example(str(n), int(n < 10), str(n)) for n in range(100)]
-    parts = [divided({"all": rows}, 5, fold)["test"] for fold in range(5)] + [divided({"all": rows})["test"]]
+    parts = [divided({"all": rows}, 5, fold, rule="by_size")["test"] for fold in range(5)]
+    parts.append(divided({"all": rows}, rule="by_size")["test"])
     assert [Counter(row.label for row in part) for part in parts] == [{0: 18, 1: 2}] * 6
 
 
@@ -59,9 +62,9 @@ def test_the_split_that_is_reported_never_chooses_the_checkpoint():
 
 def test_an_instruction_that_most_rows_share_does_not_make_them_one_cluster():
     firsts = ["Which is likelier?"] * 30 + ["A passage.", "a passage", ""]
-    clusters, notes = clusters_of([""] * 33, firsts, [[str(n)] for n in range(33)])
+    clusters, notes = clusters_of([""] * 33, firsts, [[str(n)] for n in range(33)], text_key)
     assert len(set(clusters)) == 32 and clusters[30] == clusters[31] and "30 rows share" in notes[0]
-    passages = clusters_of([""] * 30, ["A long passage. " * 20] * 30, [[str(n)] for n in range(30)])
+    passages = clusters_of([""] * 30, ["A long passage. " * 20] * 30, [[str(n)] for n in range(30)], text_key)
     assert (len(set(passages[0])), passages[1]) == (1, [])
 
 
@@ -69,7 +72,7 @@ def test_a_share_that_divides_nothing_is_refused():
     rows = [Example(str(n), n % 2, str(n)) for n in range(20)]
     for folds, tables in ((2, {"all": rows}), (None, {"train": rows, "test": rows})):
         with pytest.raises(InputError, match="test_share has no effect"):
-            Division(True, 0.0, 0.5, folds, folds and 0, 0).apply("mine", tables, lambda row: row.cluster)
+            Division(True, 0.0, 0.5, folds, folds and 0, 0, "by_lot").apply("mine", tables, lambda row: row.cluster)
 
 
 @seeded

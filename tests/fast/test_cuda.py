@@ -132,6 +132,16 @@ def test_attention_in_half_precision_at_any_head_width(quick, width):
     torch.testing.assert_close(found.float().cpu(), attend(*parts, pack, pack), atol=0.05, rtol=0.05)
 
 
+def test_an_untrained_bilstm_is_saved_from_the_gpu(job):
+    assert (job("trainer.max_epochs=0", rates=()).path / "checkpoints/model/model.safetensors").is_file()
+
+
+@needs_flash
+def test_a_graphed_job_prints_no_warning_about_streams(job, capfd):
+    assert "graph" in job().record["fast_paths"]
+    assert "AccumulateGrad" not in capfd.readouterr().err
+
+
 def test_the_doctor_finds_nothing_wrong(capfd):
     assert main(["doctor"]) == 0
     assert capfd.readouterr().out.endswith("Training works.\n")

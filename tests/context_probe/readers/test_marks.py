@@ -8,7 +8,7 @@ import pytest
 import imsl as package
 from context_probe.readers.texts import read_texts
 from context_probe.readers.user import examples_from
-from imsl.errors import InputError
+from imsl.config.schema import DataConfig
 from tests.tables import read, write
 from tests.tasks import task_of
 from tests.user_files import text_rows
@@ -46,10 +46,11 @@ def test_the_rule_says_what_is_a_mark(text, marks, plain, phrases):
     assert (example.texts[0], example.marked(0)) == (plain, phrases)
 
 
-def test_without_a_rule_only_a_text_in_doubt_is_refused():
-    assert first_example("He got [[cold feet]].").marked(0) == ("cold feet",)
-    with pytest.raises(InputError, match=r"row 1: .*x\[\[1\]\].*data\.marks=words"):
-        first_example("x[[1]]")
+def test_a_stored_config_without_a_rule_keeps_its_reading(tmp_path):
+    path = write(tmp_path / "code.csv", [{"text": "x[[1]]", "label": "a"}])
+    stored = DataConfig.of({"_target_": "context_probe.readers.texts.read_texts", "path": str(path), "split": False})
+    assert stored.create().splits["test"][0].texts == ("x1",)
+    assert first_example("x[[1]]").texts == ("x[[1]]",)
 
 
 def test_a_model_reads_new_texts_as_it_read_its_own(imsl, train, tmp_path):
