@@ -16,7 +16,7 @@ from tests.user_files import choice_rows
 def test_an_alpha_that_cancels_out_is_refused(quick, pairs_alone):
     assert job_of(quick("loss.alpha=0.45", "dry_run=true")).id
     assert job_of(quick("loss.gamma=3", pairs_alone, "dry_run=true")).id
-    with pytest.raises(InputError, match="loss.alpha has no effect.*cancels out"):
+    with pytest.raises(InputError, match=r"loss.alpha has no effect.*cancels out"):
         job_of(quick("loss.alpha=0.45", pairs_alone))
 
 
