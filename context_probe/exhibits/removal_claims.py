@@ -8,12 +8,12 @@ import numpy as np
 
 from context_probe.exhibits.corpus_runs import GENERAL, IDIOM_AWARE, SYSTEM_NAMES, CorpusRuns, Model, variants_of
 from imsl.data.files import read_published
-from imsl.data.metrics import above_chance
+from imsl.report.chance import ChanceTest, against_chance
 from imsl.report.changes import INTACT, restricted
 from imsl.report.claims import Claim, Comparison, Verdict, judge
 from imsl.report.departures import departures
 from imsl.report.gains import Correction, corrected
-from imsl.report.statistics import Sample, beats_chance, compare
+from imsl.report.statistics import Sample, compare
 
 REMOVE = "remove"
 SIDES = {"the answers with context": INTACT, "those without it": REMOVE}
@@ -67,20 +67,21 @@ def _claim(runs: CorpusRuns, name: str, start: str, systems: Sequence[str], chos
     if before is None or after is None:
         return replace(claim, needs="runs of these systems that share a seed and examples")
     subject = f"{'Mean accuracy' if len(models) > 1 else 'Accuracy'} of {', '.join(model.label for model in models)}"
-    at_chance = tuple(side for side, condition in SIDES.items() if not _beat_chance(models, condition))
+    sides = {side: _chance_test(models, condition) for side, condition in SIDES.items()}
     if systems[0] in GENERAL:
-        comparison = Comparison(f"{subject} without context minus that with it", compare(after, before), at_chance)
+        comparison = Comparison.of(f"{subject} without context minus that with it", compare(after, before), sides)
     else:
-        comparison = Comparison(f"{subject} with context minus that without it", compare(before, after), at_chance)
+        comparison = Comparison.of(f"{subject} with context minus that without it", compare(before, after), sides)
     found = [s for m in models if m.variant for s in departures(m.label, m.variant, [f"data={runs.corpus}"])]
     found += [LASTING[key] for key in ("all", runs.corpus, *systems) if key in LASTING]
     stand_in = any(variant.is_stand_in for variant in variants_of(models))
     return replace(claim, comparisons=(comparison,), stand_in=stand_in, departures=tuple(dict.fromkeys(found)))
 
 
-def _beat_chance(models: Sequence[Model], condition: str) -> bool:
-    leads = [sample for model in models if (sample := model.answers.accuracy(condition, metric=above_chance))]
-    return beats_chance(_mean(leads))
+def _chance_test(models: Sequence[Model], condition: str) -> ChanceTest | None:
+    """Of the mean over all their seeds."""
+    runs = [run for model in models for run in model.answers.predictions[condition].values()]
+    return against_chance(runs, has_classes=True)
 
 
 def _mean(samples: Sequence[Sample]) -> Sample | None:

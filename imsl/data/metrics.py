@@ -61,7 +61,8 @@ def flips(predictions: Sequence[Prediction]) -> Floats:
 def above_chance(predictions: Sequence[Prediction]) -> Floats:
     """Accuracy less what the same answers would get if they were dealt out at random, as in Cohen's kappa.
 
-    A constant answer is at chance, however common its class.
+    A constant answer is at chance, however common its class. Only the mean is of use: the values vary more than
+    it does, so `imsl.report.chance` has the test.
     """
     sizes = Counter(len(p.scores) for p in predictions)
     answers = Counter((len(p.scores), p.prediction) for p in predictions)
@@ -120,18 +121,25 @@ def ranking_metrics(predictions: Sequence[Prediction]) -> dict[str, float]:
 
 
 def _auc_shares(predictions: Sequence[Prediction], *, centre: bool) -> Floats:
-    """The AUC plus each example's influence on it, from DeLong's placement values."""
     sizes = np.array([len(p.scores) for p in predictions])
     example = np.repeat(np.arange(len(sizes)), sizes)
     scores = np.array([score for p in predictions for score in p.scores], dtype=float)
     if centre:
         scores -= (np.bincount(example, scores) / sizes)[example]
     right = np.array([index in p.answers for p in predictions for index in range(len(p.scores))])
+    return auc_by_example(scores, right, example)
 
+
+def auc_by_example(scores: Floats, right: NDArray[np.bool_], example: NDArray[np.intp]) -> Floats:
+    """The AUC plus each example's influence on it, from DeLong's placement values.
+
+    Each argument has an entry for every candidate: its score, whether it is right, and the number of its example.
+    """
+    examples = example.max() + 1
     ranks = rankdata(scores)
     wrong_below = (ranks[right] - rankdata(scores[right])) / (~right).sum()
     right_above = 1 - (ranks[~right] - rankdata(scores[~right])) / right.sum()
     area = wrong_below.mean()
     sides = ((right, wrong_below), (~right, right_above))
-    influence = sum(np.bincount(example[side], placed - area, len(sizes)) / side.sum() for side, placed in sides)
-    return area + len(sizes) * influence
+    influence = sum(np.bincount(example[side], placed - area, examples) / side.sum() for side, placed in sides)
+    return area + examples * influence

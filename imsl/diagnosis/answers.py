@@ -9,14 +9,16 @@ from statistics import fmean, variance
 import numpy as np
 
 from imsl.data.contrast import all_right, ordered_share
-from imsl.data.metrics import above_chance, accuracy
+from imsl.data.metrics import accuracy
 from imsl.diagnosis.evidence import Evidence
 from imsl.report.baselines import Baselines
+from imsl.report.chance import Standing, against_chance
 from imsl.report.changes import BySeed
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Interval
-from imsl.report.statistics import Sample, beats_chance, compare, estimate, t_interval
+from imsl.report.statistics import Sample, compare, estimate, t_interval
 from imsl.report.tables import cell_text
+from imsl.report.wording import chance_clause
 
 YES, IN_PART, NO, UNDECIDED, NO_FINDING, NOT_MEASURED = (
     "yes",
@@ -40,6 +42,7 @@ class Answer:
     reason: str
     figure: Estimate | None = None
     is_sure: bool = True  # whether both ends of the interval give this verdict
+    is_below_chance: bool = False
 
     @property
     def headline(self) -> str:
@@ -57,8 +60,8 @@ def percent(figure: Estimate) -> str:
 
 def needs_context(evidence: Evidence) -> Answer:
     question = "Does the data need its context?"
-    if reason := _at_chance(evidence.pairs[0], "a model that was trained on the whole input"):
-        return Answer(question, NO_FINDING, reason)
+    if no_finding := _at_chance(question, evidence, evidence.pairs[0], "a model that was trained on the whole input"):
+        return no_finding
     whole, partial = accuracies(evidence)
     gain, bits = compare(whole, partial), usable_bits(evidence)
     low, high = gain.interval()
@@ -76,8 +79,8 @@ def needs_context(evidence: Evidence) -> Answer:
 
 def reads_context(evidence: Evidence) -> Answer:
     question, intact = "Does the model read it?", evidence.model.predictions(evidence.split)
-    if reason := _at_chance(intact, "the model"):
-        return Answer(question, NO_FINDING, reason)
+    if no_finding := _at_chance(question, evidence, intact, "the model"):
+        return no_finding
     default, changes = evidence.data["default_class"], list(chain(*evidence.changes.values()))
     answers = "its answers" if default is None else f"its answers other than {evidence.answer_name(default)}"
     if len(set(clusters := tuple(p.cluster for p, _ in changes))) < FEWEST_CLUSTERS:
@@ -99,8 +102,8 @@ def reads_rightly(evidence: Evidence) -> Answer:
     question = "Does it read it rightly?"
     if not evidence.contrast:
         return Answer(question, NOT_MEASURED, "no contrast set was scored")
-    if reason := _at_chance(evidence.model.predictions(evidence.split), "the model"):
-        return Answer(question, NO_FINDING, reason)
+    if no_finding := _at_chance(question, evidence, evidence.model.predictions(evidence.split), "the model"):
+        return no_finding
     by_seed = evidence.model.predictions(evidence.contrast)
     right, ordered = (Sample.of_groups(by_seed, metric) for metric in (all_right, ordered_share))
     if not right or not ordered or len(right.ids) < FEWEST_CLUSTERS:
@@ -111,6 +114,8 @@ def reads_rightly(evidence: Evidence) -> Answer:
         f"it gets {percent(figure := estimate(right))} of {len(groups):,} contrast groups wholly right, where guessing "
         f"gets {chance:.1%}, and puts {ordered.mean:.1%} of their pairs in the right order"
     )
+    if figure.interval()[1] < chance:
+        return Answer(question, NO, f"it is {Standing.BELOW.value}, as {reason}", figure, is_below_chance=True)
     return _graded(question, reason, figure, chance, RELIABLE)
 
 
@@ -123,12 +128,16 @@ def conclusion(needs: Answer, reads: Answer, rightly: Answer) -> str:
         UNDECIDED: "It is undecided whether the data needs its context",
         NO_FINDING: "No model of the whole input beat chance",
     }[needs.verdict]
+    if needs.is_below_chance:
+        data = "The model of the whole input is below chance"
     if not reads.figure:
         return f"{data}, and there is no finding on whether the model reads it."
     does = {YES: "reads the context", IN_PART: "reads the context in part", NO: "ignores the context"}[reads.verdict]
     sentence = f"{data}. The model {'probably ' * (not reads.is_sure)}{does}"
     if not rightly.figure:
         return f"{sentence}."
+    if rightly.is_below_chance:
+        return f"{sentence}. On the contrast set it is below chance."
     fares = {YES: "is reliable", IN_PART: "beats guessing but is not reliable", NO: "does not beat guessing"}
     return f"{sentence}. On the contrast set it {'probably ' * (not rightly.is_sure)}{fares[rightly.verdict]}."
 
@@ -150,15 +159,14 @@ def _seed_variance(figures: Sequence[float]) -> list[tuple[float, int]]:
     return [(variance(figures) / len(figures), len(figures) - 1)] if len(figures) > 1 else []
 
 
-def _at_chance(by_seed: BySeed, subject: str) -> str | None:
-    lead, right = Sample.of(by_seed, above_chance), Sample.of(by_seed, accuracy)
-    assert lead and right, "a diagnosis starts only with enough labelled examples"
-    if beats_chance(lead):
+def _at_chance(question: str, evidence: Evidence, by_seed: BySeed, subject: str) -> Answer | None:
+    """No finding, unless these predictions beat chance."""
+    test = against_chance(by_seed.values(), has_classes=bool(evidence.whole.classes))
+    assert test, "a diagnosis starts only with enough labelled examples"
+    if test.beats_chance:
         return None
-    return (
-        f"{subject} gets {percent(estimate(right))} right, which is not shown to beat the "
-        f"{right.mean - lead.mean:.1%} that its answers would get at random"
-    )
+    reason = f"{subject} gets {percent(test.accuracy)} right, which is {chance_clause(test)}"
+    return Answer(question, NO_FINDING, reason, is_below_chance=test.standing is Standing.BELOW)
 
 
 def _share_that_differs(by_seed: BySeed, has_classes: bool) -> float:

@@ -120,11 +120,11 @@ class AuditPage:
         yield Table.of("The rows as the files give them.", columns, splits, "splits")
 
         shortcuts = (
-            (s.baseline, s.split, s.rows, 100 * s.accuracy, 100 * s.low, 100 * s.high, 100 * s.chance, 100 * s.constant)
+            (s.baseline, s.split, s.rows, *(100 * x for x in (s.accuracy, s.low, s.high, s.chance, s.constant)), s.flag)
             for s in audit.shortcuts
         )
         caption = "Baselines that do not read both texts, in percent, with a 95% interval, clustered by context."
-        columns = ["Baseline", "Split", "Rows", "Accuracy", "From", "To", "Chance", "Best constant"]
+        columns = ["Baseline", "Split", "Rows", "Accuracy", "From", "To", "Chance", "Best constant", "Flags"]
         yield Table.of(caption, columns, shortcuts, "shortcuts")
 
         artefacts = (

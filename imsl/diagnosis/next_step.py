@@ -32,6 +32,8 @@ def next_step(answers: Sequence[Answer], evidence: Evidence, typed: Typed) -> Ne
         epochs = 2 * max(1, evidence.whole.config.get("trainer.max_epochs") or 1)
         longer = [*(line for line in again if key_of(line) != "trainer.max_steps"), f"trainer.max_epochs={epochs}"]
         advice = "Nothing was learnt. Train for longer, or name a larger model as backbone.name."
+        if needs.is_below_chance:
+            advice = "Check that the labels mean the same in every split. If they do, train for longer."
         return NextStep(advice, typed.command("diagnose", *longer))
     if reads.verdict == NO_FINDING and typed.model:
         return NextStep("Diagnose a model that is trained on this data.", typed.command("diagnose", *typed.training))

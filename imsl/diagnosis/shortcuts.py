@@ -20,6 +20,7 @@ from context_probe.spans.words import words
 from imsl.data.cases import Case, Cases
 from imsl.data.splits import random_bytes
 from imsl.diagnosis.findings import SIGNIFICANCE, has_placeholders
+from imsl.report.chance import Standing
 from imsl.report.statistics import Sample, compare, estimate
 
 HELD_OUT_SHARE = 0.2
@@ -43,6 +44,11 @@ class Shortcut:
     beats_constant: bool
     chance: float
     solved: Sequence[Case] = field(default=(), compare=False, repr=False)  # the rows that it gets right
+
+    @property
+    def flag(self) -> str:
+        """Says so if its whole interval lies below guessing."""
+        return Standing.BELOW.value if self.high < self.chance else ""
 
 
 @dataclass(frozen=True)

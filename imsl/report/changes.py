@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 from statsmodels.stats.proportion import proportions_ztest
 
-from imsl.data.metrics import Metric, accuracy
+from imsl.data.metrics import accuracy
 from imsl.data.runs import Prediction
 from imsl.report.baselines import Baselines
+from imsl.report.chance import ChanceTest, against_chance
 from imsl.report.estimates import Estimate
 from imsl.report.statistics import Sample, compare
 from imsl.report.variants import Variant
@@ -81,6 +82,7 @@ class ConditionPredictions:
     """Predictions by condition, then by seed. A condition lacks the examples that it could not perturb."""
 
     predictions: Mapping[str, BySeed]
+    has_classes: bool = True  # or else each example has its own candidates
     _changes: dict[tuple[str, str], Change | None] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -91,7 +93,8 @@ class ConditionPredictions:
         parts = (name.partition(".") for name in variant.finished[0].prediction_names())
         files = {condition or INTACT: "".join((own, dot, condition)) for own, dot, condition in parts if own == split}
         ordered = sorted(files, key=_natural_order)
-        return cls({name: by_seed for name in ordered if (by_seed := variant.predictions(files[name]))})
+        predictions = {name: by_seed for name in ordered if (by_seed := variant.predictions(files[name]))}
+        return cls(predictions, has_classes=bool(variant.classes))
 
     def examples(self, condition: str = INTACT) -> Sequence[Prediction]:
         """The first seed's predictions."""
@@ -101,12 +104,15 @@ class ConditionPredictions:
     def baselines(self) -> Baselines | None:
         return Baselines.of(self.examples())
 
-    def accuracy(self, condition: str, where: Filter | None = None, metric: Metric = accuracy) -> Sample | None:
+    def accuracy(self, condition: str, where: Filter | None = None) -> Sample | None:
         """Over the labelled examples that every seed has and that pass `where` in every seed."""
         by_seed = self.predictions.get(condition, {})
         passing = [{p.id for p in row if where is None or where(p)} for row in by_seed.values()]
         ids = set.intersection(*passing) if passing else set()
-        return Sample.of({seed: [p for p in row if p.id in ids] for seed, row in by_seed.items()}, metric)
+        return Sample.of({seed: [p for p in row if p.id in ids] for seed, row in by_seed.items()}, accuracy)
+
+    def chance_test(self, condition: str) -> ChanceTest | None:
+        return against_chance(self.predictions.get(condition, {}).values(), has_classes=self.has_classes)
 
     def change(self, condition: str, baseline: str = INTACT, where: Filter | None = None) -> Change | None:
         """`where` is asked about the baseline's predictions."""

@@ -1,11 +1,13 @@
 """Verdicts on a family of claims, corrected for testing them together. See docs/statistics.md."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from imsl.report.chance import ChanceTest, Standing
 from imsl.report.estimates import LEVEL, Estimate
 from imsl.report.statistics import holm
+from imsl.report.wording import describe_p
 
 Outcome = Literal["supported", "contradicted", "undecided", "withheld", "not tested"]
 SizeFinding = Literal["as stated", "smaller than stated", "larger than stated", "undecided"]
@@ -20,6 +22,7 @@ class Comparison:
         description: Names both sides and the metric.
         difference: From `imsl.report.statistics.compare`.
         at_chance: The names of those of its two sides that are not shown to beat chance.
+        below_chance: Those of `at_chance` that are shown to be below it.
 
     >>> gain = Comparison("Ours minus theirs", Estimate(0.05, ((1e-4, 99),), covers_seeds=True))
     >>> round(gain.difference.interval()[0], 2)
@@ -29,6 +32,15 @@ class Comparison:
     description: str
     difference: Estimate
     at_chance: tuple[str, ...] = ()
+    below_chance: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, description: str, difference: Estimate, sides: Mapping[str, ChanceTest | None]) -> "Comparison":
+        """`sides` has each side's test against chance, by the side's name."""
+        standings = {name: test.standing for name, test in sides.items() if test}
+        at_chance = tuple(name for name, standing in standings.items() if standing is not Standing.ABOVE)
+        below_chance = tuple(name for name in at_chance if standings[name] is Standing.BELOW)
+        return cls(description, difference, at_chance, below_chance)
 
 
 @dataclass(frozen=True)
@@ -110,8 +122,7 @@ class Verdict:
         comparisons = self.claim.comparisons
         if not comparisons:
             return f"Needs {self.claim.needs}."
-        at_chance = ", ".join(dict.fromkeys(name for comparison in comparisons for name in comparison.at_chance))
-        sentences = [f"Not shown to beat chance: {at_chance}."] if at_chance else []
+        sentences = _chance_sentences(comparisons)
         if self.deciding is None or self.p_value is None:
             return " ".join([*sentences, "So these runs cannot test the claim."])
         difference = self.deciding.difference
@@ -135,8 +146,13 @@ class Verdict:
         return " ".join([figures, *sentences])
 
 
-def describe_p(p_value: float, prefix: str = "") -> str:
-    return "< 0.001" if p_value < 0.001 else f"{prefix}{p_value:.3f}"
+def _chance_sentences(comparisons: Sequence[Comparison]) -> list[str]:
+    below, unclear = [], []
+    for comparison in comparisons:
+        below += list(comparison.below_chance)
+        unclear += [name for name in comparison.at_chance if name not in comparison.below_chance]
+    lists = {"Below chance": below, "Not shown to beat chance": unclear}
+    return [f"{heading}: {', '.join(dict.fromkeys(names))}." for heading, names in lists.items() if names]
 
 
 def judge(claims: Sequence[Claim]) -> list[Verdict]:

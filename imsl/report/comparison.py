@@ -12,6 +12,7 @@ from scipy.special import softmax
 from imsl.data.metrics import accuracy
 from imsl.data.runs import Prediction, winner
 from imsl.errors import InputError
+from imsl.report.chance import ChanceTest, against_chance
 from imsl.report.changes import BySeed
 from imsl.report.probes import probed_name
 from imsl.report.statistics import Sample
@@ -34,6 +35,10 @@ class System:
         sample = Sample.of(self.by_seed, accuracy)
         assert sample is not None, "only labelled examples are compared"
         return sample
+
+    @cached_property
+    def chance_test(self) -> ChanceTest | None:
+        return against_chance(self.by_seed.values(), has_classes=bool(self.classes))
 
     @cached_property
     def answers(self) -> dict[str, Prediction]:

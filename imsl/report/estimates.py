@@ -1,60 +1,55 @@
-"""A measured figure with its test and its interval, which agree with each other. See docs/statistics.md."""
+"""A measured figure with its test and its interval, which agree with each other. See docs/statistics.md.
+
+Both come from a score test. With one seed and no clusters, an accuracy thus gets Wilson's interval, and a difference
+gets McNemar's test and Tango's interval.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from imsl.data.metrics import Floats
+from imsl.report.clusters import Clusters
 
 LEVEL = 0.05
 POWER = 0.8
-FEW_CLUSTERS = 40  # below this, a permutation test must reject too
-SIGN_PATTERNS = 4096  # all of them for up to 12 clusters, and else a seeded draw
-SAFETY = 0.9  # of the level, since on answers that are right or wrong a t-test rejects in up to 5.3%
-SMALLEST_TAIL = 1e-12
+FEW_CLUSTERS = 40  # below this, a difference must pass the exact test too
+SMALLEST_TAIL, LARGEST_TAIL = 1e-50, 0.5 - 1e-7  # between which a p-value is searched for
+PRECISION = 1e-9  # of an interval's ends
 
 
 @dataclass(frozen=True, eq=False)
-class Clusters:
-    """Each cluster's sum of the examples' values, and its number of examples."""
+class Examples:
+    """The examples behind a figure.
 
-    totals: Floats
-    sizes: Floats
+    Args:
+        values: One for each example, as the mean over the seeds.
+        clusters: Which of them depend on each other.
+        counted_with_seeds: The part of their mean's variance that the variance between seeds holds too.
+    """
 
-    def variance(self, mean: float) -> float:
-        """Of the measured mean, if the true one is `mean`. Testing with it is a t-test on the clusters' totals."""
-        (of_totals, shared), (_, of_sizes) = self._covariance
-        return max(0.0, of_totals - 2 * mean * shared + mean**2 * of_sizes)
-
-    @cached_property
-    def typical_total(self) -> float:
-        """How many examples differ together in a cluster that differs. If none does, whole clusters might."""
-        magnitude = np.abs(self.totals).sum()
-        return float(max(1.0, (self.totals**2).sum() / magnitude if magnitude > 1e-9 else self.sizes.mean()))
-
-    def permutation_p(self, mean: float) -> float:
-        """The two-sided p of flipping the signs of whole clusters."""
-        residuals, patterns = self.totals - mean * self.sizes, _sign_patterns(len(self.sizes))
-        as_extreme = np.count_nonzero(np.abs(patterns @ residuals) >= abs(residuals.sum()) - 1e-9)
-        is_drawn = len(patterns) < 2 ** len(self.sizes)  # the observed pattern then counts as one more draw
-        exact_least = 2.0 ** (1 - np.count_nonzero(np.abs(residuals) > 1e-9))
-        return float(min(1.0, max(exact_least, (as_extreme + is_drawn) / (len(patterns) + is_drawn))))
+    values: Floats
+    clusters: Clusters
+    counted_with_seeds: float = 0.0
 
     @cached_property
-    def _covariance(self) -> list[list[float]]:
-        return (np.cov(self.totals, self.sizes) * len(self.sizes) / self.sizes.sum() ** 2).tolist()
+    def gained(self) -> float:
+        """Of a difference, the share of the examples that only the first system gets right."""
+        return float(np.maximum(self.values, 0).mean())
 
+    @cached_property
+    def lost(self) -> float:
+        """Of a difference, the share of the examples that only the second system gets right."""
+        return float(np.maximum(-self.values, 0).mean())
 
-@cache
-def _sign_patterns(count: int) -> Floats:
-    """[patterns, count]. Scipy's null distribution for the rows of an identity matrix is the signs themselves."""
-    if count == 1:
-        return np.array([[1.0], [-1.0]])
-    options = {"permutation_type": "samples", "n_resamples": SIGN_PATTERNS, "batch": 256, "rng": 0}
-    return stats.permutation_test((np.eye(count),), np.sum, axis=1, vectorized=True, **options).null_distribution
+    @property
+    def are_plain(self) -> bool:
+        """Whether they are independent, and each is simply right or wrong."""
+        return self.clusters.count == len(self.values) and bool(np.isin(self.values, (-1, 0, 1)).all())
 
 
 @dataclass(frozen=True)
@@ -65,7 +60,7 @@ class Estimate:
         value: As a fraction.
         sources: Of its error, each as (variance, degrees of freedom): the examples, and then the seeds.
         covers_seeds: Whether every side has several seeds.
-        clusters: What the examples' variance comes from.
+        examples: With these, the examples' variance is that at the tested value, and not the one in `sources`.
         is_share: Whether it lies from 0 to 1, as an accuracy does, and not from -1 to 1.
 
     >>> round(Estimate(0.05, ((1e-4, 99),), covers_seeds=True).interval()[0], 2)
@@ -75,63 +70,114 @@ class Estimate:
     value: float
     sources: tuple[tuple[float, int], ...]
     covers_seeds: bool
-    clusters: Clusters | None = field(default=None, compare=False, repr=False)
+    examples: Examples | None = field(default=None, compare=False, repr=False)
     is_share: bool = False
 
     def p_value(self, null: float = 0.0) -> float:
         """Two-sided, against the true value `null`."""
-        exact, distance = self._permutation_p(null), abs(self.value - null)
-        if exact == 1 or distance <= self._margin(0.5, null):
-            return 1.0
-        if distance >= self._margin(SMALLEST_TAIL, null):
-            return max(exact, 2 * SMALLEST_TAIL)
-        bounds = math.log(SMALLEST_TAIL), math.log(0.5)
-        log_tail = optimize.brentq(lambda tail: self._margin(math.exp(tail), null) - distance, *bounds, xtol=1e-14)
-        return max(exact, 2 * math.exp(log_tail))
+        if null != 0 or self._exact_p is None:
+            return self._score_p(null)
+        if self.examples and self.examples.are_plain and len(self.sources) == 1:
+            return self._exact_p
+        return max(self._exact_p, self._score_p(null))
 
     def interval(self, level: float = LEVEL) -> tuple[float, float]:
-        """The possible values that the test at `level` does not reject."""
-        return self._end(0.0 if self.is_share else -1.0, level), self._end(1.0, level)
+        """The range of the possible values that the test at `level` does not reject."""
+        margin = self._margin(level / 2)
+        low = self._end(0.0 if self.is_share else -1.0, margin)
+        high = self._end(1.0, margin)
+        if self._exact_p is not None and self._exact_p >= level:
+            return min(low, 0.0), max(high, 0.0)
+        return low, high
 
     def detectable(self, level: float = LEVEL) -> float | None:
         """The smallest true difference that a test at `level` would find four times in five, if there is one."""
-        if self.clusters and 2.0 ** (1 - len(self.clusters.sizes)) >= level:
+        if self.examples and 2.0 ** (1 - self.examples.clusters.count) >= level:
             return None
-        smallest = self._margin(level / 2, self.value) + self._margin((1 - POWER) / SAFETY, self.value)
-        return smallest if 1e-9 < smallest <= 1 else None  # two systems that always agree show no variance
+        smallest = self._margin(level / 2)(self.value) + self._margin(1 - POWER)(self.value)
+        return smallest if 1e-6 < smallest <= 1 else None  # two systems that always agree show no variance
 
-    def _end(self, bound: float, level: float) -> float:
+    @cached_property
+    def _exact_p(self) -> float | None:
+        """Of no difference, where there are too few clusters to trust the score test alone."""
+        if self.is_share or self.examples is None or self.examples.clusters.count >= FEW_CLUSTERS:
+            return None
+        return self.examples.clusters.sign_flip_p(self.examples.values)
+
+    def _score_p(self, null: float) -> float:
+        def slack(log_tail: float) -> float:
+            return self._margin(math.exp(log_tail))(null) - abs(self.value - null)
+
+        smallest, largest = math.log(SMALLEST_TAIL), math.log(LARGEST_TAIL)
+        if slack(largest) >= -PRECISION:
+            return 1.0
+        if slack(smallest) <= 0:
+            return 2 * SMALLEST_TAIL
+        return 2 * math.exp(optimize.brentq(slack, smallest, largest))
+
+    def _end(self, bound: float, margin: Callable[[float], float]) -> float:
+        """The value nearest to `bound` that is not rejected."""
+
         def is_rejected(null: float) -> bool:
-            return self._permutation_p(null) < level and abs(self.value - null) > self._margin(level / 2, null)
+            return abs(self.value - null) > margin(null)
 
         if not is_rejected(bound):
             return bound
-        # Where few clusters differ at all, zero can stand although its neighbours are rejected.
-        inside, outside = 0.0 if self.value * bound < 0 and not is_rejected(0.0) else self.value, bound
-        while abs(outside - inside) > 1e-7:
+        inside, outside = self.value, bound
+        while abs(outside - inside) > PRECISION:
             middle = (inside + outside) / 2
-            inside, outside = (inside, middle) if is_rejected(middle) else (middle, outside)
+            if is_rejected(middle):
+                outside = middle
+            else:
+                inside = middle
         return inside
 
-    def _permutation_p(self, null: float) -> float:
-        is_few = self.clusters and len(self.clusters.sizes) < FEW_CLUSTERS
-        return self.clusters.permutation_p(null) if self.clusters and is_few else 0.0
+    def _margin(self, tail: float) -> Callable[[float], float]:
+        """For each true value, the distance that the measured one exceeds on one side with the probability `tail`."""
+        # Banerjee's rule, a quantile for each source. Pooled degrees of freedom reject too often with few seeds.
+        of_seeds = sum(variance * _t_quantile(freedom, tail) ** 2 for variance, freedom in self.sources[1:])
+        quantile = self._example_quantile(tail)
+        return lambda null: math.sqrt(self._example_variance(null) * quantile**2 + of_seeds)
 
-    def _margin(self, tail: float, null: float) -> float:
-        (variance, freedom), *seeds = self.sources
-        sources = [(self._example_variance(variance, null), freedom), *seeds]
-        # Banerjee's rule, a t quantile for each source. Pooled degrees of freedom reject too often with few seeds.
-        return math.sqrt(sum(variance * special.stdtrit(freedom, SAFETY * tail) ** 2 for variance, freedom in sources))
+    def _example_quantile(self, tail: float) -> float:
+        """The normal one, widened as far as the effective size is itself an estimate (after Korn and Graubard)."""
+        if self.examples is None:
+            return _t_quantile(self.sources[0][1], tail)
+        normal = -float(special.ndtri(tail))
+        clusters = self.examples.clusters.effective_count
+        if self._effective_size <= clusters + 1e-6:  # it counts no cluster for more than one example
+            return normal
+        return normal * _t_margin(clusters, tail) / _t_margin(self._effective_size, tail)
 
-    def _example_variance(self, measured: float, null: float) -> float:
-        """As in a score test, the variance that the examples would give if the true value were `null`."""
-        if self.clusters is None:
-            return measured
-        size, at_value = self.clusters.sizes.sum(), self.clusters.variance(self.value)
-        variance = max(0.0, measured + self.clusters.variance(null) - at_value)
-        if self.is_share:  # Wilson's variance, for the effective number of examples
-            effective = self.value * (1 - self.value) / at_value if at_value > 1e-12 else len(self.clusters.sizes)
-            return variance + max(0.0, null * (1 - null) / max(1.0, effective) - at_value)
-        # A difference d has a variance of at least |d|(1 - |d|). So a few clusters that behave alike are no certainty.
-        floor_at_null, floor_at_value = (abs(d) * (1 - abs(d)) for d in (null, self.value))
-        return variance + max(0.0, floor_at_null - floor_at_value) * self.clusters.typical_total / size
+    def _example_variance(self, null: float) -> float:
+        """The variance that the examples would give the figure if its true value were `null`."""
+        if self.examples is None:
+            return self.sources[0][0]
+        return max(0.0, self._unit_variance(null) / self._effective_size - self.examples.counted_with_seeds)
+
+    @cached_property
+    def _effective_size(self) -> float:
+        assert self.examples is not None
+        return self.examples.clusters.effective_size(self.examples.values, self._unit_variance(self.value))
+
+    def _unit_variance(self, null: float) -> float:
+        """Of one answer, or of one difference between two answers, if the true mean were `null`."""
+        assert self.examples is not None
+        if self.is_share:
+            return null * (1 - null)
+        # Tango (1998): the likeliest share of lost examples at that mean is the larger root of a quadratic.
+        gained, lost = self.examples.gained, self.examples.lost
+        linear = (2 - gained + lost) * null - gained - lost
+        discriminant = max(0.0, linear**2 + 8 * lost * null * (1 - null))
+        likeliest_lost = (math.sqrt(discriminant) - linear) / 4
+        return 2 * likeliest_lost + null * (1 - null)
+
+
+def _t_margin(size: float, tail: float) -> float:
+    """That of a t-test on `size` values, in standard errors that lack Bessel's correction."""
+    size = max(2.0, size)
+    return _t_quantile(size - 1, tail) * math.sqrt(size / (size - 1))
+
+
+def _t_quantile(freedom: float, tail: float) -> float:
+    return -float(special.stdtrit(freedom, tail))

@@ -3,15 +3,15 @@
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from imsl.data.metrics import above_chance
 from imsl.report.baselines import Baselines
 from imsl.report.changes import INTACT, Change, ConditionPredictions, Filter
 from imsl.report.dots import dot_plot
 from imsl.report.estimates import LEVEL
 from imsl.report.exhibit import Cell, Figure, Filters, Interval, Linked, PValue, Rank, Spread, Summary, grouped
-from imsl.report.statistics import beats_chance, holm
+from imsl.report.statistics import holm
 from imsl.report.wording import (
-    AT_CHANCE,
+    chance_clause,
+    chance_points,
     condition_clause,
     condition_label,
     condition_title,
@@ -132,8 +132,8 @@ def _of_one(model: Probed, changes: Mapping[str, Change], p_values: PValues, bas
     main, *others = changes
     before, after = changes[main].before.mean, changes[main].after.mean
     answer = f"{model.label} goes from {before:.1%} to {after:.1%} right. That is {finding(main)}"
-    if not _beats_chance(model, baseline):
-        answer += " That says little, as its answers are not shown to beat the same answers in a random order."
+    if (test := model.answers.chance_test(baseline)) and not test.beats_chance:
+        answer += f" That says little, as it starts from an accuracy that is {chance_clause(test)}."
     points = [(f"When {_clause(condition, baseline)}:", finding(condition)) for condition in others[:MOST_POINTS]]
     rows = {condition_label(name): [model.answers.accuracy(name)] for name in (baseline, *changes)}
     caption = f"The accuracy of {model.label} under each condition, with its 95% interval."
@@ -159,8 +159,7 @@ def _of_several(changes: Mapping[Probed, Change], condition: str, p_values: PVal
         for heading, found in (("It falls for", losing), ("It rises for", gaining))
         if found
     ]
-    if weak := [model.label for model in changes if not _beats_chance(model, baseline)]:
-        points.append((AT_CHANCE, f"{listed(weak)}."))
+    points += chance_points({model.label: model.answers.chance_test(baseline) for model in changes})
     rows = {model.label: [change.before, change.after] for model, change in changes.items()}
     caption = f"Accuracy with its 95% interval. Under “{condition}”, {condition_clause(condition)}."
     series = condition_title(baseline), condition
@@ -174,7 +173,3 @@ def _clause(condition: str, baseline: str) -> str:
 
 def _direction(change: Change, p_value: float) -> int:
     return 0 if p_value >= LEVEL else 1 if change.gain.value > 0 else -1
-
-
-def _beats_chance(model: Probed, condition: str) -> bool:
-    return beats_chance(model.answers.accuracy(condition, metric=above_chance))

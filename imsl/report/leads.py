@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean, stdev
 
-from imsl.data.metrics import above_chance
 from imsl.report.baselines import Baselines
 from imsl.report.claims import Claim, Comparison, Verdict, judge
 from imsl.report.comparison import System, short_name
@@ -25,9 +24,9 @@ from imsl.report.exhibit import (
 )
 from imsl.report.explorer import to_list
 from imsl.report.mistakes import comparison_explorer, mistakes_of
-from imsl.report.statistics import Sample, beats_chance, compare, estimate
+from imsl.report.statistics import compare, estimate
 from imsl.report.variants import caveats
-from imsl.report.wording import AT_CHANCE, highest, listed, percent_with_interval
+from imsl.report.wording import chance_points, highest, listed, percent_with_interval
 
 VERDICTS = {"supported": "better", "contradicted": "worse", "undecided": "no clear difference"}
 
@@ -73,8 +72,7 @@ def _summary(
 ) -> Summary:
     data, best = baseline.variant.record["data"]["label"], max([baseline, *verdicts], key=lambda s: s.accuracy.mean)
     accuracy = estimate(best.accuracy)
-    weak = [system.label for system in (baseline, *verdicts) if _flags(system)]
-    points = [(AT_CHANCE, f"{listed(weak)}.")] if weak else []
+    points = chance_points({system.label: system.chance_test for system in (baseline, *verdicts)})
     if not verdicts:
         question, answer = (
             f"How accurate is {best.label} on {data}?",
@@ -132,7 +130,8 @@ def _lead(verdict: Verdict | None, is_baseline: bool) -> tuple[Cell, ...]:
 
 
 def _flags(system: System) -> str:
-    return "" if beats_chance(Sample.of(system.by_seed, above_chance)) else "not shown to beat chance"
+    test = system.chance_test
+    return "" if test is None or test.beats_chance else test.standing.value
 
 
 def _conditions_notes(systems: Sequence[System]) -> list[str]:

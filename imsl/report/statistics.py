@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import signal, stats
+from scipy import stats
 
 from imsl.data.contrast import GroupMetric, contrast_groups
 from imsl.data.metrics import Floats, Metric
 from imsl.data.runs import Prediction
 from imsl.errors import InputError
-from imsl.report.estimates import LEVEL, Clusters, Estimate
+from imsl.report.clusters import Clusters
+from imsl.report.estimates import LEVEL, Estimate, Examples
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +74,6 @@ def t_interval(sample: Sample) -> tuple[float, float]:
     return sample.mean - margin, sample.mean + margin
 
 
-def beats_chance(lead: Sample | None) -> bool:
-    """Is `above_chance` significantly positive? It is asked of these trained models, so their seeds are averaged."""
-    if lead is None:
-        return False
-    found = _combine([lead.values.mean(axis=0, keepdims=True)], lead.clusters)
-    return found.value > 0 and found.p_value() < LEVEL
-
-
 def compare(first: Sample, second: Sample) -> Estimate:
     """`first` minus `second`, paired by example, and by seed when both have the same seeds.
 
@@ -101,22 +93,12 @@ def compare(first: Sample, second: Sample) -> Estimate:
 def mcnemar_by_seed(first: Sample, second: Sample) -> dict[int, float]:
     """For each seed that two accuracy samples share, McNemar's exact p, or with clusters the sign-flip test's."""
     _require_same_examples(first, second)
-    codes, p_values = _codes(first.clusters or second.clusters, len(first.ids)), {}
+    clusters = Clusters.of(first.clusters or second.clusters, len(first.ids))
+    p_values = {}
     for seed in sorted({*first.seeds} & {*second.seeds}):
-        totals = np.bincount(codes, first.values[first.seeds.index(seed)] - second.values[second.seeds.index(seed)])
-        p_values[seed] = _sign_flip_p(np.rint(totals[totals != 0]).astype(int))
+        differences = first.values[first.seeds.index(seed)] - second.values[second.seeds.index(seed)]
+        p_values[seed] = clusters.sign_flip_p(differences)
     return p_values
-
-
-def _sign_flip_p(totals: NDArray[np.int64]) -> float:
-    """Exact for any number of whole-numbered totals: the sum of the positive ones is a sum of scaled binomials."""
-    chances = np.ones(1)
-    for size, count in zip(*np.unique(np.abs(totals), return_counts=True), strict=True):
-        scaled = np.zeros(size * count + 1)
-        scaled[::size] = stats.binom.pmf(np.arange(count + 1), count, 0.5)
-        chances = signal.convolve(chances, scaled)
-    smaller_side = min(totals[totals > 0].sum(), -totals[totals < 0].sum())
-    return float(np.clip(2 * chances[: smaller_side + 1].sum(), 0, 1))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -127,28 +109,26 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1.0)[np.argsort(order)].tolist()
 
 
-def _codes(clusters: tuple[str, ...] | None, size: int) -> NDArray[np.intp]:
-    return np.arange(size) if clusters is None else np.unique(clusters, return_inverse=True)[1]
-
-
 def _combine(arrays: Sequence[Floats], names: tuple[str, ...] | None) -> Estimate:
     """The sum of the means of `arrays`, whose examples are shared and whose seeds are independent."""
     by_example = np.sum([array.mean(axis=0) for array in arrays], axis=0)
-    codes, mean = _codes(names, len(by_example)), float(by_example.mean())
-    sizes = np.bincount(codes).astype(float)
+    clusters = Clusters.of(names, len(by_example))
 
-    def clusters_of(values: Floats) -> Clusters:
-        return Clusters(np.bincount(codes, values).astype(float), sizes)
+    seed_sources = []
+    interaction = 0.0  # of seeds and examples. It is in the variance of both, and must count once
+    for array in arrays:
+        if (seeds := len(array)) > 1:
+            seed_sources.append((float(array.mean(axis=1).var(ddof=1)) / seeds, seeds - 1))
+            deviations = array - array.mean(axis=0)
+            interaction += sum(map(clusters.variance_of_mean, deviations)) / (seeds * (seeds - 1))
 
-    def variance_of_mean(values: Floats) -> float:
-        return clusters_of(values).variance(values.mean()) if len(sizes) > 1 else 0.0
-
-    repeated = [array for array in arrays if len(array) > 1]
-    seed_sources = [(float(array.mean(axis=1).var(ddof=1)) / len(array), len(array) - 1) for array in repeated]
-    # The seed × example interaction is in the variance between seeds and in that between examples. Count it once.
-    interaction = sum(sum(map(variance_of_mean, a - a.mean(axis=0))) / (len(a) * (len(a) - 1)) for a in repeated)
-    example_source = (max(0.0, variance_of_mean(by_example) - interaction), len(sizes) - 1)
-    return Estimate(mean, (example_source, *seed_sources), len(repeated) == len(arrays), clusters_of(by_example))
+    example_source = (max(0.0, clusters.variance_of_mean(by_example) - interaction), clusters.count - 1)
+    return Estimate(
+        float(by_example.mean()),
+        (example_source, *seed_sources),
+        covers_seeds=len(seed_sources) == len(arrays),
+        examples=Examples(by_example, clusters, interaction),
+    )
 
 
 def _require_same_examples(first: Sample, second: Sample) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, astuple
 
 from imsl.data.tables.writing import without_formula
-from imsl.report.claims import describe_p
 from imsl.report.exhibit import Cell, Interval, PValue, Spread, Table
+from imsl.report.wording import describe_p
 
 PARTS: dict[type, tuple[str, ...]] = {Spread: ("", " (sd)"), Interval: ("", " (low)", " (high)")}
 

@@ -1,8 +1,9 @@
 """Conditions, figures and lists as they stand in a sentence."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from imsl.report.chance import ChanceTest, Standing
 from imsl.report.estimates import LEVEL, Estimate
 
 MOST_NAMES = 4
@@ -21,7 +22,11 @@ _CLAUSES = {
     f"shuffle_({_FIELDS})": r"the words of the field \1 are shuffled",
     f"swap_({_FIELDS})": r"the field \1 is another example's",
 }
-AT_CHANCE = "Not shown to beat their own answers in a random order:"  # the heading of a list of models
+_CHANCE_HEADINGS = {  # of lists of models
+    Standing.BELOW: "Below chance:",
+    Standing.UNCLEAR: "Not shown to beat both guessing and their own answers in a random order:",
+    Standing.BORDERLINE: "Too close to chance to call:",
+}
 
 
 def condition_title(name: str) -> str:
@@ -57,6 +62,32 @@ def percent_with_interval(share: Estimate) -> str:
 def points_with_interval(difference: Estimate) -> str:
     low, high = difference.interval()
     return f"{100 * difference.value:+z.1f} points (95% interval {100 * low:+z.1f} to {100 * high:+z.1f})"
+
+
+def describe_p(p_value: float, prefix: str = "") -> str:
+    return "< 0.001" if p_value < 0.001 else f"{prefix}{p_value:.3f}"
+
+
+def chance_clause(test: ChanceTest) -> str:
+    """What follows "which is" after an accuracy, such as "below chance: guessing gets 50.0%"."""
+    guessing = f"guessing gets {test.guessing:.1%}"
+    if test.accuracy.interval()[1] < test.guessing:
+        return f"{Standing.BELOW.value}: {guessing}"
+    chance = f"its answers would get {test.chance:.1%} in a random order" if test.is_shuffled else guessing
+    if test.standing is Standing.BELOW and test.p_value >= LEVEL:
+        return f"{test.standing.value}: {chance}"  # the interval alone says so
+    which = "the test, which is stricter than the interval," if test.standing is Standing.BORDERLINE else "the test"
+    return f"{test.standing.value}: {chance}, and {which} gives p {describe_p(test.p_value, '= ')}"
+
+
+def chance_points(tests: Mapping[str, ChanceTest | None]) -> list[tuple[str, str]]:
+    """For a summary: the names of the models that do not beat chance, under a heading for each standing."""
+    points = []
+    for standing, heading in _CHANCE_HEADINGS.items():
+        names = [name for name, test in tests.items() if test and test.standing is standing]
+        if names:
+            points.append((heading, f"{listed(names)}."))
+    return points
 
 
 def highest(measure: str, labels: Sequence[str], best: Estimate) -> str:

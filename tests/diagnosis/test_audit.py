@@ -8,7 +8,7 @@ from context_probe.readers.copies import SAMPLE
 from imsl.config.schema import DataConfig
 from imsl.diagnosis.audit import read_cases
 from imsl.diagnosis.findings import find_faults
-from tests.tables import ODD_TEXTS, long_rows, story_rows, write
+from tests.tables import ODD_TEXTS, long_rows, read, story_rows, write
 
 
 @pytest.fixture
@@ -36,6 +36,17 @@ def random_pairs(count, seed=0):
 def test_sound_data_has_no_findings(audit, tmp_path):
     result = audit("data=pairs", f"data.path={write(tmp_path / 'p.csv', random_pairs(300))}")
     assert (result["findings"], result["artefacts"], len(result["shortcuts"])) == ([], [], 6)
+
+
+def test_a_baseline_below_chance_is_called_so(audit, tmp_path):
+    for split, rows, telling in (("train", random_pairs(200), 1), ("dev", random_pairs(60, 1), 0)):
+        for row in rows:
+            row["hypothesis"] += " surely" if row["label"] == telling else " hardly"
+        write(tmp_path / f"{split}.csv", rows)
+    audit("data=pairs", f"data.path={tmp_path}")
+    [table] = (tmp_path / "audit").rglob("*shortcuts.csv")
+    flags = {row["Split"]: row["Flags"] for row in read(table) if row["Baseline"] == "hypothesis only"}
+    assert flags == {"held-out train": "", "dev": "below chance"}
 
 
 def test_planted_faults_are_counted(audit, tmp_path):

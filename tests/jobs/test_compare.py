@@ -112,6 +112,14 @@ def test_a_comparison_says_when_its_rows_start_from_different_models(tmp_path, b
     assert found == (None if backbone == "tiny-encoder" else "imsl has tiny-encoder and roberta has large-encoder.")
 
 
+def test_a_system_below_chance_is_called_so(tmp_path):
+    runs = write_run(tmp_path), write_run(tmp_path, "roberta", skill=-1.0)
+    systems, _ = systems_of([Variant(run.path.name, (run,)) for run in runs], "dev", ensembles=False)
+    exhibit = comparison_exhibit("", systems, systems[0])
+    assert [row[-1] for row in exhibit.tables[0].rows] == ["", "below chance"]
+    assert dict(exhibit.summary.points)["Below chance:"] == "roberta."
+
+
 def test_runs_on_other_examples_are_refused_although_their_ids_agree(imsl, own_method, tmp_path, capsys):
     def keys(seed):
         rows = [row | {"id": number} for number, row in enumerate(choice_rows(20, seed))]

@@ -38,7 +38,7 @@ def test_untested_claims_count_in_the_correction():
     [alone], [among, *_] = judge([claim(1.1)]), judge([claim(1.1), claim(), claim()])
     assert (alone.outcome, among.outcome) == ("supported", "undecided")
     assert among.p_value == pytest.approx(3 * alone.p_value)
-    assert alone.detectable == pytest.approx(0.005 * (2.005 + 0.842), rel=0.01)
+    assert alone.detectable == pytest.approx(0.005 * (1.962 + 0.842), rel=0.01)
     assert among.detectable > alone.detectable
 
 
@@ -67,7 +67,7 @@ def test_a_verdict_gives_its_weakest_comparison_and_its_limits():
     [verdict] = judge([claim(4, 2, seeds=False, stand_in=True)])
     assert verdict.headline == "supported, for the stand-in"
     assert verdict.evidence.startswith(
-        "pair 1: +2.00 points, 95% interval +1.00 to +3.00. Corrected over the claims, p < 0.001."
+        "pair 1: +2.00 points, 95% interval +1.02 to +2.98. Corrected over the claims, p < 0.001."
     )
     assert "seed variance is not covered" in verdict.evidence
 

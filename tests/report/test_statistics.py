@@ -1,39 +1,93 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 from sklearn.metrics import roc_auc_score
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.proportion import proportion_confint
 
-from benchmarks.calibration import DESIGNS, Design, errors, power
+from benchmarks.simulation import TwoSystems
 from imsl.data.metrics import accuracy, auc, centred_auc
 from imsl.data.runs import Prediction, winner
 from imsl.errors import InputError
+from imsl.report.clusters import Clusters
 from imsl.report.statistics import Sample, compare, estimate, holm, mcnemar_by_seed, t_interval
 
 IDS = tuple(map(str, range(100)))
 
 
-def share_rejected(differences, null=0.0):
-    intervals = np.array([difference.interval() for difference in differences])
-    return np.mean((intervals[:, 0] > null) | (intervals[:, 1] < null))
+def sample_of(*seeds, clusters=None):
+    values = np.array(seeds, dtype=float)
+    return Sample(values, tuple(range(len(seeds))), tuple(map(str, range(values.shape[1]))), clusters)
+
+
+def paired(both, only_first, only_second, neither):
+    """Two systems' answers, from the counts of who is right."""
+    counts = (both, only_first, only_second, neither)
+    return np.repeat([1, 1, 0, 0], counts), np.repeat([1, 0, 1, 0], counts)
+
+
+def plain_difference(*counts):
+    return compare(*map(sample_of, paired(*counts)))
+
+
+@pytest.mark.parametrize(("right", "size"), [(6, 100), (32, 40), (0, 12), (12, 12), (1, 1), (3, 7), (1187, 1532)])
+def test_a_plain_accuracy_has_wilson_s_interval(right, size):
+    share = estimate(sample_of(np.arange(size) < right))
+    for level in (0.05, 0.001):
+        assert share.interval(level) == pytest.approx(proportion_confint(right, size, level, "wilson"), abs=1e-8)
 
 
 @pytest.mark.parametrize(
-    ("design", "count"),
-    [(d, count) for d in DESIGNS for count in (3, 12, 40)],
-    ids=lambda value: getattr(value, "name", value),
+    "counts",
+    [(60, 15, 5, 20), (900, 3, 12, 85), (30, 6, 0, 4), (50, 4, 4, 2), (500, 140, 20, 9), (10, 7, 1, 2), (5, 30, 1, 3)],
 )
-def test_a_short_form_of_the_calibration(design, count):
-    """`python -m benchmarks.calibration` has 2,000 trials. These bounds allow for the noise of 150."""
-    found = errors(design, count, trials=150)
-    assert max(share for key, share in found.items() if key != "z-test") <= 0.09
+def test_a_plain_difference_has_mcnemar_s_test(counts):
+    expected = mcnemar(np.reshape(counts, (2, 2)), exact=sum(counts) < 40, correction=False).pvalue
+    assert plain_difference(*counts).p_value() == pytest.approx(expected, rel=1e-6, abs=0)
 
 
-def test_where_the_permutation_test_ends_the_stated_bounds_hold_over_all_trials():
-    found = errors(DESIGNS[0], 40)
-    assert max(found[test] for test in ("test", "AUC test", "McNemar")) <= 0.06
-    assert max(found[interval] for interval in ("difference", "large difference", "accuracy")) <= 0.07
+@pytest.mark.parametrize("counts", [(60, 15, 5, 20), (900, 3, 12, 85), (30, 6, 0, 4), (8, 9, 1, 3), (40, 0, 0, 10)])
+def test_a_plain_difference_has_tango_s_interval(counts):
+    """At each end, the score statistic is 1.96. Here its likeliest shares come from a search, and not a formula."""
+    both, gained, lost, neither = counts
+    size = sum(counts)
+
+    def score(difference):
+        def misfit(share_lost):
+            shares = [share_lost + difference, share_lost, 1 - 2 * share_lost - difference]
+            return -np.dot([gained, lost, both + neither], np.log(shares))
+
+        bounds = max(0, -difference), (1 - difference) / 2
+        share_lost = optimize.minimize_scalar(misfit, bounds=bounds, options={"xatol": 1e-10}).x
+        return (gained - lost - size * difference) / math.sqrt(size * (2 * share_lost + difference * (1 - difference)))
+
+    assert list(map(score, plain_difference(*counts).interval())) == pytest.approx([1.95996, -1.95996], abs=1e-4)
+
+
+def test_an_interval_leaves_out_zero_exactly_when_the_test_rejects():
+    differences = [plain_difference(*counts) for counts in product((5, 60), range(9), (0, 1), (2,))]
+    rng = np.random.default_rng(0)
+    for design in (TwoSystems("clusters", size=5, skew=1.0), TwoSystems("seeds", size=4, seeds=3)):
+        differences += [compare(*design.accuracies(rng, count, lead=0.6)) for count in range(1, 60)]
+    for difference in differences:
+        low, high = difference.interval()
+        assert (low > 0 or high < 0) == (difference.p_value() < 0.05)
+
+
+def test_clusters_and_seeds_go_over_into_the_plain_case():
+    first, second = paired(60, 15, 5, 20)
+
+    def figures(seeds, clusters=None):
+        ours, theirs = (sample_of(*[side] * seeds, clusters=clusters) for side in (first, second))
+        difference = compare(ours, theirs)
+        return [*estimate(ours).interval(), *difference.interval(), difference.p_value()]
+
+    assert figures(seeds=3) == pytest.approx(figures(seeds=1))
+    assert figures(seeds=1, clusters=IDS) == pytest.approx(figures(seeds=1))
+    assert figures(seeds=1, clusters=("1", *IDS[1:])) == pytest.approx(figures(seeds=1), abs=0.002)
 
 
 def test_copies_of_an_example_do_not_narrow_an_interval():
@@ -44,21 +98,6 @@ def test_copies_of_an_example_do_not_narrow_an_interval():
             sides = (Sample(np.repeat(side, copies)[None] * 1.0, (0,), ids, clusters) for side in (first, np.ones(40)))
             intervals.append(compare(*sides).interval())
         assert intervals[0] == pytest.approx(intervals[1], abs=1e-6) and np.ptp(intervals[0]) > 0.05
-
-
-def test_with_forty_clusters_the_test_is_nearly_as_powerful_as_a_paired_t_test():
-    found = power(Design("clusters of 8", size=8), 40, trials=400)
-    assert 0.3 < found["t-test's"] <= found["power"] + 0.05
-
-
-def test_the_simulation_catches_a_test_that_ignores_seeds_or_clusters():
-    rng = np.random.default_rng(0)
-
-    def naive(pair):
-        return compare(*(Sample(side.values.mean(axis=0, keepdims=True), (0,), side.ids) for side in pair))
-
-    assert share_rejected(naive(DESIGNS[-1].answers(rng, 60)) for _ in range(200)) > 0.2
-    assert share_rejected(naive(Design("clusters", size=8).answers(rng, 40)) for _ in range(200)) > 0.1
 
 
 @pytest.mark.parametrize(("size", "clusters", "exact"), [(4, 4, 0.125), (100, 2, 0.5), (100, 1, 1.0), (70, 7, 1 / 64)])
@@ -74,30 +113,25 @@ def test_few_clusters_give_the_exact_p_and_an_interval_of_possible_values(size, 
 
 
 def test_the_permutation_p_is_scipy_s():
-    first, second = Design("clusters", size=6).answers(np.random.default_rng(3), 10, lead=0.8)
+    first, second = TwoSystems("clusters", size=6).accuracies(np.random.default_rng(3), 10, lead=0.8)
     totals = np.bincount(first.clusters, first.values[0] - second.values[0])
     expected = stats.permutation_test((totals,), np.sum, permutation_type="samples").pvalue
-    assert compare(first, second).clusters.permutation_p(0.0) == pytest.approx(expected)
+    fractions = (first.values[0] - second.values[0]) / 7
+    assert Clusters.of(first.clusters, 60).sign_flip_p(fractions) == pytest.approx(expected)
     assert mcnemar_by_seed(first, second)[0] == pytest.approx(expected)
 
 
 def test_the_detectable_difference_is_found_about_four_times_in_five():
-    rng, design = np.random.default_rng(0), Design("single examples")
-    detectable = np.mean([compare(*design.answers(rng, 1000)).detectable() for _ in range(20)])
-    lead = stats.norm.ppf(design.accuracy() + detectable) * design.deviation - design.skill
-    assert 0.73 < share_rejected(compare(*design.answers(rng, 1000, lead)) for _ in range(200)) < 0.9
-
-
-def test_one_seed_is_the_paired_t_test_and_says_that_it_covers_no_seeds():
-    first, second = Design("single examples").answers(np.random.default_rng(1), 240, lead=0.6)
-    difference, expected = compare(first, second), stats.ttest_rel(first.values[0], second.values[0])
-    assert difference.interval()[0] == pytest.approx(expected.confidence_interval(0.955).low, abs=1e-6)
-    assert difference.p_value() == pytest.approx(expected.pvalue / 0.9)
-    assert not difference.covers_seeds
+    rng, design = np.random.default_rng(0), TwoSystems("single examples")
+    detectable = np.mean([compare(*design.accuracies(rng, 1000)).detectable() for _ in range(20)])
+    differences = [compare(*design.accuracies(rng, 1000, design.lead_for(detectable))) for _ in range(200)]
+    assert 0.73 < np.mean([difference.p_value() < 0.05 for difference in differences]) < 0.9
+    assert not differences[0].covers_seeds
 
 
 def test_the_p_value_is_five_percent_at_the_ends_of_the_interval():
-    difference = compare(*DESIGNS[-1].answers(np.random.default_rng(2), 60))
+    design = TwoSystems("seeds that differ", size=4, seeds=3, seed_spread=0.3)
+    difference = compare(*design.accuracies(np.random.default_rng(2), 60))
     assert [difference.p_value(end) for end in difference.interval()] == pytest.approx([0.05, 0.05], abs=1e-5)
     assert difference.covers_seeds
 

@@ -9,10 +9,9 @@ from imsl.abductive.exhibits import systems
 from imsl.abductive.exhibits.measures import NAMED_MEASURES, Measure, held_out, percent
 from imsl.abductive.exhibits.systems import IMSL, System
 from imsl.data.files import read_published
-from imsl.data.metrics import above_chance
+from imsl.report.chance import against_chance
 from imsl.report.claims import Claim, Comparison, Verdict, judge
 from imsl.report.departures import departures
-from imsl.report.statistics import beats_chance
 from imsl.report.variants import Setting, Variant
 
 LASTING = read_published("departures.yaml")["abductive"]
@@ -73,6 +72,8 @@ def _comparison(ours: Variant, theirs: Variant, measure: Measure, variants: Sequ
     difference = measure.difference(ours, theirs)
     assert difference is not None  # both have labelled dev predictions, and test is used only if both have it
     where = f" at {percent(share)}" if share < 1 else ""
-    leads = {labels[variant] + where: variant.sample(measure.split, above_chance) for variant in (ours, theirs)}
-    at_chance = tuple(name for name, lead in leads.items() if lead and not beats_chance(lead))
-    return Comparison(f"{measure.title}{where} of {labels[ours]} minus that of {labels[theirs]}", difference, at_chance)
+    sides = {
+        labels[variant] + where: against_chance(variant.predictions(measure.split).values(), has_classes=False)
+        for variant in (ours, theirs)
+    }
+    return Comparison.of(f"{measure.title}{where} of {labels[ours]} minus that of {labels[theirs]}", difference, sides)
