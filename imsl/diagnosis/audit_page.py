@@ -11,6 +11,7 @@ from imsl.data.runs import ON_SAMPLE
 from imsl.diagnosis.audit import Audit
 from imsl.diagnosis.findings import Finding, label_of, of_split
 from imsl.diagnosis.harm import consequence, level
+from imsl.diagnosis.shortcuts import Shortcut
 from imsl.report.baselines import Baselines
 from imsl.report.dots import dot_plot
 from imsl.report.exhibit import Exhibit, Figure, Interval, Summary, Table
@@ -119,10 +120,7 @@ class AuditPage:
         columns = ["Split", "Rows", "Distinct contexts", "Labels"]
         yield Table.of("The rows as the files give them.", columns, splits, "splits")
 
-        shortcuts = (
-            (s.baseline, s.split, s.rows, *(100 * x for x in (s.accuracy, s.low, s.high, s.chance, s.constant)), s.flag)
-            for s in audit.shortcuts
-        )
+        shortcuts = map(_shortcut_row, audit.shortcuts)
         caption = "Baselines that do not read both texts, in percent, with a 95% interval, clustered by context."
         columns = ["Baseline", "Split", "Rows", "Accuracy", "From", "To", "Chance", "Best constant", "Flags"]
         yield Table.of(caption, columns, shortcuts, "shortcuts")
@@ -146,6 +144,11 @@ class AuditPage:
             for number, text in enumerate(texts, 1)
         }
         return named | ({"idiom": case.phrase} if case.phrase else {})
+
+
+def _shortcut_row(shortcut: Shortcut) -> tuple[str | float, ...]:
+    shares = shortcut.accuracy, shortcut.low, shortcut.high, shortcut.chance, shortcut.constant
+    return shortcut.baseline, shortcut.split, shortcut.rows, *(100 * share for share in shares), shortcut.flag
 
 
 def _check(finding: Finding) -> str:
