@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean, stdev
 
 from imsl.data.doubts import flags_of
-from imsl.data.metrics import above_chance
 from imsl.report.baselines import Baselines
 from imsl.report.caveats import caveats
 from imsl.report.claims import Claim, Comparison, Verdict, judge
@@ -27,8 +26,8 @@ from imsl.report.exhibit import (
 )
 from imsl.report.explorer import to_list
 from imsl.report.mistakes import comparison_explorer, mistakes_of
-from imsl.report.statistics import Sample, beats_chance, compare, estimate
-from imsl.report.wording import AT_CHANCE, highest, listed, percent_with_interval
+from imsl.report.statistics import compare, estimate
+from imsl.report.wording import chance_points, highest, listed, percent_with_interval
 
 VERDICTS = {"supported": "better", "contradicted": "worse", "undecided": "no clear difference"}
 
@@ -74,8 +73,7 @@ def _summary(
 ) -> Summary:
     data, best = baseline.variant.record["data"]["label"], max([baseline, *verdicts], key=lambda s: s.accuracy.mean)
     accuracy = estimate(best.accuracy)
-    weak = [system.label for system in (baseline, *verdicts) if _flags(system)]
-    points = [(AT_CHANCE, f"{listed(weak)}.")] if weak else []
+    points = chance_points({system.label: system.chance_test for system in (baseline, *verdicts)})
     if not verdicts:
         question, answer = (
             f"How accurate is {best.label} on {data}?",
@@ -133,7 +131,8 @@ def _lead(verdict: Verdict | None, is_baseline: bool) -> tuple[Cell, ...]:
 
 
 def _flags(system: System) -> str:
-    return "" if beats_chance(Sample.of(system.by_seed, above_chance)) else "not shown to beat chance"
+    test = system.chance_test
+    return "" if test is None or test.beats_chance else test.standing.value
 
 
 def _doubts_and_flags(system: System) -> str:
