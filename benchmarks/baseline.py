@@ -102,7 +102,8 @@ def run(script: Script, clock: Clock) -> None:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each padded shape, so a careful user turns it off
+    if torch.cuda.is_available():  # cuDNN's attention plans anew for each padded shape, so a careful user turns it off
+        torch.backends.cuda.enable_cudnn_sdp(False)
     model, probes = load(script), script.kind == "probe"
     if script.compile == "whole" and probes:
         model.compile()  # the Trainer would use its compiled copy in the first `predict` alone

@@ -6,6 +6,9 @@ grids:
       - data=art
       - backbone.name=cross-encoder/nli-deberta-v3-base
       - tuning.layers=3
+      - stories.max_stories=2000
+      - stories.max_rows=1
+      - batch.size=8
       - evaluate=[dev]
   - overrides:
       - data=impli

@@ -18,10 +18,12 @@ ROWS = [
 ]
 
 
-def write_art(folder, rows=ROWS):
+def write_art(folder, rows=ROWS, held_out=False):
+    """Every split has the same rows, unless dev and test are `held_out`, with other endings."""
     folder.mkdir(exist_ok=True)
     for split in ("train", "dev", "test"):
-        (folder / f"{split}.jsonl").write_text("".join(json.dumps(row) + "\n" for row, _ in rows))
+        ending = {"obs2": f"So it ended in {split}."} if held_out else {}
+        (folder / f"{split}.jsonl").write_text("".join(json.dumps(row | ending) + "\n" for row, _ in rows))
         (folder / f"{split}-labels.lst").write_text("".join(f"{label}\n" for _, label in rows))
     return folder
 

@@ -64,7 +64,8 @@ def read_impli(
     except MissingMagpieError as error:
         # The paper's spans do not need the list. But it names the idioms, by which the validation split is drawn.
         if protocol != "paper":
-            raise
+            remedy = "data.protocol=corrected finds the idioms by its list, and data.protocol=paper does not."
+            raise MissingMagpieError(f"{error} {remedy}") from error
         if magpie_path != WITHOUT:
             remedy = f"data.magpie_path={WITHOUT} does without it, and gives another validation split."
             raise MissingMagpieError(f"{error} {remedy}") from error

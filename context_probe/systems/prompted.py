@@ -49,9 +49,15 @@ class PromptedPairs(PromptedTask, IdiomTask):
     def training_examples(self) -> Sequence[IdiomPair]:
         return self.corpus.splits.get("train", ())
 
-    def notes(self) -> list[str]:
-        note = "The model is asked for bare numbers. Say what they mean with prompt.words or data.label_names."
-        return super().notes() + ([note] if all(map(str.isdigit, self.words)) and not self.config.prompt.words else [])
+    def check(self) -> None:
+        prompt = self.config.prompt
+        is_explained = prompt.words or prompt.own_template or prompt.examples
+        if all(word.isdigit() for word in self.words) and not is_explained:
+            raise InputError(
+                "The classes are bare numbers, and the prompt would not tell the model what they mean. "
+                "Name them with prompt.words=[…] or data.label_names=[…], or show it some with prompt.examples=N."
+            )
+        super().check()
 
     def unused_keys(self) -> dict[str, str]:
         return super().unused_keys() | {"rule": "the model chooses among the words"}

@@ -103,11 +103,11 @@ class EncodingTask(StoryTask, ModelTask):
         blanks = {"fills_blanks": True} if has_blanks(self.data.corpus) else {}
         return {"trained_fields": list(fields), **blanks}
 
-    def notes(self) -> list[str]:
+    def doubts(self) -> list[str]:
         is_selecting = self.trains and self.config.checkpoint.select == "best"
         is_on_dev = self.data.validation_split.startswith("dev") and "dev" in self.data.stories
         note = "The checkpoint is chosen on dev, so the dev figures are biased upward. Set data.validation_share=0.1."
-        return super().notes() + ([note] if is_selecting and is_on_dev else [])
+        return super().doubts() + ([note] if is_selecting and is_on_dev else [])
 
 
 class RankingTask(EncodingTask):

@@ -66,9 +66,19 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
     backbone = trained["backbone"] | _typed(job, "backbone", {*keys, "backbone.kernels"})
     config = trained | {key: value for key, value in job.config.items() if key in from_command}
     config |= {"data": data, "context": context, "backbone": backbone, "model_path": str(saved.folder.absolute())}
+    if not has_new_data and "protocol" in (config["perturbation"] or {}) and "perturbation.protocol" not in keys:
+        config["perturbation"] = _under_own_protocol(config, is_typed=bool(group))
     # The report follows the data, unless the model is of a user's own study.
     study = job.config["study"] if has_new_data and saved.config.study in STUDIES else saved.config.study
     return replace(job, config=config | {"study": _probed_as(study)})
+
+
+def _under_own_protocol(config: Mapping[str, Any], is_typed: bool) -> dict[str, Any]:
+    """The perturbation, under the protocol of the model's own data. `is_typed` says if a key of `data` is."""
+    perturbation = {**config["perturbation"], "protocol": config["data"].get("protocol", "corrected")}
+    if perturbation["name"] == "none" and config["idiom"] == "kept" and not is_typed:
+        del perturbation["protocol"]  # nothing reads it, and stored probes do not count it in their id
+    return perturbation
 
 
 def _require_same_shape(trained: JobConfig, study: str) -> None:

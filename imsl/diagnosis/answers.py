@@ -63,7 +63,7 @@ def percent(figure: Estimate) -> str:
 def needs_context(evidence: Evidence) -> Answer:
     question = "Does the data need its context?"
     whole, partial = accuracies(evidence)
-    gain, bits = compare(whole, partial), usable_bits(evidence)
+    gain = compare(whole, partial)
     low, high = gain.interval()
     # Had it seen them whole, the model of the whole input might have got every cut example right.
     cut = cut_share(evidence.whole, evidence.pairs[0])
@@ -74,7 +74,7 @@ def needs_context(evidence: Evidence) -> Answer:
     reason = (
         f"training on the whole input gets {whole.mean:.1%} right, and training on {evidence.data['partial_input']} "
         f"alone gets {partial.mean:.1%}, so the context adds {cell_text(Interval.of(gain))} points and "
-        f"{cell_text(bits)} bits"
+        f"{cell_text(usable_bits(evidence))} bits"
     )
     if low <= 0 and len(evidence.groups) >= FEWEST_CLUSTERS:
         return Answer(

@@ -211,7 +211,8 @@ class ModelTask(Task):
         return super().seen_rows(data) | self.earlier_rows.digests | own
 
     def doubts(self) -> list[str]:
-        return super().doubts() + ([] if self.earlier_rows.is_complete else [UNKNOWN])
+        doubts = super().doubts() + (self.saved.notes() if self.saved else [])
+        return doubts + ([] if self.earlier_rows.is_complete else [UNKNOWN])
 
     def trained_rows(self) -> TrainedRows | None:
         """The record that is stored with the model's weights. A saved model of an earlier release has none."""
@@ -241,8 +242,7 @@ class ModelTask(Task):
         return True
 
     def notes(self) -> list[str]:
-        notes = super().notes() + (self.saved.notes() if self.saved else [])
-        return notes + ([] if self.published_backbone else self._partial_tuning())
+        return super().notes() + ([] if self.published_backbone else self._partial_tuning())
 
     def wrap(self, model: PreTrainedModel, tune: bool = True) -> Backbone:
         """Freezes what `tuning` leaves alone, and runs the model as `execution` says."""

@@ -142,6 +142,16 @@ def test_a_claim_needs_comparable_runs(tmp_path, rival, exhibit, claim):
     assert verdict([write_run(tmp_path), write_run(tmp_path, **rival)], exhibit, claim).outcome == "not tested"
 
 
+def test_figure_7_ranks_no_alpha_that_cancelled_out(tmp_path):
+    runs = [
+        write_run(tmp_path, gamma=gamma, alpha=alpha, skill=gamma - alpha) for gamma in (1, 2) for alpha in (0.45, 0.55)
+    ]
+    on_pairs = [replace(run, config={**run.config, "stories": {"max_rows": 1}}) for run in runs]
+    [exhibit] = build(on_pairs, ["figure7"])
+    assert "α=0.45" not in exhibit.summary.answer
+    assert "where α cancels out" in exhibit.notes[0]
+
+
 def test_the_best_is_chosen_on_dev(tmp_path):
     on_dev, on_test = {"skill": 2, "test_skill": 0}, {"skill": 0, "test_skill": 2}
     rivals = [write_run(tmp_path, "l2r2", lr=0.1, **on_dev), write_run(tmp_path, "l2r2", lr=0.2, **on_test)]
@@ -307,7 +317,7 @@ def test_l2r2_has_its_authors_settings():
 
 
 def test_the_rows_of_one_story_are_one_cluster_under_every_condition(imsl, train, tmp_path):
-    run = train(f"data.path={write_art(tmp_path / 'art')}")
+    run = train(f"data.path={write_art(tmp_path / 'art', held_out=True)}")
     assert imsl("probe", f"model={run.path}", "conditions=[remove_both]", "logger=csv", f"output={tmp_path / 'p'}") == 0
     majority = train("system=majority", f"data.path={tmp_path / 'art'}")
     for found, name in [(run, "dev"), (majority, "dev"), (find_runs(tmp_path / "p")[0], "dev.remove_both")]:

@@ -96,7 +96,7 @@ def test_a_file_that_has_changed_is_read_again(quick, tmp_path):
         _, data = package.build(*quick("data=stories", f"data.path={tmp_path / 's.csv'}", "data.first_label=1"))
         return data.summary.counts["available_train_rows"]
 
-    assert (training_rows(10), training_rows(20)) == (8, 16)
+    assert (training_rows(10), training_rows(20)) == (7, 14)
 
 
 def test_building_leaves_the_gpus_alone(quick, monkeypatch):

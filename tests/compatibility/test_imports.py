@@ -15,6 +15,7 @@ import pytest
 from safetensors import safe_open
 
 from imsl.core.runs import find_runs, write_config
+from imsl.data.stored_default import stored_default
 
 HERE = Path(__file__).parent
 
@@ -26,12 +27,12 @@ def released(kind):
 
 
 def signature(name):
-    """Each parameter's name, kind and default."""
+    """Each parameter's name, kind and default. Where docs/upgrading.md gives a new default, it is the earlier one."""
     found = resolve_name(name)
     if inspect.isclass(found) and issubclass(found, Exception):
         return []
     parameters = inspect.signature(found).parameters.values()
-    return [[p.name, p.kind.name, None if p.default is p.empty else repr(p.default)] for p in parameters]
+    return [[p.name, p.kind.name, None if p.default is p.empty else repr(stored_default(p))] for p in parameters]
 
 
 @pytest.mark.parametrize(("name", "parameters"), released("imports").items(), ids=released("imports"))

@@ -15,6 +15,8 @@ COMMANDS = [
     *("train repair=custom repair._target_=x", "train optimizer=sgd", "train logger=tensorboard"),
     *("train system=multiple_choice", "probe system=likelihood model=x", "probe system=server model=x server.url=x"),
 ]
+# With the step that docs/upgrading.md gives.
+UPGRADED = {"train data=choices data.path=x": "train data=choices data.path=x system=imsl"}
 
 
 def keys_by_command():
@@ -24,4 +26,4 @@ def keys_by_command():
 @pytest.mark.parametrize("file", sorted(Path(__file__).parent.glob("keys-*.json")), ids=lambda file: file.stem)
 def test_no_key_is_gone(file):
     for command, released in json.loads(file.read_text()).items():
-        assert set(released.split()) <= set(keys(command).split()), command
+        assert set(released.split()) <= set(keys(UPGRADED.get(command, command)).split()), command

@@ -66,7 +66,7 @@ def test_a_swap_keeps_the_phrase_and_takes_another_s_context():
 @pytest.mark.parametrize("shape", ["texts", "choices"])
 def test_a_model_of_the_partial_input_gets_half_of_a_user_s_contrast_file(train, tmp_path, shape):
     lines = known_truth.corpus(tmp_path, 1, 1, shape, size=40)
-    own = ["head=linear"] if shape == "choices" else []
+    own = ["system=imsl", "head=linear"] if shape == "choices" else []
     run = train(*lines, *own, "conditions=[partial]", "trainer.max_steps=1", "evaluate=[contrast]", "limit=21")
     assert len(run.predictions("contrast")) == 20  # whole groups
     figures = [run.metrics[f"contrast.partial/{name}"] for name in ("accuracy", "pair_accuracy", "ordered_share")]
@@ -86,10 +86,8 @@ def test_a_contrast_file_s_classes_are_the_data_s_and_its_faults_are_noted(with_
     rows = [row | {"label": row["label"].upper()} for row in known_truth.contrast_rows(3)][1:]
     data = task_of(with_contrast([*rows, *(row | {"idiom": ""} for row in known_truth.rows(2, 1, 1, 0))])).data
     assert [example.label for example in data.evaluation["contrast"]][:5] == [1, 0, 1, 0, 1]
-    notes = " ".join(data.summary.notes)
-    assert re.search(
-        "of 7 contrast examples share their partial input with none.*2 of 7 contrast examples are trained", notes
-    )
+    assert "of 7 contrast examples share their partial input with none" in " ".join(data.summary.notes)
+    assert len(data.left_out["contrast"]) == 2
 
 
 @pytest.mark.parametrize(

@@ -93,8 +93,9 @@ def test_an_edit_moves_no_cluster(kind, seed, added, deleted, relabelled):
 
 @pytest.mark.parametrize("kind", ["texts", "stories", "pairs"])
 def test_the_held_out_share_is_near_the_one_asked_for(kind):
-    found = homes(kind, {number: [number % 2] for number in range(1000)}, test_share=0.2)
-    assert 160 < sum(splits == {"test"} for splits in found.values()) < 240
+    labels = {number: [number % 2] for number in range(300)}
+    found = [splits for seed in range(5) for splits in homes(kind, labels, test_share=0.2, split_seed=seed).values()]
+    assert found.count({"test"}) / len(found) == pytest.approx(0.2, abs=0.03)
 
 
 @pytest.mark.parametrize("seed", range(10))

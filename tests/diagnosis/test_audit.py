@@ -131,7 +131,7 @@ def test_the_faults_of_impli(public_data):
     found = faults("impli.read_impli", public_data / "impli")
     overlap = found["shared_contexts", "test", "train"]
     assert (overlap.count, overlap.total, "(6 exactly)" in overlap.message) == (459, 1157, True)
-    assert found["conflicting_labels", "train", None].count == 13
+    assert found["conflicting_labels", "train", None].count == 12
     assert "(1,106 exactly)" in found["duplicates", "train", None].message
 
 

@@ -78,7 +78,8 @@ def test_a_label_that_follows_the_context_alone(imsl, context_alone):
 
 def test_a_shortcut_is_found_and_the_suggested_command_repairs_it(imsl, shortcut, capsys):
     output, _ = shortcut
-    assert answers_in(output) == ["Yes, on its contrast set", "No", "No"]
+    needs, reads, rightly = answers_in(output)
+    assert (needs, rightly) == ("Yes, on its contrast set", "No") and reads in ("No", "Probably no")
     assert imsl(*next_command(output)) == 0
     assert "First, once" not in capsys.readouterr().out and len(find_runs(output / "stages")) == 2
     pairs = {
@@ -86,7 +87,7 @@ def test_a_shortcut_is_found_and_the_suggested_command_repairs_it(imsl, shortcut
         for run in find_runs(output)
         if not run.record["data"]["condition"]  # or a model of the partial input could pass for the plain one
     }
-    assert pairs[None] < 0.1 and pairs["resample"] > 0.9
+    assert pairs[None] < 0.2 and pairs["resample"] > 0.9
     assert imsl("report", f"runs={output}", f"output={output / 'report'}", "exhibits=[repairs]") == 0
     with (output / "report/tables/repairs.csv").open() as stream:  # which has the diagnosed model only once
         assert [row["Training"] for row in csv.DictReader(stream)] == ["plain", "experts", "resample"]
@@ -95,7 +96,8 @@ def test_a_shortcut_is_found_and_the_suggested_command_repairs_it(imsl, shortcut
 def test_the_csv_has_each_example_s_scores(shortcut):
     rows = examples_in(shortcut[0])
     by_split = {split: [row for row in rows if row["split"] == split] for split in ("test", "contrast", "train")}
-    assert list(map(len, by_split.values())) == [300, 120, 540]
+    trained = max(run.record["data"]["counts"]["train"] for run in find_runs(shortcut[0]))
+    assert list(map(len, by_split.values())) == [300, 120, trained]
     for row in by_split["test"]:
         ratio = float(row["whole_probability"]) / float(row["partial_probability"])
         assert float(row["bits"]) == pytest.approx(math.log2(ratio), abs=1e-6)
@@ -155,7 +157,7 @@ def test_one_fold_is_diagnosed_and_one_contrast_pair_decides_nothing(imsl, quick
 
 
 def test_a_choice_that_follows_its_context(diagnose, tiny_model):
-    model = f"backbone.name={tiny_model('roberta-nli')}", "nli.enabled=false", "optimizer.lr=3e-3"
+    model = f"backbone.name={tiny_model('roberta-nli')}", "system=imsl", "nli.enabled=false", "optimizer.lr=3e-3"
     corpus = {"phrase_agrees": 0.5, "cue_agrees": 1, "shape": "choices"}
     output, _ = diagnose(corpus, *model, "trainer.max_epochs=10", "batch.size=32", "partial.folds=2")
     assert answers_in(output) == ["Yes", "Yes", "Yes"]

@@ -36,7 +36,7 @@ def data(tmp_path_factory):
 def folds(imsl, quick, data, tmp_path_factory):
     output = tmp_path_factory.mktemp("folds")
     sweep = "data.folds=2", "perturbation=none,remove_context", "seed=0,1", "trainer.max_steps=1", f"output={output}"
-    assert imsl("train", "-m", *quick(*data, *sweep)) == 0
+    assert imsl("train", "-m", *quick(*data, "system=imsl", *sweep)) == 0
     return output
 
 
@@ -137,7 +137,7 @@ def test_models_are_scored_and_meet_a_trained_run_on_its_held_out_rows(imsl, tra
     run, models = train(*data, "trainer.max_steps=1"), f"models={tiny_model('bert-nli')},{tiny_model('roberta-nli')}"
     assert imsl("compare", f"runs={run.path}", models, *data, "logger=csv") == 0
     rows = read(tmp_path / "comparison/tables/comparison.csv")
-    assert len(rows) == 3 and "Labelled examples: 6." in rows[0]["Setting"]
+    assert len(rows) == 3 and f"Labelled examples: {len(run.predictions('test'))}." in rows[0]["Setting"]
 
 
 def test_an_ensemble_averages_probabilities_and_not_votes_or_raw_scores():

@@ -61,3 +61,11 @@ def test_cudnn_s_attention_is_off_while_a_job_runs(train, monkeypatch):
     train("trainer.max_steps=1")
     assert states == [False]
     assert torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_a_language_model_is_not_asked_for_numbers_that_nothing_explains(tiny_model, tmp_path):
+    path = write(tmp_path / "rows.csv", [{"text": f"Row {n}.", "label": n % 3} for n in range(30)])
+    job = ["system=likelihood", f"model={tiny_model('gpt2')}", "data=texts", f"data.path={path}", "dry_run=true"]
+    with pytest.raises(InputError, match="bare numbers"):
+        job_of(job)
+    assert job_of([*job, "prompt.words=[low,middle,high]"]).id

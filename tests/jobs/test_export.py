@@ -60,7 +60,7 @@ def test_a_ranker_with_transformers_head_loads_there(exported, tmp_path, kind):
 
 
 def test_a_head_that_transformers_lacks_is_refused(exported, tmp_path, capsys):
-    assert exported("choices", "bert")[1] == 2
+    assert exported("choices", "bert", "system=imsl")[1] == 2
     assert "system=multiple_choice" in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 

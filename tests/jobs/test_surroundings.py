@@ -60,7 +60,7 @@ def test_a_config_that_is_not_whole_is_named(imsl, tmp_path, capsys, content):
 
 
 def test_a_run_on_a_user_s_stories_is_probed_on_them(imsl, train, tmp_path):
-    run = train("data=stories", f"data.path={write_art(tmp_path / 'mine')}")
+    run = train("data=stories", f"data.path={write_art(tmp_path / 'mine', held_out=True)}")
     assert imsl("probe", f"model={run.path}", "conditions=[remove_both]", "logger=csv", f"output={tmp_path / 'p'}") == 0
     assert find_runs(tmp_path / "p")[0].metrics["dev/accuracy"] == run.metrics["dev/accuracy"]
 

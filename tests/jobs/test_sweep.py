@@ -69,7 +69,8 @@ def test_training_learns(train, tmp_path):
     data = write_art(tmp_path, ROWS[:3])
     run = train(f"data.path={data}", "trainer.max_epochs=40", "optimizer.lr=3e-3", "trainer.check_val_every_n_epoch=40")
     first = [p for p in run.predictions("dev") if p.id in {"1", "3"}]  # row 2's hypotheses are both wrong overall
-    assert all(p.scores[p.label] - p.scores[1 - p.label] > 0.5 for p in first)
+    rain, cake = (p.scores[0] - p.scores[1] for p in first)  # rows that were trained on have no label
+    assert rain > 0.5 and cake < -0.5
 
 
 def test_the_stored_config_repeats_the_run(imsl, train, tiny_model, tmp_path):

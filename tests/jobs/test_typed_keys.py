@@ -31,7 +31,7 @@ MODELS = {
     **dict.fromkeys(["mistral", "mistral_ft", "mistral_likelihood", "mistral_lora"], "mistral"),
     "gpt": "gpt2",
     "majority": None,
-    **dict.fromkeys(["classifier", "multiple_choice", "phrase"], "bert"),
+    **dict.fromkeys(["classifier", "multiple_choice", "ranker", "phrase"], "bert"),
     "probe_choices": "bert-nli",
     **dict.fromkeys(["likelihood", "likelihood_texts"], "llama"),
     **dict.fromkeys(["predictor", "predictor_choices", "server", "server_texts"]),

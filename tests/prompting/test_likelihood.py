@@ -90,7 +90,7 @@ def test_listed_options_are_rotated_and_a_text_s_braces_stay_text(asked, keys):
     [
         ("llama", "prompt.template={goal}", r"\{goal\} is not known here. It may hold: \{context\}"),
         ("llama", "prompt.answer=Yes", "must hold"),
-        ("llama", "prompt.examples=99", "there are 18"),
+        ("llama", "prompt.examples=99", "there are 17"),
         ("llama", "prompt.chat=true", "has none"),
         ("bert", "limit=1", "needs a language model"),
     ],

@@ -138,7 +138,7 @@ def test_a_summary_of_gains_says_below_chance():
 def evidence_of(files, groups=()):
     """As much of a diagnosis's evidence as its answers need."""
     by_file = {name: {0: predictions} for name, predictions in files.items()}
-    model = SimpleNamespace(classes=("no", "yes"), predictions=by_file.get)
+    model = SimpleNamespace(classes=("no", "yes"), predictions=by_file.get, record={})
     pairs = by_file["test"], by_file["test"]
     return SimpleNamespace(whole=model, model=model, pairs=pairs, split="test", contrast="contrast", groups=groups)
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from imsl.api.probing import probe_job
 from imsl.data.runs import find_runs
 from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.experiments import Experiment
@@ -107,7 +108,8 @@ def test_with_no_row_left_there_is_no_figure_and_the_cause_is_named(imsl, train,
     assert imsl("report", f"runs={run.path}", f"output={tmp_path / 'report'}") == 0
     printed = " ".join(capsys.readouterr().out.split())
     assert cause in printed and "%" not in printed
-    assert imsl("compare", run.path, f"output={tmp_path / 'comparison'}") == 2
+    other = train("data=texts", f"data.path={data}", "data.validation_share=0", "trainer.max_steps=2")
+    assert imsl("compare", run.path, other.path, f"output={tmp_path / 'comparison'}") == 2
     assert cause in capsys.readouterr().err
 
 
@@ -135,3 +137,10 @@ def test_the_first_figure_is_for_the_input_that_the_model_was_trained_on(train, 
     printed = capsys.readouterr().out
     assert next(iter(run.metrics)) == "test.remove_text/accuracy"
     assert printed.index("test.remove_text/accuracy") < printed.index("test/accuracy")
+
+
+@pytest.mark.parametrize("protocol", ["paper", "corrected"])
+def test_a_probe_changes_the_input_by_the_protocol_of_its_run(train, protocol):
+    run = train("system=classifier", "data=flute", f"data.protocol={protocol}", "trainer.max_steps=1", "conditions=[]")
+    job = probe_job(Composer(Invocation(), "probe", lambda: False), [f"model={run.path}", "perturbation=shuffle"])
+    assert job.config["perturbation"]["protocol"] == protocol

@@ -24,7 +24,7 @@ from imsl.abductive.exhibits.systems import GRID, IMSL, System, SystemRow
 from imsl.report.exhibit import SPREAD, Figure
 from imsl.report.figures import COLOURS, colour_bar, heatmap
 from imsl.report.tables import cell_text
-from imsl.report.variants import Setting, Variant
+from imsl.report.variants import LEFT_OUT, Setting, Variant
 
 TITLE, CLAIMS = "Figure 7: γ and α", ("focal",)
 MEASURES = (DEV_ACCURACY, DEV_AUC, TEST_ACCURACY)
@@ -39,7 +39,15 @@ def informative(variants: Sequence[Variant]) -> bool:
     return len(systems.present(variants)) > 1
 
 
-def parts(variants: Sequence[Variant]) -> Parts:
+def _has_idle_alpha(variant: Variant) -> bool:
+    """Whether it has an α of its own but was trained on pairs alone, where α cancels out. A stored run may."""
+    config = variant.config
+    on_pairs = config.get("stories.max_rows") == 1 or config.get("stories.unit") == "row"
+    return on_pairs and config["data.name"] == "art" and System.of(variant).alpha != IMSL.alpha
+
+
+def parts(every_variant: Sequence[Variant]) -> Parts:
+    variants = [variant for variant in every_variant if not _has_idle_alpha(variant)] or every_variant
     cells = sorted({*GRID, *systems.present(variants)}, key=lambda system: (system.gamma, system.alpha))
     rows = systems.rows(cells, variants)
     # One picture holds one recipe and backbone: those with the most cells.
@@ -51,6 +59,11 @@ def parts(variants: Sequence[Variant]) -> Parts:
 
     table = systems_table(SPREAD, "Setting of the loss", rows, _label, MEASURES)
     figures, notes = [], []
+    if len(variants) < len(every_variant):
+        notes.append(
+            f"{LEFT_OUT}the runs with another α than {IMSL.alpha:g}. They were trained on pairs of hypotheses, where α "
+            "cancels out, so they differ by rounding alone."
+        )
     if best:
         caption = "Accuracy in percent: mean ± standard deviation over seeds."
         if len(best) == 1:

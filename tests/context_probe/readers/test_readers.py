@@ -215,8 +215,8 @@ def test_a_failed_download_of_magpie_changes_no_split(served, data, imsl, capsys
     assert imsl("download", "data=impli", f"data.path={data / 'impli'}") == 2
     assert "Ready" not in capsys.readouterr().out
     # Those who ask for it, and those who only evaluate, do without.
-    assert "Idioms have no names" in " ".join(read_impli(str(data / "impli"), magpie_path="none").notes)
-    assert imsl("preview", "data=impli", f"data.path={data / 'impli'}") == 0
+    assert "Idioms have no names" in " ".join(read_impli(str(data / "impli"), "paper", magpie_path="none").notes)
+    assert imsl("preview", "data=impli", f"data.path={data / 'impli'}", "data.protocol=paper") == 0
 
 
 def test_a_download_is_held_to_the_published_count(served, monkeypatch):

@@ -82,7 +82,7 @@ def test_a_file_about_one_idiom_is_divided_by_text():
         for n in range(20)
         for label in (0, 1)
     ]
-    corpus = read_narratives(rows)
+    corpus = read_narratives(rows, division="by_size")
     assert corpus.counts == {"train": 32, "validation": 4, "test": 4}
     assert sum(len({example.cluster for example in part}) for part in corpus.splits.values()) == 20
 
@@ -94,6 +94,6 @@ def test_checkpoints_are_never_chosen_on_the_reported_split():
     whole = read_pairs({"train": rows("a"), "validation": rows("b"), "test": rows("c")})
     assert (whole.headline, whole.counts) == ("test", {"train": 10, "validation": 10, "test": 10})
     blind = read_pairs({"train": rows("a"), "validation": rows("b"), "test": rows("c", label=None)})
-    assert (blind.headline, blind.counts) == ("dev", {"train": 9, "validation": 1, "dev": 10, "test": 10})
+    assert (blind.headline, blind.counts) == ("dev", {"train": 8, "validation": 2, "dev": 10, "test": 10})
     leaky = {"train": rows("a") + rows("c")[:4], "dev": rows("b"), "test": rows("c")}
     assert [read_pairs(leaky, protocol=name).counts["train"] for name in ("corrected", "paper")] == [10, 14]
