@@ -15,6 +15,7 @@ from context_probe.records import IdiomPair
 from imsl.data.context import NO_PARTIAL_INPUT, PARTIAL, ContextChange
 from imsl.data.contrast import is_contrast
 from imsl.data.files import fingerprint, read_published
+from imsl.data.lots import key_under
 from imsl.data.runs import HELD_OUT_FOLD
 from imsl.data.splits import choose_splits, nested_share
 from imsl.data.text_keys import text_key
@@ -32,6 +33,7 @@ class IdiomDataModule(ContextDataModule):
         """A probe trains nothing, so it uses only the evaluation splits. `classes` name a prediction's scores."""
         self.tokenize, self.seed, self.notes = tokenize, config.seed, list(corpus.notes)
         self.corpus, self.context_field = corpus, context_field(corpus, config.context.field)
+        self._text_key = key_under(getattr(config.data, "division", "by_size"))
         self.partial_input = partial_input(corpus, self.context_field)
         own, conditions = _conditions(config, corpus)
         label = read_published("names.yaml")["corpora"].get(config.data.name, corpus.name)
@@ -96,7 +98,7 @@ class IdiomDataModule(ContextDataModule):
 
     def scored_digests(self) -> Mapping[str, Mapping[str, str]]:
         return {
-            split: {example.id: row_digest(example.texts) for example in examples}
+            split: {example.id: row_digest(example.texts) for example in examples if example.answers}
             for split, examples in self._intact.items()
         }
 
@@ -114,7 +116,7 @@ class IdiomDataModule(ContextDataModule):
 
     def groups_of(self, examples: Sequence[IdiomPair]) -> list[str]:
         partial = zip(examples, self.changed(ContextChange(PARTIAL), examples), strict=True)
-        return [fingerprint(_input_key(bare) if bare else example.id) for example, bare in partial]
+        return [fingerprint(list(map(self._text_key, bare.texts)) if bare else example.id) for example, bare in partial]
 
     def texts_of(self, example: IdiomPair) -> Sequence[str]:
         return example.texts
@@ -194,7 +196,3 @@ def _draw(examples: Sequence[IdiomPair], fraction: float, seed: int) -> list[Idi
     """Whole clusters, so that a sentence's two labels stay together."""
     clusters = set(nested_share({example.cluster_key for example in examples}, fraction, seed))
     return [example for example in examples if example.cluster_key in clusters]
-
-
-def _input_key(example: IdiomPair) -> tuple[str, ...]:
-    return tuple(map(text_key, example.texts))

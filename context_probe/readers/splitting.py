@@ -29,13 +29,10 @@ class Cleaned(NamedTuple):
 
 
 def clean(examples: Sequence[IdiomPair], text_key: TextKey = letters_key) -> Cleaned:
-    """Keep one of each set of duplicates, and none of those whose labels conflict.
-
-    `text_key` must be the one that the examples' clusters were made with.
-    """
+    """Keep one of each set of duplicates, and none of those whose labels conflict."""
     copies = defaultdict(list)
     for example in examples:
-        copies[example.cluster, text_key(example.texts[1 - example.idiom_side])].append(example)
+        copies[text_key(example.idiom_text), text_key(example.texts[1 - example.idiom_side])].append(example)
     agreed = [group for group in copies.values() if len({example.label for example in group}) == 1]
     kept = [min(group, key=lambda example: (example.span_method != OVERRIDE, example.id)) for group in agreed]
     consistent = sum(map(len, agreed))

@@ -33,7 +33,7 @@ def divide(
     training, unlabelled = ([e for e in rows if (e.label is None) == lacks] for lacks in (False, True))
     notes += [unlabelled_note(len(unlabelled))] if unlabelled else []
     key = text_key if shares.rule == "by_lot" else letters_key
-    cleaned = splitting.clean(training, key)
+    cleaned = splitting.clean(training, text_key)
     notes += cleaned.note("The training data", protocol)
     training = sorted(cleaned.kept if protocol == "corrected" else training, key=lambda example: example.id)
     total, evaluation = len(training), {name: given[name] for name in ("dev", "test") if name in given}

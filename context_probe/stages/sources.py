@@ -1,7 +1,7 @@
 """What the stages learn from: a knowledge graph of idioms, and sentences with their idioms' definitions."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from context_probe.readers.definitions import idiom_definitions
 from context_probe.readers.fnb import read_fnb
@@ -13,6 +13,8 @@ from imsl.data.rows import DEFAULT_ENCODING, is_blank, read_json_lines
 from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
+# Definitions come from the published training splits, so that one stage serves the jobs of either protocol.
+PROTOCOL: Final = "paper"
 IEKG = RemoteFile(
     "iekg_knowledge_tuples_processed.jsonl",
     "https://raw.githubusercontent.com/zzeng13/IEKG/89dad374ab917c22af996607f369f4ce9a4444dc/iekg_data/iekg_knowledge_tuples_processed.jsonl",
@@ -62,7 +64,7 @@ def read_graph(
     'DefinedAs'
     """
     if path is None and graph == "stand_in":
-        meanings = idiom_definitions(read_fnb(_beside(beside_path, "fnb", source), source=source))
+        meanings = idiom_definitions(read_fnb(_beside(beside_path, "fnb", source), PROTOCOL, source))
         return Graph(tuple(Fact(idiom, "DefinedAs", meaning) for idiom, meaning in meanings.items()), source, True)
     found = local_corpus("iekg", path, "injection.data.path")
     found = found or fetch("iekg", IEKG, "injection.data.path, or injection.data.graph=stand_in")
@@ -91,7 +93,7 @@ def read_defined_sentences(
     (True, <class 'str'>)
     """
     fnb, impli = (_beside(beside_path, name, source) for name in ("fnb", "impli"))
-    corpora = read_fnb(fnb, source=source), read_impli(impli, source=source)
+    corpora = read_fnb(fnb, PROTOCOL, source), read_impli(impli, PROTOCOL, source)
     definitions = {letters_key(idiom): meaning for idiom, meaning in idiom_definitions(*corpora).items()}
     sentences = read_magpie(path or _beside(beside_path, "magpie", source), source)
     defined = tuple((row, definitions[key]) for row in sentences if (key := letters_key(row.idiom)) in definitions)

@@ -26,5 +26,7 @@ def with_blank_filled(triple: Triple) -> Triple:
     if blank is None:
         return triple
     if question:
-        return context, blank.before + candidate + blank.after, ""
+        # The words before the blank stay a question, so that a long one is cut from its start.
+        start, _, last_word = blank.before.rpartition(" ")
+        return context, last_word + candidate + blank.after, start
     return blank.before.rstrip(), candidate + blank.after, ""

@@ -94,15 +94,13 @@ def read_choices(
     reader = Reader(CHOICES.mapped(columns), encoding, sheet)
     records = reader.load(tables := reader.tables(path))
     parts, fields, notes = _choices_from(records, first_label, key_under(division))
-    parts, copy_notes = without_copies(parts)
-    notes += copy_notes
     if training := divider.training_table(parts):
         require_labels(records[training], [row.grades for row in parts[training]])
     splits, dividing = divider.apply(name, parts, lambda row: row.cluster)
     notes += file_note(path, tables) + dividing
     train = tuple(row for row in splits.pop("train", ()) if row.grades)
     evaluation = {part: tuple(rows) for part, rows in sorted(splits.items())}
-    return StoryCorpus(name, "real", train, evaluation, tuple(notes), fields, divider.digest(parts))
+    return without_copies(StoryCorpus(name, "real", train, evaluation, tuple(notes), fields, divider.digest(parts)))
 
 
 @raw_rows_of(read_choices)

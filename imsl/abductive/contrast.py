@@ -18,4 +18,6 @@ def with_contrast(corpus: StoryCorpus, data: DataConfig, read: Callable[[DataCon
         notes = (*corpus.notes, *(f"{file.label}: {note}" for note in file.notes if note not in corpus.notes))
         digest = fingerprint([corpus.fingerprint, split, file.fingerprint])
         corpus = replace(corpus, evaluation={**corpus.evaluation, split: rows}, notes=notes, digest=digest)
+        if file.has_merged_copies:
+            corpus = replace(corpus, has_merged_copies=True)
     return corpus

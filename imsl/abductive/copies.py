@@ -1,32 +1,44 @@
 """Candidates that a row lists twice. Left in, the right one would tie with itself, and a tie counts as wrong."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TypeVar
 
-from imsl.abductive.stories import Story
+from imsl.abductive.stories import Story, StoryCorpus
 from imsl.data.options import name_letters
 
 AnyStory = TypeVar("AnyStory", bound=Story)
 SharedGrade = Callable[[Sequence[float]], float]
 
 
-def without_copies(
-    splits: Mapping[str, Sequence[AnyStory]], shared_grade: SharedGrade = max
-) -> tuple[dict[str, list[AnyStory]], list[str]]:
-    """The splits with each candidate once in its row, and a note. `shared_grade` makes one grade of its copies'."""
-    result = {name: [_with_each_once(row, shared_grade) for row in rows] for name, rows in splits.items()}
-    repeating = [row for rows in splits.values() for row in rows if _has_copies(row)]
+def without_copies(corpus: StoryCorpus, shared_grade: SharedGrade = max) -> StoryCorpus:
+    """The corpus with each candidate once in its row. `shared_grade` makes one grade of its copies'.
+
+    Its fingerprint stays that of the rows as they were given, by which stored runs know their data.
+    """
+    repeating = [row for row in chain(corpus.train, *corpus.evaluation.values()) if _has_copies(row)]
     if not repeating:
-        return result, []
+        return corpus
     first = repeating[0]
     text = max(first.hypotheses, key=first.hypotheses.count)
     note = (
         f"{len(repeating):,} rows list a candidate twice, such as {text[:60]!r}. Its copies count as one candidate, "
         "and a row that has no other is not scored."
     )
-    return result, [note]
+
+    def merged(rows: Sequence[Story]) -> tuple[Story, ...]:
+        return tuple(_with_each_once(row, shared_grade) for row in rows)
+
+    return replace(
+        corpus,
+        train=merged(corpus.train),
+        evaluation={name: merged(rows) for name, rows in corpus.evaluation.items()},
+        notes=(*corpus.notes, note),
+        digest=corpus.fingerprint,
+        has_merged_copies=True,
+    )
 
 
 def _has_copies(row: Story) -> bool:

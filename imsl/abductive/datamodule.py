@@ -14,10 +14,11 @@ from imsl.abductive.stories import Story, StoryCorpus, group_rows, merge, observ
 from imsl.data.context import PARTIAL, ContextChange
 from imsl.data.contrast import is_contrast
 from imsl.data.files import fingerprint
+from imsl.data.lots import key_under
 from imsl.data.runs import HELD_OUT_FOLD
 from imsl.data.splits import choose_splits, nested_share, shuffled
 from imsl.data.tables.labels import UNLABELLED
-from imsl.data.text_keys import text_key
+from imsl.data.text_keys import TextKey, text_key
 from imsl.data.trained_rows import row_digest
 from imsl.errors import InputError
 from imsl.models.batch import Item
@@ -80,7 +81,7 @@ class StoryDataModule(ContextDataModule):
         if split == HELD_OUT_FOLD:
             return {}
         intact = self._intact[split.partition(".")[0]][example.id]
-        candidates = {"candidates": _candidate_keys(intact)} if is_contrast(split) else {}
+        candidates = {"candidates": self._candidate_keys(intact)} if is_contrast(split) else {}
         return {"cluster": intact.cluster, "texts": self.corpus.texts_of(example), **candidates}
 
     def trained_digests(self) -> frozenset[str]:
@@ -93,7 +94,7 @@ class StoryDataModule(ContextDataModule):
 
     def scored_digests(self) -> Mapping[str, Mapping[str, str]]:
         return {
-            split: {row.id: _digest(self._intact[split][row.id]) for row in rows}
+            split: {row.id: _digest(self._intact[split][row.id]) for row in rows if row.answers}
             for split, rows in self.stories.items()
             if split in self._intact
         }
@@ -113,7 +114,10 @@ class StoryDataModule(ContextDataModule):
 
     def groups_of(self, examples: Sequence[Story]) -> list[str]:
         partial = self.changed(ContextChange(PARTIAL), examples)
-        return [fingerprint([observations_key(story), sorted(_candidate_keys(story))]) for story in partial]
+        return [
+            fingerprint([observations_key(story, self._text_key), sorted(self._candidate_keys(story))])
+            for story in partial
+        ]
 
     def texts_of(self, example: Story) -> Sequence[str]:
         return self.corpus.texts_of(example)
@@ -129,6 +133,13 @@ class StoryDataModule(ContextDataModule):
             for row in examples
         ]
 
+    @property
+    def _text_key(self) -> TextKey:
+        return key_under(getattr(self.config.data, "division", "by_size"))
+
+    def _candidate_keys(self, story: Story) -> tuple[str, ...]:
+        return tuple(map(self._text_key, story.hypotheses))
+
     def _units(self, stories: Sequence[Sequence[Story]]) -> list[Story]:
         return [row for rows in stories for row in rows] if self.settings.unit == "row" else list(map(merge, stories))
 
@@ -140,7 +151,7 @@ class StoryDataModule(ContextDataModule):
             Choice(r.id, r.obs1, r.obs2, r.hypotheses, r.grades, g) for r, g in zip(rows, groups, strict=True)
         )
         self.corpus = replace(self.corpus, evaluation={**self.corpus.evaluation, split: grouped})
-        labels = [_candidate_keys(row)[row.answers[0]] if row.answers else None for row in rows]
+        labels = [self._candidate_keys(row)[row.answers[0]] if row.answers else None for row in rows]
         return contrast_notes(split, groups, labels)
 
     @cached_property
@@ -173,10 +184,6 @@ class StoryDataModule(ContextDataModule):
 
 def _digest(row: Story) -> str:
     return row_digest((row.obs1, row.obs2), row.hypotheses)
-
-
-def _candidate_keys(story: Story) -> tuple[str, ...]:
-    return tuple(map(text_key, story.hypotheses))
 
 
 def _evaluation(config: StoryConfig, corpus: StoryCorpus, own: Condition | None) -> dict[str, Sequence[Story]]:

@@ -1,6 +1,6 @@
 """Two observations and a hypothesis as one token sequence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from transformers import PreTrainedTokenizerBase
@@ -75,9 +75,24 @@ class PairEncoder(TripleEncoder):
     def __call__(self, tokenizer: PreTrainedTokenizerBase, triples: Sequence[Triple]) -> list[Encoded]:
         encoded = encode_texts(tokenizer, [self._pair(*triple) for triple in triples], self.max_length)
         for index, triple in enumerate(triples):
-            if encoded[index].truncated and self._would_cut_the_candidate(tokenizer, triple):
+            if encoded[index].truncated and self._needs_own_cut(tokenizer, triple):
                 encoded[index] = self._with_whole_candidate(tokenizer, triple)
         return encoded
+
+    def cuts_any(self, tokenizer: PreTrainedTokenizerBase, triples: Iterable[Triple]) -> bool:
+        """Whether any input is too long, and is cut otherwise than the tokenizer would cut it."""
+        room = self._room(tokenizer)
+        for triple in triples:
+            may_be_too_long = len(" ".join(triple).encode()) > room  # a token has at least one byte
+            if may_be_too_long and self._needs_own_cut(tokenizer, triple):
+                (encoded,) = encode_texts(tokenizer, [self._pair(*triple)], self.max_length)
+                if encoded.truncated:
+                    return True
+        return False
+
+    def _is_lone_question(self, triple: Triple) -> bool:
+        """Whether the candidate directly follows the first text."""
+        return self.encoding == "question" and not triple[2]
 
     def _pair(self, first: str, candidate: str, other: str) -> tuple[str, str]:
         parts = (candidate, other) if self.encoding == "story" else (other, candidate)
@@ -87,8 +102,10 @@ class PairEncoder(TripleEncoder):
     def _room(self, tokenizer: PreTrainedTokenizerBase) -> int:
         return self.max_length - tokenizer.num_special_tokens_to_add(pair=True)
 
-    def _would_cut_the_candidate(self, tokenizer: PreTrainedTokenizerBase, triple: Triple) -> bool:
+    def _needs_own_cut(self, tokenizer: PreTrainedTokenizerBase, triple: Triple) -> bool:
         """The tokenizer cuts the end of the longer text, so each is sure of only half the room."""
+        if self._is_lone_question(triple):
+            return True
         up_to_its_end = triple[1] if self.encoding == "story" else self._pair(*triple)[1]
         return len(token_ids(tokenizer, [up_to_its_end])[up_to_its_end]) >= self._room(tokenizer) // 2
 
@@ -101,7 +118,8 @@ class PairEncoder(TripleEncoder):
             for_candidate = min(len(candidate), room - min(len(first) + len(other), room // 4))
             for_first, for_other = share_budget([len(first), len(other)], room - for_candidate)
             start = 0 if self.encoding == "story" else len(other) - for_other  # a question asks at its end
-            kept = first[:for_first], candidate[:for_candidate], other[start : start + for_other]
+            skipped = len(first) - for_first if self._is_lone_question(triple) else 0
+            kept = first[skipped : skipped + for_first], candidate[:for_candidate], other[start : start + for_other]
             texts = []
             for text, part in zip(triple, kept, strict=True):
                 texts.append(text if part == ids[text] else str(tokenizer.decode(part)))

@@ -8,6 +8,7 @@ from typing import Any
 
 from imsl.data.cases import Case, Cases
 from imsl.data.files import fingerprint
+from imsl.data.rows import column_key
 from imsl.data.runs import Prediction, winner
 from imsl.data.text_keys import TextKey, text_key
 
@@ -52,7 +53,7 @@ class Story:
     @property
     def cluster(self) -> str:
         """Shared by rows that are not independent."""
-        return fingerprint(observations_key(self))
+        return fingerprint(observations_key(self, column_key))
 
     def prediction(self, scores: tuple[float, ...], **details: Any) -> Prediction:
         """With several correct hypotheses, the label is the one that scored best, and `answers` lists them all."""
@@ -77,6 +78,7 @@ class StoryCorpus:
         notes: How the files were read, for the user.
         fields: What `obs1` and `obs2` are called in conditions, as far as the rows have them.
         digest: The fingerprint, if it is not that of these very splits.
+        has_merged_copies: Whether a row listed a candidate twice, and now has it once.
 
     >>> story = Story("1", "It grew dark.", "Tom got wet.", ("He slept.", "It rained."), (0.0, 1.0))
     >>> list(StoryCorpus("mine", "real", (story,), {"dev": (story,)}).cases().splits)
@@ -90,6 +92,7 @@ class StoryCorpus:
     notes: tuple[str, ...] = ()
     fields: tuple[str, ...] = OBSERVATIONS
     digest: str = ""
+    has_merged_copies: bool = False
 
     def texts_of(self, story: Story) -> tuple[str, ...]:
         """Its fields, and then its hypotheses."""

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import torch
@@ -51,6 +52,10 @@ class StoryTask(Task):
         keys = ("stories.unit", "stories.max_hypotheses", "stories.max_stories", "stories.max_rows")
         return super().unused_keys() | (dict.fromkeys(keys, "this job trains nothing") if self.config.is_probe else {})
 
+    def other_inputs(self) -> Mapping[str, Any]:
+        copies = {"copies": "merged"} if self.data.corpus.has_merged_copies else {}
+        return {**super().other_inputs(), **copies}
+
     def stand_ins(self) -> list[str]:
         sentences, corpus = super().stand_ins(), self.data.corpus
         if self.config.is_probe and not self.saved:  # the training rows play no part
@@ -82,6 +87,16 @@ class EncodingTask(StoryTask, ModelTask):
     def unused_keys(self) -> dict[str, str]:
         keys = () if self.trains else ("stories.unit", "stories.max_hypotheses")
         return super().unused_keys() | dict.fromkeys(keys, "this job trains nothing")
+
+    def other_inputs(self) -> Mapping[str, Any]:
+        """A job that cuts inputs in its own way must not pass for a stored one that left it to the tokenizer."""
+        encoder = self.encoder
+        if not isinstance(encoder, PairEncoder):
+            return super().other_inputs()
+        rows = chain(self.data.corpus.train, *self.data.corpus.evaluation.values())
+        triples = ((row.obs1, candidate, row.obs2) for row in rows for candidate in row.hypotheses)
+        cutting = {"cutting": "around the candidate"} if encoder.cuts_any(self.source.tokenizer, triples) else {}
+        return {**super().other_inputs(), **cutting}
 
     def idle_keys(self) -> dict[str, str]:
         loss = getattr(self.config, "loss", None)

@@ -86,10 +86,7 @@ def read_stories(
     records = reader.load(tables := reader.tables(path))
     name = name_of(path, "stories")
     parts, notes = stories_from(records, first_label, positive_label, training=(WHOLE, "train") if split else ())
-    # Where each hypothesis has a label of its own, copies with different labels are votes.
-    has_own_labels = is_long(next(iter(records.values()))[0])
-    parts, copy_notes = without_copies(parts, fmean if has_own_labels else max)
-    notes += copy_notes + file_note(path, tables)
+    notes += file_note(path, tables)
     if split and (own := next((part for part in (WHOLE, "train") if part in parts), None)):
         notes += set_aside_unlabelled(parts, own)
     if not split:
@@ -109,7 +106,10 @@ def read_stories(
                 "they have no label, or lack a correct or a wrong hypothesis."
             )
     corpus = StoryCorpus(name, "real", tuple(parts.get("train", ())), evaluation, tuple(notes))
-    return with_validation(corpus, validation_share if split else 0, split_seed, division)
+    corpus = with_validation(corpus, validation_share if split else 0, split_seed, division)
+    # Where each hypothesis has a label of its own, copies with different labels are votes.
+    has_own_labels = is_long(next(iter(records.values()))[0])
+    return without_copies(corpus, fmean if has_own_labels else max)
 
 
 @raw_rows_of(read_stories)

@@ -12,6 +12,7 @@ from pydantic import Field
 from imsl.api.probing import probe_job
 from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
+from imsl.config.targets import deferred
 from imsl.config.types import Count, Section, is_under
 from imsl.data.context import NO_PARTIAL_INPUT, PARTIAL, SWAP, ContextChange
 from imsl.data.files import atomic
@@ -41,7 +42,7 @@ OWN_WORK = {
 # Of the command's keys, these also say how `model` is scored.
 PROBE_KEYS = (
     "data", "context", "scale", "limit", "output", "logger", "rerun", "dry_run", "trust_code", "trainer.accelerator",
-    "trainer.devices", "trainer.precision", "trainer.enable_progress_bar",
+    "trainer.devices", "trainer.precision", "trainer.enable_progress_bar", "backbone.max_length",
 )  # fmt: skip
 MODEL_KEYS = ("classes", "positive_label")  # and these say only that
 
@@ -89,6 +90,9 @@ def _plan(composer: Composer, lines: Sequence[str], seeds: Sequence[str], reques
         config = composer.config(lines := [*lines, "scale=small"])  # an embedded sample says nothing of its corpus
     if config["data"].get("folds") and config["data"].get("fold") is None:
         raise InputError("A diagnosis takes one division of the data. Add data.fold=0, or leave out data.folds.")
+    # Decided once, since the folds of the partial model are stored in another folder than the other jobs.
+    if launch.call(deferred("imsl.jobs.checks.keeps_stored_splits"), composer.job(lines)):
+        config = composer.config(lines := [*lines, "data.division=by_size"])
     split, contrast = launch.call(_splits_to_score, config)
     evaluate = f"evaluate=[{','.join(filter(None, [split, contrast]))}]"
     swaps = f"conditions=[{','.join(ContextChange(SWAP, n).name for n in range(1, request.swaps + 1))}]"
@@ -130,7 +134,7 @@ def _splits_to_score(values: Mapping[str, object]) -> tuple[str, str | None]:
     for name, examples in splits.items():
         left_out = set(data.left_out.get(name, ()))
         scored[name] = [example for example in examples if example.answers and example.id not in left_out]
-        if left_out and not scored[name]:
+        if left_out and not scored[name] and name in (config.evaluate or ("test", "dev")):
             raise InputError(f"Every labelled row of {name} is also in the training data, so none can be scored.")
     for name in config.evaluate or ():
         require_choice("evaluate", name, scored)

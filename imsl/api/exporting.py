@@ -9,7 +9,7 @@ from imsl.data.doubts import doubts_of
 from imsl.data.files import remove, write_text
 from imsl.data.outputs import is_known, replacing, require_replaceable
 from imsl.data.runs import Run, open_anyway
-from imsl.data.trained_rows import TRAINED_ROWS
+from imsl.data.trained_rows import RECORDS_ITS_ROWS, TRAINED_ROWS
 from imsl.errors import InputError, require_choice
 from imsl.jobs import launch
 from imsl.models.saved import BACKBONE, DESCRIPTION, MODEL_FOLDER, WEIGHTS, SavedModel
@@ -56,11 +56,11 @@ def _write_for_transformers(saved: SavedModel, folder: Path, name: str) -> None:
 
     task, module = restore(saved, saved.exact_config.replace({"execution": "padded"}))
     model = task.to_transformers(module)
+    setattr(model.config, RECORDS_ITS_ROWS, True)
     model.save_pretrained(folder)
     task.source.tokenizer.model_max_length = saved.config.backbone.max_length
     task.source.tokenizer.save_pretrained(folder)
-    if rows := task.trained_rows():
-        rows.write(folder)
+    task.trained_rows().write(folder)
     facts = {"name": name, **_card(saved, model.config), **task.usage()}
     write_text(folder / CARD, render("model_card.md", text=markdown.text, **facts))
     share_weights(folder, like=CARD)

@@ -64,6 +64,8 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
         data, context = unsplit(job.config["data"], overrides), job.config["context"]
     # The kernels are this machine's, not those that training had.
     backbone = trained["backbone"] | _typed(job, "backbone", {*keys, "backbone.kernels"})
+    if has_new_data and job.config["backbone"]["max_length"] == "auto":  # the trained length suited other data
+        backbone["max_length"] = "auto"
     config = trained | {key: value for key, value in job.config.items() if key in from_command}
     config |= {"data": data, "context": context, "backbone": backbone, "model_path": str(saved.folder.absolute())}
     if not has_new_data and "protocol" in (config["perturbation"] or {}) and "perturbation.protocol" not in keys:

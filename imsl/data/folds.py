@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from imsl.data.doubts import count_by_file
+from imsl.data.doubts import TRAINED_ON, count_by_file
 from imsl.data.files import fingerprint
 from imsl.data.metrics import calibration_error, macro_f1
 from imsl.data.runs import Prediction, Run
@@ -34,7 +34,7 @@ class PooledRun(Run):
 def pool_folds(runs: Iterable[Run]) -> list[Run]:
     """The runs, with one in place of the folds of each cross-validation and seed. It is finished once they all are."""
     others, groups, variants = [], defaultdict[object, dict[int, Run]](dict), dict[str, str]()
-    for run in sorted(runs, key=lambda run: run.status != "finished"):
+    for run in sorted(runs, key=_preference):
         data = run.config.get("data") or {}
         if data.get("fold") is None or run.config.get("model_path"):  # a probe of one fold's model stands alone
             others.append(run)
@@ -47,6 +47,17 @@ def pool_folds(runs: Iterable[Run]) -> list[Run]:
     return others + [_pooled([folds[number] for number in sorted(folds)]) for folds in groups.values()]
 
 
+def _preference(run: Run) -> tuple[bool, bool]:
+    """Of two runs of one fold, a finished one, and then one that has looked for trained rows among its examples."""
+    return run.status != "finished", "doubts" not in run.record
+
+
+def _counted(fold: Run) -> int:
+    """How many of its held-out examples count in a figure."""
+    left_out = fold.record.get("doubts", {}).get(HELD_OUT, {}).get(TRAINED_ON, 0)
+    return fold.record["data"]["counts"].get(HELD_OUT, 0) - left_out
+
+
 def _pooled(folds: Sequence[Run]) -> PooledRun:
     finished = tuple(fold for fold in folds if fold.status == "finished")
     first = (finished or folds)[0]
@@ -57,7 +68,8 @@ def _pooled(folds: Sequence[Run]) -> PooledRun:
     sizes = [fold.record["data"]["counts"].get(HELD_OUT, 0) for fold in finished]
     scored = (key for key in first.metrics if key.startswith((HELD_OUT, *CONTRAST_SPLITS)))
     keys = [key for key in scored if all(key in fold.metrics for fold in finished)]
-    metrics = {key: fmean([fold.metrics[key] for fold in finished], sizes) for key in keys}
+    weights = [_counted(fold) for fold in finished]
+    metrics = {key: fmean([fold.metrics[key] for fold in finished], weights) for key in keys}
     for key in keys:
         name, _, metric = key.partition("/")
         if metric in POOLED_METRICS:

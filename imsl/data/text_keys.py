@@ -10,11 +10,14 @@ TextKey = Callable[[str], str]
 
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _SUPERSCRIPTS = regex.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+")
-_MINUS = regex.compile(r"[−‐‑]|[–—](?=\.?\d)")
+# A dash before a number, or between two operands, is a minus.
+_MINUS = regex.compile(r"[−‐‑]|[–—](?=\.?\d)|(?<=(?:\d|\b[a-z]) )–(?= (?:\d|[a-z]\b))")
 # What two copies of a sentence may differ in. Everything else can change the meaning of a number, a formula or code.
 _WITHOUT_MEANING = regex.compile(
     r"""
       [\p{Cc}\p{Cf}]                             # invisible characters
+    | (?<=\b\p{L}) ['!] (?!\p{L}) (*SKIP)(*FAIL)      # not the prime of y' or the factorial of n!,
+    | (?<!\w) [!:] (?=[\w(]) (*SKIP)(*FAIL)           # nor what starts an operand, as in !done and a[:n]
     | ["'`´\p{Pi}\p{Pf}] (?!\()                  # quotes and apostrophes, but not the prime of f'(x)
     | (?!(?<=\d)!) [\p{Terminal_Punctuation}¿¡]  # the punctuation of a sentence, but not that of 5!,
       (?![\d=])                                  #     of 1.5 or of !=

@@ -10,6 +10,7 @@ from imsl.data.text_keys import text_key
 from imsl.errors import InputError
 
 TRAINED_ROWS = "trained_rows.json"
+RECORDS_ITS_ROWS = "imsl_records_its_rows"  # in the config.json of an export for transformers
 UNKNOWN = "The model does not record all the rows that it was trained on, so some of these may be among them."
 
 

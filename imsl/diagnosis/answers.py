@@ -177,7 +177,8 @@ def _seed_variance(figures: Sequence[float]) -> list[tuple[float, int]]:
 def _at_chance(question: str, evidence: Evidence, by_seed: BySeed, subject: str) -> Answer | None:
     """No finding, unless these predictions beat chance."""
     test = against_chance(by_seed.values(), has_classes=bool(evidence.whole.classes))
-    assert test, "a diagnosis starts only with enough labelled examples"
+    if not test:
+        return Answer(question, NO_FINDING, f"{subject} was trained on every example of {evidence.split}")
     if test.beats_chance:
         return None
     reason = f"{subject} gets {percent(test.accuracy)} right, which is {chance_clause(test)}"

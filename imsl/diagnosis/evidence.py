@@ -12,6 +12,7 @@ import numpy as np
 
 from imsl.data.context import PARTIAL, SWAP, ContextChange
 from imsl.data.contrast import Group, contrast_groups
+from imsl.data.doubts import TRAINED_ON
 from imsl.data.metrics import Floats
 from imsl.data.probabilities import SMALLEST_PROBABILITY, label_probability, out_of_fold
 from imsl.data.runs import DATA_MAP, Prediction, Run, read_versioned
@@ -74,7 +75,9 @@ class Evidence:
             seed: [
                 (p, fmean(other.prediction != p.prediction for other in self.swapped[seed][p.id]))
                 for p in row
-                if p.id in self.swapped[seed] and (default is None or p.prediction != default)
+                if p.id in self.swapped[seed]
+                and (default is None or p.prediction != default)
+                and not p.details.get(TRAINED_ON)
             ]
             for seed, row in self.model.predictions(self.split).items()
         }

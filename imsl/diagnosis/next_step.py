@@ -30,7 +30,7 @@ def next_step(answers: Sequence[Answer], evidence: Evidence, typed: Typed) -> Ne
     (needs, reads, rightly), again = answers, [*typed.training, *typed.model]
     if any(answer.verdict == WITHHELD for answer in answers):
         advice = "Give the model the whole input. If it cannot read so much, name one that can as backbone.name."
-        return NextStep(advice, typed.command("diagnose", *typed.training, "backbone.max_length=auto"))
+        return NextStep(advice, typed.command("diagnose", *again, "backbone.max_length=auto"))
     if needs.verdict == NO_FINDING:
         epochs = 2 * max(1, evidence.whole.config.get("trainer.max_epochs") or 1)
         longer = [*(line for line in again if key_of(line) != "trainer.max_steps"), f"trainer.max_epochs={epochs}"]

@@ -56,6 +56,14 @@ def check(job: Job) -> CheckedJob:
     return _ready_to_run(checked, task)
 
 
+def keeps_stored_splits(job: Job) -> bool:
+    """Whether the job will divide its data by size, because the runs in its output folder did."""
+    if not any(earlier.stored_jobs(job.output)):
+        return False
+    checked, task = _identified(job)
+    return not checked.find_folder().exists() and _with_the_folders_splits(checked, task)[0] is not checked
+
+
 def _with_the_folders_splits(job: CheckedJob, task: Task) -> tuple[CheckedJob, Task]:
     """The job under `data.division=by_size`, if its output folder holds runs that divided its data in that way."""
     if stored_jobs := earlier.divided_by_size(job):
@@ -130,9 +138,7 @@ def _identified(job: Job) -> tuple[CheckedJob, Task]:
         "stand_ins": list(dict.fromkeys(task.stand_ins() + (stage.facts["stand_ins"] if stage else []))),
     }
     inputs = [task.data.summary.fingerprint, revision, task.other_inputs(), *(fold.id for fold in partials)]
-    if task.data.left_out:
-        inputs.append(task.data.left_out)
-    ids = identify(config.replace(automatic), use, ranks, inputs, stage.id if stage else None)
+    ids = identify(config.replace(automatic), use, ranks, inputs, stage.id if stage else None, task.data.left_out)
     read = [line for line in job.overrides if not (key_of(line) in job.typed and use.reason(key_of(line)))]
     name = job.name if len(read) == len(job.overrides) else job_name(read) or config.system
     # As a plain JobConfig, which the command can unpickle without importing the study and so torch.

@@ -1,7 +1,7 @@
 """A job's id: a digest of what decides its result, so that a finished job is reused and a changed one never is."""
 
 import inspect
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +24,13 @@ OLD_STARTS = (
 OLD_ENDINGS = ("path", "_overrides", "_labels")
 
 
-def identify(config: JobConfig, use: KeyUse, ranks: int, inputs: Sequence[Any], stage: str | None) -> tuple[str, str]:
-    """The ids of the job and of its variant. `inputs` are digests of its data and models, and `stage` is an id."""
+def identify(
+    config: JobConfig, use: KeyUse, ranks: int, inputs: Sequence[Any], stage: str | None, left_out: Mapping[str, Any]
+) -> tuple[str, str]:
+    """The ids of the job and of its variant. `inputs` are digests of its data and models, and `stage` is an id.
+
+    `left_out` lists the examples that no figure counts, because they are in the training data.
+    """
     if config.is_from_first_release:
         keys = {key: value for key, value in _values(config).items() if not _was_passed_over(key)}
         code: Any = _plugin_files(config)
@@ -34,6 +39,10 @@ def identify(config: JobConfig, use: KeyUse, ranks: int, inputs: Sequence[Any], 
         code = code_of(config, use)
     keys = {key: float(value) if type(value) is int else value for key, value in keys.items()}  # 2 and 2.0 are one
     fold = [] if config.is_from_first_release or "data.fold" not in keys else [keys.pop("data.fold")]  # as a seed is
+    if left_out and fold:  # each fold leaves out other examples, and all must share their variant
+        fold.append(left_out)
+    elif left_out:
+        inputs = [*inputs, left_out]
     variant = fingerprint([keys, ranks, [*inputs, code, *([stage] if stage else [])]])[:10]
     return fingerprint([variant, config.seed, *fold])[:10], variant
 

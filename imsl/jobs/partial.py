@@ -27,13 +27,15 @@ def partial_jobs(job: Job) -> list[Job]:
     if config.init:  # whose weights may have been trained on every fold
         start = SavedModel.find(config.init, config.trust_code, key="init")
         changes |= {"init": None, "backbone.name": start.config.backbone.name}
+    # As if typed, so that the folds divide the data as this job does, whatever their own folder holds.
+    settled = {"data.division"} if "division" in config.data.to_dict() else set()
     return [
         replace(
             job,
             name=f"partial model of {config.system} on {config.data.name}, fold {fold}",
             config=config.replace({**changes, "partial.fold": fold}).to_dict(),
             overrides=(),
-            typed=job.typed & {"logger.mode", "partial.folds", "partial.seed"},
+            typed=job.typed & {"logger.mode", "partial.folds", "partial.seed"} | settled,
         )
         for fold in range(config.partial.folds)
     ]

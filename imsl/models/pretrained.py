@@ -65,7 +65,7 @@ def _config(name: str) -> PretrainedConfig:
     with loading(name) as options:
         if adapter := _adapter(name):
             # PEFT stores no config, and so no names of classes, but a user may have put one beside the adapter.
-            has_own = _file_of(name, "config.json")
+            has_own = file_of(name, "config.json")
             adapter.adapt(config := AutoConfig.from_pretrained(has_own) if has_own else load_config(adapter.base))
             return config
         return AutoConfig.from_pretrained(**options)
@@ -174,7 +174,7 @@ def _require_every_weight(name: str, model: PreTrainedModel, found: Mapping[str,
 
 
 def load_tokenizer(name: str) -> PreTrainedTokenizerBase:
-    if (adapter := _adapter(name)) and not _file_of(name, "tokenizer_config.json"):
+    if (adapter := _adapter(name)) and not file_of(name, "tokenizer_config.json"):
         return load_tokenizer(adapter.base)
     with loading(name) as options:
         tokenizer = AutoTokenizer.from_pretrained(**options, **{"config": load_config(name)} if adapter else {})
@@ -184,7 +184,7 @@ def load_tokenizer(name: str) -> PreTrainedTokenizerBase:
     return tokenizer
 
 
-def _file_of(model: str, file: str) -> str | None:
+def file_of(model: str, file: str) -> str | None:
     name, wanted = name_and_revision(model)
     with loading(model):
         return cached_file(name, file, revision=wanted, _raise_exceptions_for_missing_entries=False)

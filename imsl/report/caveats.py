@@ -8,10 +8,13 @@ from imsl.report.comparison import system_name
 from imsl.report.variants import LEFT_OUT, STAND_IN, Variant, label_variants
 
 
-def caveats(variants: Sequence[Variant]) -> list[str]:
-    """Doubts about their figures, stand-ins, notes on the data, single seeds and failures."""
+def caveats(variants: Sequence[Variant], beside: Sequence[Variant] = ()) -> list[str]:
+    """Doubts about their figures, stand-ins, notes on the data, single seeds and failures.
+
+    `beside` are further variants of the exhibit, which those doubts do not concern.
+    """
     records = [run.record for variant in variants for run in variant.finished]
-    notes = _doubts(variants)
+    notes = _doubts(variants, beside)
     notes += [STAND_IN + sentence for record in records for sentence in record.get("stand_ins", ())]
     notes += [sentence for record in records for sentence in record["data"].get("notes", ())]
     if any(len(variant.finished) == 1 for variant in variants):
@@ -24,11 +27,11 @@ def caveats(variants: Sequence[Variant]) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _doubts(variants: Sequence[Variant]) -> list[str]:
+def _doubts(variants: Sequence[Variant], beside: Sequence[Variant]) -> list[str]:
     """Each names its systems, unless it holds for all of them."""
-    finished = list(dict.fromkeys(variant for variant in variants if variant.finished))
+    finished = list(dict.fromkeys(variant for variant in [*variants, *beside] if variant.finished))
     systems_by_doubt = defaultdict(list)
     for variant, label in label_variants(finished, system_name).items():
-        for sentence in doubts_of(variant.finished):
+        for sentence in doubts_of(variant.finished if variant in variants else ()):
             systems_by_doubt[sentence].append(label)
     return [attributed(sentence, labels, len(finished)) for sentence, labels in systems_by_doubt.items()]

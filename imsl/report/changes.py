@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from statsmodels.stats.proportion import proportions_ztest
 
-from imsl.data.doubts import flags_of
+from imsl.data.doubts import TRAINED_ON, flags_of
 from imsl.data.metrics import accuracy
 from imsl.data.runs import Prediction
 from imsl.report.baselines import Baselines
@@ -126,10 +126,10 @@ class ConditionPredictions:
         return self._changes[key]
 
     def pairs(self, condition: str) -> list[tuple[Prediction, Prediction]]:
-        """Each seed's intact and perturbed predictions of one example, labelled or not."""
+        """Each seed's intact and perturbed predictions of one example, labelled or not, unless it was trained on."""
         intact = {(seed, p.id): p for seed, row in self.predictions.get(INTACT, {}).items() for p in row}
         perturbed = (((seed, p.id), p) for seed, row in self.predictions.get(condition, {}).items() for p in row)
-        return [(intact[key], after) for key, after in perturbed if key in intact]
+        return [(intact[key], after) for key, after in perturbed if key in intact and not after.details.get(TRAINED_ON)]
 
     def flips(self, condition: str) -> float | None:
         """The share of answers that differ from those to the intact input."""

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure as Canvas
 from imsl.data.metrics import CALIBRATION_BINS, calibration_bins, calibration_error, confusion_matrix, macro_f1
 from imsl.data.runs import Prediction
 from imsl.report.baselines import Baselines
+from imsl.report.caveats import caveats
 from imsl.report.comparison import System
 from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Rank, Spread, Summary, Table, grouped
 from imsl.report.figures import GREY, MARKERS, wrapped
@@ -40,7 +41,9 @@ def classes_exhibit(name: str, systems: Sequence[System]) -> Exhibit:
     tables = Table.of(caption, columns, rows), *matrices
     caption = "Accuracy in each bin of confidence. A marker's area grows with the bin's share of the examples."
     figures = (Figure(caption, partial(_draw, calibrated), (6.5, 3.4), "calibration"),) if calibrated else ()
-    return Exhibit(name, "Classes and calibration", describe(systems), tables, figures, summary=_summary(systems))
+    notes = tuple(caveats([system.variant for system in systems]))
+    title = "Classes and calibration"
+    return Exhibit(name, title, describe(systems), tables, figures, notes=notes, summary=_summary(systems))
 
 
 def _summary(systems: Sequence[System]) -> Summary:

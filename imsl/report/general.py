@@ -55,7 +55,7 @@ def _results(setting: Setting) -> Exhibit:
     systems, notes = _systems(setting)
     if systems:
         unscored = [variant for variant in setting.variants if all(variant is not s.variant for s in systems)]
-        return comparison_exhibit("", systems, systems[0], [*notes, *caveats(unscored)])
+        return comparison_exhibit("", systems, systems[0], [*notes, *caveats(unscored, beside=setting.variants)])
     rows = ((label, v.seeds_text) for v, label in label_variants(setting.variants, system_name).items())
     table = Table.of("None of these has finished with examples that can be scored.", ["System", "Seeds"], rows)
     return Exhibit("", "Runs", f"Data: {setting.data_label}.", (table,), notes=tuple(caveats(setting.variants)))

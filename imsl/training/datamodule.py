@@ -159,7 +159,7 @@ class TaskDataModule(L.LightningDataModule):
         return self.trained_digests()
 
     def scored_digests(self) -> Mapping[str, Mapping[str, str]]:
-        """By split and id, the `row_digest` of each example to score, as it was before any condition."""
+        """By split and id, the `row_digest` of each labelled example to score, as it was before any condition."""
         return {}
 
     @property

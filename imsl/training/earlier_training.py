@@ -4,8 +4,9 @@ from pathlib import Path
 
 from imsl.config.schema import JobConfig
 from imsl.data.runs import RECORD, read_versioned
-from imsl.data.trained_rows import TrainedRows
+from imsl.data.trained_rows import RECORDS_ITS_ROWS, TRAINED_ROWS, TrainedRows
 from imsl.errors import InputError
+from imsl.models import pretrained
 from imsl.models.saved import MODEL_FOLDER, SavedModel
 
 NOT_KNOWN = TrainedRows(is_complete=False)
@@ -13,16 +14,20 @@ NOT_KNOWN = TrainedRows(is_complete=False)
 
 def rows_trained_on(start: SavedModel | None, config: JobConfig) -> TrainedRows:
     """`start` is the saved model that the job `config` evaluates or starts from, if it has one."""
-    folder = start.folder if start else Path(str(config.backbone.name)).expanduser()  # an export for transformers
-    if recorded := TrainedRows.read(folder):
-        return recorded
-    return _read_again(start, config) if start else TrainedRows()
+    if start:
+        return TrainedRows.read(start.folder) or _read_again(start, config)
+    model = config.pinned(str(config.backbone.name))
+    if not getattr(pretrained.load_config(model), RECORDS_ITS_ROWS, False):
+        return TrainedRows()  # a model from elsewhere
+    file = pretrained.file_of(model, TRAINED_ROWS)
+    return (TrainedRows.read(Path(file).parent) if file else None) or NOT_KNOWN
 
 
 def _read_again(saved: SavedModel, config: JobConfig) -> TrainedRows:
     """A model of an earlier release records no rows. Its config gives them again, if its data is unchanged."""
     trained = saved.config
-    if not trained.trainer.takes_steps or (not trained.data.is_users and trained.data.name != config.data.name):
+    are_both_public = not (trained.data.is_users or config.data.is_users)
+    if not trained.trainer.takes_steps or (are_both_public and trained.data.name != config.data.name):
         return TrainedRows()
     try:
         data = trained.task.create(trained.replace({"conditions": []}), saved).data

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import lightning as L
@@ -128,7 +129,8 @@ class TaskModule(L.LightningModule, ABC):
         outputs = self.score(batch) if batch.items else ()
         for origins, output in zip(batch.origins, outputs, strict=True):
             for split, line, example, details in origins:
-                prediction = without_label_if_trained_on(example.prediction(**output, **details))
+                own = example.prediction(**output)
+                prediction = without_label_if_trained_on(replace(own, details={**own.details, **details}))
                 rows.append({"split": split, "line": line, **prediction.to_dict()})
         return rows
 

@@ -214,12 +214,14 @@ class ModelTask(Task):
         doubts = super().doubts() + (self.saved.notes() if self.saved else [])
         return doubts + ([] if self.earlier_rows.is_complete else [UNKNOWN])
 
-    def trained_rows(self) -> TrainedRows | None:
-        """The record that is stored with the model's weights. A saved model of an earlier release has none."""
+    def trained_rows(self) -> TrainedRows:
+        """The record that is stored with the model's weights."""
         if self.saved:
-            return TrainedRows.read(self.saved.folder)
-        own = self.data.trained_digests() if self.trains else frozenset()
-        return self.earlier_rows | TrainedRows(own)
+            return rows_trained_on(self.saved, self.config)
+        if not self.trains:
+            return self.earlier_rows
+        own = self.data.trained_digests()
+        return self.earlier_rows | TrainedRows(own, is_complete=bool(own))  # a plugin's data module may list none
 
     @abstractmethod
     def build_module(self) -> TaskModule:

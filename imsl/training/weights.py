@@ -19,9 +19,7 @@ from imsl.models.source import BackboneSource
 from imsl.training.module import TaskModule
 
 
-def save(
-    module: TaskModule, source: BackboneSource, folder: Path, omitted: set[Tensor], rows: TrainedRows | None
-) -> None:
+def save(module: TaskModule, source: BackboneSource, folder: Path, omitted: set[Tensor], rows: TrainedRows) -> None:
     """The `omitted` weights are those of the pretrained model, which is then named by its revision."""
     with atomic(folder) as draft:
         module.backbone.model.config.save_pretrained(draft / BACKBONE)
@@ -35,8 +33,7 @@ def save(
         if omitted and Path(source.base).is_dir():
             base["base_folder"] = str(Path(source.base).resolve())
         write_json(draft / DESCRIPTION, {"format_version": FORMAT_VERSION, **base, "config": module.config.to_dict()})
-        if rows:
-            rows.write(draft)
+        rows.write(draft)
         share_weights(draft)
 
 

@@ -13,6 +13,8 @@ DIFFERENT = [
     *[("1", "-1"), ("-2", "+2"), ("1.5", "15"), (".5", "5"), ("1, 2", "12"), ("2²", "22"), ("5!", "5"), ("5%", "5")],
     *[("7 - 2", "7 + 2"), ("6 * 3", "6 / 3"), ("x < y", "x > y"), ("x-y", "xy"), ("a != b", "a = b"), ("$5", "€5")],
     *[("(1 + 2) * 3", "1 + 2 * 3"), ("f'(x)", "f(x)"), ("C#", "C"), ("Great 😀", "Great 😡"), ("?", "!")],
+    *[("if (!done)", "if (done)"), ("y' = 2x", "y = 2x"), ("n!", "n"), ("a[:n]", "a[n]"), ("x – y", "xy")],
+    ("5 – 3", "5 3"),
 ]
 SAME = [
     ("It's well-known, isn't it?", "it’s well known isn’t it"),
@@ -43,13 +45,14 @@ def test_sums_have_no_duplicates_conflicts_or_shared_clusters():
     assert len({row.cluster for row in corpus.evaluation["test"]}) == 3
 
 
-def test_pairs_that_differ_in_a_sign_are_no_conflicts():
+@pytest.mark.parametrize("division", ["by_lot", "by_size"])
+def test_pairs_that_differ_in_a_sign_are_no_conflicts(division):
     rows = [
         {"premise": f"The account is {n} euros overdrawn.", "hypothesis": f"It holds {sign}{n} euros.", "label": label}
         for n in range(1, 41)
         for sign, label in (("-", "yes"), ("+", "no"))
     ]
-    assert sum(read_pairs(rows).counts.values()) == len(rows)
+    assert sum(read_pairs(rows, division=division).counts.values()) == len(rows)
 
 
 def test_contrast_groups_are_told_apart_by_a_sign(quick, tmp_path):

@@ -2,7 +2,9 @@
 
 import pytest
 
+from imsl.abductive.blanks import with_blank_filled
 from imsl.abductive.encoding import PairEncoder
+from imsl.data.runs import find_runs
 from imsl.models.batch import TEXT
 from tests import known_truth
 from tests.diagnosis.test_diagnose import PHRASE, answers_in, next_command
@@ -60,3 +62,26 @@ def test_a_diagnosis_gives_no_verdict_that_cutting_could_explain(imsl, quick, tm
         "100.0% of the examples were cut to 12 tokens" in (tmp_path / "runs/reports/diagnosis/index.html").read_text()
     )
     assert "backbone.max_length=auto" in next_command(tmp_path / "runs")
+
+
+@pytest.mark.parametrize("context", ["", "It was late."])
+@pytest.mark.parametrize("end", ["so what did she do?", "so she _ there."])
+def test_a_long_question_keeps_its_end_and_its_candidate(context, end):
+    question = FILLER + end
+    triple = (context, "slept", question) if context else (question, "slept", "")
+    (encoded,) = PairEncoder(32, "longest", False, "question")(tokenizer(), [with_blank_filled(triple)])
+    kept = tokenizer().decode(encoded.ids)
+    assert "so " in kept and "slept" in kept
+
+
+def test_a_job_that_cuts_around_its_candidates_is_not_the_job_that_cut_them(quick, tmp_path):
+    data = "data=choices", f"data.path={write(tmp_path / 'rows.jsonl', LONG_ROWS['choices'])}"
+    assert "cutting" in task_of(quick(*data, "backbone.max_length=16")).other_inputs()
+    assert "cutting" not in task_of(quick(*data)).other_inputs()
+
+
+def test_a_probe_on_new_data_is_not_held_to_the_trained_length(imsl, train, without_pages, tmp_path):
+    run = train("trainer.max_steps=1", "evaluate=[dev]")
+    data = "data=stories", f"data.path={write(tmp_path / 'rows.jsonl', LONG_ROWS['stories'])}"
+    assert imsl("probe", f"model={run.path}", *data, "conditions=[]", "logger=csv", f"output={tmp_path}") == 0
+    assert find_runs(tmp_path)[0].record["truncated_inputs"] == 0

@@ -1,15 +1,21 @@
 """No figure counts a row that its model was trained on."""
 
 import random
+from statistics import fmean
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from imsl.api.probing import probe_job
+from imsl.data.folds import pool_folds
 from imsl.data.runs import find_runs
+from imsl.data.trained_rows import UNKNOWN
 from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.experiments import Experiment
+from imsl.report.changes import ConditionPredictions
+from imsl.report.variants import Variant
+from imsl.study import exhibits_of
 from tests.tables import write
 from tests.tasks import task_of
 from tests.user_files import choice_rows, text_rows
@@ -144,3 +150,33 @@ def test_a_probe_changes_the_input_by_the_protocol_of_its_run(train, protocol):
     run = train("system=classifier", "data=flute", f"data.protocol={protocol}", "trainer.max_steps=1", "conditions=[]")
     job = probe_job(Composer(Invocation(), "probe", lambda: False), [f"model={run.path}", "perturbation=shuffle"])
     assert job.config["perturbation"]["protocol"] == protocol
+
+
+def test_an_export_without_its_record_gets_a_doubt(imsl, trained, probe, tmp_path):
+    kind, run, _ = trained
+    assert imsl("export", f"model={run.path}", "format=transformers", f"output={tmp_path / 'export'}") == 0
+    (tmp_path / "export/trained_rows.json").unlink()
+    assert UNKNOWN in probe(tmp_path / "export", kind, ROWS[kind], "conditions=[]").record["data"]["doubts"]
+
+
+def test_changed_answers_are_counted_on_new_rows_alone(trained, probe):
+    kind, run, _ = trained
+    probed = probe(run.path, kind, ROWS[kind], "conditions=[partial]")
+    answers = ConditionPredictions.of(Variant("", (probed,)), "test")
+    assert len(answers.pairs("partial")) == len(counted(probed)) < len(ROWS[kind])
+
+
+def test_folds_that_leave_out_different_rows_are_still_pooled(imsl, quick, tmp_path):
+    rows = [row | {"cluster": number} for number, row in enumerate([*ROWS["texts"], *[ROWS["texts"][0]] * 4])]
+    data = "data=texts", f"data.path={write(tmp_path / 'rows.jsonl', rows)}", "data.folds=3"
+    assert imsl("train", *quick(*data, "trainer.max_steps=1", f"output={tmp_path / 'runs'}")) == 0
+    (pooled,) = pool_folds(find_runs(tmp_path / "runs"))
+    assert pooled.record["doubts"]["test"]["trained_on"] == 5
+    assert pooled.metrics["test/accuracy"] == pytest.approx(fmean(p.correct for p in counted(pooled)))
+    for exhibit in exhibits_of(find_runs(tmp_path / "runs")):
+        assert any(note.startswith("Doubt: 5 of") for note in exhibit.notes), exhibit.name
+
+
+def test_an_unlabelled_row_is_not_called_trained_on(quick, tmp_path):
+    rows = [*ROWS["texts"], *(row | {"label": ""} for row in ROWS["texts"])]
+    assert task_of(quick("data=texts", f"data.path={write(tmp_path / 'rows.jsonl', rows)}")).data.left_out == {}

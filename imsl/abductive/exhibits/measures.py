@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 from imsl.abductive.exhibits.systems import MAJORITY, System, SystemRow, counterpart
 from imsl.data.metrics import Metric, accuracy, auc, centred_auc, flips
 from imsl.report.baselines import Baselines
+from imsl.report.changes import Change
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Cell, Column, Figure, Interval, Linked, Spread, Summary, Table
 from imsl.report.explorer import to_list
 from imsl.report.mistakes import has_texts
-from imsl.report.statistics import Sample, compare
+from imsl.report.statistics import Sample
 from imsl.report.variants import Setting, Variant, amount
 
 Label = Callable[[SystemRow], str]
@@ -31,6 +32,11 @@ class Measure:
     title: str
     split: str
     metric: Metric
+    follows_training: bool = False  # whether a model that was trained under a condition is scored under it
+
+    def file_of(self, variant: Variant) -> str:
+        """The name of the variant's predictions that are measured."""
+        return f"{self.split}.{variant.condition}" if self.follows_training and variant.condition else self.split
 
     def sample(self, variant: Variant | None) -> Sample | None:
         if variant is None:
@@ -38,10 +44,10 @@ class Measure:
         if self.metric in (auc, centred_auc) and System.of(variant) == MAJORITY:
             return None  # its scores are positions, and say nothing of a hypothesis
         if self.metric is flips:
-            seeds = variant.predictions(self.split).values()
+            seeds = variant.predictions(self.file_of(variant)).values()
             if not all(p.details.get("swapped_scores") for predictions in seeds for p in predictions):
                 return None
-        return variant.sample(self.split, self.metric)
+        return variant.sample(self.file_of(variant), self.metric)
 
     def baselines(self, variants: Iterable[Variant | None]) -> Baselines | None:
         found = (variant.baselines(self.split) for variant in variants if variant and self.metric is accuracy)
@@ -61,14 +67,19 @@ class Measure:
         return self.spread(variant)
 
     def lists_mistakes(self, variant: Variant) -> bool:
-        return self.metric is accuracy and bool(self.sample(variant)) and has_texts(variant.predictions(self.split))
+        return (
+            self.metric is accuracy
+            and bool(self.sample(variant))
+            and has_texts(variant.predictions(self.file_of(variant)))
+        )
 
     def list_name(self, variant: Variant) -> str:
-        return f"{variant.id}-{self.split}"
+        return f"{variant.id}-{self.file_of(variant)}"
 
     def difference(self, first: Variant | None, second: Variant | None) -> Estimate | None:
-        ours, theirs = self.sample(first), self.sample(second)
-        return compare(ours, theirs) if ours and theirs else None
+        """On the examples that count for both, since each leaves out those that it was trained on."""
+        change = Change.between(self.sample(second), self.sample(first))
+        return change.gain if change else None
 
     def interval(self, first: Variant | None, second: Variant | None) -> Interval | None:
         return Interval.of(difference) if (difference := self.difference(first, second)) else None

@@ -12,7 +12,10 @@ from imsl.report.explorer import list_rows
 from imsl.report.mistakes import mistakes
 from imsl.report.variants import Setting, Variant
 
-MEASURES = (DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS, TEST_ACCURACY)
+MEASURES = [
+    replace(measure, follows_training=True)
+    for measure in (DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS, TEST_ACCURACY)
+]
 
 
 def _by_label(setting: Setting) -> dict[str, Variant]:
@@ -23,7 +26,7 @@ def _by_label(setting: Setting) -> dict[str, Variant]:
             assert row.variant
             label = f"{row.label} at {measures.percent(share)}" if share < 1 else row.label
             if row.variant.condition:
-                label += f", trained under {row.variant.condition} and scored intact"
+                label += f", trained and scored under {row.variant.condition}"
             variants[label] = row.variant
     return variants
 
@@ -31,7 +34,7 @@ def _by_label(setting: Setting) -> dict[str, Variant]:
 @lru_cache(maxsize=8)  # all the exhibits of a setting share it
 def explorer(setting: Setting) -> str | None:
     lists = {
-        m.list_name(variant): mistakes(f"{label} on {m.split}", variant, variant.predictions(m.split))
+        m.list_name(variant): mistakes(f"{label} on {m.split}", variant, variant.predictions(m.file_of(variant)))
         for label, variant in _by_label(setting).items()
         for m in MEASURES
         if m.lists_mistakes(variant)
@@ -45,9 +48,7 @@ def exhibit(setting: Setting) -> Exhibit:
     columns = [m.column(setting.variants, m.title.split(maxsplit=1)[1], m.split.capitalize()) for m in MEASURES]
     table = Table.of(SPREAD, ["System", "Seeds", *columns, "Backbone"], body)
     question = "Which run is the most accurate?"
-    summary = ranking(question, variants, DEV_ACCURACY) or Summary(
-        question, "None has finished with labelled examples."
-    )
+    summary = ranking(question, variants, MEASURES[0]) or Summary(question, "None has finished with labelled examples.")
     return Exhibit(
         "runs",
         "All runs",

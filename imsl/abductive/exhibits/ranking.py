@@ -8,7 +8,7 @@ from imsl.report.claims import Verdict
 from imsl.report.dots import dot_plot
 from imsl.report.estimates import LEVEL
 from imsl.report.exhibit import Figure, Summary
-from imsl.report.statistics import compare, estimate
+from imsl.report.statistics import estimate
 from imsl.report.variants import Variant
 from imsl.report.wording import despite_interval, highest, percent_with_interval, points_with_interval
 
@@ -31,8 +31,7 @@ def ranking(
     answer = highest(name, [best, *tied], accuracy)
     if not others:
         answer = f"Only {best} has a result. Its {name} is {percent_with_interval(accuracy)}."
-    elif not tied:
-        lead = compare(samples[best], samples[others[0]])
+    elif not tied and (lead := measure.difference(variants[best], variants[others[0]])):
         # Any of the rows could have come first, so the test pays for their number.
         verdict = "is clear" if lead.p_value() * len(others) < LEVEL else f"could be noise{despite_interval(lead)}"
         answer += f" Its lead over {others[0]}, {points_with_interval(lead)}, {verdict}."
