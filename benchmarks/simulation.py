@@ -33,7 +33,7 @@ class Layout:
 
     def sample(self, values: np.ndarray, cluster: Integers) -> Sample:
         """Of `[seeds, examples]`, with the copies."""
-        names = tuple(cluster.repeat(self.copies).tolist())
+        names = tuple(map(str, cluster.repeat(self.copies).tolist()))
         copied = values.repeat(self.copies, axis=1).astype(float)
         return Sample(copied, tuple(range(self.seeds)), _ids(len(names)), names)
 
