@@ -16,6 +16,7 @@ _MINUS = regex.compile(r"[−‐‑]|[–—](?=\.?\d)|(?<=(?:\d|\b[a-z]) )–(?
 _WITHOUT_MEANING = regex.compile(
     r"""
       [\p{Cc}\p{Cf}]                             # invisible characters
+    | (?<=\ba) ' (?=\s\p{L}{2})                  # a quote that has slipped onto the word a
     | (?<=\b\p{L}) ['!] (?!\p{L}) (*SKIP)(*FAIL)      # not the prime of y' or the factorial of n!,
     | (?<!\w) [!:] (?=[\w(]) (*SKIP)(*FAIL)           # nor what starts an operand, as in !done and a[:n]
     | ["'`´\p{Pi}\p{Pf}] (?!\()                  # quotes and apostrophes, but not the prime of f'(x)
