@@ -109,7 +109,7 @@ def _modest_lead(design: TwoSystems, count: int) -> float:
 
 
 def _t_test_rejects(first: Sample, second: Sample) -> bool:
-    totals = np.bincount(np.array(first.clusters), (first.values - second.values).mean(axis=0))
+    totals = np.bincount(np.array(first.clusters, dtype=int), (first.values - second.values).mean(axis=0))
     error = totals.std(ddof=1) / math.sqrt(len(totals))
     return bool(abs(totals.mean()) > error * special.stdtrit(len(totals) - 1, 1 - LEVEL / 2))
 
