@@ -19,8 +19,8 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from benchmarks.turns import Clock
-from imsl.abductive.heads.bilstm import BiLSTMHead
-from imsl.abductive.losses.joint_softmax_focal import JointSoftmaxFocalLoss
+from imsl.models.heads.bilstm import BiLSTMHead
+from imsl.models.losses.joint_softmax_focal import JointSoftmaxFocalLoss
 
 Example = dict[str, Any]  # `ids`, a list for each candidate, and their `targets`
 

@@ -12,7 +12,7 @@ import torch
 import imsl.jobs.preload  # noqa: F401 (quietens the libraries, as in any job)
 from benchmarks.turns import Clock
 from benchmarks.works import Work, open_work
-from imsl.jobs.worker import Training
+from imsl.jobs.worker import ModelRun
 
 OPERATORS_SHOWN = 22
 
@@ -54,7 +54,7 @@ def _show(profiler: torch.profiler.profile) -> None:
 
 def _repeat(work: Work, tick: Callable[[], None]) -> None:
     with TemporaryDirectory() as folder:
-        training = Training(open_work(work), Path(folder), [Ticking(tick)])
+        training = ModelRun(open_work(work), Path(folder), [Ticking(tick)])
         # Lightning moves the model back to the CPU after each `predict`, which a job pays once and not every round.
         training.trainer.strategy.teardown = lambda: None  # type: ignore[method-assign]
         while True:  # a probe's round is its whole grid; training is stopped from outside

@@ -18,6 +18,7 @@ from imsl.abductive.art import SAMPLE
 from imsl.jobs.overrides import quoted
 
 ONE_STEP = (*SMALL_JOB, "trainer.accelerator=cpu", "trainer.max_epochs=3", "trainer.max_steps=1", "logger=csv")
+JOBS = {"stories": ["data=art"], "pairs": ["system=bart", "data=pairs", "conditions=[remove]"]}
 ROWS_PER_STORY, HYPOTHESES_PER_STORY, SCORED_ROWS = 10, 14, 1500  # as in ART
 
 
@@ -26,10 +27,9 @@ def measure(rows: int) -> dict[str, dict[str, float]]:
         folder = Path(name)
         write_stories(folder / "stories", rows)
         write_pairs(folder / "pairs", rows)
-        jobs = {"stories": ["data=art"], "pairs": ["system=bart", "data=pairs", "conditions=[remove]"]}
         return {
             kind: _watch([*ONE_STEP, *own, f"data.path={quoted(folder / kind)}"], folder / f"{kind}-job")
-            for kind, own in jobs.items()
+            for kind, own in JOBS.items()
         }
 
 

@@ -21,11 +21,12 @@ from imsl.models import pretrained
 from imsl.models.batch import TEXT, Item
 from imsl.models.pretrained import load_model
 from imsl.models.source import HALF_PRECISIONS
-from imsl.training.task import ModelTask, open_task
+from imsl.systems.base import build_system
+from imsl.systems.model import ModelSystem
 
 CPU_ROUNDS = {"imsl_4": 9, "imsl_32": 5, "bart_32": 7, "probe_grid": 5}  # a few minutes each
 CPU_STEPS = {"imsl_4": 4, "imsl_32": 1, "bart_32": 3}  # in a round; several, as the careful arm's differ in size
-# The whole model, on whole stories and with its own dropout, whatever the scale's preset.
+# The whole model, on whole stories and with its own dropout, whatever the scale.
 WHOLE = ["tuning.method=full", "backbone.dropout=null", "stories.max_stories=null", "stories.max_rows=null"]
 # BART at a size that a CPU can time in minutes. Speed does not depend on the values of the weights.
 SMALL_BART = {
@@ -56,12 +57,12 @@ class Prepared:
     description: dict[str, Any]
 
 
-def open_work(work: Work) -> ModelTask:
-    task: Any = open_task(work.config)
+def open_work(work: Work) -> ModelSystem:
+    system: Any = build_system(work.config)
     if work.probe_examples:
-        gold = task.corpus.splits["test"]
-        task.corpus = replace(task.corpus, splits={"test": gold[:: max(1, len(gold) // work.probe_examples)]})
-    return task
+        gold = system.corpus.splits["test"]
+        system.corpus = replace(system.corpus, splits={"test": gold[:: max(1, len(gold) // work.probe_examples)]})
+    return system
 
 
 def prepare(name: str, settings: Settings) -> Prepared:
@@ -84,7 +85,7 @@ def prepare(name: str, settings: Settings) -> Prepared:
         overrides += WHOLE if kind == "imsl" else []
     config = check(Composer(Invocation(), "train", lambda: on_gpu).job(overrides)).config
     work = Work(config, steps, (settings.probe_examples or (None if on_gpu else 96)) if kind == "probe" else None)
-    data = open_work(work).data
+    data = open_work(work).datamodule
     table = data.encoded.tables[TEXT]
 
     def example(item: Item) -> Example:
@@ -115,7 +116,7 @@ def prepare(name: str, settings: Settings) -> Prepared:
         layers = (m for m in load_model(model, weights=False).modules() if isinstance(m, torch.nn.Linear))
         flops = (2 if kind == "probe" else 6) * sum(layer.weight.numel() for layer in layers)
     shown = "BART, 3 + 3 layers of width 384, random weights" if Path(model).name == "small-bart" else model
-    description = {"model": shown, "data": data.summary.label, "batch_size": batch_size, "steps_per_round": steps}
+    description = {"model": shown, "data": data.data.summary.label, "batch_size": batch_size, "steps_per_round": steps}
     whole = on_gpu if settings.compile_whole is None else settings.compile_whole
     description["compiling"] = ("whole" if whole else "layers") if settings.compile else None
     precision = config.trainer.precision

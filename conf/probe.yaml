@@ -5,6 +5,5 @@ defaults:
   - override scale: small
   - override system: probe
 
-preset:
-  conditions: null # a language model too is probed under all the usual ones
+verb: probe # the command, which a few defaults go by
 report: null # RUN/report by default

@@ -1,24 +1,27 @@
 # A later group overrides an earlier one, and the command line overrides all. docs/configuration.md says more.
+# A value such as ${by:scale,{paper:3, other:1}} is the entry for the job's `scale`, or else the last entry.
 defaults:
   - _self_
   - scale: auto
   - logger: wandb
   - callbacks: null
   - optimizer: adamw
-  - study: abductive
-  - data: art
   - perturbation: null
+  - shape: choice
+  - data: art
   - repair: none
-  - head: bilstm
-  - loss: joint_softmax_focal
+  - head: null
+  - loss: null
   - recipe: fast
   - system: imsl
 
+verb: train # the command, which a few defaults go by
 seed: 0 # of the new weights, the order of the data, dropout and perturbations
 output: runs # the folder that gets a run folder for each job
 execution: auto # packed (no padding) or padded; auto packs the models that can be
 placement: ddp # ddp gives each job all devices; per_device runs a job on each device
 evaluate: null # the splits to score, such as [dev]; all by default
+conditions: null # those to score under, such as [remove_context]; by default the paper's on idioms, all for a probe, and else none
 limit: null # score only so many examples of each split
 rerun: false # train a finished job again
 dry_run: false # check the jobs and list them, and train nothing
@@ -26,25 +29,6 @@ init: null # a run or an export whose backbone and head training starts from
 revisions: [] # NAME@COMMIT for any hub model; by default, the commit that `output` first used
 objective: null # the metric that a sweeper is told; validation/accuracy by default
 trust_code: false # allow a stored model or run to name code from outside this project
-
-preset:
-  lengths: # backbone.max_length on the public corpora. Any other data has auto
-    art: 128 # for this data
-    impli: 256 # for this data
-    fnb: 256 # for this data
-    flute: 256 # for this data
-  shapes: # of each kind of data. A system that serves both shapes has a file for each
-    art: choice # one of several candidates
-    stories: choice # one of several candidates
-    choices: choice # one of several candidates
-    impli: classification # one of several classes
-    fnb: classification # one of several classes
-    flute: classification # one of several classes
-    pairs: classification # one of several classes
-    narratives: classification # one of several classes
-    texts: classification # one of several classes
-    magpie: classification # one of several classes
-    snli_revised: classification # one of several classes
 
 context: # docs/diagnosis.md says what each corpus has by default
   field: null # the field that the partial input lacks, and that a swap replaces
@@ -63,7 +47,7 @@ backbone:
   revision: null # a branch, tag or commit on the hub; main takes the latest
   published: null # the paper's model; any other is reported as a stand-in
   pooling: auto # mean, sum, first or last; auto is last for a decoder and else mean
-  max_length: ${oc.select:preset.lengths.${oc.select:data.name,other},auto} # the most tokens in an input; auto is the model's limit
+  max_length: auto # the most tokens in an input; auto is the model's limit
   dropout: null # every dropout rate in the backbone; null keeps the model's own
   gradient_checkpointing: false # recompute activations, to save memory
   compile: true # on a GPU, compile the layers inside CUDA graphs
@@ -73,17 +57,17 @@ backbone:
 
 tuning:
   method: full # or top, lora or head
-  layers: ${oc.select:preset.layers,6} # how many `top` tunes
+  layers: ${by:scale,{paper:6, small:6, demo:3}} # how many `top` tunes
   rank: 8 # of LoRA
 
 batch:
-  tokens: ${preset.tokens} # of a pack on each device, for steps that have no size
+  tokens: null # of a pack on each device, for steps that have no size
   size: null # examples in a step, over all devices
-  evaluation_tokens: ${preset.evaluation_tokens} # in a pack that is only scored
+  evaluation_tokens: ${by:scale,{paper:16384, other:2048}} # in a pack that is only scored
 
 optimizer:
   lr: ??? # the peak learning rate of pretrained weights
-  head_lr: ${oc.select:preset.head_lr,null} # that of new weights; null is lr
+  head_lr: ${by:scale,{paper:null, other:1.0e-3}} # that of new weights; null is lr
   weight_decay: 0.01 # not applied to biases and norms
   warmup: 0.06 # the share of the steps over which the rate rises
   schedule: linear # after the warm-up: a linear decay, or constant

@@ -3,18 +3,22 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from rich.console import Console
 
-from context_probe.conditions import Condition, chosen_conditions
-from context_probe.predictors import Rule, ask
+from context_probe.corpora import papers_conditions
 from context_probe.readers.user import examples_from
 from context_probe.readers.user_examples import LABEL_NAMES
-from context_probe.records import FIELD_NAMES, IdiomPair, ProtocolName, with_unique_ids
+from imsl.conditions.condition import INTACT, Condition
+from imsl.config.schema import Rule
 from imsl.config.types import Count, Whole, checked
-from imsl.data.protocols import Predictor
+from imsl.data.corpus import ProtocolName
+from imsl.data.examples import Example, with_unique_ids
+from imsl.data.forms import NARRATIVES
 from imsl.data.runs import Prediction
+from imsl.data.splits import in_parts
 from imsl.data.tables.reader import Source
 from imsl.errors import InputError
 from imsl.report import terminal
@@ -24,6 +28,7 @@ from imsl.report.explorer import Naming
 from imsl.report.gains import Probed
 from imsl.report.probes import conditions_exhibit, conditions_table, flag_notes
 from imsl.report.publish import PIPED_WIDTH, write_report
+from imsl.systems.asking import Asker, Predictor
 
 _TITLE = "Does the model read the context?"
 
@@ -88,7 +93,7 @@ def probe(
     Args:
         predict: Takes a list of pairs of texts, and gives for each the probability of label 1, or that of each class.
             It sees each distinct pair once.
-        examples: `IdiomPair` records, or mappings, a `datasets.Dataset`, a DataFrame or a file with the usual columns.
+        examples: `Example` records, or mappings, a `datasets.Dataset`, a DataFrame or a file with the usual columns.
         conditions: Names such as `remove`, or `Condition` objects. By default, the paper's.
         protocol: `paper` shuffles, cuts and draws strings as the authors did.
         seed: Of shuffling and random strings.
@@ -105,20 +110,31 @@ def probe(
     if not callable(predict):
         raise InputError(f"predict must be a function, not a {type(predict).__name__}. Call probe(predict, examples).")
     records = _records(examples)
-    kind = records[0].kind
-    inputs = {
-        condition.name: list(filter(None, condition.apply_all(records, seed)))
-        for condition in chosen_conditions([conditions] if isinstance(conditions, str) else conditions, kind, protocol)
-    }
-    found = ask(predict, inputs, batch_size, positive_class, rule)
-    answers = ConditionPredictions({condition: {seed: predictions} for condition, predictions in found.items()})
+    form = records[0].form
+    if conditions is None:
+        conditions = papers_conditions(form)
+    elif isinstance(conditions, str):
+        conditions = [conditions]
+
+    inputs = {}
+    for wanted in (INTACT, *conditions):
+        condition = Condition.parse(wanted, protocol) if isinstance(wanted, str) else wanted
+        inputs[condition.name] = [example for example in condition.apply_all(records, seed) if example]
+
+    # All conditions at once, so that an input which several share is asked about only once.
+    every = list(chain(*inputs.values()))
+    scores = Asker(predict, batch_size, positive=positive_class, rule=rule).scores(every)
+    predictions = in_parts(map(Example.prediction, every, scores), inputs)
+
+    answers = ConditionPredictions({condition: {seed: rows} for condition, rows in predictions.items()})
     setting = f"Protocol: {protocol}. Seed: {seed}. Data: {len(records):,} examples."
-    return ProbeResult(Probed(name, "1", answers), setting, Naming(FIELD_NAMES[kind], LABEL_NAMES[kind]))
+    naming = Naming(records[0].field_names, LABEL_NAMES["narrative" if form is NARRATIVES else "pair"])
+    return ProbeResult(Probed(name, "1", answers), setting, naming)
 
 
-def _records(examples: Source) -> list[IdiomPair]:
+def _records(examples: Source) -> list[Example]:
     records = examples_from(examples)
-    if len({record.kind for record in records}) > 1:
+    if len({record.form for record in records}) > 1:
         raise InputError("examples holds both pairs and narratives. Probe each kind by itself.")
     return with_unique_ids(records)
 

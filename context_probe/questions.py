@@ -1,61 +1,48 @@
-"""What the rows of `imsl predict` ask of a classifier."""
+"""How `imsl predict` reads and answers the rows of a file of pairs or of narratives."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
-from context_probe.readers.marks import MarkRule
-from context_probe.readers.texts import TEXTS, example_of
-from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples
-from context_probe.records import Kind
-from imsl.data.questions import Answer
+from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples, Kind
+from imsl.config.schema import JobConfig
+from imsl.data.questions import Answer, Questions
 from imsl.data.runs import winner
 from imsl.data.tables.columns import Record
+from imsl.readers.marks import trained_rule
+
+if TYPE_CHECKING:
+    from imsl.systems.loaded import LoadedModel
 
 
-class PairQuestions:
+class PairQuestions(Questions):
+    """A row's `score` is the probability of yes."""
+
+    kind: Kind = "pair"
     fields = ("prediction",)
 
-    def __init__(self, kind: Kind, language: str, marks: MarkRule) -> None:
-        self._examples, self.layout = Examples(kind, language, marks=marks), LAYOUTS[kind]
+    def __init__(self, trained: JobConfig, language: str) -> None:
+        self.layout = LAYOUTS[self.kind]
+        self._reader = Examples(self.kind, language, marks=trained_rule(trained.data))
 
     def candidates(self, record: Record) -> Sequence[str]:
-        return self._examples.candidates(record)
+        return self._reader.candidates(record)
 
-    def group(self, record: Record) -> None:
-        return None
+    def answer(self, model: "LoadedModel", records: Sequence[Record]) -> list[Answer]:
+        rows = [self._reader.located(self._reader.of(record)) for record in records]
+        results = iter(model.score_examples([example for row in rows for example in row]))
 
-    def answer(self, model: Any, records: Sequence[Record]) -> list[Answer]:
-        rows = [self._examples.located(self._examples.of(record)) for record in records]
-        results = iter(model.score_groups([[example] for row in rows for example in row]))
-        names, answers = LABEL_NAMES[self._examples.kind], []
+        answers = []
         for row in rows:
             own = [next(results) for _ in row]
-            no, yes = own[0].scores
-            scores, truncated = tuple(result.scores[1] for result in own), sum(result.truncated[0] for result in own)
-            answers.append(Answer(scores, truncated, {"prediction": None if no == yes else names[yes > no]}))
+            best = winner(own[0].scores)
+            prediction = None if best is None else LABEL_NAMES[self.kind][best]
+            chances_of_yes = tuple(result.scores[1] for result in own)
+            cut = sum(result.truncated[0] for result in own)
+            answers.append(Answer(chances_of_yes, cut, {"prediction": prediction}))
         return answers
 
 
-class TextQuestions:
-    """A row's `score` is the probability of its likeliest class."""
+class NarrativeQuestions(PairQuestions):
+    """A row with several continuations gets the probability of yes for each."""
 
-    def __init__(self, language: str, texts: Sequence[str], classes: Sequence[str], marks: MarkRule) -> None:
-        self._language, self._classes, self._marks = language, classes, marks
-        usual = {role: names for role, names in TEXTS.usual.items() if role != "text2" or role in texts}
-        self.layout = replace(TEXTS, usual=usual, required=tuple((role,) for role in texts))
-        self.fields = ("prediction", *(f"probability_{name}" for name in classes))
-
-    def candidates(self, record: Record) -> Sequence[str]:
-        return example_of(record, self._language, self._marks).texts[:1]
-
-    def group(self, record: Record) -> None:
-        return None
-
-    def answer(self, model: Any, records: Sequence[Record]) -> list[Answer]:
-        answers = []
-        groups = [[example_of(record, self._language, self._marks)] for record in records]
-        for scores, cut in model.score_groups(groups):
-            name = None if (best := winner(scores)) is None else self._classes[best]
-            answers.append(Answer((max(scores),), cut[0], dict(zip(self.fields, (name, *scores), strict=True))))
-        return answers
+    kind = "narrative"

@@ -1,11 +1,10 @@
 """MkDocs hooks that write the reference from the commands' help, the comments in conf/ and the docstrings."""
 
-import json
 import re
 import tomllib
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import griffe
@@ -50,12 +49,17 @@ def keys() -> Iterator[str]:
 
 
 def python() -> Iterator[str]:
-    """The names that the compatibility test holds, each under the path by which it was last released."""
-    files = sorted(ROOT.glob("tests/compatibility/imports-*.json"))
-    names = {resolve_name(name): name for file in files for name in json.loads(file.read_text())}
-    for found, name in sorted(names.items(), key=lambda item: (item[1].count(".") > 1, item[1])):
-        options = f"    options: {{heading: {name}, toc_label: {found.__qualname__}}}"
-        yield f"::: {found.__module__}.{found.__qualname__}\n{options}"
+    """Each name that a module lists in its `__all__`."""
+    files = [file for package in ("imsl", "context_probe") for file in (ROOT / package).rglob("*.py")]
+    for file in sorted(files, key=lambda file: (file.name != "__init__.py", len(file.parts), file)):
+        if "\n__all__ = " not in file.read_text(encoding="utf-8"):
+            continue
+        module_name = ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        module = import_module(module_name)
+        for name in module.__all__:
+            found = getattr(module, name)
+            options = f"    options: {{heading: {module_name}.{name}, toc_label: {name}}}"
+            yield f"::: {found.__module__}.{found.__qualname__}\n{options}"
 
 
 def description(file: Path) -> str:

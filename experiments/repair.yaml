@@ -7,6 +7,6 @@ grids:
   - overrides:
       - data=snli_revised
       - recipe=by_scale
-      - backbone.name=${preset.encoder}
+      - "backbone.name='${by:scale,{paper:FacebookAI/roberta-large, other:sentence-transformers/all-MiniLM-L6-v2}}'"
       - trainer.max_epochs=3
       - repair=none,class_weights,resample,reweight,experts,filter,swap

@@ -3,24 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from imsl import aliases
 from imsl.errors import InputError, JobError
 
 if TYPE_CHECKING:
-    from imsl.abductive.losses.joint_softmax_focal import JointSoftmaxFocalLoss
     from imsl.api.models import load
     from imsl.api.training import build, results, train
+    from imsl.data.corpus import Corpus
+    from imsl.data.examples import Example
+    from imsl.models.losses.joint_softmax_focal import JointSoftmaxFocalLoss
 
 __version__ = "0.2.0"
-__all__ = ["InputError", "JobError", "JointSoftmaxFocalLoss", "build", "load", "results", "train"]
+__all__ = ["Corpus", "Example", "InputError", "JobError", "JointSoftmaxFocalLoss", "build", "load", "results", "train"]
 
 # Imported on first use, because torch takes seconds and every command passes through here.
 _LAZY = {
-    "JointSoftmaxFocalLoss": "imsl.abductive.losses.joint_softmax_focal",
+    "Corpus": "imsl.data.corpus",
+    "Example": "imsl.data.examples",
+    "JointSoftmaxFocalLoss": "imsl.models.losses.joint_softmax_focal",
+    "build": "imsl.api.training",
     "load": "imsl.api.models",
-    **dict.fromkeys(["build", "results", "train"], "imsl.api.training"),
+    "results": "imsl.api.training",
+    "train": "imsl.api.training",
 }
-aliases.install()
 
 
 def __getattr__(name: str) -> Any:

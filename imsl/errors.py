@@ -1,6 +1,6 @@
 """The exceptions that are shown to users without a traceback."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 
 class InputError(ValueError):
@@ -10,6 +10,19 @@ class InputError(ValueError):
     Traceback (most recent call last):
     imsl.jobs.compose.UnknownKeyError: loss.gama is not a key of this config. Did you mean loss.gamma?
     """
+
+
+class TrainingInputError(InputError):
+    """A reader lacks something that only its training rows need.
+
+    Args:
+        message: What is missing, and the remedy.
+        arguments: Those with which the reader does without it. A job that trains nothing tries again with these.
+    """
+
+    def __init__(self, message: str, arguments: Mapping[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.arguments = arguments or {}
 
 
 def require_choice(key: str, value: object, choices: Collection[object]) -> None:

@@ -38,6 +38,27 @@ def cached_libraries():
         yield
 
 
+@pytest.fixture(scope="module", autouse=True)
+def figures_are_rendered_by_the_tests_of_reports(request):
+    """The other tests plot their figures too, but leave the files empty. Rendering takes longer than a small job."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not re.search("report|exhibits|browser", request.module.__name__):
+            patch.setattr("matplotlib.figure.Figure.draw_without_rendering", lambda _: None)
+            patch.setattr("matplotlib.figure.Figure.savefig", _save_empty_figure)
+        yield
+
+
+def _save_empty_figure(_, file, **options):
+    empty = b'<svg xmlns="http://www.w3.org/2000/svg"></svg>'
+    file.write_bytes(empty) if isinstance(file, Path) else file.write(empty)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """When a rank fails, the others get no time to close a W&B run."""
+    monkeypatch.setattr("imsl.jobs.launch.SECONDS_TO_FAIL", 0.2)
+
+
 @pytest.fixture(scope="session")
 def public_data():
     if not os.environ.get("IMSL_DATA"):
@@ -103,10 +124,11 @@ def quick(tiny_model):
         defaults += ["backbone.dropout=null", "trainer.precision=32-true", "backbone.kernels=default"]
         lines = [str(line) for line in given]
         has_own_tuning = (
-            r"tuning.method=|system=(bart|mistral|pier|majority|classifier|phrase)|data=(texts|pairs|magpie|snli)"
+            r"tuning.method=|data=(texts|pairs|narratives|impli|fnb|flute|magpie|snli)"
+            r"|system=(bart|mistral|pier|majority|classifier|phrase|likelihood|server|probe|predictor)"
         )
         if not any(re.match(has_own_tuning, line) for line in lines):
-            defaults.append("++preset.tuning=full")
+            defaults.append("tuning.method=full")
         has_no_model = any(re.match("system=majority$|init=", line) for line in lines)
         model = [] if has_no_model else [f"backbone.name={tiny_model()}"]
         return merged(lines, defaults, model, lines)  # first, as a run's folder is named after the first overrides

@@ -1,16 +1,11 @@
 # @package _global_
 # docs/choices-and-texts.md explains every key.
-study: choices # names the record that gives its exhibits, and loads its models
-preset:
-  system: ranker # unless another is typed
-stories:
-  encoding: question # the context and a candidate are the tokenizer's own pair
-  max_stories: null # all rows are trained on, at any scale
-  max_rows: null # each row is a story of its own
-backbone:
-  published: null # no paper has a model for this data
+defaults:
+  - override /shape: choice
+
 data:
-  _target_: imsl.abductive.choices.read_choices # the function that reads the corpus
+  name: choices # its name in runs and reports
+  _target_: imsl.readers.choices.read_choices # the function that reads the corpus
   path: ??? # a table, a folder of splits, or the id of a data set on the hub
   encoding: utf-8-sig # of text files, such as cp1252 or utf-16
   sheet: null # of a workbook that has several
@@ -30,10 +25,5 @@ data:
   validation_share: 0.0 # of the training data, held out for choosing recipes and checkpoints
   split: true # false scores the rows as they are, and holds none out
   test_share: 0.1 # held out if there is no labelled dev or test file
-  folds: null # cross-validate one table in so many folds, with a job for each
-  fold: null # train only this one, from 0
   split_seed: 0 # decides which rows are held out
   division: by_lot # an edit then moves only the rows that it touches; by_size gives exact sizes
-  fraction: 1.0 # the share of the training data to train on
-  contrast_path: null # a file of rows with the same partial input and different labels
-  contrast_dev_path: null # another such file, for choosing among repairs

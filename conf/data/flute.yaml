@@ -1,12 +1,17 @@
-name: flute # its name in runs and reports
-_target_: context_probe.readers.flute.read_flute # the function that reads the corpus
-path: null # your own copy; else IMSL_DATA's, or a download
-source: ${preset.source} # real, or demo for the embedded sample
-protocol: ${oc.select:preset.protocol,corrected} # corrected mends the paper's leaks and spans; `imsl reproduce` keeps them, with paper
-fraction: 1.0 # the share of the training data to train on
-validation_share: 0.05 # of the training data, held out for choosing recipes and checkpoints
-split_seed: 0 # decides which rows are held out
-span_overrides: null # a file that corrects the spans of single examples
-test_path: null # the labelled test file, if you have it
-contrast_path: null # a file of rows with the same partial input and different labels
-contrast_dev_path: null # another such file, for choosing among repairs
+# @package _global_
+defaults:
+  - override /shape: classification
+
+study: context # which tables and figures a report draws
+data:
+  name: flute # its name in runs and reports
+  _target_: context_probe.readers.flute.read_flute # the function that reads the corpus
+  path: null # your own copy; else IMSL_DATA's, or a download
+  source: ${by:scale,{paper:real, small:real, demo:demo}} # real, or demo for the embedded sample
+  protocol: ${by:verb,{reproduce:paper, other:corrected}} # corrected mends the paper's leaks and spans; `imsl reproduce` keeps them, with paper
+  validation_share: 0.05 # of the training data, held out for choosing recipes and checkpoints
+  split_seed: 0 # decides which rows are held out
+  span_overrides: null # a file that corrects the spans of single examples
+  test_path: null # the labelled test file, if you have it
+backbone:
+  max_length: 256 # the most tokens in an input

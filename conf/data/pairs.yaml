@@ -1,25 +1,29 @@
+# @package _global_
 # docs/your-data.md explains every key.
-_target_: context_probe.readers.user.read_pairs # the function that reads the corpus
-path: ??? # a table, a folder of splits, or the id of a data set on the hub
-encoding: utf-8-sig # of text files, such as cp1252 or utf-16
-sheet: null # of a workbook that has several
-columns: # the name of each column in your file, where it is not a usual one
-  id: null # names a row in the predictions
-  premise: null # the premise
-  hypothesis: null # the hypothesis, where a row has one
-  idiom: null # the phrase whose context is taken away
-  meaning: null # the phrase's definition
-  label: null # the right answer
-positive_label: null # the label that means yes, if it is none of the usual words
-language: en # of the texts, for finding a phrase in its other forms
-marks: words # where [[…]] and <b> mark a phrase: around words, which leaves x[[1]] as it is; anywhere; or none
-span_overrides: null # a file that corrects the spans of single examples
-protocol: corrected # paper keeps the paper's leaks and spans; corrected drops and mends them
-split: true # false puts every row into one evaluation split
-validation_share: 0.1 # of the training data, held out for choosing recipes and checkpoints
-test_share: 0.1 # held out if there is no test file
-split_seed: 0 # decides which rows are held out
-division: by_lot # an edit then moves only the rows that it touches; by_size gives exact sizes
-fraction: 1.0 # the share of the training data to train on
-contrast_path: null # a file of rows with the same partial input and different labels
-contrast_dev_path: null # another such file, for choosing among repairs
+defaults:
+  - override /shape: classification
+
+study: context # which tables and figures a report draws
+data:
+  name: pairs # its name in runs and reports
+  _target_: context_probe.readers.user.read_pairs # the function that reads the corpus
+  path: ??? # a table, a folder of splits, or the id of a data set on the hub
+  encoding: utf-8-sig # of text files, such as cp1252 or utf-16
+  sheet: null # of a workbook that has several
+  columns: # the name of each column in your file, where it is not a usual one
+    id: null # names a row in the predictions
+    premise: null # the premise
+    hypothesis: null # the hypothesis, where a row has one
+    idiom: null # the phrase whose context is taken away
+    meaning: null # the phrase's definition
+    label: null # the right answer
+  positive_label: null # the label that means yes, if it is none of the usual words
+  language: en # of the texts, for finding a phrase in its other forms
+  marks: words # where [[…]] and <b> mark a phrase: around words, which leaves x[[1]] as it is; anywhere; or none
+  span_overrides: null # a file that corrects the spans of single examples
+  protocol: corrected # paper keeps the paper's leaks and spans; corrected drops and mends them
+  split: true # false puts every row into one evaluation split
+  validation_share: 0.1 # of the training data, held out for choosing recipes and checkpoints
+  test_share: 0.1 # held out if there is no test file
+  split_seed: 0 # decides which rows are held out
+  division: by_lot # an edit then moves only the rows that it touches; by_size gives exact sizes

@@ -1,8 +1,11 @@
 # @package _global_
 # docs/choices-and-texts.md explains every key.
-study: texts # names the record that gives its exhibits, and loads its models
+defaults:
+  - override /shape: classification
+
 data:
-  _target_: context_probe.readers.texts.read_texts # the function that reads the corpus
+  name: texts # its name in runs and reports
+  _target_: imsl.readers.texts.read_texts # the function that reads the corpus
   path: ??? # a table, a folder of splits, or the id of a data set on the hub
   encoding: utf-8-sig # of text files, such as cp1252 or utf-16
   sheet: null # of a workbook that has several
@@ -20,10 +23,5 @@ data:
   validation_share: null # of the training data, for choosing checkpoints; null takes dev beside a test, and else 0.1
   split: true # false scores the rows as they are, and holds none out
   test_share: 0.1 # held out if there is no labelled dev or test file
-  folds: null # cross-validate one table in so many folds, with a job for each
-  fold: null # train only this one, from 0
   split_seed: 0 # decides which rows are held out
   division: by_lot # an edit then moves only the rows that it touches; by_size gives exact sizes
-  fraction: 1.0 # the share of the training data to train on
-  contrast_path: null # a file of rows with the same partial input and different labels
-  contrast_dev_path: null # another such file, for choosing among repairs

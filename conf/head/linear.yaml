@@ -1,2 +1,2 @@
-_target_: imsl.abductive.heads.linear.LinearHead # a module that turns pooled states into scores
+_target_: imsl.models.heads.linear.LinearHead # a module that turns pooled states into scores
 dropout: 0.1 # the dropout rate in the head

@@ -1,1 +1,1 @@
-_target_: imsl.abductive.losses.approx_ndcg.ApproxNDCGLoss # a module from scores, targets and a mask to a loss
+_target_: imsl.models.losses.approx_ndcg.ApproxNDCGLoss # a module from scores, targets and a mask to a loss

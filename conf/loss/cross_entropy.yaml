@@ -1,1 +1,1 @@
-_target_: imsl.abductive.losses.cross_entropy.CrossEntropyLoss # a module from scores, targets and a mask to a loss
+_target_: imsl.models.losses.cross_entropy.CrossEntropyLoss # a module from scores, targets and a mask to a loss

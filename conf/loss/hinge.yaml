@@ -1,1 +1,1 @@
-_target_: imsl.abductive.losses.hinge.HingeLoss # a module from scores, targets and a mask to a loss
+_target_: imsl.models.losses.hinge.HingeLoss # a module from scores, targets and a mask to a loss

@@ -1,1 +1,1 @@
-_target_: imsl.abductive.losses.list_mle.ListMLELoss # a module from scores, targets and a mask to a loss
+_target_: imsl.models.losses.list_mle.ListMLELoss # a module from scores, targets and a mask to a loss

@@ -1,3 +1,3 @@
-_target_: context_probe.perturbations.Keep # a function of an example and a seed
+_target_: imsl.conditions.phrase.Keep # a function of an example and a seed
 protocol: ${oc.select:data.protocol,corrected} # paper or corrected, as the data has it
 percent: 50 # of the narrative's words, from its end

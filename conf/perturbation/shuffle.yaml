@@ -1,2 +1,2 @@
-_target_: context_probe.perturbations.Shuffle # a function of an example and a seed
+_target_: imsl.conditions.phrase.Shuffle # a function of an example and a seed
 protocol: ${oc.select:data.protocol,corrected} # paper or corrected, as the data has it

@@ -1,7 +1,7 @@
 # @package _global_
 # What a language model is asked. docs/language-models.md explains every key.
 evaluate_only: true # marks a job that trains nothing
-conditions: ${oc.select:preset.conditions,[]} # those to evaluate under; none by default, and all under `imsl probe`
+conditions: ${by:verb,{probe:null, other:[]}} # those to evaluate under; none by default, and all under `imsl probe`
 prompt:
   template: null # such as "Q: {context}\nA:"; {options} lists the options by letter. null is the data's usual one
   path: null # a text file that holds the template

@@ -3,17 +3,11 @@
 recipe: context # its name in runs and reports
 seed: 42 # of the new weights, the order of the data, dropout and perturbations
 batch:
-  size: ${oc.select:preset.batch_size,${preset.paper_size}} # the scale's, or else the paper's
+  # Appendix D has a smaller batch for BART on FLUTE.
+  size: ${by:scale,{paper:${by:system,{bart:${by:data.name,{flute:8, other:32}}, other:32}}, small:${by:system,{bart:${by:data.name,{flute:8, other:32}}, other:32}}, demo:8}} # examples in a step, over all devices
 optimizer:
-  lr: ${oc.select:preset.paper_rates.${preset.case},2.0e-5} # 2e-5, but for the exceptions below
+  # Table 7 has other rates for two systems on FNB.
+  lr: ${by:data.name,{fnb:${by:system,{bart:1.37e-5, bart_iekg:1.31e-5, other:2.0e-5}}, other:2.0e-5}} # the peak learning rate of pretrained weights
   warmup: 0.0 # the share of the steps over which the rate rises
 trainer:
-  max_epochs: ${oc.select:preset.epochs,5} # passes over the training data; 0 trains nothing
-preset:
-  case: ${system}_on_${oc.select:data.name,other} # what the exceptions are looked up by
-  paper_size: ${oc.select:preset.paper_sizes.${preset.case},32} # 32, but for the exception below
-  paper_sizes:
-    bart_on_flute: 8 # from Appendix D
-  paper_rates:
-    bart_on_fnb: 1.37e-5 # from Table 7
-    bart_iekg_on_fnb: 1.31e-5 # from Table 7
+  max_epochs: ${by:scale,{paper:5, other:1}} # passes over the training data; 0 trains nothing

@@ -2,8 +2,8 @@
 # Four stories a step, a higher rate with warm-up and decay, and mean pooling.
 recipe: fast # its name in runs and reports
 batch:
-  size: ${unless:${batch.tokens},${oc.select:preset.stories_per_step,4}} # examples in a step, over all devices
+  size: ${unless:${batch.tokens},${by:scale,{paper:4, small:5, demo:4}}} # examples in a step, over all devices
 optimizer:
-  lr: ${oc.select:preset.lr,1.0e-5} # the peak learning rate of pretrained weights
+  lr: ${by:scale,{paper:1.0e-5, other:1.0e-4}} # the peak learning rate of pretrained weights
 trainer:
-  max_epochs: ${oc.select:preset.epochs,3} # passes over the training data; 0 trains nothing
+  max_epochs: ${by:scale,{paper:3, other:1}} # passes over the training data; 0 trains nothing

@@ -6,7 +6,7 @@ stories:
 batch:
   size: 8 # examples in a step, over all devices
 optimizer:
-  lr: ${oc.select:preset.lr,5.0e-6} # the peak learning rate of pretrained weights
+  lr: ${by:scale,{paper:5.0e-6, other:1.0e-4}} # the peak learning rate of pretrained weights
   head_lr: null # that of new weights; null is lr
 trainer:
-  max_epochs: ${oc.select:preset.epochs,5} # passes over the training data; 0 trains nothing
+  max_epochs: ${by:scale,{paper:5, other:1}} # passes over the training data; 0 trains nothing

@@ -9,4 +9,4 @@ recipe: pairwise # its name in runs and reports
 stories:
   unit: row # story trains on all its hypotheses at once, row on the file's pairs
 batch:
-  size: ${unless:${batch.tokens},${oc.select:preset.rows_per_step,32}} # examples in a step, over all devices
+  size: ${unless:${batch.tokens},${by:scale,{paper:32, other:8}}} # examples in a step, over all devices

@@ -12,4 +12,4 @@ optimizer:
   warmup: 0.0 # the share of the steps over which the rate rises
   schedule: constant # after the warm-up: a linear decay, or constant
 trainer:
-  max_epochs: ${oc.select:preset.epochs,3} # passes over the training data; 0 trains nothing
+  max_epochs: ${by:scale,{paper:3, other:1}} # passes over the training data; 0 trains nothing

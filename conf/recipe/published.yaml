@@ -1,5 +1,5 @@
 # @package _global_
-# Stands for each system's own paper's recipe: the one that its `preset.published_recipe` names, or else its default.
+# Stands for each system's own paper's recipe: the one that its `published_recipe` names, or else its default.
 defaults:
   - fast
   - _self_

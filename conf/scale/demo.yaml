@@ -1,27 +1,4 @@
 # @package _global_
 # The embedded samples and smaller models: minutes on a laptop.
+# Each default that depends on the scale lists its values where it stands, as in ${by:scale,{paper:3, other:1}}.
 scale: demo # its name in runs and reports
-preset:
-  source: demo # real data, or the embedded samples
-  tuning: top # tuning.method for systems on stories
-  layers: 3 # tuning.layers
-  dropout: 0.0 # backbone.dropout for systems on stories
-  rows_per_step: 8 # batch.size for systems that train on pairs of hypotheses
-  tokens: null # batch.tokens
-  evaluation_tokens: 2048 # batch.evaluation_tokens
-  lr: 1.0e-4 # optimizer.lr for systems on stories
-  head_lr: 1.0e-3 # optimizer.head_lr
-  warmup: 0.06 # optimizer.warmup for L2R2
-  schedule: linear # optimizer.schedule for L2R2
-  epochs: 1 # trainer.max_epochs
-  roberta: cross-encoder/nli-deberta-v3-base # the backbone where the paper has RoBERTa-large
-  bert: google/bert_uncased_L-2_H-128_A-2 # where it has BERT-large
-  gpt: distilbert/distilgpt2 # where it has GPT
-  generator: google/flan-t5-small # knowledge.generator
-  inference_tokens: 8 # knowledge.max_new_tokens
-  graph: stand_in # injection.data.graph
-  classifier: sentence-transformers/all-MiniLM-L6-v2 # the backbone of system=classifier and system=multiple_choice
-  encoder: sentence-transformers/all-MiniLM-L6-v2 # the backbone of system=phrase
-  bart: facebook/bart-base # where the context paper has BART-large
-  mistral: HuggingFaceTB/SmolLM2-135M-Instruct # where it has Mistral-7B
-  batch_size: 8 # batch.size for the context study

@@ -6,7 +6,7 @@ defaults:
 
 system: bart_mnli # its name in runs and reports
 task:
-  _target_: context_probe.systems.pretrained_head.PretrainedHeadTask # the class that builds the data and the model
+  _target_: imsl.systems.pretrained_classifier.PretrainedClassifier # the system's class
 positive_label: null # the class that means yes, if its name does not say so
 classes: null # on texts: your names for the model's classes, in its order, if it calls them otherwise
 own_tokenizer: true # frame a pair as the tokenizer does; false gives a decoder a prompt around it

@@ -1,8 +1,20 @@
 # @package _global_
-# Li et al. 2021: the BiLSTM head and the joint softmax focal loss, which are the defaults.
+# Li et al. 2021: a BiLSTM across the hypotheses, and the joint softmax focal loss. Its rivals build on this file.
+defaults:
+  - override /head: bilstm
+  - override /loss: joint_softmax_focal
+  - override /recipe: fast
+
 system: imsl # its name in runs and reports
-preset:
-  published_recipe: paper # what recipe=published stands for
-  default_for_shape:
-    choice: ${oc.select:preset.system,null} # the system for such data, if none is typed; null is this one
-    classification: ${oc.select:preset.system,classifier} # the system for such data, if none is typed
+published_recipe: paper # what recipe=published stands for
+task:
+  _target_: imsl.systems.head_ranker.HeadRanker # the system's class
+backbone:
+  name: ${by:scale,{paper:FacebookAI/roberta-large, small:MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli, demo:cross-encoder/nli-deberta-v3-base}} # a hub id, or a folder written by save_pretrained
+  dropout: ${by:scale,{paper:null, other:0.0}} # every dropout rate in the backbone; null keeps the model's own
+tuning:
+  method: ${by:scale,{paper:full, other:top}} # full, top, lora or head
+nli:
+  enabled: auto # start from the backbone's own NLI head, and give it its input as a pair; auto does if it has one
+  hypothesis: obs2 # the text that the NLI model judges, with the other two as its premise; or `hypothesis`
+  weight: 0.25 # of the NLI head's score, to which `head` adds its own

@@ -3,16 +3,11 @@
 defaults:
   - /prompt: default
   - _self_
-  - override /head: null
-  - override /loss: null
 
 system: likelihood # its name in runs and reports
-preset:
-  for_shape:
-    classification: likelihood_texts # this system's file for such data
 task:
-  _target_: imsl.abductive.prompted.StoryLikelihoodTask # the class that builds the data and the model
-model: ${preset.mistral} # the hub id or folder of a language model
+  _target_: imsl.systems.likelihood.Likelihood # the system's class
+model: ${by:scale,{paper:mistralai/Mistral-7B-v0.1, other:HuggingFaceTB/SmolLM2-135M-Instruct}} # the hub id or folder of a language model
 normalise: false # answer by the log-likelihood per token, and not by its sum; both accuracies are reported
 backbone:
   name: ${model} # a hub id, or a folder written by save_pretrained

@@ -6,7 +6,7 @@ defaults:
 
 system: mistral_lora # its name in runs and reports
 task:
-  _target_: context_probe.systems.likelihood.LikelihoodTask # the class that builds the data and the model
+  _target_: context_probe.systems.answer_words.AnswerWords # the system's class
 answers: ["no", "yes"] # the words for no and for yes, of one token each
 tuning:
   method: lora # full, top, lora or head

@@ -1,16 +1,13 @@
 # @package _global_
 # Any encoder, with a linear head on the mean state of a text's marked phrase.
 defaults:
-  - override /study: context
+  - override /shape: classification
   - override /data: magpie
-  - override /perturbation: none
-  - override /head: null
-  - override /loss: null
   - override /recipe: by_scale
 
 system: phrase # its name in runs and reports
 task:
-  _target_: context_probe.systems.phrase.PhraseTask # the class that builds the data and the model
+  _target_: imsl.systems.phrase.PhraseClassifier # the system's class
 backbone:
-  name: ${preset.encoder} # a hub id, or a folder written by save_pretrained
+  name: ${by:scale,{paper:FacebookAI/roberta-large, other:sentence-transformers/all-MiniLM-L6-v2}} # a hub id, or a folder written by save_pretrained
   published: null # it is no paper's system

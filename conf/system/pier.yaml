@@ -6,7 +6,7 @@ defaults:
 
 system: pier # its name in runs and reports
 task:
-  _target_: context_probe.systems.pier.PierTask # the class that builds the data and the model
+  _target_: context_probe.systems.pier.PierClassifier # the system's class
 backbone:
   name: facebook/bart-base # a hub id, or a folder written by save_pretrained
   published: facebook/bart-base # the paper's model; any other is reported as a stand-in
@@ -21,23 +21,23 @@ pier:
     name: magpie # its name in runs and reports
     _target_: context_probe.stages.sources.read_defined_sentences # the function that reads the corpus
     path: null # your own copy; else IMSL_DATA's, or a download
-    source: ${preset.source} # real, or demo for the embedded sample
+    source: ${by:scale,{paper:real, small:real, demo:demo}} # real, or demo for the embedded sample
     beside_path: null # filled in from data.path, next to which other corpora are looked for
   adapter:
     task:
-      _target_: context_probe.stages.pier.AdapterTask # the class that builds the data and the model
+      _target_: context_probe.stages.pier.AdapterStage # the system's class
     data: ${pier.data} # the same sentences as above
     lr: 1.0e-5 # this stage's constant learning rate
     batch_size: 16 # examples in a step
-    epochs: ${oc.select:preset.epochs,30} # passes over its data
+    epochs: ${by:scale,{paper:30, other:1}} # passes over its data
     max_length: 128 # the most tokens in an input
     seed: 0 # its own, so that every seed of the classifier shares it
   fusion:
     task:
-      _target_: context_probe.stages.pier.FusionTask # the class that builds the data and the model
+      _target_: context_probe.stages.pier.FusionStage # the system's class
     data: ${pier.data} # the same sentences as above
     lr: 1.0e-5 # this stage's constant learning rate
     batch_size: 16 # examples in a step
-    epochs: ${oc.select:preset.epochs,30} # passes over its data
+    epochs: ${by:scale,{paper:30, other:1}} # passes over its data
     max_length: 128 # the most tokens in an input
     seed: 0 # its own, so that every seed of the classifier shares it

@@ -1,18 +1,17 @@
 # @package _global_
 # For `imsl probe`: a Python function or class of your own, in place of a model.
 defaults:
-  - bart
-  - _self_
+  - override /data: impli
 
 system: probe # marks a job that trains nothing
-preset:
-  for_shape:
-    choice: predictor_choices # this system's file for such data
 task:
-  _target_: context_probe.systems.predictor.PredictorTask # the class that builds the data and the model
+  _target_: imsl.systems.function.Function # the system's class
 predictor:
-  _target_: ??? # a function from pairs of texts to probabilities, or a class whose objects are such functions
-positive_class: null # which probability means yes, where there are more than two
+  _target_: ??? # a function from a list of inputs to their scores, or a class whose objects are such functions
+positive_class: null # on pairs: which probability means yes, where there are more than two
+seed: ${by:shape,{classification:42, choice:0}} # of the conditions; 42 is the context paper's
 backbone:
   name: null # it has no model
-  published: null # the paper's model; any other is reported as a stand-in
+  published: null # it is no paper's system
+batch:
+  size: ${by:shape,{classification:${by:scale,{paper:32, small:32, demo:8}}, choice:32}} # the most inputs in one call

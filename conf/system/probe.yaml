@@ -1,21 +1,22 @@
 # @package _global_
-# What `imsl probe` runs: a model as it is, with no training.
+# What `imsl probe` runs: a model as it is. A run or an export brings its own system, in place of the one named here.
 defaults:
-  - bart_mnli
-  - _self_
+  - override /data: impli
 
 system: probe # marks a job that trains nothing
+task:
+  _target_: ${by:shape,{choice:imsl.systems.multiple_choice.MultipleChoice, classification:imsl.systems.pretrained_classifier.PretrainedClassifier}} # the system's class
 model: ??? # a run folder, an exported model, or the hub id or folder of a classifier or a language model
-preset:
-  for_shape:
-    choice: probe_choices # this system's file for such data
+positive_label: null # the model's class that means yes, if its name does not say so
+classes: null # on texts: your names for the model's classes, in its order, if it calls them otherwise
+own_tokenizer: true # frame a pair as the tokenizer does
+seed: ${by:shape,{classification:42, choice:0}} # of the conditions; 42 is the context paper's
 backbone:
   name: ${model} # a hub id, or a folder written by save_pretrained
-  published: null # the paper's model; any other is reported as a stand-in
+  published: null # it is no paper's system
 batch:
   evaluation_tokens: auto # by the hardware, since a probe has one scale
 checkpoint:
-  select: last # the weights to end with: last, or best on the validation split
-  keep: false # store the trained weights in the run
+  keep: false # store the weights in the run
 trainer:
-  max_epochs: 0 # passes over the training data; 0 trains nothing
+  max_epochs: 0 # it trains nothing

@@ -3,15 +3,10 @@
 defaults:
   - /prompt: default
   - _self_
-  - override /head: null
-  - override /loss: null
 
 system: server # its name in runs and reports
-preset:
-  for_shape:
-    classification: server_texts # this system's file for such data
 task:
-  _target_: imsl.abductive.prompted.StoryServerTask # the class that builds the data and the model
+  _target_: imsl.systems.server.ServedModel # the system's class
 model: ??? # the name that the server knows the model by
 server:
   url: ??? # such as http://localhost:8000/v1

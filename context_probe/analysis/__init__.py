@@ -3,10 +3,15 @@
 from typing import Any
 
 from context_probe.analysis import labels, usage
-from context_probe.corpus import Corpus
+from imsl.config.schema import JobConfig
+from imsl.data.corpus import Corpus
 from imsl.data.runs import FORMAT_VERSION
 
-__all__ = ["describe"]
+
+def facts_for_run(corpus: Corpus, config: JobConfig) -> dict[str, Any]:
+    """`describe`, with the paths that a job's config gives."""
+    magpie_path = getattr(config.data, "magpie_path", None)
+    return describe(corpus, config.data.path, magpie_path, config.frequency_path)
 
 
 def describe(
@@ -21,7 +26,11 @@ def describe(
     examples = [example for example in corpus.splits[corpus.headline] if example.label is not None]
     return {
         "format_version": FORMAT_VERSION,
-        **{key: getattr(corpus, key) for key in ("name", "protocol", "kind", "label_names", "headline")},
+        "name": corpus.name,
+        "protocol": corpus.protocol,
+        "kind": corpus.form.name.removesuffix("s"),
+        "label_names": corpus.label_names,
+        "headline": corpus.headline,
         "labelled": len(examples),
         "indicative_words": labels.indicative_words(examples, corpus.label_names),
         **labels.distributions(examples),

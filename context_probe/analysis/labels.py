@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from context_probe.records import IdiomPair
-from context_probe.spans.words import chunks, words
+from imsl.data.examples import Example
+from imsl.data.phrases.words import chunks, words
 
 TOP_WORDS = 10
 LEAST_OCCURRENCES = 4
@@ -16,7 +16,7 @@ STOP_WORDS = frozenset(
 )
 
 
-def indicative_words(examples: Sequence[IdiomPair], label_names: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
+def indicative_words(examples: Sequence[Example], label_names: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
     """For each class, the idiom words with the highest P(class | word). A word counts once in an example."""
     by_class: dict[str, Counter[str]] = defaultdict(Counter)
     for example in examples:
@@ -33,7 +33,7 @@ def indicative_words(examples: Sequence[IdiomPair], label_names: Sequence[str]) 
     }
 
 
-def distributions(examples: Sequence[IdiomPair]) -> dict[str, dict[str, Any]]:
+def distributions(examples: Sequence[Example]) -> dict[str, dict[str, Any]]:
     """Examples of label 0 and of label 1 in bins that end at `edges`, with one more bin for the rest."""
     with_idiom = [example for example in examples if example.idiom_key]
     repeats = Counter(example.idiom_key for example in with_idiom)
@@ -44,7 +44,7 @@ def distributions(examples: Sequence[IdiomPair]) -> dict[str, dict[str, Any]]:
     }
 
 
-def _binned(examples: Sequence[IdiomPair], edges: range, size: Callable[[IdiomPair], int]) -> dict[str, Any]:
+def _binned(examples: Sequence[Example], edges: range, size: Callable[[Example], int]) -> dict[str, Any]:
     found = Counter((example.label, bisect_left(edges, size(example))) for example in examples)
     counts = [[found[label, position] for position in range(len(edges) + 1)] for label in (0, 1)]
     return {"edges": list(edges), "counts": counts}

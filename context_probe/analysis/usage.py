@@ -7,14 +7,14 @@ from statistics import fmean
 from typing import Any
 
 from context_probe.analysis.frequencies import read_frequencies
-from context_probe.corpus import Corpus
 from context_probe.readers.magpie import WITHOUT, read_magpie
-from context_probe.records import IdiomPair
-from context_probe.spans import phrases
-from context_probe.spans.words import words
 from imsl.data import cache
+from imsl.data.corpus import Corpus
 from imsl.data.downloads import local_corpus
+from imsl.data.examples import Example
 from imsl.data.files import read_published
+from imsl.data.phrases import finding
+from imsl.data.phrases.words import words
 from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
@@ -27,7 +27,7 @@ _DISPENSABLE = frozenset(
 
 
 def of_idioms(
-    corpus: Corpus, examples: Sequence[IdiomPair], path: str | None, magpie_path: str | None, frequency_path: str | None
+    corpus: Corpus, examples: Sequence[Example], path: str | None, magpie_path: str | None, frequency_path: str | None
 ) -> dict[str, dict[str, Any]]:
     """`frequency` and `idiomaticity`. One that cannot be had holds only `missing`, the reason."""
     names = {e.id: e.phrase for e in examples if e.idiom_key}
@@ -83,7 +83,7 @@ def _respelled(names: Sequence[str], listed: Collection[str]) -> dict[str, str]:
         return {}
 
     def find() -> dict[str, str]:
-        lexicon, found = phrases.Lexicon(listed), {}
+        lexicon, found = finding.Lexicon(listed), {}
         for name in names:
             keys = words(name).keys
             whole = [m for m in lexicon.matches(keys) if {*keys[: m.first], *keys[m.stop :]} <= _DISPENSABLE]
@@ -91,4 +91,4 @@ def _respelled(names: Sequence[str], listed: Collection[str]) -> dict[str, str]:
                 found[name] = min(whole, key=lambda match: (match.cost, -match.size, match.phrase)).phrase
         return found
 
-    return cache.cached_json(cache.entry("idioms", [names, sorted(listed)], [__file__, phrases.__file__]), find)
+    return cache.cached_json(cache.entry("idioms", [names, sorted(listed)], [__file__, finding.__file__]), find)

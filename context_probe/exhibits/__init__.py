@@ -1,6 +1,6 @@
 """The tables, figures and verdicts of the context runs, rebuilt from run folders. See docs/context-exhibits.md."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -8,7 +8,7 @@ from context_probe.exhibits import corpus_tables, frequency, grid, removal_claim
 from context_probe.exhibits.corpus_runs import CORPUS_NAMES, SYSTEM_NAMES, CorpusRuns, by_corpus, variants_of
 from context_probe.exhibits.corpus_tables import distribution
 from context_probe.exhibits.results import SHARES, Contrast
-from context_probe.records import FIELD_NAMES
+from imsl.data.forms import NARRATIVE_FIELDS, PAIR_FIELDS
 from imsl.data.runs import Run
 from imsl.report.catalogue import Catalogue, Entry
 from imsl.report.caveats import caveats
@@ -17,7 +17,7 @@ from imsl.report.exhibit import Exhibit, Rank, Table
 from imsl.report.explorer import Naming
 from imsl.report.probes import conditions_exhibit
 
-__all__ = ["CATALOGUE", "NAMES", "build"]
+__all__ = ["CATALOGUE", "NAMES"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class _Listed:
 @lru_cache(maxsize=8)  # the other exhibits share its explorer
 def _conditions(runs: CorpusRuns) -> Exhibit:
     models, facts = runs.all_models, runs.facts
-    naming = Naming(FIELD_NAMES[facts.get("kind", "pair")], facts.get("label_names", ()))
+    fields = NARRATIVE_FIELDS if facts.get("kind") == "narrative" else PAIR_FIELDS
+    naming = Naming(fields, facts.get("label_names", ()))
     notes, subsets = caveats(variants_of(models)), dict(seen.SUBSETS)
     subsets |= {frequency.SUBSET.format(band): where for band, where in frequency.subsets(runs).items()}
     setting, rank = runs.describe(models), Rank.SECONDARY  # where the paper's claims are judged, they come first
@@ -135,16 +136,3 @@ class _ByCorpus(Catalogue[CorpusRuns]):
 
 
 CATALOGUE = _ByCorpus({name: Entry(entry.exhibit, entry.is_wanted) for name, entry in _BY_NAME.items()}, of_paper=True)
-
-
-def build(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Exhibit]:
-    """The exhibits, once for each corpus, protocol and scale. Those that were named and have no runs are listed last.
-
-    Args:
-        runs: Any runs. Those of other studies are passed over.
-        names: Some of `NAMES`. By default, those that the runs say something about.
-
-    >>> [exhibit.name for exhibit in build(find_runs(classifier), ["context-conditions"])]
-    ['context-conditions-impli']
-    """
-    return CATALOGUE.draw((run for run in runs if run.config.get("study") == "context"), names)

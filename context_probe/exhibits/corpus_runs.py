@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from context_probe.conditions import condition_name
+from imsl.conditions.condition import condition_name
 from imsl.data.files import read_published
 from imsl.data.runs import Run, read_versioned
 from imsl.errors import InputError

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from context_probe.conditions import condition_name
 from context_probe.exhibits.corpus_runs import SYSTEM_NAMES
+from imsl.conditions.condition import condition_name
 from imsl.data.files import read_published
 
 FACTS = read_published("context_facts.yaml")

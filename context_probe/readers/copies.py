@@ -3,20 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import yaml
 
-from context_probe.corpus import TRAINING_SPLITS, Corpus
+from context_probe.corpora import TRAINING_SPLITS, idiom_corpus
 from context_probe.readers.splitting import span_notes
-from context_probe.records import IdiomPair
+from imsl.data.corpus import Corpus
 from imsl.data.downloads import RemoteFile, fetch, find_corpus
+from imsl.data.examples import Example
 from imsl.data.files import file_digest
 from imsl.errors import InputError
 
 SAMPLE = Path(__file__).parents[1] / "sample"
 SAMPLE_NOTE = "This is the embedded, model-labelled sample. Results on it say nothing about the real corpus."
-Splits = Mapping[str, tuple[IdiomPair, ...]]
+Splits = Mapping[str, tuple[Example, ...]]
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,14 @@ class Copy:
             return [SAMPLE_NOTE]
         return [] if self.pinned else ["These files differ from the published ones, so the counts are not checked."]
 
-    def corpus(self, protocol: str, labels: tuple[str, str], splits: Splits, headline: str, notes: list[str]) -> Corpus:
+    def corpus(self, protocol: str, labels: tuple[str, str], splits: Splits, notes: list[str]) -> Corpus:
         """With notes on the spans of its training and its evaluation examples."""
         held = {name: examples for name, examples in splits.items() if name not in TRAINING_SPLITS}
         for name, examples in {"training": (*splits["train"], *splits["validation"]), **held}.items():
             notes += span_notes(name, examples)
-        about: Any = {"name": self.name, "protocol": protocol, "source": self.source, "label_names": labels}
-        return Corpus(**about, splits=splits, headline=headline, notes=tuple(notes))
+        return idiom_corpus(
+            splits, name=self.name, protocol=protocol, source=self.source, label_names=labels, notes=notes
+        )
 
     def check_count(self, what: str, found: object, published: object) -> None:
         if self.pinned and found != published:

@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 
-from context_probe.corpus import TRAINING_SPLITS, Corpus
+from context_probe.corpora import TRAINING_SPLITS
 from context_probe.readers.fnb import read_fnb
 from context_probe.readers.impli import read_impli
-from context_probe.records import ProtocolName
 from context_probe.spans.pairs import locate_named
 from imsl.config.types import DataSource
+from imsl.data.corpus import Corpus, ProtocolName
+from imsl.data.forms import PAIRS
 
 
 def idiom_definitions(
@@ -24,7 +25,7 @@ def idiom_definitions(
     for example in (e for corpus in corpora for split in TRAINING_SPLITS for e in corpus.splits[split]):
         if example.idiom and example.meaning:
             defined[example.idiom][example.meaning] += 1
-        elif example.idiom and example.kind == "pair" and example.label == 1 and example.has_span:
+        elif example.idiom and example.form is PAIRS and example.label == 1 and example.has_span:
             # Aligned afresh, because the paper's spans clip the words that a paraphrase shares with its idiom.
             aligned = locate_named(example)
             paraphrased[example.idiom].update(words.lower() for words in aligned.marked(1 - example.idiom_side))

@@ -4,22 +4,25 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from context_probe.corpus import Corpus
 from context_probe.readers import splitting
 from context_probe.readers.copies import PublicCorpus
 from context_probe.readers.user_examples import LAYOUTS, Examples
-from context_probe.records import IdiomPair, PublicProtocol, with_unique_ids
 from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.pairs import locate_named, locate_unnamed
-from context_probe.spans.phrases import Lexicon
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.corpus import Corpus, PublicProtocol
+from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
+from imsl.data.forms import PAIR_FIELDS
+from imsl.data.phrases.finding import Lexicon
 from imsl.data.rows import Row, as_text, read_json_lines
 from imsl.data.tables.labels import is_missing
 from imsl.data.tables.reader import WHOLE, read_records
 from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
+
+__all__ = ["read_flute"]
 
 CORPUS = PublicCorpus.named("flute")
 LABEL_NAMES = ("contradiction", "entailment")
@@ -80,7 +83,7 @@ def read_flute(
     if protocol == "corrected":
         training = apart
     splits = splitting.training_splits(training, validation_share, split_seed)
-    return copy.corpus(protocol, LABEL_NAMES, splits | {"test": tuple(test)}, "test", notes)
+    return copy.corpus(protocol, LABEL_NAMES, splits | {"test": tuple(test)}, notes)
 
 
 @raw_rows_of(read_flute)
@@ -91,7 +94,7 @@ def _raw_rows(data: Mapping[str, Any]) -> Cases:
     return Examples("pair").cases("FLUTE", copy.source, records)
 
 
-def _read_file(file: Path, notes: list[str], *, needs_labels: bool) -> list[IdiomPair]:
+def _read_file(file: Path, notes: list[str], *, needs_labels: bool) -> list[Example]:
     rows = list(read_json_lines(file))
     # The full FLUTE files also hold sarcasm, similes and metaphors.
     idiom_rows = [row for row in rows if str(row.get("type") or "idiom").strip().casefold() == "idiom"]
@@ -111,15 +114,14 @@ def _read_file(file: Path, notes: list[str], *, needs_labels: bool) -> list[Idio
     return examples
 
 
-def _example(row: Row, labelled: bool) -> IdiomPair:
+def _example(row: Row, labelled: bool) -> Example:
     texts = row.text("premise"), row.text("hypothesis")
     name = row.text("label").casefold() if labelled else None
     if name is not None and name not in LABEL_NAMES:
         raise InputError(f"{row.where}: the label {name!r} is not known. Write Entailment or Contradiction.")
-    return IdiomPair(
+    return Example(
         id=fingerprint(texts),
-        kind="pair",
-        texts=texts,
+        fields=dict(zip(PAIR_FIELDS, texts, strict=True)),
         idiom_side=1,
         idiom=str(row.get("idiom") or "").strip() or None,
         label=None if name is None else LABEL_NAMES.index(name),

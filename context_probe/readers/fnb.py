@@ -5,20 +5,22 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from context_probe.corpus import Corpus
 from context_probe.readers import splitting
 from context_probe.readers.copies import PublicCorpus
 from context_probe.readers.user_examples import LAYOUTS, Examples
-from context_probe.records import IdiomPair, PublicProtocol, with_unique_ids
 from context_probe.spans.overrides import apply_overrides
-from context_probe.spans.tags import read_tags
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.corpus import Corpus, PublicProtocol
+from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
+from imsl.data.phrases.tags import read_tags
 from imsl.data.rows import Row, column_key, read_json_lines, read_lines
 from imsl.data.tables.reader import read_records
 from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
+
+__all__ = ["read_fnb"]
 
 CORPUS = PublicCorpus.named("fnb")
 LABEL_NAMES = ("incorrect", "correct")
@@ -85,7 +87,7 @@ def read_fnb(
 
     evaluation = {"dev": tuple(dev), **({"test": tuple(test)} if test else {})}
     splits = splitting.training_splits(training, validation_share, split_seed) | evaluation
-    return copy.corpus(protocol, LABEL_NAMES, splits, "dev" if test_labels is None else "test", notes)
+    return copy.corpus(protocol, LABEL_NAMES, splits, notes)
 
 
 @raw_rows_of(read_fnb)
@@ -101,7 +103,7 @@ def _rows(file: Path) -> list[Row]:
     raise InputError(f"{file} has no rows.")
 
 
-def _examples(rows: Sequence[Row], answers: Sequence[int | None]) -> Iterator[IdiomPair]:
+def _examples(rows: Sequence[Row], answers: Sequence[int | None]) -> Iterator[Example]:
     untag = cache(read_tags)  # a narrative has several rows
     for row, answer in zip(rows, answers, strict=True):
         idiom = row.text("idiom")
@@ -110,10 +112,9 @@ def _examples(rows: Sequence[Row], answers: Sequence[int | None]) -> Iterator[Id
         name, cluster = fingerprint([narrative, *options]), letters_key(narrative)
         for number, continuation in enumerate(options, 1):
             label = None if answer is None else int(number == answer)
-            yield IdiomPair(
+            yield Example(
                 id=f"{name}-{number}",
-                kind="narrative",
-                texts=(narrative, continuation),
+                fields={"narrative": narrative, "continuation": continuation},
                 spans=(found.spans, ()),
                 idiom=idiom,
                 span_method=found.method,

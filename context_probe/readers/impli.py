@@ -5,26 +5,31 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from context_probe import spans
-from context_probe.corpus import Corpus
 from context_probe.readers import splitting
 from context_probe.readers.copies import PublicCorpus
 from context_probe.readers.magpie import WITHOUT, MissingMagpieError, magpie_idioms
-from context_probe.records import FIELD_NAMES, IdiomPair, PublicProtocol, case_of, with_unique_ids
 from context_probe.spans.alignment import trim_shared_words
 from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.pairs import locate_unnamed
-from context_probe.spans.phrases import Lexicon
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
+from imsl.data import phrases
 from imsl.data.cache import cached_json, entry
-from imsl.data.cases import Case, Cases, raw_rows_of
+from imsl.data.cases import Case, Cases, case_of, raw_rows_of
+from imsl.data.corpus import Corpus, PublicProtocol
+from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
+from imsl.data.forms import PAIR_FIELDS
+from imsl.data.phrases.finding import Lexicon
 from imsl.data.rows import read_lines
 from imsl.data.text_keys import letters_key
-from imsl.errors import InputError
+from imsl.errors import InputError, TrainingInputError
+
+__all__ = ["read_impli"]
 
 CORPUS = PublicCorpus.named("impli")
 LABEL_NAMES = ("non_entailment", "entailment")
@@ -68,23 +73,22 @@ def read_impli(
             raise MissingMagpieError(f"{error} {remedy}") from error
         if magpie_path != WITHOUT:
             remedy = f"data.magpie_path={WITHOUT} does without it, and gives another validation split."
-            raise MissingMagpieError(f"{error} {remedy}") from error
+            raise TrainingInputError(f"{error} {remedy}", {"magpie_path": WITHOUT}) from error
         idioms = set()
         notes.append(f"Idioms have no names and are told apart by their spans. {str(error).splitlines()[0]}")
 
-    files = {file.name: list(read_file(file)) for file in sorted(copy.folder.glob("*.tsv"))}
-    if empty := [name for name, pairs in files.items() if not pairs]:
-        raise InputError(f"{copy.folder / empty[0]} has no pairs. Copy it again, or delete it.")
-    examples = _located(with_unique_ids(pair for pairs in files.values() for pair in pairs), idioms)
-    if protocol == "paper":
-        examples = [replace(e, spans=trim_shared_words(*e.texts), span_method="shared_ends") for e in examples]
-    remaining = iter(apply_overrides(examples, span_overrides))
-    files = {name: [next(remaining) for _ in pairs] for name, pairs in files.items()}
-
-    gold = [pair for name, pairs in files.items() if is_gold(name) for pair in pairs]
-    silver_files = [pairs for name, pairs in files.items() if not is_gold(name)]
-    if not gold or {pair.label for pairs in silver_files for pair in pairs} != {0, 1}:
+    files = _pairs_by_file(copy.folder, idioms, protocol, span_overrides)
+    gold: list[Example] = []
+    silver_files = []
+    for name, pairs in files.items():
+        if is_gold(name):
+            gold += pairs
+        else:
+            silver_files.append(pairs)
+    silver_labels = {pair.label for pair in chain(*silver_files)}
+    if not gold or silver_labels != {0, 1}:
         raise InputError(f"{copy.folder} needs gold files (manual_*.tsv), and silver files of both labels (_e, _ne).")
+
     training = _training_pairs(silver_files, gold, protocol, split_seed, notes)
     cleaned = splitting.clean(gold)
     notes += cleaned.note("Gold", protocol)
@@ -96,23 +100,26 @@ def read_impli(
     else:
         gold = cleaned.kept
     splits = splitting.training_splits(training, validation_share, split_seed)
-    return copy.corpus(protocol, LABEL_NAMES, splits | {"test": tuple(gold)}, "test", notes)
+    return copy.corpus(protocol, LABEL_NAMES, splits | {"test": tuple(gold)}, notes)
 
 
 @raw_rows_of(read_impli)
 def _raw_rows(data: Mapping[str, Any]) -> Cases:
-    copy, splits = CORPUS.find(data["path"], data["source"]), dict[str, list[Case]](train=[], test=[])
+    """The pairs as the files have them, for `imsl audit`."""
+    copy = CORPUS.find(data["path"], data["source"])
+    splits: dict[str, list[Case]] = {"train": [], "test": []}
     for file in sorted(copy.folder.glob("*.tsv")):
-        splits["test" if is_gold(file.name) else "train"] += (case_of([pair]) for pair in read_file(file))
+        split = "test" if is_gold(file.name) else "train"
+        splits[split] += [case_of([pair]) for pair in read_file(file)]
     present = {name: cases for name, cases in splits.items() if cases}
-    return Cases("IMPLI", copy.source, FIELD_NAMES["pair"], present, ["train is the silver files, test the gold."])
+    return Cases("IMPLI", copy.source, PAIR_FIELDS, present, ["train is the silver files, test the gold."])
 
 
 def is_gold(file_name: str) -> bool:
     return file_name.startswith("manual_")
 
 
-def read_file(file: Path) -> Iterator[IdiomPair]:
+def read_file(file: Path) -> Iterator[Example]:
     marks = set(file.stem.split("_")) & {"e", "ne"}
     if len(marks) != 1:
         raise InputError(f"{file}: the name must hold _e or _ne, which gives the label. Rename or move it.")
@@ -128,10 +135,9 @@ def read_file(file: Path) -> Iterator[IdiomPair]:
         premise, hypothesis = fields[:2]
         if (premise.casefold(), hypothesis.casefold()) == ("premise", "hypothesis"):
             continue
-        yield IdiomPair(
+        yield Example(
             id=fingerprint([subset, premise, hypothesis]),
-            kind="pair",
-            texts=(premise, hypothesis),
+            fields={"premise": premise, "hypothesis": hypothesis},
             label=label,
             subset=subset,
             cluster=letters_key(premise),
@@ -139,32 +145,57 @@ def read_file(file: Path) -> Iterator[IdiomPair]:
         )
 
 
-def _located(pairs: Sequence[IdiomPair], idioms: set[str]) -> list[IdiomPair]:
+def _pairs_by_file(
+    folder: Path, idioms: set[str], protocol: str, span_overrides: str | None
+) -> dict[str, list[Example]]:
+    """The pairs of each file, by its name, with their spans."""
+    files = {}
+    for file in sorted(folder.glob("*.tsv")):
+        files[file.name] = list(read_file(file))
+        if not files[file.name]:
+            raise InputError(f"{file} has no pairs. Copy it again, or delete it.")
+
+    # The spans are found in all the files at once, and then the pairs go back to their files.
+    pairs = _located(with_unique_ids(chain(*files.values())), idioms)
+    if protocol == "paper":
+        pairs = [replace(pair, spans=trim_shared_words(*pair.texts), span_method="shared_ends") for pair in pairs]
+    remaining = iter(apply_overrides(pairs, span_overrides))
+    return {name: list(islice(remaining, len(own))) for name, own in files.items()}
+
+
+def _located(pairs: Sequence[Example], idioms: set[str]) -> list[Example]:
     """The pairs with their spans and idioms, which are cached by the texts, the idiom list and the rules."""
     libraries = [version(name) for name in ("lemminflect", "rapidfuzz", "simplemma")]
     inputs = [sorted(pair.id for pair in pairs), sorted(idioms), libraries]
-    found = cached_json(
-        entry("spans", inputs, sorted(Path(spans.__file__).parent.glob("*.py"))),
-        lambda: {p.id: (p.spans, p.idiom, p.span_method) for p in locate_unnamed(pairs, Lexicon(idioms))},
-    )
+    rules: list[Path] = []
+    for package in (spans, phrases):
+        rules += sorted(Path(str(package.__file__)).parent.glob("*.py"))
+
+    def locate() -> dict[str, Any]:
+        return {pair.id: (pair.spans, pair.idiom, pair.span_method) for pair in locate_unnamed(pairs, Lexicon(idioms))}
+
+    found = cached_json(entry("spans", inputs, rules), locate)
     located = []
     for pair in pairs:
         sides, idiom, method = found[pair.id]
-        premise, hypothesis = (tuple((start, end) for start, end in side) for side in sides)
-        located.append(replace(pair, spans=(premise, hypothesis), idiom=idiom, span_method=method))
+        as_tuples = tuple(tuple(map(tuple, side)) for side in sides)  # JSON has made lists of them
+        located.append(replace(pair, spans=as_tuples, idiom=idiom, span_method=method))
     return located
 
 
 def _training_pairs(
-    files: Sequence[Sequence[IdiomPair]], gold: Sequence[IdiomPair], protocol: str, seed: int, notes: list[str]
-) -> list[IdiomPair]:
-    silver = [pair for pairs in files for pair in pairs]
-    if broken := sum(any(sign in text for sign in _MISENCODED for text in pair.texts) for pair in silver):
+    files: Sequence[Sequence[Example]], gold: Sequence[Example], protocol: str, seed: int, notes: list[str]
+) -> list[Example]:
+    """The silver pairs that are trained on, with as many of each class. What is dropped is added to `notes`."""
+    silver = list(chain(*files))
+    broken = sum(map(_is_misencoded, silver))
+    if broken:
         notes.append(f"{broken:,} silver pairs have mis-encoded characters at the source. They are left as they are.")
     if protocol == "paper":
-        silver = [pair for pairs in files for pair in pairs[1:]]
+        silver = list(chain.from_iterable(pairs[1:] for pairs in files))
         notes.append(f"The first pair of each of the {len(files)} silver files is skipped, as the authors did.")
-    short = [pair for pair in silver if all(len(text.split()) < _WORD_LIMIT for text in pair.texts)]
+
+    short = list(filter(_is_short, silver))
     if len(short) < len(silver):
         notes.append(f"{len(silver) - len(short):,} silver pairs of {_WORD_LIMIT} words or more are dropped.")
     cleaned = splitting.clean(short)
@@ -172,20 +203,35 @@ def _training_pairs(
 
     usable = short if protocol == "paper" else splitting.without_sentences_of(gold, cleaned.kept)
     training = splitting.balance(usable, seed)
-    in_silver, in_training = ({pair.cluster for pair in pairs} for pairs in (silver, training))
-    if shared := sum(pair.cluster in in_silver for pair in gold):
-        outcome = (
-            f"For {sum(pair.cluster in in_training for pair in gold):,} it is still there after balancing."
-            if protocol == "paper"
-            else f"The {len(cleaned.kept) - len(usable):,} silver pairs that share a sentence with gold are dropped."
-        )
+    shared = _premises_among(gold, silver)
+    if shared:
+        if protocol == "paper":
+            outcome = f"For {_premises_among(gold, training):,} it is still there after balancing."
+        else:
+            dropped = len(cleaned.kept) - len(usable)
+            outcome = f"The {dropped:,} silver pairs that share a sentence with gold are dropped."
         notes.append(f"The premise of {shared:,} of the {len(gold):,} gold pairs also occurs in silver. {outcome}")
     if len(training) < len(usable):
         notes.append(f"{len(usable) - len(training):,} silver pairs of the larger class are dropped for balance.")
     return training
 
 
-def _clipping_note(gold: Sequence[IdiomPair]) -> str:
+def _is_misencoded(pair: Example) -> bool:
+    text = " ".join(pair.texts)
+    return any(sign in text for sign in _MISENCODED)
+
+
+def _is_short(pair: Example) -> bool:
+    return all(len(text.split()) < _WORD_LIMIT for text in pair.texts)
+
+
+def _premises_among(gold: Sequence[Example], others: Sequence[Example]) -> int:
+    """How many gold pairs have the premise of one of the `others`."""
+    premises = {pair.cluster for pair in others}
+    return sum(pair.cluster in premises for pair in gold)
+
+
+def _clipping_note(gold: Sequence[Example]) -> str:
     totals = Counter(pair.subset for pair in gold)
     clipped = Counter(pair.subset for pair in gold if len(" ".join(pair.marked(0)).split()) == 1)
     shares = ", ".join(f"{clipped[subset]} of {total} {subset}" for subset, total in sorted(totals.items()))

@@ -3,20 +3,18 @@
 import hashlib
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 from zipfile import BadZipFile, ZipFile
 
 from context_probe.readers.copies import SAMPLE
-from context_probe.records import Spans
-from imsl.config.schema import DataConfig
 from imsl.data import downloads
 from imsl.data.cache import locked
 from imsl.data.downloads import DownloadError, download, find_corpus
+from imsl.data.examples import Spans
 from imsl.data.files import cache_folder, write_text
 from imsl.data.rows import read_lines
 from imsl.errors import InputError
@@ -26,7 +24,6 @@ ADDRESS = "https://codeload.github.com/vernadankers/mt_idioms/zip/b7fb4ceec68e9b
 FILE_COUNT = 1727
 CONTENT_SHA256 = "410fb677d653da0bd529fc7b6b30edf35a56eb44c96884e97dc81a4909755e5c"
 
-Result = TypeVar("Result")
 KEY, WITHOUT = "data.magpie_path", "none"  # what names it beside another corpus, and the value that does without it
 
 _FILE = "sentences.tsv"
@@ -56,16 +53,6 @@ def read_magpie(
 
 def magpie_idioms(path: str | None = None, source: str = "real", beside: str | None = None) -> set[str]:
     return {fields[2] for _, fields in _rows(_find(path, source, beside))}
-
-
-def for_evaluation(read: Callable[[DataConfig], Result], data: DataConfig) -> Result:
-    """`read(data)`. Where only the evaluation splits are used, a failed download of MAGPIE need not stop it."""
-    try:
-        return read(data)
-    except MissingMagpieError:
-        if getattr(data, "protocol", None) != "paper":
-            raise
-        return read(data.replace({"magpie_path": WITHOUT}))
 
 
 def content_digest(lines: Iterable[str]) -> str:

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from context_probe.corpus import Corpus
 from context_probe.readers.copies import SAMPLE, SAMPLE_NOTE, PublicCorpus
-from context_probe.readers.texts import read_texts
-from context_probe.records import with_unique_ids
 from imsl.config.types import DataSource, FilePath, checked
 from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.corpus import Corpus
 from imsl.data.downloads import fetch, find_corpus
+from imsl.data.examples import with_unique_ids
 from imsl.errors import InputError
+from imsl.readers.texts import read_texts
 
 CORPUS = PublicCorpus.named("snli-revised")
 CLASSES = ["contradiction", "entailment", "neutral"]
@@ -45,11 +45,9 @@ def read_revised_snli(path: FilePath = None, source: DataSource = "real") -> Cor
     }
     return Corpus(
         name="snli_revised",
-        protocol="corrected",
         source="demo" if root is sample else "real",
         label_names=tuple(CLASSES),
         splits={**original, "validation": original["dev"], **contrast},
-        headline="test",
         notes=(SAMPLE_NOTE,) if root is sample else (),
     )
 

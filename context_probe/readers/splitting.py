@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from context_probe.records import IdiomPair
 from context_probe.spans.overrides import OVERRIDE
-from context_probe.spans.phrases import APPROXIMATE
+from imsl.data.examples import Example
+from imsl.data.forms import PAIRS
+from imsl.data.phrases.finding import APPROXIMATE
 from imsl.data.splits import held_out_groups, shuffled
 from imsl.data.text_keys import TextKey, letters_key
 from imsl.errors import InputError
@@ -18,7 +19,7 @@ _SHORTEST_QUOTED = 25  # letters; a shorter sentence is inside another by chance
 
 
 class Cleaned(NamedTuple):
-    kept: list[IdiomPair]
+    kept: list[Example]
     duplicates: int  # examples that repeat another's texts and label
     conflicts: int  # examples whose texts also occur with the other label
 
@@ -28,7 +29,7 @@ class Cleaned(NamedTuple):
         return [f"{what}: {count:,} examples {fault}. They are {fate}." for fault, count in faults.items() if count]
 
 
-def clean(examples: Sequence[IdiomPair], text_key: TextKey = letters_key) -> Cleaned:
+def clean(examples: Sequence[Example], text_key: TextKey = letters_key) -> Cleaned:
     """Keep one of each set of duplicates, and none of those whose labels conflict."""
     copies = defaultdict(list)
     for example in examples:
@@ -39,7 +40,7 @@ def clean(examples: Sequence[IdiomPair], text_key: TextKey = letters_key) -> Cle
     return Cleaned(kept, consistent - len(kept), len(examples) - consistent)
 
 
-def balance(examples: Sequence[IdiomPair], seed: int) -> list[IdiomPair]:
+def balance(examples: Sequence[Example], seed: int) -> list[Example]:
     """Sample the larger class down to the size of the smaller."""
     classes = [[example.id for example in examples if example.label == label] for label in (0, 1)]
     size = min(map(len, classes))
@@ -47,7 +48,7 @@ def balance(examples: Sequence[IdiomPair], seed: int) -> list[IdiomPair]:
     return [example for example in examples if example.id in drawn]
 
 
-def hold_out(examples: Sequence[IdiomPair], size: int, seed: int) -> tuple[list[IdiomPair], list[IdiomPair]]:
+def hold_out(examples: Sequence[Example], size: int, seed: int) -> tuple[list[Example], list[Example]]:
     """The rest, and about `size` examples that share neither an idiom nor a sentence with the rest."""
     if size == 0:
         return list(examples), []
@@ -60,7 +61,7 @@ def hold_out(examples: Sequence[IdiomPair], size: int, seed: int) -> tuple[list[
     return [e for e in examples if e.cluster not in held], [e for e in examples if e.cluster in held]
 
 
-def linked_groups(examples: Sequence[IdiomPair]) -> list[set[str]]:
+def linked_groups(examples: Sequence[Example]) -> list[set[str]]:
     """The sets of clusters and idioms that examples link. An idiom's key starts with `IDIOM`."""
     links = DisjointSet(example.cluster for example in examples)
     for example in examples:
@@ -70,7 +71,7 @@ def linked_groups(examples: Sequence[IdiomPair]) -> list[set[str]]:
     return links.subsets()
 
 
-def training_splits(examples: Sequence[IdiomPair], share: float, seed: int) -> dict[str, tuple[IdiomPair, ...]]:
+def training_splits(examples: Sequence[Example], share: float, seed: int) -> dict[str, tuple[Example, ...]]:
     """The splits `train` and `validation`, sorted by id so that the files' order, which gives labels away, is gone."""
     size = max(1, round(share * len(examples))) if share else 0
     train, validation = hold_out(sorted(examples, key=lambda example: example.id), size, seed)
@@ -78,13 +79,13 @@ def training_splits(examples: Sequence[IdiomPair], share: float, seed: int) -> d
 
 
 def without_sentences_of(
-    evaluation: Iterable[IdiomPair], training: Iterable[IdiomPair], text_key: TextKey = letters_key
-) -> list[IdiomPair]:
+    evaluation: Iterable[Example], training: Iterable[Example], text_key: TextKey = letters_key
+) -> list[Example]:
     """The training examples that share no text with the evaluation examples. Continuations do not count."""
 
-    def keys(example: IdiomPair) -> tuple[str, ...]:
+    def keys(example: Example) -> tuple[str, ...]:
         other = example.texts[1 - example.idiom_side]
-        return (example.cluster, text_key(other)) if example.kind == "pair" else (example.cluster,)
+        return (example.cluster, text_key(other)) if example.form is PAIRS else (example.cluster,)
 
     taken = {key for example in evaluation for key in keys(example)}
     apart = [example for example in training if taken.isdisjoint(keys(example))]
@@ -103,7 +104,7 @@ def without_sentences_of(
     return [example for example in apart if example.cluster not in quoting]
 
 
-def span_notes(split: str, examples: Sequence[IdiomPair]) -> list[str]:
+def span_notes(split: str, examples: Sequence[Example]) -> list[str]:
     methods = Counter(example.span_method for example in examples)
     kinds = {
         "have no span, so conditions that need one leave them out": sum(not e.has_span for e in examples),

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from context_probe.corpus import Corpus
 from context_probe.readers.copies import SAMPLE_NOTE
 from context_probe.readers.magpie import USAGES, MagpieSentence, read_magpie
-from context_probe.records import IdiomPair, case_of, with_unique_ids
 from imsl.config.types import DataSource, FilePath, Whole, checked
-from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.cases import Cases, case_of, raw_rows_of
+from imsl.data.corpus import Corpus
+from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
 from imsl.data.splits import held_out_groups, shuffled
 from imsl.data.tables.reader import WHOLE
@@ -56,11 +56,9 @@ def read_usage(path: FilePath = None, source: DataSource = "real", split_seed: W
         splits[name] = tuple(example for idiom in sorted(part) for example in pairs[idiom])
     return Corpus(
         name="magpie",
-        protocol="corrected",
         source="demo" if is_sample else "real",
         label_names=USAGES,
         splits={"train": tuple(training), "validation": splits["dev"], **splits},
-        headline="test",
         notes=tuple(notes),
     )
 
@@ -71,11 +69,10 @@ def _raw_rows(data: Mapping[str, Any]) -> Cases:
     return Cases("magpie", "real" if data["path"] else data["source"], ("context", "text"), {WHOLE: cases})
 
 
-def _example(row: MagpieSentence) -> IdiomPair:
-    return IdiomPair(
+def _example(row: MagpieSentence) -> Example:
+    return Example(
         id=fingerprint([row.sentence, row.idiom, row.spans]),
-        kind="text",
-        texts=(row.sentence,),
+        fields={"text": row.sentence},
         spans=(row.spans,),
         idiom=row.idiom,
         span_method="tags",
@@ -85,10 +82,10 @@ def _example(row: MagpieSentence) -> IdiomPair:
     )
 
 
-def _contrast_pairs(examples: Sequence[IdiomPair], seed: int) -> dict[str, tuple[IdiomPair, ...]]:
+def _contrast_pairs(examples: Sequence[Example], seed: int) -> dict[str, tuple[Example, ...]]:
     """By idiom. A sentence that no other row repeats is preferred, since its repeats could not be trained on."""
     repeats = Counter(example.cluster for example in examples)
-    chosen: dict[str, dict[int | None, IdiomPair]] = defaultdict(dict)
+    chosen: dict[str, dict[int | None, Example]] = defaultdict(dict)
     at_random = shuffled(examples, f"{seed} ", lambda example: example.id)
     for example in sorted(at_random, key=lambda example: repeats[example.cluster] > 1):
         chosen[example.phrase].setdefault(example.label, example)

@@ -7,21 +7,25 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from context_probe.corpus import Corpus
+from context_probe.corpora import idiom_corpus
 from context_probe.readers import splitting
-from context_probe.readers.marks import MarkRuleKey
-from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples
-from context_probe.readers.user_splits import Shares, divide
-from context_probe.records import IdiomPair, Kind, ProtocolName
+from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples, Kind
+from context_probe.readers.user_splits import IdiomDealer, divide
 from context_probe.spans.overrides import apply_overrides
 from imsl.config.types import FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
+from imsl.data.corpus import Corpus, ProtocolName
+from imsl.data.examples import Example
 from imsl.data.lots import DivisionRule, key_under
 from imsl.data.rows import DEFAULT_ENCODING
+from imsl.data.splits import in_parts
+from imsl.data.splitter import Folds, Splitter
 from imsl.data.tables.columns import ColumnMap
-from imsl.data.tables.labels import UNLABELLED, require_labels
-from imsl.data.tables.reader import WHOLE, Reader, Source, column_note, file_note, first_fit, name_of, read_records
-from imsl.errors import InputError
+from imsl.data.tables.labels import require_labels
+from imsl.data.tables.reader import Reader, Source, column_note, file_note, first_fit, name_of, read_records
+from imsl.readers.marks import MarkRuleKey
+
+__all__ = ["examples_from", "read_narratives", "read_pairs"]
 
 
 def examples_from(
@@ -31,11 +35,11 @@ def examples_from(
     language: str = "en",
     first_label: int | None = None,
     positive_label: Any = None,
-) -> list[IdiomPair]:
+) -> list[Example]:
     """Examples, in order, from mappings, a `Dataset`, a frame or a file. The columns tell pairs from narratives.
 
     Args:
-        records: The rows, or `IdiomPair` records, which are returned as they are.
+        records: The rows, or `Example` records, which are returned as they are.
         columns: Your column's name for each role, where it is not a usual one.
         language: Of the texts, for finding a phrase in its other forms.
         first_label: Whether labels count from 0 or 1, if they do not show it.
@@ -47,7 +51,7 @@ def examples_from(
     """
     if isinstance(records, Iterator | list | tuple):
         records = list(records)
-        if records and all(isinstance(record, IdiomPair) for record in records):
+        if records and all(isinstance(record, Example) for record in records):
             return records
 
     def fitting(kind: Kind) -> tuple[Kind, Reader]:
@@ -76,6 +80,8 @@ def read_pairs(
     split_seed: Whole = 0,
     division: DivisionRule = "by_lot",
     marks: MarkRuleKey = "words",
+    folds: Folds | None = None,
+    fold: Whole | None = None,
 ) -> Corpus:
     """Premises and hypotheses. One table is divided by idiom and sentence. Without `split`, every row is in `test`.
 
@@ -94,6 +100,8 @@ def read_pairs(
         split_seed: Decides which examples are held out.
         division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
         marks: Where `[[…]]` and `<b>` mark a phrase: around `words`, `anywhere` or `none`.
+        folds: The number of folds of a cross-validation.
+        fold: The one that is held out, from 0.
 
     >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
     >>> read_pairs(rows, split=False).counts["test"]
@@ -101,8 +109,15 @@ def read_pairs(
     """
     reader = Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet)
     examples = Examples("pair", language, None, positive_label, marks)
-    shares = Shares(validation_share, test_share, split_seed, division) if split else None
-    return _read(path, reader, examples, span_overrides, protocol, shares, division)
+    splitter = Splitter(
+        dealer=IdiomDealer(division, split_seed),
+        split=split,
+        test_share=test_share,
+        validation_share=validation_share,
+        folds=folds,
+        fold=fold,
+    )
+    return _read(path, reader, examples, span_overrides, protocol, splitter)
 
 
 @checked("data")
@@ -122,6 +137,8 @@ def read_narratives(
     split_seed: Whole = 0,
     division: DivisionRule = "by_lot",
     marks: MarkRuleKey = "words",
+    folds: Folds | None = None,
+    fold: Whole | None = None,
 ) -> Corpus:
     """Narratives, each with one continuation or with several options. They are divided as pairs are.
 
@@ -141,6 +158,8 @@ def read_narratives(
         split_seed: Decides which examples are held out.
         division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
         marks: Where `[[…]]` and `<b>` mark a phrase: around `words`, `anywhere` or `none`.
+        folds: The number of folds of a cross-validation.
+        fold: The one that is held out, from 0.
 
     >>> rows = [{"narrative": "Jo [[hit the hay]].", "option1": "She slept.", "option2": "She ran.", "label": "A"}]
     >>> [example.label for example in read_narratives(rows, split=False).splits["test"]]
@@ -148,8 +167,15 @@ def read_narratives(
     """
     reader = Reader(LAYOUTS["narrative"].mapped(columns), encoding, sheet)
     examples = Examples("narrative", language, first_label, positive_label, marks)
-    shares = Shares(validation_share, test_share, split_seed, division) if split else None
-    return _read(path, reader, examples, span_overrides, protocol, shares, division)
+    splitter = Splitter(
+        dealer=IdiomDealer(division, split_seed),
+        split=split,
+        test_share=test_share,
+        validation_share=validation_share,
+        folds=folds,
+        fold=fold,
+    )
+    return _read(path, reader, examples, span_overrides, protocol, splitter)
 
 
 def _raw_rows(kind: Kind, data: Mapping[str, Any]) -> Cases:
@@ -164,41 +190,37 @@ raw_rows_of(read_narratives)(partial(_raw_rows, "narrative"))
 
 
 def _read(
-    path: Source | None,
-    reader: Reader,
-    examples: Examples,
-    overrides: str | None,
-    protocol: str,
-    shares: Shares | None,
-    rule: str,
+    path: Source | None, reader: Reader, examples: Examples, overrides: str | None, protocol: str, splitter: Splitter
 ) -> Corpus:
-    records = reader.load(tables := reader.tables(path))
-    if shares:
-        training = records.get(WHOLE) or records.get("train")
-        if training is None:
-            raise InputError(f"{path} has no train split. Add one, or give a single file, which is then divided.")
-    parts, notes = examples.read(records)
-    if shares and training:
-        require_labels(training, [example.label is not None for example in parts.get(WHOLE) or parts["train"]])
-    notes += column_note(record for rows in records.values() for record in rows) + file_note(path, tables)
-    every = apply_overrides([example for part in parts.values() for example in part], overrides)
-    every = [replace(example, cluster=key_under(rule)(example.idiom_text)) for example in every]
-    if shares:
-        remaining = iter(every)
-        parts = {name: [next(remaining) for _ in part] for name, part in parts.items()}
-        parts, headline = divide(parts, protocol, shares, notes)
+    name = name_of(path, f"{examples.kind}s")
+    sources = reader.tables(path)
+    records = reader.load(sources)
+    tables, notes = examples.read(records)
+    training = splitter.training_table(tables)
+    if training:
+        require_labels(records[training], [example.label is not None for example in tables[training]])
+    notes += column_note(record for rows in records.values() for record in rows) + file_note(path, sources)
+
+    text_key = key_under(splitter.dealer.rule)
+    corrected = apply_overrides([example for table in tables.values() for example in table], overrides)
+    clustered = [replace(example, cluster=text_key(example.idiom_text)) for example in corrected]
+    tables = in_parts(clustered, tables)
+
+    if splitter.split:
+        splits, dividing = divide(name, tables, splitter, protocol)
     else:
-        parts, headline = {"train": [], "validation": [], "test": every}, "test"
-    for name, part in parts.items():
-        notes += splitting.span_notes(name, part)
-        if name != UNLABELLED and (unlabelled := sum(example.label is None for example in part)):
-            notes.append(f"{unlabelled:,} of {len(part):,} {name} examples have no label, and are not scored.")
-    return Corpus(
-        name=name_of(path, f"{examples.kind}s"),
+        # Every row is scored, whichever file it stands in.
+        splits, dividing = splitter.divide(name, {"test": clustered})
+        splits = {"train": (), "validation": (), **splits}
+    notes += dividing
+    for split, part in splits.items():
+        notes += splitting.span_notes(split, part)
+
+    return idiom_corpus(
+        splits,
+        name=name,
         protocol=protocol,
-        source="real",
         label_names=LABEL_NAMES[examples.kind],
-        splits={name: tuple(part) for name, part in parts.items()},
-        headline=headline,
-        notes=tuple(notes),
+        notes=notes,
+        digest=splitter.digest(tables) if splitter.folds else "",
     )

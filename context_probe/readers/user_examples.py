@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-
-from context_probe.readers.marks import MarkRule, without_marks
-from context_probe.records import FIELD_NAMES, IdiomPair, Kind, case_of, with_unique_ids
 from context_probe.spans.pairs import locate_unnamed, with_idiom_spans
-from context_probe.spans.phrases import APPROXIMATE, Found, Lexicon, find_phrase
-from imsl.data.cases import Cases
+from imsl.data.cases import Case, Cases, case_of
+from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
+from imsl.data.forms import NARRATIVE_FIELDS, PAIR_FIELDS, PAIRS
+from imsl.data.phrases.finding import Lexicon, find_phrase
 from imsl.data.tables.columns import Layout, Record, candidates_of
 from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_by_split
 from imsl.data.text_keys import text_key
-from imsl.errors import InputError, require_choice
+from imsl.errors import InputError
+from imsl.readers.marks import MarkRule, require_language, surest_side, without_marks
 
+Kind = Literal["pair", "narrative"]
+
+FIELD_NAMES = {"pair": PAIR_FIELDS, "narrative": NARRATIVE_FIELDS}
 _SHARED = {"id": (), "idiom": ("phrase", "span", "expression"), "meaning": ("definition",), "label": LABEL_COLUMNS}
 LAYOUTS: dict[Kind, Layout] = {
     "pair": Layout(
@@ -39,13 +42,10 @@ LAYOUTS: dict[Kind, Layout] = {
 LABEL_NAMES = {"pair": ("non_entailment", "entailment"), "narrative": ("incorrect", "correct")}
 
 
-def require_language(language: str) -> None:
-    require_choice("data.language", language, sorted({*SUPPORTED_LANGUAGES}))
-
-
 def has_options(record: Record) -> bool:
-    """Does the row hold several continuations, each of which is an example?"""
-    return bool(record.candidate_roles) or ("continuations" in record.columns and "continuation" not in record.columns)
+    """Whether the row holds several continuations, each of which becomes an example."""
+    has_list = "continuations" in record.columns and "continuation" not in record.columns
+    return has_list or bool(record.candidate_roles)
 
 
 def texts_of(record: Record, kind: Kind) -> list[tuple[str, str]]:
@@ -68,94 +68,114 @@ class Examples:
     def __post_init__(self) -> None:
         require_language(self.language)
 
-    def read(self, records: Mapping[str, Sequence[Record]]) -> tuple[dict[str, list[IdiomPair]], list[str]]:
+    def read(self, records: Mapping[str, Sequence[Record]]) -> tuple[dict[str, list[Example]], list[str]]:
         """Each split's examples in the order of the rows, and notes on how the labels were read."""
-        candidates = {part: list(map(self.candidates, rows)) for part, rows in records.items()}
-        binary_labels = BinaryLabels(self.positive_label)
-        is_binary = not any(has_options(record) for rows in records.values() for record in rows)
-        labels = labels_by_split(records, binary_labels if is_binary else None)
-        questions = {part: [*map(Question, rows, candidates[part], labels[part])] for part, rows in records.items()}
-        every = [question for part in questions.values() for question in part]
-        first, notes = first_number((q for q in every if has_options(q.record)), self.first_label)
-        notes += binary_labels.notes((q.label for q in every if not has_options(q.record)), LABEL_NAMES[self.kind][1])
+        # A row's label says yes or no, unless the row has options. Then it names the right one.
+        yes_or_no = BinaryLabels(self.positive_label)
+        any_has_options = any(map(has_options, chain(*records.values())))
+        labels = labels_by_split(records, None if any_has_options else yes_or_no)
+        questions = {}
+        for split, rows in records.items():
+            questions[split] = list(map(Question, rows, map(self.candidates, rows), labels[split]))
 
-        def answers(question: Question) -> list[int | None]:
-            if not has_options(question.record):
-                verdict = binary_labels(question.record, question.label)
-                return [None if verdict is None else int(verdict)]
-            index = chosen_index(question, first)
-            if index is None:
-                return [None] * len(question.candidates)
-            # By text, since the right option may be listed twice.
-            return [int(text == question.candidates[index]) for text in question.candidates]
+        # How to read a label is decided once, from all the rows.
+        all_questions = list(chain(*questions.values()))
+        with_options = [question for question in all_questions if has_options(question.record)]
+        other_labels = [question.label for question in all_questions if not has_options(question.record)]
+        first, notes = first_number(with_options, self.first_label)
+        notes += yes_or_no.notes(other_labels, LABEL_NAMES[self.kind][1])
 
-        examples = iter(with_unique_ids(self.located(e for q in every for e in self.of(q.record, answers(q)))))
-        sizes = {part: sum(len(question.candidates) for question in rows) for part, rows in questions.items()}
-        return {part: [next(examples) for _ in range(size)] for part, size in sizes.items()}, notes
+        examples: list[Example] = []
+        for question in all_questions:
+            examples += self.of(question.record, _answers(question, yes_or_no, first))
+
+        # Spans and ids are found for all the splits at once, and then the examples go back to their splits.
+        remaining = iter(with_unique_ids(self.located(examples)))
+        by_split = {}
+        for split, own in questions.items():
+            size = sum(len(question.candidates) for question in own)
+            by_split[split] = list(islice(remaining, size))
+        return by_split, notes
 
     def candidates(self, record: Record) -> list[str]:
+        """The second text of each of a row's examples."""
         return [second for _, second in texts_of(record, self.kind)]
 
     def cases(self, name: str, source: str, records: Mapping[str, Sequence[Record]]) -> Cases:
-        """A case for each row."""
-        (examples, notes), splits = self.read(records), {}
+        """The rows as `imsl audit` sees them, with all the examples of one row in one case."""
+        examples, notes = self.read(records)
+        splits: dict[str, list[Case]] = {}
         for split, rows in records.items():
             remaining = iter(examples[split])
-            splits[split] = [case_of([next(remaining) for _ in texts_of(record, self.kind)]) for record in rows]
+            splits[split] = []
+            for record in rows:
+                of_row = islice(remaining, len(self.candidates(record)))
+                splits[split].append(case_of(list(of_row)))
         return Cases(name, source, FIELD_NAMES[self.kind], splits, notes)
 
-    def of(self, record: Record, labels: Sequence[int | None] | None = None) -> Iterator[IdiomPair]:
+    def of(self, record: Record, labels: Sequence[int | None] | None = None) -> Iterator[Example]:
         """A row's examples, with the spans that the row marks or names."""
-        pairs, idiom = texts_of(record, self.kind), record.optional("idiom") or None
-        name = record.optional("id") or fingerprint(pairs)
-        for number, (marked, label) in enumerate(zip(pairs, labels or [None] * len(pairs), strict=True), 1):
-            (first, in_first), (second, in_second) = (without_marks(text, self.marks) for text in marked)
-            if not first.strip() or not second.strip():
-                raise InputError(f"{record.where}: a text holds nothing but tags. Fill it in or delete the row.")
-            texts, found = (first, second), [in_first, in_second][: 2 if self.kind == "pair" else 1]
-            both_marked = sum(bool(marks.spans) for marks in found) == 2
-            if idiom and (both_marked or not any(marks.spans for marks in found)):
-                named = [find_phrase(text, idiom, self.language) for text in texts[: len(found)]]
-            else:
-                named = found
-            side = min(range(len(named)), key=lambda side: doubt(named[side]))
-            example = IdiomPair(
-                id=f"{name}-{number}" if has_options(record) else name,
-                kind=self.kind,
-                texts=texts,
-                idiom_side=side,
-                idiom=idiom,
-                label=label,
-                subset="unlabelled" if label is None else LABEL_NAMES[self.kind][label],
-                cluster=text_key(texts[side]),
-                meaning=record.optional("meaning") or None,
-                origin=Path(record.where).name,
-            )
-            if both_marked:
-                yield replace(example, spans=(in_first.spans, in_second.spans), span_method=found[side].method)
-            else:
-                yield with_idiom_spans(example, *named[side]) if named[side].spans else example
+        pairs = texts_of(record, self.kind)
+        row_id = record.optional("id") or fingerprint(pairs)
+        labels = labels or [None] * len(pairs)
+        for number, (marked_texts, label) in enumerate(zip(pairs, labels, strict=True), 1):
+            id = f"{row_id}-{number}" if has_options(record) else row_id
+            yield self._example(record, id, marked_texts, label)
 
-    def located(self, examples: Iterable[IdiomPair]) -> list[IdiomPair]:
-        """In a pair that neither marks nor names a phrase, the span is what the hypothesis rewrites."""
+    def _example(self, record: Record, id: str, marked_texts: tuple[str, str], label: int | None) -> Example:
+        first, marks_of_first = without_marks(marked_texts[0], self.marks)
+        second, marks_of_second = without_marks(marked_texts[1], self.marks)
+        if not first.strip() or not second.strip():
+            raise InputError(f"{record.where}: a text holds nothing but tags. Fill it in or delete the row.")
+        texts = first, second
+
+        # Either text of a pair may hold the phrase, but a narrative's continuation cannot.
+        marks = [marks_of_first, marks_of_second] if self.kind == "pair" else [marks_of_first]
+        marked_sides = sum(bool(found.spans) for found in marks)
+        # Marks in exactly one text show which holds it. Otherwise the phrase is looked for, if the row names it.
+        idiom = record.optional("idiom") or None
+        places = marks
+        if idiom and marked_sides != 1:
+            places = [find_phrase(text, idiom, self.language) for text in texts[: len(marks)]]
+        side = surest_side(places)
+
+        example = Example(
+            id=id,
+            fields=dict(zip(FIELD_NAMES[self.kind], texts, strict=True)),
+            idiom_side=side,
+            idiom=idiom,
+            label=label,
+            subset="unlabelled" if label is None else LABEL_NAMES[self.kind][label],
+            cluster=text_key(texts[side]),
+            meaning=record.optional("meaning") or None,
+            origin=Path(record.where).name,
+        )
+        if marked_sides == 2:
+            spans = marks_of_first.spans, marks_of_second.spans
+            return replace(example, spans=spans, span_method=marks[side].method)
+        if places[side].spans:
+            return with_idiom_spans(example, *places[side])
+        return example
+
+    def located(self, examples: Iterable[Example]) -> list[Example]:
+        """The examples, where each pair that neither marks nor names a phrase has what is rewritten as its span."""
         examples = list(examples)
-        bare = [i for i, e in enumerate(examples) if e.kind == "pair" and not e.idiom and not e.has_span]
-        for index, example in zip(bare, locate_unnamed([examples[i] for i in bare], Lexicon(())), strict=True):
+        bare = {}
+        for index, example in enumerate(examples):
+            if example.form is PAIRS and not example.idiom and not example.has_span:
+                bare[index] = example
+        for index, example in zip(bare, locate_unnamed(list(bare.values()), Lexicon(())), strict=True):
             examples[index] = example
         return examples
 
 
-def doubt(found: Found) -> tuple[bool, bool, bool]:
-    return not found.spans, found.method == APPROXIMATE, found.method != "exact"
-
-
-def row_of(example: IdiomPair, classes: Sequence[str]) -> dict[str, Any]:
-    """A labelled example as a row of a user's file, with its spans in `[[…]]`."""
-    row: dict[str, Any] = {"id": example.id}
-    for name, text, spans in zip(example.field_names, example.texts, example.spans, strict=True):
-        for start, end in reversed(spans):
-            text = f"{text[:start]}[[{text[start:end]}]]{text[end:]}"
-        row[name] = text
-    if example.kind == "text":
-        return row | {"idiom": example.idiom, "cluster": example.cluster, "label": classes[example.label or 0]}
-    return row | {"idiom": example.idiom, "label": "yes" if example.label else "no"}
+def _answers(question: Question, yes_or_no: BinaryLabels, first: int) -> list[int | None]:
+    """The label of each of a row's examples. Its options are numbered from `first`."""
+    if not has_options(question.record):
+        verdict = yes_or_no(question.record, question.label)
+        return [None if verdict is None else int(verdict)]
+    index = chosen_index(question, first)
+    if index is None:
+        return [None] * len(question.candidates)
+    # By text, since the right option may be listed twice.
+    return [int(text == question.candidates[index]) for text in question.candidates]

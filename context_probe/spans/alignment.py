@@ -5,8 +5,8 @@ from typing import NamedTuple
 import regex
 from rapidfuzz.distance import Indel
 
-from context_probe.records import Span, Spans
-from context_probe.spans.words import touching, words
+from imsl.data.examples import Span, Spans
+from imsl.data.phrases.words import touching, words
 
 # A word or two that both sides share within a rewrite, such as "the" or "of the", is chance and not context.
 _LONGEST_CHANCE_RUN = 2

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from context_probe.records import IdiomPair, Spans
 from context_probe.spans.pairs import with_idiom_spans
-from context_probe.spans.phrases import find_phrase
+from imsl.data.examples import Example, Spans
+from imsl.data.forms import PAIRS
+from imsl.data.phrases.finding import find_phrase
 from imsl.data.rows import Row, column_key, read_json_lines
 from imsl.errors import InputError
 
@@ -14,7 +15,7 @@ OVERRIDE = "override"
 _FIELDS = ("id", "span", "replacement", "idiom")
 
 
-def apply_overrides(examples: Sequence[IdiomPair], path: str | None) -> list[IdiomPair]:
+def apply_overrides(examples: Sequence[Example], path: str | None) -> list[Example]:
     """Apply a JSON Lines file whose rows hold `id`, `span` and, if need be, `replacement` and `idiom`."""
     if path is None:
         return list(examples)
@@ -32,10 +33,10 @@ def apply_overrides(examples: Sequence[IdiomPair], path: str | None) -> list[Idi
     return [_overridden(example, rows[example.id]) if example.id in rows else example for example in examples]
 
 
-def _overridden(example: IdiomPair, row: Row) -> IdiomPair:
+def _overridden(example: Example, row: Row) -> Example:
     example = with_idiom_spans(example, _spans(row, "span", example.idiom_text), OVERRIDE)
     if row.get("replacement") is not None:
-        if example.kind != "pair":
+        if example.form is not PAIRS:
             raise InputError(f"{row.where}: a narrative has no replacement. Delete that field.")
         side = 1 - example.idiom_side
         example = example.with_text(side, example.texts[side], _spans(row, "replacement", example.texts[side]))

@@ -4,26 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from context_probe.records import NOT_FOUND, IdiomPair, Spans
 from context_probe.spans.alignment import Alignment, Edit
-from context_probe.spans.phrases import Lexicon, Match, find_phrase
-from context_probe.spans.words import words
+from imsl.data.examples import NOT_FOUND, Example, Spans
+from imsl.data.forms import PAIRS
+from imsl.data.phrases.finding import Lexicon, Match, find_phrase
+from imsl.data.phrases.words import words
 
 
-def with_idiom_spans(example: IdiomPair, spans: Spans, method: str) -> IdiomPair:
+def with_idiom_spans(example: Example, spans: Spans, method: str) -> Example:
     """Mark the idiom and, in a pair, the words that replace it."""
     side = example.idiom_side
     idiom_text, other_text = example.texts[side], example.texts[1 - side]
-    other = Alignment(idiom_text, other_text).counterparts(spans) if example.kind == "pair" else ()
+    other = Alignment(idiom_text, other_text).counterparts(spans) if example.form is PAIRS else ()
     return replace(example, spans=(other, spans) if side else (spans, other), span_method=method)
 
 
-def locate_named(example: IdiomPair, language: str = "en") -> IdiomPair:
+def locate_named(example: Example, language: str = "en") -> Example:
     """Mark the phrase that `example.idiom` names."""
     return with_idiom_spans(example, *find_phrase(example.idiom_text, example.idiom or "", language))
 
 
-def locate_unnamed(pairs: Sequence[IdiomPair], lexicon: Lexicon) -> list[IdiomPair]:
+def locate_unnamed(pairs: Sequence[Example], lexicon: Lexicon) -> list[Example]:
     """Mark, and name where the lexicon can, the phrase that the other text of each pair replaces.
 
     The edit alone clips an idiom, and does so differently for each label. So the span is the listed idiom that the
@@ -39,7 +40,7 @@ def locate_unnamed(pairs: Sequence[IdiomPair], lexicon: Lexicon) -> list[IdiomPa
     return located
 
 
-def _locate_siblings(pairs: Sequence[IdiomPair], lexicon: Lexicon) -> Iterator[IdiomPair]:
+def _locate_siblings(pairs: Sequence[Example], lexicon: Lexicon) -> Iterator[Example]:
     alignments = [Alignment(pair.idiom_text, pair.texts[1 - pair.idiom_side]) for pair in pairs]
     listed = {keys: lexicon.matches(keys) for keys in {words(pair.idiom_text).keys for pair in pairs}}
     places: dict[tuple[str, ...], set[tuple[int, int]]] = defaultdict(set)

@@ -5,14 +5,14 @@ from typing import Any
 
 from transformers import PreTrainedModel
 
-from context_probe.config import StageConfig
+from context_probe.stages.config import StageConfig
 from imsl.config.schema import JobConfig
 from imsl.config.targets import TRAINING_ONLY, foreign_targets
 from imsl.data.runs import stages_folder
 from imsl.models.saved import SavedModel
-from imsl.training.task import restore
+from imsl.systems.model import restore
 
-# A job with a value for `init` has no earlier stage, but the key says which rule its id follows.
+# A job with a value for `init` has no earlier stage. But a config without the key would pass for one of release 0.1.0.
 INHERITED = ("scale", "execution", "logger", "dry_run", "rerun", "revisions", "init")
 
 

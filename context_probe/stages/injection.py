@@ -1,16 +1,19 @@
 """IEKG injection (Zeng et al. 2023): BART learns to turn `{event} {relation} [GEN]` into the annotation."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
-from context_probe.stages.base import StageModule, StageTask
+from context_probe.stages.base import Stage, StageModule
 from context_probe.stages.sources import Graph
 from imsl.data.files import fingerprint
 from imsl.data.tokens import TokenTable, token_ids
+from imsl.inputs.job_data import DataSummary, JobData
 from imsl.models.batch import TEXT, Batch, Item
-from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule
+from imsl.training.datamodule import EncodedData
+from imsl.training.repairs import TrainingExample
 
 TARGET, GENERATE = "target", "[GEN]"
 
@@ -21,21 +24,12 @@ class InjectionModule(StageModule):
         return self.generation_loss(self.backbone(batch.text, target), target)[batch.sequence_index[:, 0]].mean()
 
 
-class InjectionTask(StageTask):
-    """The stage that trains BART on a knowledge graph of idioms.
-
-    Args:
-        config: The job's config.
-        saved: A trained model to rebuild, in place of a new one.
-
-    >>> task = task_of(*quick, "system=bart_iekg", f"backbone.name={tiny('bart')}")
-    >>> InjectionTask(task.earlier_stage()).data.summary.label
-    'stand-in graph'
-    """
+class InjectionStage(Stage):
+    """The stage that trains BART on a knowledge graph of idioms."""
 
     @cached_property
     def graph(self) -> Graph:
-        return self.read_corpus(Graph, "a knowledge graph")
+        return self.read(Graph, "a knowledge graph")
 
     @cached_property
     def tokenizer(self) -> PreTrainedTokenizerBase:
@@ -46,14 +40,14 @@ class InjectionTask(StageTask):
         return tokenizer
 
     @cached_property
-    def data(self) -> TaskDataModule:
+    def data(self) -> JobData:
         graph = self.graph
         label = "stand-in graph" if graph.is_stand_in else "knowledge graph"
         notes = [f"{graph.empty:,} records have no annotation, and are left out."] if graph.empty else []
         summary = DataSummary(label, graph.source, fingerprint(sorted(graph.facts)), {"train": len(graph.facts)}, notes)
-        return TaskDataModule(self.config, summary, self._encode)
+        return JobData(summary)
 
-    def _encode(self) -> EncodedData:
+    def encode(self, training: Sequence[TrainingExample]) -> EncodedData:
         facts = sorted(self.graph.facts)
         ids = token_ids(self.tokenizer, (text for fact in facts for text in (fact.event, fact.annotation)))
         cues = (self.tokenizer.convert_tokens_to_ids([_token(fact.relation), GENERATE]) for fact in facts)

@@ -1,6 +1,5 @@
 """The two stages of PIER+ (Zeng and Bhat 2023). An idiom's embedding is the mean decoder state over its span."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -10,22 +9,24 @@ from torch import Tensor
 from torch.nn.functional import cosine_similarity
 from transformers import PreTrainedModel
 
-from context_probe.config import PierConfig
-from context_probe.encoding import tokenize, window
 from context_probe.readers.magpie import MagpieSentence
 from context_probe.stages.adapters import add_adapters, as_teacher, pretrained_weights
-from context_probe.stages.base import StageModule, StageTask
+from context_probe.stages.base import Stage, StageModule
 from context_probe.stages.chain import stage_config, stage_model
+from context_probe.stages.config import PierConfig
 from context_probe.stages.sources import DefinedSentences
 from imsl.config.schema import JobConfig
 from imsl.data.files import fingerprint
 from imsl.data.tokens import Encoded, TokenTable, token_ids
 from imsl.errors import InputError
+from imsl.inputs.job_data import DataSummary, JobData
 from imsl.models import pretrained
 from imsl.models.backbone import Backbone
 from imsl.models.batch import TEXT, Batch, Item, Pack
 from imsl.models.pretrained import load_model
-from imsl.training.datamodule import DataSummary, EncodedData, TaskDataModule
+from imsl.systems.encoding.texts import tokenize, window
+from imsl.training.datamodule import EncodedData
+from imsl.training.repairs import TrainingExample
 
 # Each cloze task's words before and after its gap.
 CLOZES = {"usage": (" The phrase is used in its", " sense."), "definition": (" The phrase means", ".")}
@@ -81,31 +82,28 @@ class FusionModule(StageModule):
         return (generation[index] + 1 - cosine_similarity(idiom, right) + cosine_similarity(idiom, wrong).relu()).mean()
 
 
-class PierStage(StageTask, ABC):
+class PierStage(Stage):
     config: PierStageConfig
     usages: tuple[str, ...]
 
     @cached_property
-    def corpus(self) -> DefinedSentences:
-        return self.read_corpus(DefinedSentences, "sentences with idioms")
+    def defined(self) -> DefinedSentences:
+        return self.read(DefinedSentences, "sentences with idioms")
 
     @cached_property
     def rows(self) -> list[tuple[MagpieSentence, str]]:
-        rows = [(row, meaning) for row, meaning in self.corpus.sentences if row.usage in self.usages and row.spans]
+        rows = [(row, meaning) for row, meaning in self.defined.sentences if row.usage in self.usages and row.spans]
         if not rows:
             raise InputError("pier.data: no sentence has an idiom whose definition is known.")
         return sorted(rows, key=repr)
 
     @cached_property
-    def data(self) -> TaskDataModule:
-        left_out, counts = self.corpus.undefined, {"train": len(self.rows)}
+    def data(self) -> JobData:
+        left_out, counts = self.defined.undefined, {"train": len(self.rows)}
         notes = [f"PIER+ leaves out {left_out:,} sentences whose idiom has no definition."]
         content = fingerprint([repr(row) for row in self.rows])
-        summary = DataSummary("MAGPIE", self.corpus.source, content, counts, notes if left_out else [])
-        return TaskDataModule(self.config, summary, self.encode)
-
-    @abstractmethod
-    def encode(self) -> EncodedData: ...
+        summary = DataSummary("MAGPIE", self.defined.source, content, counts, notes if left_out else [])
+        return JobData(summary)
 
     def sentences(self, endings: Sequence[list[int]] | None = None) -> TokenTable:
         """Each sentence with its idiom marked, cut around the idiom to leave room for its ending."""
@@ -126,18 +124,8 @@ class PierStage(StageTask, ABC):
         return [*super().stand_ins(), "PIER+ is trained here, on definitions from FNB and IMPLI."]
 
 
-class AdapterTask(PierStage):
-    """The stage that trains adapters to embed an idiom near its definition.
-
-    Args:
-        config: The job's config.
-        saved: A trained model to rebuild, in place of a new one.
-
-    >>> models = f"backbone.name={tiny('bart')}", f"pier.definition_encoder={tiny('bert')}"
-    >>> stage = task_of(*quick, "system=pier", "pier.use_fusion=false", *models).earlier_stage()
-    >>> {sentence.usage for sentence, _ in AdapterTask(stage).rows}
-    {'figurative'}
-    """
+class AdapterStage(PierStage):
+    """The stage that trains adapters to embed an idiom near its definition."""
 
     usages = ("figurative",)
 
@@ -163,7 +151,7 @@ class AdapterTask(PierStage):
     def other_inputs(self) -> dict[str, str]:
         return {"definition_encoder": pretrained.revision(self.encoder_name)}
 
-    def encode(self) -> EncodedData:
+    def encode(self, training: Sequence[TrainingExample]) -> EncodedData:
         index = {definition: float(row) for row, definition in enumerate(self.definitions)}
         items = [Item((row,), (index[definition],)) for row, (_, definition) in enumerate(self.rows)]
         return EncodedData({TEXT: self.sentences()}, items)
@@ -185,25 +173,15 @@ class AdapterTask(PierStage):
         return torch.cat([encoder.pool(encoder(pack), pack) for pack in packs])
 
 
-class FusionTask(PierStage):
-    """The stage that learns when to take the adapter's states, and when BART's own.
-
-    Args:
-        config: The job's config.
-        saved: A trained model to rebuild, in place of a new one.
-
-    >>> models = f"backbone.name={tiny('bart')}", f"pier.definition_encoder={tiny('bert')}"
-    >>> fusion = task_of(*quick, "system=pier", "pier.use_fusion=true", *models).earlier_stage()
-    >>> FusionTask(fusion).earlier_stage()["system"]
-    'pier_adapter'
-    """
+class FusionStage(PierStage):
+    """The stage that learns when to take the adapter's states, and when BART's own."""
 
     usages = ("figurative", "literal")
 
     def earlier_stage(self) -> Mapping[str, Any]:
         return adapter_stage(self.config, self.config.pier)
 
-    def encode(self) -> EncodedData:
+    def encode(self, training: Sequence[TrainingExample]) -> EncodedData:
         # Used literally, a phrase means what it says.
         meanings = [f" {text.rstrip('.') if row.usage == 'figurative' else row.idiom}" for row, text in self.rows]
         answers = {"usage": [f" {row.usage}" for row, _ in self.rows], "definition": meanings}

@@ -1,1 +1,1 @@
-"""The classifiers of the study, each a task that `task._target_` can name."""
+"""The classifiers that only the context paper has. The others are in `imsl.systems`."""

@@ -1,42 +1,30 @@
 """BART after knowledge injection, with a new head."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import PreTrainedModel
 
-from context_probe.config import ContextConfig, StageConfig
 from context_probe.stages.chain import stage_config, stage_model
-from context_probe.task import ContextTask
+from context_probe.stages.config import NOT_FROM_TRAINED, StageConfig
+from imsl.systems.classifier import Classifier, ClassifierConfig
 
 
-class InjectedConfig(ContextConfig):
-    injection: StageConfig
+class InjectedConfig(ClassifierConfig):
+    injection: Annotated[StageConfig, NOT_FROM_TRAINED]
 
 
-class InjectedTask(ContextTask):
-    """A new head on the BART that the stage of knowledge injection leaves (Zeng et al. 2023).
-
-    Args:
-        config: The job's config.
-        saved: A trained model to rebuild, in place of a new one.
-
-    >>> task = task_of(*quick, "system=bart_iekg", f"backbone.name={tiny('bart')}")
-    >>> task.earlier_stage()["system"]
-    'iekg_injection'
-    """
+class InjectedClassifier(Classifier):
+    """A new head on the BART that the stage of knowledge injection leaves (Zeng et al. 2023)."""
 
     config: InjectedConfig
 
     def earlier_stage(self) -> Mapping[str, Any]:
         return stage_config(self.config, "iekg_injection", self.config.injection)
 
-    def unused_keys(self) -> dict[str, str]:
-        return super().unused_keys() | ({"injection": "it starts from a trained model"} if self.source.saved else {})
-
-    def load_parts(self) -> tuple[PreTrainedModel, nn.Module, int]:
-        return self.source.load() if self.source.saved else stage_model(self.config), self.new_head(), 1
+    def load_backbone(self) -> PreTrainedModel:
+        return self.source.load() if self.source.saved else stage_model(self.config)
 
     def reloadable_weights(self, model: PreTrainedModel) -> set[Tensor]:
         return set()  # injection has changed them all

@@ -3,20 +3,25 @@
 import itertools
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from imsl.abductive.stories import Story, StoryCorpus, one_hot
-from imsl.abductive.user_stories import STORIES, set_aside_unlabelled, stories_from, with_distinct_ids, with_validation
+from imsl.abductive.stories import StoryDealer, ready_to_score, story
+from imsl.abductive.user_stories import STORY_COLUMNS, stories_from
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
+from imsl.data.corpus import Corpus
 from imsl.data.downloads import DownloadError, RemoteFile, fetch, find_corpus
+from imsl.data.examples import Example
 from imsl.data.files import atomic
 from imsl.data.rows import DEFAULT_ENCODING, read_json_lines
-from imsl.data.tables.labels import UNLABELLED
+from imsl.data.splitter import labelled
+from imsl.data.tables.labels import UNLABELLED, unlabelled_note
 from imsl.data.tables.reader import SPLIT_NAMES, Reader, from_the_hub
 from imsl.errors import InputError
+
+__all__ = ["read_art"]
 
 ARCHIVE = RemoteFile(
     "anli.zip",
@@ -28,6 +33,7 @@ TRAIN_DEV_ARCHIVE = RemoteFile(
     "https://storage.googleapis.com/ai2-mosaic/public/alphanli/alphanli-train-dev.zip",
     "24840b27553e93ec625ae020dbf78d92daeae4be31ebbd469a0c9f6f99ed1c8d",
 )
+TRAINING_ROWS = 169_654
 HUB_ID = "allenai/art"
 # Of the sources that stand in when `ARCHIVE` cannot be had: the name of each one's copy, and what it lacks.
 LACKS = {TRAIN_DEV_ARCHIVE.name: "the test split", "hub": "the test split and the stories' ids"}
@@ -42,7 +48,7 @@ def read_art(
     encoding: str = DEFAULT_ENCODING,
     validation_share: HeldOutShare = 0.0,
     split_seed: Whole = 0,
-) -> StoryCorpus:
+) -> Corpus:
     """The rows of ART, by split.
 
     Args:
@@ -55,15 +61,30 @@ def read_art(
     >>> list(read_art(source="demo", validation_share=0.1).evaluation)
     ['validation', 'dev', 'test']
     """
-    given, reader = find_corpus("art", path, source, SAMPLE, _download), Reader(STORIES, encoding)
-    corpus = _read_sample(reader) if given is SAMPLE else _read(reader, given, given.resolve().name if path else "ART")
-    if not path and given.parent == ARCHIVE.place("art").parent and given.name in LACKS:
+    given = find_corpus("art", path, source, SAMPLE, _download)
+    reader = Reader(STORY_COLUMNS, encoding)
+    if given is SAMPLE:
+        corpus = _read_sample(reader)
+    else:
+        corpus = _read(reader, given, given.resolve().name if path else "ART")
+
+    is_lesser_download = not path and given.parent == ARCHIVE.place("art").parent and given.name in LACKS
+    if is_lesser_download:
         note = (
             f"{ARCHIVE.name} could not be downloaded. This copy of ART, {given}, lacks {LACKS[given.name]}. "
             "Delete it to try the whole archive again."
         )
-        corpus = replace(corpus, label=f"ART ({given.stem})", notes=(note, *corpus.notes))
-    return with_validation(corpus, validation_share, split_seed, "by_size")  # a public corpus is never edited
+        corpus = replace(corpus, name=f"ART ({given.stem})", notes=[note, *corpus.notes])
+    if corpus.source == "real" and len(corpus.train) < TRAINING_ROWS:
+        shortfall = f"{corpus.name} has {len(corpus.train):,} of ART's {TRAINING_ROWS:,} training rows."
+        corpus = replace(corpus, stand_ins=[shortfall])
+
+    splits = dict(corpus.splits)
+    if validation_share:
+        dealer = StoryDealer("by_size", split_seed)  # exact sizes do no harm, since a public corpus is never edited
+        dealt = dealer.hold_out(corpus.name, corpus.train, validation_share, "validation", corpus.train)
+        splits["train"], splits["validation"] = dealt
+    return replace(corpus, splits=ready_to_score(splits))
 
 
 def _download() -> Path:
@@ -87,13 +108,13 @@ def _download() -> Path:
     return from_hub
 
 
-def _read_sample(reader: Reader) -> StoryCorpus:
+def _read_sample(reader: Reader) -> Corpus:
     tables = {split: table for split, table in reader.folder(SAMPLE).items() if split != "train"}
     splits, _ = stories_from(reader.load(tables), first_label=1)
-    return StoryCorpus("embedded sample", "demo", tuple(_sample_rows()), _evaluation(splits))
+    return Corpus(name="embedded sample", source="demo", splits={"train": list(_sample_rows()), **splits})
 
 
-def _read(reader: Reader, given: Path, label: str) -> StoryCorpus:
+def _read(reader: Reader, given: Path, label: str) -> Corpus:
     if not given.is_dir():
         with TemporaryDirectory() as folder:
             return _read_folder(reader, _unpack(given, Path(folder)), given, label)
@@ -104,7 +125,7 @@ def _read(reader: Reader, given: Path, label: str) -> StoryCorpus:
     return _read_folder(reader, inner[0] if inner else given, given, label)
 
 
-def _read_folder(reader: Reader, folder: Path, given: Path, label: str) -> StoryCorpus:
+def _read_folder(reader: Reader, folder: Path, given: Path, label: str) -> Corpus:
     tables = reader.folder(folder)
     for split, hub_name in (("train", "train"), ("dev", "validation")):
         if split not in tables:
@@ -117,15 +138,15 @@ def _read_folder(reader: Reader, folder: Path, given: Path, label: str) -> Story
         if "label" not in records[split][0].columns:
             raise InputError(f"{given} has no labels for {split}: {split}-labels.lst is missing.")
     splits, _ = stories_from(records, first_label=1, training=("train", "dev"))
-    notes = tuple(set_aside_unlabelled(splits, "train"))
-    return StoryCorpus(label, "real", tuple(splits["train"]), _evaluation(splits), notes)
+    unlabelled = [row for row in splits["train"] if row.label is None]
+    if not unlabelled:
+        return Corpus(name=label, splits=splits)
+    splits["train"] = labelled(splits["train"])
+    splits[UNLABELLED] = unlabelled
+    return Corpus(name=label, splits=splits, notes=[unlabelled_note(len(unlabelled))])
 
 
-def _evaluation(splits: Mapping[str, Sequence[Story]]) -> dict[str, tuple[Story, ...]]:
-    return {split: with_distinct_ids(splits[split]) for split in ("dev", "test", UNLABELLED) if split in splits}
-
-
-def _sample_rows() -> Iterable[Story]:
+def _sample_rows() -> Iterable[Example]:
     """The sample lists each story's correct and wrong hypotheses; pair them off into rows like ART's."""
     answers = itertools.cycle((0, 1))
     for row in read_json_lines(SAMPLE / "train.jsonl"):
@@ -133,7 +154,7 @@ def _sample_rows() -> Iterable[Story]:
         for index, answer in zip(range(max(len(correct), len(wrong))), answers, strict=False):
             pair = correct[index % len(correct)], wrong[index % len(wrong)]
             hypotheses = pair[::-1] if answer else pair
-            yield Story(row.text("story_id"), row.text("obs1"), row.text("obs2"), hypotheses, one_hot(answer, 2))
+            yield story(row.text("story_id"), row.text("obs1"), row.text("obs2"), hypotheses, answer)
 
 
 def _unpack(archive: Path, folder: Path) -> Path:

@@ -1,70 +1,53 @@
-"""What the rows of `imsl predict` ask of a ranker."""
+"""How `imsl predict` reads and answers the rows of a file of stories."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
-from typing import Any
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from imsl.abductive.choices import CHOICES, context_and_question
-from imsl.abductive.user_stories import STORIES, is_long, story_key
+from imsl.abductive.stories import story
+from imsl.abductive.user_stories import STORY_COLUMNS, is_long, story_key
 from imsl.data.files import fingerprint
-from imsl.data.questions import Answer, best_candidate
+from imsl.data.questions import Answer, Questions, best_candidate
 from imsl.data.tables.columns import Record, candidates_of
 
+if TYPE_CHECKING:
+    from imsl.systems.loaded import LoadedModel
 
-class StoryQuestions:
-    layout, fields = STORIES, ("rank", "prediction")
+
+class StoryQuestions(Questions):
+    """A row holds all of a story's hypotheses, or only one. In that case it is ranked among its story's other rows."""
+
+    layout = STORY_COLUMNS
+    fields = ("rank", "prediction")
 
     def candidates(self, record: Record) -> Sequence[str]:
-        story_key(record)
+        story_key(record)  # refuses a row that lacks an observation
         return (record.text("hypothesis"),) if is_long(record) else candidates_of(record)
 
     def group(self, record: Record) -> str | None:
         return fingerprint(story_key(record)) if is_long(record) else None
 
-    def answer(self, model: Any, records: Sequence[Record]) -> list[Answer]:
-        groups: dict[Hashable, list[tuple[str, str, str]]] = {}
-        positions = []
+    def answer(self, model: "LoadedModel", records: Sequence[Record]) -> list[Answer]:
+        # The numbers of each story's rows. A row that holds all its hypotheses is a story by itself.
+        rows_by_story: dict[str | int, list[int]] = defaultdict(list)
         for number, record in enumerate(records):
-            _, obs1, obs2 = story_key(record)
-            triples = groups.setdefault(key := self.group(record) or number, [])
-            own = [(obs1, hypothesis, obs2) for hypothesis in self.candidates(record)]
-            positions.append((key, slice(len(triples), len(triples) + len(own))))
-            triples += own
-        results = dict(zip(groups, model.score_groups(list(groups.values())), strict=True))
-        answers = []
-        for key, part in positions:
-            scores, truncated = results[key]
-            own_score = scores[part.start]
-            rank = 1 + sum(score > own_score for score in scores)
-            is_tied = rank == 1 and best_candidate(scores, groups[key]) is None
-            is_best = None if is_tied else int(rank == 1)
-            answers.append(Answer(scores[part], sum(truncated[part]), {"rank": rank, "prediction": is_best}))
-        return answers
+            rows_by_story[self.group(record) or number].append(number)
 
+        stories = []
+        for numbers in rows_by_story.values():
+            hypotheses = [text for number in numbers for text in self.candidates(records[number])]
+            stories.append(story(*story_key(records[numbers[0]]), hypotheses))
 
-class ChoiceQuestions:
-    fields = ()
-
-    def __init__(self, trained_fields: Sequence[str]) -> None:
-        """A file needs the fields that the model was trained on, or it would be scored without them."""
-        needed = [("context", "question")] if len(trained_fields) == 1 else [(field,) for field in trained_fields]
-        self.layout = replace(CHOICES, required=(*CHOICES.required, *needed))
-        self._trained_fields = trained_fields
-
-    def candidates(self, record: Record) -> Sequence[str]:
-        return [candidate for _, candidate, _ in triples_of(record, self._trained_fields)]
-
-    def group(self, record: Record) -> None:
-        return None
-
-    def answer(self, model: Any, records: Sequence[Record]) -> list[Answer]:
-        groups = [triples_of(record, self._trained_fields) for record in records]
-        return [Answer(scores, sum(cut), {}) for scores, cut in model.score_groups(groups)]
-
-
-def triples_of(record: Record, trained_fields: Sequence[str]) -> list[tuple[str, str, str]]:
-    """A ranker's inputs for a row of choices. A model that was trained on one text gets a lone text in its place."""
-    context, question = context_and_question(record)
-    if len(trained_fields) == 1 and not context:
-        context, question = question, ""
-    return [(context, candidate, question) for candidate in candidates_of(record)]
+        answers = {}
+        results = model.score_examples(stories)
+        for numbers, whole, result in zip(rows_by_story.values(), stories, results, strict=True):
+            has_winner = best_candidate(result.scores, whole.candidates) is not None
+            start = 0
+            for number in numbers:
+                own = slice(start, start + len(self.candidates(records[number])))
+                rank = 1 + sum(score > result.scores[start] for score in result.scores)
+                prediction = int(rank == 1) if has_winner or rank > 1 else None
+                fields = {"rank": rank, "prediction": prediction}
+                answers[number] = Answer(result.scores[own], sum(result.truncated[own]), fields)
+                start = own.stop
+        return [answers[number] for number in range(len(records))]

@@ -10,11 +10,11 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from imsl.api.probing import probe_job
+from imsl.conditions.context import NO_PARTIAL_INPUT, PARTIAL, SWAP, ContextChange
 from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
 from imsl.config.targets import deferred
 from imsl.config.types import Count, Section, is_under
-from imsl.data.context import NO_PARTIAL_INPUT, PARTIAL, SWAP, ContextChange
 from imsl.data.files import atomic
 from imsl.data.outputs import remember, require_replaceable
 from imsl.data.runs import Run
@@ -118,15 +118,15 @@ def _plan(composer: Composer, lines: Sequence[str], seeds: Sequence[str], reques
 
 def _splits_to_score(values: Mapping[str, object]) -> tuple[str, str | None]:
     """The held-out split and any contrast set. Data that can give no finding is refused before anything trains."""
-    from imsl.training.context_data import ContextDataModule
-    from imsl.training.task import ModelTask, open_task
+    from imsl.systems.base import build_system
 
     config = JobConfig.of(values)
-    task = open_task(config.replace({"evaluate": None, "conditions": []}))
-    if not (isinstance(task, ModelTask) and task.trains and isinstance(data := task.data, ContextDataModule)):
+    system = build_system(config.replace({"evaluate": None, "conditions": []}))
+    if not system.trains:
         raise InputError(
             f"A diagnosis trains its system, and system={config.system} does not train. Name a model as model=…."
         )
+    data = system.data
     if not data.summary.partial_input:
         raise InputError(f"{data.summary.label} {NO_PARTIAL_INPUT}")
     splits: Mapping[str, Sequence[Any]] = data.evaluation
@@ -143,7 +143,7 @@ def _splits_to_score(values: Mapping[str, object]) -> tuple[str, str | None]:
         raise InputError("A diagnosis needs test or dev to be scored, and to have labels. Check `evaluate`.")
     held_out = scored[split]
     usable = compress(held_out, data.changed(ContextChange(PARTIAL), held_out))
-    training, scoring = (len({example.cluster for example in rows}) for rows in (data.unrepaired, usable))
+    training, scoring = (len({example.cluster_key for example in rows}) for rows in (data.training, usable))
     if min(training, scoring) < FEWEST_EXAMPLES:
         remedy = "scale=small takes the real corpus" if data.summary.source == "demo" else "Give more rows"
         remedy += ", or raise data.test_share" if "test_share" in config.data.to_dict() else ""

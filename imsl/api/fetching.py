@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from imsl.config.schema import JobConfig
+from imsl.inputs.loading import call_reader
 from imsl.jobs.job import CheckedJob, Job
 
 
@@ -12,7 +13,7 @@ def fetch_all(jobs: Sequence[Job], with_models: bool) -> list[str]:
     names: dict[str, None] = {}
     for job in jobs:
         data = JobConfig.of(job.config).data
-        data.create()
+        call_reader(data)
         names[str(data.name)] = None
         if with_models:
             _fetch_models(job, names)
@@ -24,13 +25,14 @@ def _fetch_models(job: Job, names: dict[str, None]) -> None:
 
     from imsl.jobs.checks import check
     from imsl.models import pretrained
-    from imsl.training.task import ModelTask, open_task
+    from imsl.systems.base import build_system
+    from imsl.systems.model import ModelSystem
 
     checked: CheckedJob | None = check(job)
     while checked:
-        task = open_task(checked.config)
-        task.extra_files()  # may need a corpus of its own
-        for model in task.models() if isinstance(task, ModelTask) else ():
+        system = build_system(checked.config)
+        system.extra_files()  # may need a corpus of its own
+        for model in system.models() if isinstance(system, ModelSystem) else ():
             if model not in names and not Path(model).is_dir():
                 pretrained.load_tokenizer(model)
                 with pretrained.loading(model) as options:

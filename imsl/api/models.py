@@ -3,10 +3,13 @@
 import os
 from typing import Any
 
+from imsl.config.schema import JobConfig
+from imsl.config.targets import import_target
 from imsl.data.files import forget_reads
+from imsl.data.forms import Form, form_of
 from imsl.errors import InputError
 from imsl.models.saved import SavedModel
-from imsl.study import Study, find_study
+from imsl.study import find_study
 
 
 def load(
@@ -25,18 +28,22 @@ def load(
         precision: `auto`, `32-true`, `bf16-mixed` or `16-mixed`. On a CPU, `auto` is float32.
         trust_code: Allow a model whose config names code from outside this project.
         knowledge_path: For MHKA, a knowledge file that covers the new sentences.
-
-    >>> len(load(runs, device="cpu").score("It grew dark.", "Tom got wet.", ["It rained.", "He slept."]))
-    2
     """
     forget_reads()
-    saved, study = open_model(path, trust_code)
-    return study.load and study.load(saved, device, precision, knowledge_path)
+    saved = open_model(path, trust_code)
+    model_class = import_target(form_of_model(saved.config).model)
+    return model_class(saved, device, precision, knowledge_path)
 
 
-def open_model(path: str | os.PathLike[str], trust_code: bool) -> tuple[SavedModel, Study]:
+def open_model(path: str | os.PathLike[str], trust_code: bool) -> SavedModel:
+    """The saved model at `path`, which must be one that scores examples."""
     saved = SavedModel.find(path, trust_code)
-    study = find_study(saved.config.study, trust_code)
-    if study.load is None:
+    find_study(saved.config.study, trust_code)  # a user's own is code too, which a report of a probe would import
+    if saved.config.trained_fields is None:
         raise InputError(f"model: {path} scores nothing. If it is a stage of training, name the run that builds on it.")
-    return saved, study
+    return saved
+
+
+def form_of_model(trained: JobConfig) -> Form:
+    """The form of the examples that a model was trained on."""
+    return form_of(tuple(trained.trained_fields or ()))

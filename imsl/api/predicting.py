@@ -9,9 +9,11 @@ from typing import Any, Literal
 
 from tqdm import tqdm
 
-from imsl.api.models import load, open_model
+from imsl.api.models import form_of_model, load, open_model
 from imsl.api.survey import LABEL_LIST, Survey, survey
+from imsl.config.targets import import_target
 from imsl.config.types import Section
+from imsl.data.forms import NARRATIVES, PAIRS
 from imsl.data.outputs import replacing, require_replaceable
 from imsl.data.questions import Answer, Questions, best_candidate
 from imsl.data.rows import DEFAULT_ENCODING
@@ -82,10 +84,9 @@ def _holds_predictions(file: Path) -> bool:
 
 def _open_input(request: PredictConfig) -> tuple[SavedModel, tuple[Questions, Reader, TableSource]]:
     """The model, and the first reading that fits. A column mapped in training needs no mapping."""
-    saved, study = open_model(request.model, request.trust_code)
-    data, trained = request.data, saved.config.data.to_dict()
-    if study.questions is None:
-        raise InputError(f"study={saved.config.study} does not say how to read a file to score.")
+    saved = open_model(request.model, request.trust_code)
+    data = request.data
+    trained = saved.config.data.to_dict()
     given = {role: name for role, name in data.columns.items() if name is not None}
     remembered = {role: name for role, name in (trained.get("columns") or {}).items() if role not in ONLY_IN_TRAINING}
 
@@ -100,8 +101,14 @@ def _open_input(request: PredictConfig) -> tuple[SavedModel, tuple[Questions, Re
             return read(questions, remembered | given)
         return read(questions, given)
 
-    kinds = study.questions(data.language or trained.get("language", "en"), saved.config)
-    return saved, first_fit({name: partial(read_either, questions) for name, questions in kinds.items()})
+    # A model that says no or yes takes pairs and narratives alike. Any other takes the form that it was trained on.
+    own_form = form_of_model(saved.config)
+    language = data.language or trained.get("language", "en")
+    readings = {}
+    for form in (PAIRS, NARRATIVES) if own_form.is_yes_or_no else (own_form,):
+        questions = import_target(form.questions)(saved.config, language)
+        readings[form.name] = partial(read_either, questions)
+    return saved, first_fit(readings)
 
 
 def _one_of(tables: dict[str, TableSource], split: str | None) -> TableSource:

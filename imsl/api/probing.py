@@ -1,106 +1,136 @@
 """The jobs of `imsl probe`: a model as it is, on the data and under the conditions that the command names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from imsl.aliases import STUDIES
-from imsl.api.models import open_model
+from imsl.api.models import form_of_model, open_model
 from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
-from imsl.config.targets import deferred
+from imsl.config.targets import deferred, foreign_targets
+from imsl.config.types import Mark
 from imsl.errors import InputError
 from imsl.jobs import launch
 from imsl.jobs.compose import Composer
 from imsl.jobs.job import Job
 from imsl.jobs.overrides import merged
-from imsl.study import find_study
+from imsl.models.saved import SavedModel
+from imsl.study import STUDIES, find_study
 
 is_language_model = deferred("imsl.models.pretrained.is_language_model")
-# What the command decides. The rest of a trained model's config says how to rebuild it, and stays.
-FROM_COMMAND = (
-    "system", "model", "trust_code", "perturbation", "perturbations", "idiom", "conditions", "rule", "evaluate",
-    "frequency_path", "seed", "execution", "placement", "batch", "checkpoint", "trainer", "optimizer", "callbacks",
-    "logger", "init", "objective", "limit", "output", "report", "rerun", "dry_run", "repair", "partial", "data_map",
-)  # fmt: skip
 
-ADJUSTABLE = ("data", "backbone", "context", "scale")  # the trained model's own, unless a key is typed
+# The keys that the command decides. All others say how to rebuild a trained model, so they come from its own config.
+OF_THE_COMMAND = set(JobConfig.model_fields) - JobConfig.marked(Mark.OF_MODEL)
+# These are the model's own too, but a single key of them may be typed.
+ADJUSTABLE = ("data", "backbone", "context", "scale", "shape")
 
 
 def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
+    """The job that evaluates the `model` that the overrides name, or else their `system`."""
     keys = set(map(key_of, overrides))
-    naming = [line for line in overrides if key_of(line) in {"model", "trust_code"}]
-    own = composer.config(naming) if "model" in keys else {}
-    path = Path(str(own.get("model"))).expanduser()
-    is_ready_made = not path.is_dir() or any((path / name).is_file() for name in ("config.json", "adapter_config.json"))
-    if not own or is_ready_made:
-        if own and "system" not in keys and launch.call(is_language_model, own["model"]):
-            overrides = merged([f"data={own['data']['name']}"], overrides, ["system=likelihood"])
-        job = composer.job(overrides)
-        changes = {"data": unsplit(job.config["data"], overrides), "study": _probed_as(job.config["study"])}
-        return replace(job, config={**job.config, **changes})
-    saved, _ = open_model(path, own["trust_code"])
-    trained = {key: value for key, value in saved.config.to_dict().items() if key not in FROM_COMMAND}
+    if "model" not in keys:
+        return _of_ready_made(composer, overrides)
+
+    naming = composer.config([line for line in overrides if key_of(line) in ("model", "trust_code")])
+    path = Path(str(naming["model"])).expanduser()
+    is_of_transformers = (path / "config.json").is_file() or (path / "adapter_config.json").is_file()
+    if path.is_dir() and not is_of_transformers:
+        return _of_trained(composer, overrides, open_model(path, naming["trust_code"]))
+
+    if "system" not in keys and launch.call(is_language_model, naming["model"]):
+        # `system=likelihood` has other default data than this verb, which must keep its own.
+        overrides = merged([f"data={naming['data']['name']}"], overrides, ["system=likelihood"])
+    return _of_ready_made(composer, overrides)
+
+
+def unsplit(data: Mapping[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    """The section `data` for a job that trains nothing, where every row of a user's file is scored."""
+    is_typed = "data.split" in map(key_of, overrides)
+    return {**data, "split": False} if "split" in data and not is_typed else dict(data)
+
+
+def _of_ready_made(composer: Composer, overrides: Sequence[str]) -> Job:
+    job = composer.job(overrides)
+    changes = {"data": unsplit(job.config["data"], overrides), "study": _probed_as(job.config["study"])}
+    return replace(job, config={**job.config, **changes})
+
+
+def _of_trained(composer: Composer, overrides: Sequence[str], saved: SavedModel) -> Job:
+    """The job that evaluates a run's model or an export, on its own held-out data unless other data is named."""
+    keys = set(map(key_of, overrides))
     has_new_data = bool(keys & {"data", "data.path"})
-    # The run's own data needs no path, and no config group if it came from a plugin.
-    group = [f"data={trained['data']['name']}"] if any(key.startswith("data.") for key in keys) else []
-    job = composer.job(merged(group, overrides), complete=has_new_data)
+    has_data_keys = any(key.startswith("data.") for key in keys)
+
+    # Hydra knows the keys of `data` only from its file. Without any, the run's data may come from a plugin.
+    own_data = [f"data={saved.config.data.name}"] if has_data_keys else []
+    job = composer.job(merged(own_data, overrides), complete=has_new_data)
+    command = job.config
+
+    # A model of several classes is told which of them means yes when it meets pairs.
+    from_command = OF_THE_COMMAND | ({"positive_label"} & keys if saved.config.trained_classes else set())
+    _refuse_keys_of_the_model(job.typed, from_command, saved)
+
+    config = {key: value for key, value in saved.config.to_dict().items() if key not in OF_THE_COMMAND}
+    config |= {key: value for key, value in command.items() if key in from_command}
+    config["model_path"] = str(saved.folder.absolute())
+    # The kernels are this machine's, and not those that training had.
+    config["backbone"] |= _typed_in("backbone", command, {*keys, "backbone.kernels"})
+
     if has_new_data:
-        _require_same_shape(saved.config, job.config["study"])
-    # A model of several classes is told which means yes when it meets pairs.
-    from_command = (*FROM_COMMAND, *({"positive_label"} & keys if trained.get("trained_classes") else ()))
-    fixed = {key for key in job.typed if key.partition(".")[0] not in (*from_command, *ADJUSTABLE)}
+        _require_same_shape(saved.config, command)
+        config["data"] = unsplit(command["data"], overrides)
+        config["context"] = command["context"]
+        if command["backbone"]["max_length"] == "auto":  # the trained length suited other data
+            config["backbone"]["max_length"] = "auto"
+        if saved.config.study in STUDIES:  # the report follows the data, unless the model is of a user's own study
+            config["study"] = command["study"]
+    else:
+        config["data"] |= _typed_in("data", command, keys)
+        config["context"] = config.get("context", {}) | _typed_in("context", command, keys)
+        if "protocol" in (config["perturbation"] or {}) and "perturbation.protocol" not in keys:
+            config["perturbation"] = _under_own_protocol(config, has_data_keys)
+
+    config["study"] = _probed_as(config["study"])
+    return replace(job, config=config)
+
+
+def _refuse_keys_of_the_model(typed: Collection[str], from_command: Collection[str], saved: SavedModel) -> None:
+    fixed = {key for key in typed if key.partition(".")[0] not in (*from_command, *ADJUSTABLE)}
+    fixed |= {"backbone.revision"}.intersection(typed)
     # A model that was saved without its frozen weights looks for them under backbone.name, and checks them.
-    of_the_backbone = {"backbone.revision"} if saved.base_revision else {"backbone.revision", "backbone.name"}
-    fixed |= job.typed & of_the_backbone
+    if not saved.base_revision:
+        fixed |= {"backbone.name"}.intersection(typed)
     if fixed:
         raise InputError(
             f"{min(fixed)} has no effect: a trained model keeps its own. `imsl probe --help` has examples."
         )
-    data = trained["data"] | _typed(job, "data", keys)  # the run's own held-out data, unless other data is named
-    context = trained.get("context", {}) | _typed(job, "context", keys)
-    if has_new_data:
-        data, context = unsplit(job.config["data"], overrides), job.config["context"]
-    # The kernels are this machine's, not those that training had.
-    backbone = trained["backbone"] | _typed(job, "backbone", {*keys, "backbone.kernels"})
-    if has_new_data and job.config["backbone"]["max_length"] == "auto":  # the trained length suited other data
-        backbone["max_length"] = "auto"
-    config = trained | {key: value for key, value in job.config.items() if key in from_command}
-    config |= {"data": data, "context": context, "backbone": backbone, "model_path": str(saved.folder.absolute())}
-    if not has_new_data and "protocol" in (config["perturbation"] or {}) and "perturbation.protocol" not in keys:
-        config["perturbation"] = _under_own_protocol(config, is_typed=bool(group))
-    # The report follows the data, unless the model is of a user's own study.
-    study = job.config["study"] if has_new_data and saved.config.study in STUDIES else saved.config.study
-    return replace(job, config=config | {"study": _probed_as(study)})
 
 
-def _under_own_protocol(config: Mapping[str, Any], is_typed: bool) -> dict[str, Any]:
-    """The perturbation, under the protocol of the model's own data. `is_typed` says if a key of `data` is."""
-    perturbation = {**config["perturbation"], "protocol": config["data"].get("protocol", "corrected")}
-    if perturbation["name"] == "none" and config["idiom"] == "kept" and not is_typed:
-        del perturbation["protocol"]  # nothing reads it, and stored probes do not count it in their id
-    return perturbation
-
-
-def _require_same_shape(trained: JobConfig, study: str) -> None:
-    if len({STUDIES[name].partition(".study.")[0] for name in (trained.study, study) if name in STUDIES}) > 1:
+def _require_same_shape(trained: JobConfig, command: Mapping[str, Any]) -> None:
+    # A plugin's file may not say its shape. Its examples then show it, once they are read.
+    is_built_in = not foreign_targets(command["data"])
+    if is_built_in and form_of_model(trained).shape != command["shape"]:
         raise InputError(
             f"This model was trained on data={trained.data.name}. A ranker takes stories and choices, and a classifier "
             "pairs, narratives and texts."
         )
 
 
+def _under_own_protocol(config: Mapping[str, Any], has_data_keys: bool) -> dict[str, Any]:
+    """The perturbation, under the protocol of the model's own data in place of that of the verb's default data."""
+    perturbation = {**config["perturbation"], "protocol": config["data"].get("protocol", "corrected")}
+    is_intact = perturbation["name"] == "none" and config["idiom"] == "kept"
+    if is_intact and not has_data_keys:
+        del perturbation["protocol"]  # nothing reads it, and stored probes do not count it in their id
+    return perturbation
+
+
 def _probed_as(study: str) -> str:
     return find_study(study).probed_as or study
 
 
-def unsplit(data: Mapping[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
-    """Where nothing is trained, every row of a user's file is an evaluation example."""
-    asked = "data.split" in map(key_of, overrides)
-    return {**data, "split": False} if "split" in data and not asked else dict(data)
-
-
-def _typed(job: Job, section: str, keys: set[str]) -> dict[str, Any]:
+def _typed_in(section: str, command: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    """Those entries of a section of the command's config that are among the typed `keys`."""
     names = {key.split(".")[1] for key in keys if key.startswith(f"{section}.")}
-    return {name: job.config[section][name] for name in names}
+    return {name: command[section][name] for name in names}

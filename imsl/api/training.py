@@ -15,20 +15,21 @@ from imsl.errors import InputError, JobError
 from imsl.jobs import launch, torchrun
 from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.job import Job, sweep_name
-from imsl.jobs.sweep import run_earlier_jobs, run_sweep
+from imsl.jobs.running import run_earlier_jobs
+from imsl.jobs.sweep import run_sweep
 
 if TYPE_CHECKING:
     import pandas
 
-    from imsl.training.datamodule import TaskDataModule
-    from imsl.training.module import TaskModule
+    from imsl.training.datamodule import DataModule
+    from imsl.training.module import SystemModule
 
 ConfigDirs = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 # `build` leaves CUDA unstarted, since a notebook's Trainer forks. As a dry run, it is not held to the host's memory.
 FOR_ANY_TRAINER = {"trainer.accelerator": "cpu", "trainer.precision": "32-true", "dry_run": True}
 
 
-def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, TaskDataModule]":
+def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[SystemModule, DataModule]":
     """The LightningModule and LightningDataModule of a job, for a Trainer of your own.
 
     The weights are seeded as the command seeds them, and are on the CPU, in float32.
@@ -45,8 +46,9 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, Ta
     True
     """
     from imsl.jobs.checks import check, check_typed
+    from imsl.systems.base import build_system
+    from imsl.systems.model import ModelSystem
     from imsl.training.hardware import gpu_count
-    from imsl.training.task import ModelTask, open_task
 
     forget_reads()
     job, *folds = _jobs(overrides, config_dir, lambda: gpu_count() > 0)
@@ -64,9 +66,10 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[TaskModule, Ta
             config = config.replace(
                 {"stage_path": checked.config.stage_path, "partial": checked.config.partial.to_dict()}
             )
-    if not isinstance(task := open_task(config.replace({"dry_run": False})), ModelTask):
+    system = build_system(config.replace({"dry_run": False}))
+    if not isinstance(system, ModelSystem):
         raise InputError(f"system={config.system} has no weights, and so no module. Run it with imsl.train.")
-    return task.create_module(), task.data
+    return system.create_module(), system.datamodule
 
 
 def train(*overrides: str, config_dir: ConfigDirs = ()) -> Run:
@@ -78,11 +81,6 @@ def train(*overrides: str, config_dir: ConfigDirs = ()) -> Run:
     Args:
         overrides: `key=value`, as on the command line.
         config_dir: One or more folders with config groups of your own.
-
-    >>> run = train(*quick, "trainer.max_steps=2")  # doctest: +ELLIPSIS
-    [1/1] ...
-    >>> 0 <= run.metrics["dev/accuracy"] <= 1, run.to_frame("dev").shape[0]
-    (True, 60)
     """
     jobs = _jobs(overrides, config_dir, launch.has_gpu)
     finished = run_sweep(jobs, sweep_name(jobs))

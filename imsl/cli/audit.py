@@ -14,6 +14,9 @@ from imsl.report.publish import is_report, publish
 
 def run(composer: Composer) -> None:
     config = composer.single()
+    for key in map(key_of, composer.invocation.overrides):
+        if key.partition(".")[0] not in ("data", "scale", "output", "shape"):
+            raise InputError(f"{key} has no effect: an audit only reads the data. The keys that apply: data, output.")
     output = Path(config["output"]).expanduser()
     if output.exists() and not output.is_dir():
         raise InputError(f"output: {output} is a file. Name a folder.")

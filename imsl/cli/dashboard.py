@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from imsl.config.wandb_mode import Destination, quieten, resolve_mode
 from imsl.data.outputs import remember, require_replaceable
 from imsl.jobs.compose import Composer
 from imsl.report.dashboard import build_workspace, save_workspace, write_spec
 from imsl.study import find_study
+from imsl.tracking.wandb_mode import Destination, quieten, resolve_mode
 
 
 def run(composer: Composer) -> None:

@@ -9,7 +9,8 @@ from imsl.jobs import launch
 from imsl.jobs.compose import Composer
 from imsl.jobs.job import CheckedJob, JobResult
 from imsl.jobs.overrides import merged, quoted
-from imsl.jobs.sweep import check_all, run_job, say
+from imsl.jobs.running import run_job, say
+from imsl.jobs.sweep import check_all
 
 TWO_STEPS = [
     "scale=demo", "logger=csv", "trainer.max_steps=2", "trainer.enable_progress_bar=false", "checkpoint.keep=false",

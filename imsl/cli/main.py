@@ -16,6 +16,8 @@ from imsl.errors import InputError, JobError, Stopped
 from imsl.jobs.signals import STOP_SIGNALS
 from imsl.jobs.streams import outliving_their_reader
 
+__all__ = ["main"]
+
 VERBS = tomllib.loads((Path(__file__).parent / "verbs.toml").read_text(encoding="utf-8"))
 INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 
@@ -95,8 +97,8 @@ def _run(verb: str, options: argparse.Namespace, command: str) -> int:
     composer = Composer(invocation, VERBS[verb].get("config", verb), launch.has_gpu)
     try:
         if options.info:
-            arguments = ["--info", options.info, *map(for_hydra, overrides), *launcher, *sweeper]
-            multirun.run_hydra(lambda config: None, invocation, composer.config_name, arguments)
+            for_hydra_itself = [*map(for_hydra, overrides), *launcher, *sweeper]
+            multirun.show_info(options.info, invocation, composer.config_name, for_hydra_itself)
         elif options.cfg or options.resolve:
             jobs = composer.jobs_of(composer.expand(overrides, options.multirun), complete=False)
             print(yaml.safe_dump_all((job.config for job in jobs), sort_keys=False), end="")

@@ -4,13 +4,13 @@ from pathlib import Path
 from imsl.cli.summary import show
 from imsl.config.composition import AS_PUBLISHED, key_of
 from imsl.config.schema import LoggerConfig
-from imsl.config.wandb_mode import resolve_mode
 from imsl.jobs.compose import Composer
 from imsl.jobs.experiments import Experiment
 from imsl.jobs.job import sweep_name
 from imsl.jobs.sweep import run_sweep
 from imsl.report.publish import publish
 from imsl.study import exhibits_of
+from imsl.tracking.wandb_mode import resolve_mode
 
 OWN_KEYS = ("experiment", "report")
 
@@ -19,7 +19,7 @@ def run(composer: Composer) -> int:
     overrides = composer.invocation.overrides
     own = composer.single([line for line in overrides if key_of(line) in OWN_KEYS])
     experiment = Experiment.load(str(own["experiment"]))
-    invocation = replace(composer.invocation, presets=AS_PUBLISHED)
+    invocation = replace(composer.invocation, defaults=AS_PUBLISHED)
     training = Composer(invocation, "train", composer.has_gpu)
     jobs = experiment.jobs(training, [line for line in overrides if key_of(line) not in OWN_KEYS])
     group = sweep_name(jobs, experiment.name)

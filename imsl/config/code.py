@@ -21,21 +21,27 @@ from typing import Any
 
 from imsl.config.targets import import_target
 from imsl.data.files import file_digest, fingerprint
+from imsl.data.migrations import first_name
 
 PROJECT = ("imsl", "context_probe")
 LIBRARIES = ("torch", "lightning", "transformers")  # run.json has their versions
 BUILT_IN = json.loads(Path(__file__).with_name("built_in_code.json").read_text(encoding="utf-8"))
 
 
-def code_digest(targets: Iterable[str]) -> str:
-    """Of the modules that define `targets`, and of what those import from a plugin or from the user's folders."""
+def code_digest(targets: Iterable[str], is_choice: bool = True) -> str:
+    """Of the modules that define `targets`, and of what those import from a plugin or from the user's folders.
+
+    `is_choice` is the shape of the job's data, by which `first_name` tells what a built-in part was called.
+    """
     digests: dict[str, str] = {}
     waiting: list[str] = []
     for target in targets:
-        waiting += _defining_modules(target)
+        stored_as = first_name(target, is_choice)
+        built_in_module = BUILT_IN["targets"].get(stored_as)
+        waiting += [built_in_module] if built_in_module else _defining_modules(target)
         version = getattr(import_target(target), "results_version", 1)
         if version != 1:
-            digests[f"version of {target}"] = str(version)
+            digests[f"version of {stored_as}"] = str(version)
 
     plugins = {_package_of(name) for name in waiting}
     seen = set(waiting)
@@ -55,8 +61,6 @@ def code_digest(targets: Iterable[str]) -> str:
 
 def _defining_modules(target: str) -> list[str]:
     """Where it is defined, and where it is named: an object, such as a partial function, is made there."""
-    if target in BUILT_IN["targets"]:
-        return [BUILT_IN["targets"][target]]
     found = import_target(target)
     modules = [inspect.getmodule(found)]
     if not (inspect.isclass(found) or inspect.isroutine(found)):
@@ -112,9 +116,19 @@ def _read(name: str, file: Path) -> tuple[str, set[str]]:
 @lru_cache(maxsize=1024)
 def _parsed(source: bytes) -> tuple[str, list[ast.Import | ast.ImportFrom]]:
     tree = ast.parse(source)
-    return fingerprint(_meaning(tree)), [
-        node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)
-    ]
+    statements = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+    for statement in statements:
+        if isinstance(statement, ast.ImportFrom):
+            _undo_move(statement)
+    return fingerprint(_meaning(tree)), statements
+
+
+def _undo_move(statement: ast.ImportFrom) -> None:
+    """Names the module that a built-in part first had, so that a user who follows its move keeps their runs."""
+    name = statement.names[0].name
+    first_module, _, name_then = first_name(f"{statement.module}.{name}", is_choice=True).rpartition(".")
+    if statement.module and name_then == name:
+        statement.module = first_module
 
 
 def _imports(statements: Iterable[ast.Import | ast.ImportFrom], package: str) -> Iterator[str]:

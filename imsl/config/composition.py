@@ -1,7 +1,7 @@
 """Hydra's composition of one config, as plain values."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,107 +10,140 @@ from typing import Any
 import hydra
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import ConfigCompositionException
 from omegaconf import DictConfig, OmegaConf
 
+from imsl.conditions.context import ContextChange
+from imsl.conditions.fields import FieldChange
 from imsl.config.targets import CONTEXT_CHANGE, FIELD_CHANGE
-from imsl.data.context import ContextChange
-from imsl.data.fields import FieldChange
+from imsl.data.files import cache_reads
 from imsl.data.runs import flatten
 
-# The defaults of `imsl reproduce`: a paper's figures are for its own splits and spans, faults and all.
-AS_PUBLISHED = ("++preset.protocol=paper",)
+# `imsl reproduce` takes a paper's own splits and spans, faults and all, since that is what its figures are for.
+AS_PUBLISHED = ("verb=reproduce",)
+# These only choose the defaults of other keys. They are no part of a job's config.
+LOOKUP_KEYS = ("hydra", "verb", "default_system", "published_recipe")
 
 
 def key_of(override: str) -> str:
+    """`loss.gamma` for `+loss.gamma=3`."""
     return override.partition("=")[0].lstrip("+~")
 
 
+def _by(key: str, values: Mapping[str, Any], *, _root_: DictConfig) -> Any:
+    """`${by:scale,{paper:3, other:1}}` is the entry for the value of that key, or else the last entry."""
+    return values.get(str(OmegaConf.select(_root_, key)), list(values.values())[-1])
+
+
+def _unless(given: Any, value: Any) -> Any:
+    """`${unless:${KEY},VALUE}` is null where KEY is set. So whoever gives `batch.tokens` gets no `batch.size`."""
+    return value if given is None else None
+
+
 def _is_typed(section: str, *, _root_: DictConfig) -> bool:
+    """`${typed:SECTION}` says whether the command sets a key of that section."""
     return any(key_of(line).startswith(f"{section}.") for line in _root_.hydra.overrides.task)
 
 
-# `${unless:KEY,VALUE}` is null where KEY is set: whoever gives `batch.tokens` wants no recipe's `batch.size`.
-OmegaConf.register_new_resolver("unless", lambda given, value: value if given is None else None, replace=True)
-# `${typed:SECTION}` says whether the command sets a key of that section.
+OmegaConf.register_new_resolver("by", _by, replace=True)
+OmegaConf.register_new_resolver("unless", _unless, replace=True)
 OmegaConf.register_new_resolver("typed", _is_typed, replace=True)
 
 
 @dataclass(frozen=True)
 class Composition:
     values: dict[str, Any]
-    unresolved: DictConfig  # with `preset` and Hydra's own keys
+    unresolved: DictConfig  # with the `LOOKUP_KEYS`
 
     @property
     def hydra(self) -> DictConfig:
         return self.unresolved.hydra
 
     def refers_to(self, key: str) -> bool:
-        """Does a `${...}` anywhere in the config read the key, or its section?"""
-        start = ".".join(key.split(".")[: 2 if key.startswith("preset.") else 1])
-        return bool(re.search(rf"\$\{{(\S*[:,])?{re.escape(start)}\b", str(self.unresolved)))
+        """Whether a `${...}` anywhere in the config reads the key, or its section."""
+        section = key.partition(".")[0]
+        return bool(re.search(rf"\$\{{(\S*[:,])?{re.escape(section)}\b", str(self.unresolved)))
+
+
+def compose(folder: Path, name: str, overrides: Sequence[str], complete: bool = True) -> Composition:
+    """The config `name` of that folder, under the overrides.
+
+    Unless the config must be `complete`, a required key that has no value reads `REQUIRED`.
+    """
+    overrides = _with_default_system(folder, name, overrides)
+    composed = _composed(folder, name, overrides)
+
+    # `recipe=published` stands for the recipe of the system's own paper, which is its default unless it names another.
+    if composed.hydra.runtime.choices.get("recipe") == "published":
+        overrides = [line for line in overrides if key_of(line) != "recipe"]
+        if composed.get("published_recipe"):
+            overrides.append(f"recipe={composed.published_recipe}")
+        composed = _composed(folder, name, overrides)
+    return Composition(_plain_values(composed, complete), composed)
 
 
 @contextmanager
-def hydra_in(folder: Path) -> Iterator[None]:
-    callers = GlobalHydra.instance().hydra  # a user's program, or a sweeper, may be a Hydra application itself
+def hydra_in(folder: Path) -> Iterator[Any]:
+    """Hydra, set up for the configs in that folder."""
+    # A user's program, or a sweeper, may be a Hydra application itself. It gets its own Hydra back.
+    callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
-        with hydra.initialize_config_dir(str(folder), version_base="1.3"):
-            yield
+        with hydra.initialize_config_dir(str(folder), job_name="imsl", version_base="1.3"):
+            yield GlobalHydra.instance().hydra
     finally:
         GlobalHydra.instance().hydra = callers
 
 
+def _with_default_system(folder: Path, name: str, overrides: Sequence[str]) -> Sequence[str]:
+    """Unless a system is typed, the data's `default_system` takes the place of IMSL.
+
+    Hydra cannot do this itself: a system names its default data, and a group cannot be overridden from both sides.
+    """
+    keys = set(map(key_of, overrides))
+    if "system" in keys:
+        return overrides
+    of_the_data = tuple(line for line in overrides if key_of(line) in ("data", "shape", "hydra.searchpath"))
+    system = _default_system(folder, name, of_the_data)
+    return [*overrides, f"system={system}"] if system else overrides
+
+
+@cache_reads
+def _default_system(folder: Path, name: str, overrides: tuple[str, ...]) -> str | None:
+    composed = _composed(folder, name, overrides)
+    is_imsl = composed.hydra.runtime.choices.get("system") == "imsl"
+    return composed.get("default_system") if is_imsl else None
+
+
 def _composed(folder: Path, name: str, overrides: Sequence[str]) -> DictConfig:
     for line in overrides:
-        choice = line.partition("=")[2]
-        if key_of(line) == "perturbation" and (change := ContextChange.parse(choice) or FieldChange.parse(choice)):
-            # There is no file for each of these. Hydra looks here last, so a user's file of that name wins.
-            target = CONTEXT_CHANGE if isinstance(change, ContextChange) else FIELD_CHANGE
-            ConfigStore.instance().store(choice, {"_target_": target, **vars(change)}, group="perturbation")
+        if key_of(line) == "perturbation":
+            _store_change(line.partition("=")[2])
     with hydra_in(folder):
         return hydra.compose(name, list(overrides), return_hydra_config=True)
 
 
-def _for_the_data(folder: Path, name: str, overrides: Sequence[str]) -> DictConfig:
-    """A system that serves both shapes of problem has a file for each, and `preset.for_shape` names the other."""
-    keys = set(map(key_of, overrides))
-
-    def other_file(composed: DictConfig) -> str | None:
-        shape = OmegaConf.select(composed, f"preset.shapes.{composed.hydra.runtime.choices.get('data')}")
-        kinds = ["for_shape"] if "system" in keys else ["default_for_shape", "for_shape"]
-        return next(filter(None, (OmegaConf.select(composed, f"preset.{kind}.{shape}") for kind in kinds)), None)
-
-    try:
-        if not (other := other_file(composed := _composed(folder, name, overrides))):
-            return composed
-    except ConfigCompositionException:  # a typed key may be one that only the other file has
-        choices = [line for line in overrides if key_of(line) in ("data", "system", "hydra.searchpath")]
-        if not (other := other_file(_composed(folder, name, choices))):
-            raise
-    return _composed(folder, name, [*(line for line in overrides if key_of(line) != "system"), f"system={other}"])
+def _store_change(name: str) -> None:
+    """Names such as `remove_premise` and `swap_2` have no file. Hydra looks in its store last, so a user's wins."""
+    change = ContextChange.parse(name) or FieldChange.parse(name)
+    if change:
+        target = CONTEXT_CHANGE if isinstance(change, ContextChange) else FIELD_CHANGE
+        ConfigStore.instance().store(name, {"_target_": target, **vars(change)}, group="perturbation")
 
 
-def compose(folder: Path, name: str, overrides: Sequence[str], complete: bool = True) -> Composition:
-    """Unless the config must be `complete`, a required key that has no value reads `REQUIRED`."""
-    composed = _for_the_data(folder, name, overrides)
-    chosen = composed.hydra.runtime.choices
-    if chosen.get("recipe") == "published":
-        others = [line for line in overrides if key_of(line) != "recipe"]
-        own = OmegaConf.select(composed, "preset.published_recipe")  # if it is not the system's default
-        if own or len(others) < len(overrides):
-            return compose(folder, name, [*others, *([f"recipe={own}"] if own else [])], complete)
+def _plain_values(composed: DictConfig, complete: bool) -> dict[str, Any]:
     job = composed.copy()
-    job.hydra = OmegaConf.create(
-        {"overrides": composed.hydra.overrides}
-    )  # its other keys resolve only in a job of Hydra's
-    raw: Any = OmegaConf.to_container(job)
-    for key in [] if complete else [key for key, value in flatten(raw).items() if value == "???"]:
-        OmegaConf.update(job, key, "REQUIRED")
-    values: Any = OmegaConf.to_container(job, resolve=True, throw_on_missing=True)
-    values = {key: value for key, value in values.items() if key not in ("hydra", "preset")}
-    for group, choice in chosen.items():
-        if isinstance(values.get(group), dict) and group != "callbacks":  # which holds several, each by its name
+    # Hydra's other keys resolve only inside a job of its own.
+    job.hydra = OmegaConf.create({"overrides": composed.hydra.overrides})
+    if not complete:
+        raw: Any = OmegaConf.to_container(job)
+        for key, value in flatten(raw).items():
+            if value == "???":
+                OmegaConf.update(job, key, "REQUIRED")
+
+    resolved: Any = OmegaConf.to_container(job, resolve=True, throw_on_missing=True)
+    values = {key: value for key, value in resolved.items() if key not in LOOKUP_KEYS}
+    # A section learns which file of its group it came from. The callbacks are several, and have their own names.
+    for group, choice in composed.hydra.runtime.choices.items():
+        if isinstance(values.get(group), dict) and group != "callbacks":
             values[group] = {"name": choice, **values[group]}
-    return Composition(values, composed)
+    return values

@@ -12,7 +12,8 @@ from imsl.data.files import shipped
 from imsl.errors import InputError
 
 # The targets of ours that no file in conf/ names.
-FIELD_CHANGE, CONTEXT_CHANGE = "imsl.data.fields.FieldChange", "imsl.data.context.ContextChange"
+FIELD_CHANGE = "imsl.conditions.fields.FieldChange"
+CONTEXT_CHANGE = "imsl.conditions.context.ContextChange"
 TRAINING_ONLY = ("callbacks", "logger", "optimizer", "repair")  # sections that a loaded model never builds
 
 
@@ -51,6 +52,10 @@ def require_trust(source: object, foreign: list[str], trust_code: bool) -> None:
 @cache
 def _shipped_targets() -> set[str]:
     """Callbacks and loggers write files, so a stored config cannot pass one off as its head."""
-    files = (file for file in shipped("conf").rglob("*.yaml") if file.parent.name not in ("callbacks", "logger"))
-    named = (target for file in files for target in re.findall(r"_target_: (\S+)", file.read_text(encoding="utf-8")))
-    return {*named, FIELD_CHANGE, CONTEXT_CHANGE}
+    targets = {FIELD_CHANGE, CONTEXT_CHANGE}
+    for file in shipped("conf").rglob("*.yaml"):
+        if file.parent.name in ("callbacks", "logger"):
+            continue
+        for value in re.findall(r"_target_: ([^#\n]+)", file.read_text(encoding="utf-8")):
+            targets.update(re.findall(r"\w+(?:\.\w+)+", value))  # a value may name one for each shape
+    return targets

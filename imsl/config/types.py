@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import wraps
 from pathlib import Path
@@ -13,6 +14,8 @@ from imsl.config.targets import import_target
 from imsl.data.stored_default import stored_default
 from imsl.errors import InputError
 
+__all__ = ["ReadIf"]
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -23,6 +26,24 @@ class Mark(Enum):
     BY_CONTENT = auto()  # it counts in a job's id through what it leads to, such as a file's content
     MECHANICS = auto()  # it changes only how the arithmetic is done, so reports may compare across it
     TEXT = auto()  # whatever is typed for it is text, even `2024_01` or `a (b)`
+    OF_MODEL = auto()  # a trained model keeps its own value when it is probed
+
+
+@dataclass(frozen=True)
+class ReadIf:
+    """Marks a key or a section that not every job reads, as in `Annotated[Count, ReadIf(…)]`.
+
+    Where a job does not read it, typing it is refused, and it does not count in the job's id.
+
+    Args:
+        test: Is given the job's system, and says whether it reads the key.
+        otherwise: Why it does not, for the message.
+        key: On a section, one of its keys that has no field of its own to carry the mark.
+    """
+
+    test: Callable[[Any], object]
+    otherwise: str
+    key: str = ""
 
 
 # Strict, so that `true` is no number.
@@ -91,12 +112,16 @@ class Key(NamedTuple):
 
 
 class Section(BaseModel):
-    """A field's default is what a stored config means if it lacks the key. So it never changes: presets are in conf/.
+    """A field's default is what a stored config means if it lacks the key. So it never changes.
+
+    The defaults of a command are in conf/.
 
     Keys that no field declares are kept, since a plugin may read them.
     """
 
     model_config = ConfigDict(frozen=True, extra="allow", coerce_numbers_to_str=True, defer_build=True)
+    # Whether undeclared keys are the arguments of some class, which checks them itself.
+    passes_on_other_keys: ClassVar[bool] = False
 
     @classmethod
     def of(cls, values: "Mapping[str, Any] | Section") -> Self:
@@ -122,10 +147,6 @@ class Section(BaseModel):
             node[last] = value
         return self.of(values)
 
-    def __getitem__(self, key: str) -> Any:
-        """For programs that read a config as a dict."""
-        return self.to_dict()[key]
-
     @classmethod
     def declared_keys(cls, prefix: str = "") -> Iterator[Key]:
         for name, field in cls.model_fields.items():
@@ -133,6 +154,29 @@ class Section(BaseModel):
             yield key
             if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
                 yield from field.annotation.declared_keys(f"{key.name}.")
+
+    def unread_keys(self, system: Any, refuses_others: bool, prefix: str = "") -> dict[str, str]:
+        """The dotted keys and sections of this config that `system` does not read, each with the reason.
+
+        Args:
+            system: The job's.
+            refuses_others: Whether the keys that no field declares are among them.
+            prefix: This section's own dotted name, with a dot after it.
+        """
+        unread = {}
+        if refuses_others and not self.passes_on_other_keys:
+            unread = {prefix + name: "it has no such key" for name in self.model_extra or ()}
+
+        for name, field in type(self).model_fields.items():
+            key = prefix + name
+            marks = [mark for mark in field.metadata if isinstance(mark, ReadIf)]
+            for mark in marks:
+                if key not in unread and not mark.test(system):
+                    unread[f"{key}.{mark.key}" if mark.key else key] = mark.otherwise
+            value = getattr(self, name)
+            if key not in unread and isinstance(value, Section):
+                unread |= value.unread_keys(system, refuses_others, f"{key}.")
+        return unread
 
     @classmethod
     def marked(cls, *marks: Mark) -> set[str]:
@@ -142,6 +186,7 @@ class Section(BaseModel):
 class Component(Section):
     """A class or function, named by `_target_`, and its arguments. `name` is the choice in its config group."""
 
+    passes_on_other_keys = True
     not_arguments: ClassVar[tuple[str, ...]] = ()
     target: str = Field(alias="_target_")
     name: str | None = None

@@ -1,10 +1,12 @@
 """Any corpus as cases: its rows as the files give them, before anything is dropped, balanced or divided."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from imsl.data.examples import CORRECT_ABOVE, Example
+from imsl.data.forms import CHOICES, TEXT_FIELDS, TEXTS, form_of
 from imsl.data.text_keys import text_key
 
 
@@ -55,6 +57,40 @@ class Cases:
     @property
     def is_choice(self) -> bool:
         return any(len(case.candidates) > 1 for cases in self.splits.values() for case in cases)
+
+
+def case_of(examples: Sequence[Example], where: str = "", classes: Sequence[str] = ()) -> Case:
+    """The case of one row of a file.
+
+    Args:
+        examples: The row's one example, or that of each continuation of a narrative.
+        where: The row's place. By default, the first example's own.
+        classes: Their names, for examples that have no `subset`.
+    """
+    first = examples[0]
+    where = where or first.origin or first.id
+
+    if first.candidates:
+        grades = first.candidate_grades
+        correct = None if grades is None else tuple(grade > CORRECT_ABOVE for grade in grades)
+        context = tuple(filter(None, first.texts)) if first.form is CHOICES else first.texts
+        return Case(where, context, first.candidates, correct, group=first.cluster or None)
+
+    if first.form is TEXTS:
+        unlabelled = Case(where, first.texts[:-1], first.texts[-1:], None, first.phrase or None, group=first.cluster)
+        if first.label is None:
+            return unlabelled
+        return replace(unlabelled, correct=(True,), label=first.subset or classes[first.label])
+
+    # A pair or a narrative is its first text, with second texts that are each accepted or rejected.
+    second_texts = tuple(example.texts[1] for example in examples)
+    accepted = None if first.label is None else tuple(bool(example.label) for example in examples)
+    return Case(where, first.texts[:1], second_texts, accepted, first.idiom)
+
+
+def parts_of(field_names: tuple[str, ...]) -> tuple[str, str]:
+    """What an audit calls the context and a candidate of examples with these fields."""
+    return TEXT_FIELDS if field_names == TEXT_FIELDS else form_of(field_names).case_parts
 
 
 ReadCases = Callable[[Mapping[str, Any]], Cases]  # from the keys of `data`

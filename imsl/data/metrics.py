@@ -9,6 +9,8 @@ from scipy.stats import rankdata
 
 from imsl.data.runs import Prediction, winner
 
+__all__ = ["accuracy", "auc", "centred_auc"]
+
 CALIBRATION_BINS = 10
 Floats = NDArray[np.float64]
 Metric = Callable[[Sequence[Prediction]], Floats]

@@ -20,11 +20,15 @@ BACKUPS = ".replaced"
 
 @contextmanager
 def replacing(output: Path) -> Iterator[Path]:
-    """`atomic`, for a file or folder of the user's choosing that takes long to write. It leaves no draft behind."""
+    """Yields a path to write to. If the block succeeds, what is written there takes the place of `output`.
+
+    The caller must first have asked `require_replaceable`. No draft is left behind, even if the process is killed.
+    """
     with taking_turns(output):
         remove_drafts_of([output])
         with atomic(output) as draft, _removed_if_killed(draft):
             yield draft
+        # Their checksums let a later command see that these files are ours, and unchanged.
         remember(output.rglob("*") if output.is_dir() else [output])
 
 
@@ -34,7 +38,7 @@ def taking_turns(output: Path) -> AbstractContextManager[Any]:
 
 
 def remove_drafts_of(outputs: Iterable[Path]) -> None:
-    """Those that a killed command has left. Call it only while `taking_turns`, when no draft is in use."""
+    """Removes the drafts that a killed command has left. Call it only while `taking_turns`."""
     for output in outputs:
         for draft in list(output.parent.glob(".draft-*")):
             if DRAFT_PREFIX.match(draft.name) and DRAFT_PREFIX.sub("", draft.name) == output.name:

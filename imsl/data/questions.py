@@ -1,8 +1,9 @@
 """What the rows of an input ask of a model."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from imsl.data.runs import winner
 from imsl.data.tables.columns import Layout, Record
@@ -26,18 +27,28 @@ def best_candidate(scores: Sequence[float], candidates: Sequence[Hashable]) -> i
     return winner(scores)
 
 
-class Questions(Protocol):
-    @property
-    def layout(self) -> Layout: ...
+class Questions(ABC):
+    """Reads the rows of one form of file, and has a model answer them.
 
+    Args:
+        trained: The config that the model was trained with.
+        language: Of the texts, for finding a phrase in its other forms.
+    """
+
+    layout: Layout  # the columns that such a file may have
+    fields: tuple[str, ...] = ()  # the keys of `Answer.fields`
+
+    def __init__(self, trained: Any, language: str) -> None:  # noqa: B027 (a form that needs neither keeps this)
+        pass
+
+    @abstractmethod
     def candidates(self, record: Record) -> Sequence[str]:
-        """Raises InputError for a row that cannot be scored."""
+        """The texts of the row that each get a score. Raises InputError for a row that cannot be scored."""
 
     def group(self, record: Record) -> str | None:
-        """What the row shares with those that must be scored with it."""
+        """What the row shares with those that must be scored together with it, if there are any."""
+        return None
 
-    def answer(self, model: Any, records: Sequence[Record]) -> list[Answer]: ...
-
-    @property
-    def fields(self) -> tuple[str, ...]:
-        """The keys of `Answer.fields`."""
+    @abstractmethod
+    def answer(self, model: Any, records: Sequence[Record]) -> list[Answer]:
+        """What a `LoadedModel` says of each row."""

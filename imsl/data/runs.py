@@ -13,12 +13,15 @@ from typing import TYPE_CHECKING, Any, Literal
 import yaml
 
 from imsl.data.files import file_digest, write_text
+from imsl.data.migrations import migrate_config, migrate_record
 from imsl.errors import InputError, require_choice
 
 if TYPE_CHECKING:
     import pandas
 
-FORMAT_VERSION = 1
+__all__ = ["Prediction", "Run", "find_runs", "winner"]
+
+FORMAT_VERSION = 2  # imsl/data/migrations.py reads the earlier ones
 RECORD = "run.json"
 RERUN = ".rerun"  # inside a finished run: the job that will take its place
 REPAIR = "Restore it, or type the run's command again with rerun=true."
@@ -27,7 +30,8 @@ STAGES = "stages"  # the folder, among a sweep's runs, of the jobs that others s
 HELD_OUT_FOLD = "held_out"  # a partial model's predictions for the training examples of its fold
 ON_SAMPLE = "The data is the embedded, model-labelled sample."  # among a run's stand-ins
 LONGEST_NAME = 100  # of a run folder, without its id
-DATA_MAP, KEPT = "data_map.json", "kept.jsonl"
+DATA_MAP = "data_map.json"
+KEPT = "kept.jsonl"  # the training examples that a repair has kept
 
 Status = Literal["finished", "failed", "unfinished", "damaged"]
 
@@ -124,7 +128,11 @@ def read_config(folder: Path) -> dict[str, Any]:
         stored = None
     if not isinstance(stored, dict):
         raise DamagedError(f"{folder / 'config.yaml'} is empty or damaged. {REPAIR}")
-    return _with_texts(stored, lambda text: re.sub(r"(\\*)\1\\\$\{", r"\1${", text))
+    return migrate_config(_with_texts(stored, _unescaped))
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"(\\*)\1\\\$\{", r"\1${", text)
 
 
 def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
@@ -139,7 +147,10 @@ def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`{"loss": {"gamma": 2}}` as `{"loss.gamma": 2}`."""
     flat: dict[str, Any] = {}
     for key, value in config.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+        if isinstance(value, Mapping):
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
     return flat
 
 
@@ -176,29 +187,40 @@ class Run:
         path = Path(path).expanduser()
         if not (path / "config.yaml").is_file():
             raise InputError(f"{path} is not a run folder: it has no config.yaml.")
-        config, record = read_config(path), read_versioned(path / RECORD)
+        config = read_config(path)
+        record = migrate_record(read_versioned(path / RECORD), config)
         if record.get("status") != "finished":
             return cls(path, config, record, {})
-        if missing := NAMING_KEYS - config.keys():
+        missing = NAMING_KEYS - config.keys()
+        if missing:
             raise DamagedError(f"{path / 'config.yaml'} has no key {min(missing)}. {REPAIR}")
         run = cls(path, config, record, _read_json(path / "metrics.json"))
         run._check_files()
         return run
 
     def _check_files(self) -> None:
-        """By their checksums. A run that has none is held to its counts and metrics."""
-        for name, digest in self.record.get("files", {}).items():
-            if not (file := self.path / name).is_file() or file_digest(file) != digest:
+        """Raises unless the run's files have the checksums that its record gives."""
+        if "files" not in self.record:
+            self._check_counts()
+            return
+        for name, digest in self.record["files"].items():
+            file = self.path / name
+            if not file.is_file() or file_digest(file) != digest:
                 raise DamagedError(f"{file} is {'not as the job wrote it' if file.exists() else 'missing'}. {REPAIR}")
+
+    def _check_counts(self) -> None:
+        """For a record without checksums: each predictions file must have a line for each of its examples."""
         counts = self.record.get("data", {}).get("counts", {})
-        for name in (
-            () if "files" in self.record else {*self.prediction_names(), *(k.partition("/")[0] for k in self.metrics)}
-        ):
-            if not (file := self.path / "predictions" / f"{name}.jsonl").is_file():
+        with_metrics = {key.partition("/")[0] for key in self.metrics}
+        for name in with_metrics.union(self.prediction_names()):
+            file = self.path / "predictions" / f"{name}.jsonl"
+            if not file.is_file():
                 raise DamagedError(f"{file} is missing. {REPAIR}")
             if name not in counts:
-                self.predictions(name)
-            elif (lines := file.read_bytes().count(b"\n")) != counts[name]:
+                self.predictions(name)  # reading them holds them to the stored accuracy
+                continue
+            lines = file.read_bytes().count(b"\n")
+            if lines != counts[name]:
                 raise DamagedError(f"{file} has {lines:,} whole lines for {counts[name]:,} examples. {REPAIR}")
 
     @property
@@ -228,7 +250,9 @@ class Run:
                 found = [Prediction.of(json.loads(line)) for line in lines]
         except (ValueError, KeyError, TypeError) as error:
             raise DamagedError(f"{file} is damaged ({error}). {REPAIR}") from error
-        right, stored = [p.correct for p in found if p.label is not None], self.metrics.get(f"{name}/accuracy")
+
+        right = [prediction.correct for prediction in found if prediction.label is not None]
+        stored = self.metrics.get(f"{name}/accuracy")
         if stored is not None and not (right and math.isclose(sum(right) / len(right), stored, abs_tol=1e-6)):
             raise DamagedError(f"{file} does not give the accuracy in metrics.json. {REPAIR}")
         return found
@@ -240,7 +264,7 @@ class Run:
             name: One of `prediction_names`.
 
         >>> list(find_runs(runs)[0].to_frame("dev"))
-        ['id', 'scores', 'prediction', 'label', 'swapped_scores', 'cluster', 'texts', 'correct']
+        ['id', 'scores', 'prediction', 'label', 'cluster', 'texts', 'swapped_scores', 'correct']
         """
         import pandas
 
@@ -263,23 +287,32 @@ def find_runs(root: str | os.PathLike[str]) -> list[Run]:
         raise InputError(f"runs: {root} is not a folder.")
     if _is_run(root):
         return [open_anyway(root)]
-    folders = (child for child in sorted(root.iterdir()) if child.is_dir() and not child.name.startswith("."))
-    return [run for folder in folders for run in find_runs(folder)]
+    runs = []
+    for child in sorted(root.iterdir()):
+        if child.is_dir() and not child.name.startswith("."):
+            runs += find_runs(child)
+    return runs
 
 
 def stages_folder(output: str) -> str:
-    """A stage's own earlier stages lie beside it."""
+    """Where the stages of the jobs in `output` go. A stage's own earlier stages lie beside it, and not below."""
     return output if Path(output).name == STAGES else str(Path(output) / STAGES)
 
 
 def folder_name(name: str, id: str) -> str:
-    """A long name loses its middle, since a sweep's own keys tend to come last. It always keeps its seed."""
-    if len(slug := _slug(name)) > LONGEST_NAME:
-        parts = name.split(",")
-        seed = "".join(f"_{_slug(part)}" for part in parts if part.startswith("seed="))
-        rest, half = _slug(",".join(part for part in parts if not part.startswith("seed="))), (LONGEST_NAME - 20) // 2
-        slug = (rest if len(rest) <= 2 * half else f"{rest[:half]}--{rest[-half:]}") + seed
-    return f"{slug}-{id}"
+    """The name of a job's run folder: its overrides, and its id."""
+    slug = _slug(name)
+    if len(slug) <= LONGEST_NAME:
+        return f"{slug}-{id}"
+
+    # A long name loses its middle, since a sweep's own keys tend to come last. It always keeps its seed.
+    parts = name.split(",")
+    seed = "".join(f"_{_slug(part)}" for part in parts if part.startswith("seed="))
+    rest = _slug(",".join(part for part in parts if not part.startswith("seed=")))
+    half = (LONGEST_NAME - 20) // 2
+    if len(rest) > 2 * half:
+        rest = f"{rest[:half]}--{rest[-half:]}"
+    return f"{rest}{seed}-{id}"
 
 
 def _slug(name: str) -> str:
@@ -287,18 +320,20 @@ def _slug(name: str) -> str:
 
 
 def is_renamed(folder: Path) -> bool:
-    """Or copied: its name is not the one that its job gave it."""
+    """Whether a run folder has another name than its job gave it, because the user has renamed or copied it."""
     with suppress(InputError, KeyError):
-        record = read_versioned(folder / RECORD)
-        # Release 0.1.0 did not record the folder, and cut a long name at its end.
-        return folder.name != (record.get("folder") or f"{_slug(record['name'])[:LONGEST_NAME]}-{record['id']}")
+        record = migrate_record(read_versioned(folder / RECORD), {})
+        return folder.name != record["folder"]
     return False
 
 
 def _is_run(folder: Path) -> bool:
-    """Other projects too have a config.yaml beside their predictions."""
-    if not ((folder / "config.yaml").is_file() and ((folder / "predictions").is_dir() or (folder / RECORD).is_file())):
+    """Whether the folder is one of our runs, even a damaged one."""
+    has_results = (folder / "predictions").is_dir() or (folder / RECORD).is_file()
+    if not (has_results and (folder / "config.yaml").is_file()):
         return False
+
+    # Other projects too have a config.yaml beside their predictions. So its record, its config or its name must fit.
     with suppress(DamagedError):
         if {"format_version", "status"} <= _read_json(folder / RECORD).keys():
             return True
@@ -308,10 +343,12 @@ def _is_run(folder: Path) -> bool:
 
 
 def open_anyway(folder: Path) -> Run:
+    """`Run.open`, except that a damaged run is returned with that status, and with what can still be read."""
     try:
         return Run.open(folder)
     except DamagedError as error:
-        config, record = dict[str, Any](), dict[str, Any]()
+        config: dict[str, Any] = {}
+        record: dict[str, Any] = {}
         with suppress(DamagedError):
             config = read_config(folder)
             record = read_versioned(folder / RECORD)
@@ -323,6 +360,7 @@ def status_of(folder: Path) -> Status:
 
 
 def read_versioned(path: Path) -> dict[str, Any]:
+    """A stored JSON object, which is empty if the file does not exist. One of a later format is refused."""
     content = _read_json(path)
     if content.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError(

@@ -2,11 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Sized
+from itertools import islice
 from typing import TypeVar
-
-from imsl.data.protocols import AnyRow
-from imsl.errors import require_choice
 
 Group = TypeVar("Group")
 MOST_FOLDS = 100
@@ -39,34 +37,17 @@ def held_out_groups(sizes: Mapping[str, int], total: int, seed: int) -> set[str]
     return held
 
 
-def choose_splits(
-    available: Mapping[str, Sequence[AnyRow]], names: Sequence[str] | None, limit: int | None = None
-) -> dict[str, Sequence[AnyRow]]:
-    """The evaluation splits that the key `evaluate` names, all by default, with at most `limit` examples each."""
-    for name in names or ():
-        require_choice("evaluate", name, available)
-    chosen = {name: available[name] for name in names or available}
-    if not limit:
-        return chosen
-    return {
-        name: (_whole_groups if name in CONTRAST_SPLITS else _limited)(rows, limit) for name, rows in chosen.items()
-    }
-
-
-def _whole_groups(examples: Sequence[AnyRow], limit: int) -> list[AnyRow]:
-    drawn = held_out_groups(Counter(example.cluster for example in examples), limit, 0)
-    return [example for example in examples if example.cluster in drawn]
-
-
-def _limited(examples: Sequence[AnyRow], limit: int) -> list[AnyRow]:
-    """Drawn from all over the file, whose start may be of one class. A smaller limit lies inside a larger one."""
-    drawn = set(shuffled((example.id for example in examples), "limit ")[:limit])
-    return [example for example in examples if example.id in drawn]
+def in_parts(items: Iterable[Group], like: Mapping[str, Sized]) -> dict[str, list[Group]]:
+    """Cuts a flat list into parts that have the names and the sizes of those in `like`."""
+    remaining = iter(items)
+    return {name: list(islice(remaining, len(part))) for name, part in like.items()}
 
 
 def unique_ids(ids: Sequence[str]) -> list[str]:
     """Numbers the repeats of an id (`a`, `a.2`), passing over numbers that are ids of the user's own."""
-    taken, counts, unique = set(ids), Counter[str](), []
+    taken = set(ids)
+    counts: Counter[str] = Counter()
+    unique = []
     for id in ids:
         counts[id] += 1
         while counts[id] > 1 and f"{id}.{counts[id]}" in taken:

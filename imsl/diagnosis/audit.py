@@ -6,18 +6,16 @@ from typing import Any
 
 from imsl.config.schema import DataConfig
 from imsl.data.cases import RAW_READERS, Cases
-from imsl.data.protocols import CorpusLike
 from imsl.diagnosis.findings import Finding, find_faults, label_counts, of_split, singly
 from imsl.diagnosis.harm import harm
 from imsl.diagnosis.shortcuts import FEWEST_ROWS, Artefact, Shortcut, find_artefacts, find_shortcuts, word_reader
 from imsl.errors import InputError
+from imsl.inputs.loading import load_corpus
 
 FORMAT_VERSION = 1
 DIVIDING_KEYS = (
     "_share",
     ".split_seed",
-    ".folds",
-    ".fold",
     ".protocol",
     ".span_overrides",
     ".magpie_path",
@@ -79,12 +77,11 @@ def read_cases(data: DataConfig, typed: Sequence[str] = ()) -> Cases:
     if data.contrast_path or data.contrast_dev_path:
         raise InputError("A contrast file has no effect: an audit reads data.path. Give it as that.")
     for key in typed:
-        if key == "data.fraction" or (read_raw and key.endswith(DIVIDING_KEYS)):
+        if key in ("data.fraction", "data.folds", "data.fold") or (read_raw and key.endswith(DIVIDING_KEYS)):
             raise InputError(f"{key} has no effect: an audit reads the rows as the files give them, all and undivided.")
     if read_raw:
         return read_raw(data.to_dict())
-    corpus: CorpusLike = data.create()
-    return corpus.cases()
+    return load_corpus(data).cases()
 
 
 def _as_finding(shortcut: Shortcut) -> Finding:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from imsl.data.context import PARTIAL, SWAP, ContextChange
+from imsl.conditions.context import PARTIAL, SWAP, ContextChange
 from imsl.data.contrast import Group, contrast_groups
 from imsl.data.doubts import TRAINED_ON
 from imsl.data.metrics import Floats

@@ -14,12 +14,12 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from imsl import __version__
 from imsl.abductive.art import SAMPLE
-from imsl.config.wandb_mode import resolve_mode
 from imsl.data.files import cache_folder
 from imsl.errors import InputError
 from imsl.fast import cpu
 from imsl.fast.matrix_rates import matrix_rates
 from imsl.jobs.worker import PACKAGES
+from imsl.tracking.wandb_mode import resolve_mode
 from imsl.training import hardware
 
 

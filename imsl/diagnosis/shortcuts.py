@@ -16,8 +16,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from context_probe.spans.words import words
 from imsl.data.cases import Case, Cases
+from imsl.data.phrases.words import words
 from imsl.data.splits import random_bytes
 from imsl.diagnosis.findings import SIGNIFICANCE, has_placeholders
 from imsl.report.chance import Standing
@@ -67,34 +67,50 @@ def word_reader() -> Words:
 
 def scorable(data: Cases) -> dict[str, list[Case]]:
     """The rows with real labels, by split."""
-    splits = {name: [c for c in rows if c.correct] for name, rows in data.splits.items() if not has_placeholders(rows)}
-    if data.is_choice:
-        splits = {name: [c for c in cases if len(set(c.correct or ())) == 2] for name, cases in splits.items()}
-    return {name: cases for name, cases in splits.items() if cases}
+    splits = {}
+    for name, rows in data.splits.items():
+        if has_placeholders(rows):
+            continue
+        cases = [case for case in rows if case.correct]
+        if data.is_choice:  # a choice needs a right and a wrong candidate
+            cases = [case for case in cases if len(set(case.correct or ())) == 2]
+        if cases:
+            splits[name] = cases
+    return splits
 
 
 def find_shortcuts(data: Cases, read: Words) -> list[Shortcut]:
-    """Trained on the first split. Scored on the others, and on contexts held out of the first."""
-    splits, first = scorable(data), next(iter(data.splits))
-    drawn = sorted(((_random_share(case), case) for case in splits.pop(first, [])), key=lambda entry: entry[0])
-    held = [case for share, case in drawn if share < HELD_OUT_SHARE]
-    trials = [([case for share, case in drawn if share >= HELD_OUT_SHARE], {f"held-out {first}": held} if held else {})]
-    trials.append(([case for _, case in drawn], splits))
-    return [
-        shortcut
-        for training, evaluation in trials
-        if evaluation and len(training) >= FEWEST_ROWS and len(set(_targets(training[:MOST_TRAINING_ROWS]))) > 1
-        for shortcut in _trial(data, training[:MOST_TRAINING_ROWS], evaluation, read)
-    ]
+    """What cheap baselines score. They are trained on the first split, and scored on the others and on part of it."""
+    other_splits = scorable(data)
+    first = next(iter(data.splits))
+    in_random_order = sorted(other_splits.pop(first, []), key=_lot_of)
+    held = [case for case in in_random_order if _lot_of(case) < HELD_OUT_SHARE]
+    rest = in_random_order[len(held) :]
+
+    shortcuts: list[Shortcut] = []
+    if held and _is_enough(rest):
+        shortcuts += _trial(data, rest[:MOST_TRAINING_ROWS], {f"held-out {first}": held}, read)
+    if other_splits and _is_enough(in_random_order):
+        shortcuts += _trial(data, in_random_order[:MOST_TRAINING_ROWS], other_splits, read)
+    return shortcuts
 
 
-def _random_share(case: Case) -> float:
+def _is_enough(training: Sequence[Case]) -> bool:
+    """Whether a baseline can be trained on these rows."""
+    return len(training) >= FEWEST_ROWS and len(set(_targets(training[:MOST_TRAINING_ROWS]))) > 1
+
+
+def _lot_of(case: Case) -> float:
+    """A random number from 0 to 1, which is the same for all the rows of a cluster."""
     return int.from_bytes(random_bytes(case.cluster)[:6]) / 256**6
 
 
 def _targets(cases: Sequence[Case]) -> list[bool | str]:
     """For each candidate, whether it is correct, or else its class."""
-    return [case.label or right for case in cases for right in case.correct or ()]
+    targets: list[bool | str] = []
+    for case in cases:
+        targets += [case.label or is_right for is_right in case.correct or ()]
+    return targets
 
 
 def _views(data: Cases, read: Words) -> dict[str, Callable[[Case, str], Any]]:
@@ -169,45 +185,80 @@ def _constant(training: Sequence[Case], cases: Sequence[Case], is_choice: bool) 
         counts = Counter(_targets(training))
         answer = max(sorted(counts), key=counts.__getitem__)
         return [float(right == answer) for right in _targets(cases)]
-    wins = Counter(place for case in training for place, right in enumerate(case.correct or ()) if right)
-    return [float(c.correct[max(range(len(c.correct)), key=wins.__getitem__)]) for c in cases if c.correct]
+
+    wins: Counter[int] = Counter()
+    for case in training:
+        wins.update(place for place, is_right in enumerate(case.correct or ()) if is_right)
+    credits = []
+    for case in cases:
+        if case.correct:
+            likeliest_place = max(range(len(case.correct)), key=wins.__getitem__)
+            credits.append(float(case.correct[likeliest_place]))
+    return credits
 
 
 def _result(name: str, split: str, cases: Sequence[Case], right: Sequence[float], is_choice: bool) -> Shortcut:
-    ids, clusters = tuple(case.where for case in cases), tuple(case.cluster for case in cases)
-    ours, constant = (
-        Sample(np.array([row]), (0,), ids, clusters) for row in (right, _constant(cases, cases, is_choice))
-    )
+    """A baseline's figures, given the credit that it got for each case."""
+    ids = tuple(case.where for case in cases)
+    clusters = tuple(case.cluster for case in cases)
+    ours = Sample(np.array([right]), (0,), ids, clusters)
+    constant = Sample(np.array([_constant(cases, cases, is_choice)]), (0,), ids, clusters)
     lead = compare(ours, constant)
-    beats = lead.value > 0 and lead.p_value() < 2 * SIGNIFICANCE  # one-sided
-    classes = max(2, len({case.label for case in cases}))
-    chance = fmean(sum(c.correct or ()) / len(c.candidates) if is_choice else 1 / classes for c in cases)
-    solved = [case for case, credit in zip(cases, right, strict=True) if credit == 1]
+    low, high = estimate(ours).interval()
+
+    if is_choice:
+        chance = fmean(sum(case.correct or ()) / len(case.candidates) for case in cases)
+    else:
+        chance = 1 / max(2, len({case.label for case in cases}))
     return Shortcut(
-        name, split, len(cases), ours.mean, *estimate(ours).interval(), constant.mean, beats, chance, solved
+        baseline=name,
+        split=split,
+        rows=len(cases),
+        accuracy=ours.mean,
+        low=low,
+        high=high,
+        constant=constant.mean,
+        beats_constant=lead.value > 0 and lead.p_value() < 2 * SIGNIFICANCE,  # the test is one-sided
+        chance=chance,
+        solved=[case for case, credit in zip(cases, right, strict=True) if credit == 1],
     )
 
 
 def find_artefacts(data: Cases, read: Words) -> list[Artefact]:
     """Words of the first split's candidates that go with one label, at Bonferroni's level for the whole vocabulary."""
-    distinct = {
-        (case.context_key, key, case.label or ("correct" if right else "wrong")): text
-        for case in scorable(data).get(next(iter(data.splits)), [])
-        for key, text, right in zip(case.candidate_keys, case.candidates, case.correct or (), strict=True)
-    }
-    sizes, occurrences, together = Counter(label for *_, label in distinct), Counter[str](), Counter[tuple[str, str]]()
-    if len(sizes) < 2:
+    candidates = _labelled_candidates(data)
+    size_of = Counter(label for _, label in candidates)
+    if len(size_of) < 2:
         return []
-    for (*_, label), text in distinct.items():
-        occurrences.update(present := set(read(text)))
-        together.update((word, label) for word in present)
+
+    occurrences: Counter[str] = Counter()
+    with_label: Counter[tuple[str, str]] = Counter()
+    for text, label in candidates:
+        present = set(read(text))
+        occurrences.update(present)
+        with_label.update((word, label) for word in present)
     frequent = {word: count for word, count in occurrences.items() if count >= FEWEST_OCCURRENCES}
-    labels = ["correct"] if "correct" in sizes and len(sizes) == 2 else sorted(sizes)[len(sizes) == 2 :]
+
+    labels = sorted(size_of)
+    if len(labels) == 2:  # a word that goes with one of two labels avoids the other, so one test is enough
+        labels = ["correct"] if "correct" in labels else labels[1:]
     threshold = norm.isf(0.025 / max(1, len(frequent) * len(labels)))
+
     artefacts = []
     for (word, count), label in product(frequent.items(), labels):
-        share, expected = together[word, label] / count, sizes[label] / len(distinct)
+        share = with_label[word, label] / count
+        expected = size_of[label] / len(candidates)
         z = (share - expected) / (expected * (1 - expected) / count) ** 0.5
         if abs(z) > threshold and count * min(expected, 1 - expected) >= 1:  # below that, z is far from normal
             artefacts.append(Artefact(word, count, share, expected, z, label))
     return sorted(artefacts, key=lambda artefact: (-abs(artefact.z), artefact.word))[:MOST_ARTEFACTS]
+
+
+def _labelled_candidates(data: Cases) -> list[tuple[str, str]]:
+    """The text and the label of each candidate in the first split. One that recurs with its context counts once."""
+    distinct = {}
+    for case in scorable(data).get(next(iter(data.splits)), []):
+        for key, text, is_right in zip(case.candidate_keys, case.candidates, case.correct or (), strict=True):
+            label = case.label or ("correct" if is_right else "wrong")
+            distinct[case.context_key, key, label] = text, label
+    return list(distinct.values())

@@ -52,13 +52,22 @@ def _flash(
     query: Tensor, key: Tensor, value: Tensor, queries: Pack, keys: Pack,
     causal: bool, dropout: float, scale: float | None, window: int | None,
 ) -> Tensor:  # fmt: skip
-    sizes = {} if window is None else {"window_size_left": window, "window_size_right": 0 if causal else window}
+    """PyTorch's flash kernel on packed sequences. The packs `queries` and `keys` say where each sequence starts."""
+    window_sizes = {}
+    if window is not None:
+        window_sizes = {"window_size_left": window, "window_size_right": 0 if causal else window}
+
+    # The kernel takes only heads whose width is a multiple of 8. Zeros fill them up, and change no product.
+    width = query.shape[-1]
+    if width % 8:
+        query, key, value = (pad(part, (0, 8 - width % 8)) for part in (query, key, value))
+
     bounds = queries.cu_seqlens, keys.cu_seqlens, queries.max_seqlen, keys.max_seqlen
-    flash, width = torch.ops.aten._flash_attention_forward, query.shape[-1]
-    if lacking := -width % 8:  # the kernel takes only multiples of 8, and zeros change no product
-        query, key, value = (pad(part, (0, lacking)) for part in (query, key, value))
-    output = flash(query, key, value, *bounds, dropout, causal, False, scale=scale or width**-0.5, **sizes)[0]
-    return output[..., :width]
+    return_debug_mask = False
+    results = torch.ops.aten._flash_attention_forward(
+        query, key, value, *bounds, dropout, causal, return_debug_mask, scale=scale or width**-0.5, **window_sizes
+    )
+    return results[0][..., :width]
 
 
 def _by_length(

@@ -19,7 +19,7 @@ from imsl.fast.attention import PACKED_ATTENTION, attend
 from imsl.fast.dropout import BulkDropout
 from imsl.models.backbone import Backbone, Execution
 from imsl.models.batch import Pack
-from imsl.models.heads import HEADS, head_pooling
+from imsl.models.packed_heads import HEADS, head_pooling
 from imsl.models.padded import first_position, has_token_types, shifted
 from imsl.models.tuning import layers_of
 

@@ -100,9 +100,10 @@ def _start_cuda() -> None:
 
 @contextmanager
 def _main_module_hidden() -> Iterator[None]:
-    """Or a child would import the user's script, and run again whatever `__name__ == "__main__"` does not guard."""
+    """Hides the user's script while a child starts. The child would import it, and so run it a second time."""
     with _starting:
-        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        main = sys.modules["__main__"]
+        sys.modules["__main__"] = ModuleType("__main__")
         try:
             yield
         finally:
@@ -140,8 +141,13 @@ def _run(
     context: Any = None,
     watch: Callable[[], None] = lambda: None,
 ) -> Any:
-    """`watch` is called while the processes run, and ends them by raising."""
-    context, processes, readers = context or _context(), [], []
+    """Calls the function in one process for each of the `environments`, and returns the first one's result.
+
+    `watch` is called while the processes run, and ends them by raising.
+    """
+    context = context or _context()
+    processes = []
+    readers = []
     grace = SECONDS_TO_FAIL
     try:
         for environment in environments:
@@ -157,9 +163,11 @@ def _run(
             if stopping.is_set():
                 raise Stopped
             watch()
-            for reader in wait([reader for rank, reader in enumerate(readers) if rank not in results], timeout=0.5):
-                rank = readers.index(reader)
-                results[rank] = _receive(readers[rank], processes[rank], int(environments[rank].get("RANK", 0)))
+            pending = [reader for index, reader in enumerate(readers) if index not in results]
+            for reader in wait(pending, timeout=0.5):
+                index = readers.index(reader)
+                rank = int(environments[index].get("RANK", 0))
+                results[index] = _receive(readers[index], processes[index], rank)
         return results[0]
     except (FastPathError, InputError, JobError):  # a rank has failed, so there is no checkpoint to wait for
         raise
@@ -173,6 +181,7 @@ def _run(
 
 
 def _receive(reader: Connection, process: BaseProcess, rank: int) -> Any:
+    """What a child has sent. If that is an error, or the child has died without a word, this raises."""
     try:
         result = reader.recv()
     except EOFError:
@@ -180,7 +189,8 @@ def _receive(reader: Connection, process: BaseProcess, rank: int) -> Any:
         code = process.exitcode or 0
         if -code in signals.STOP_SIGNALS:
             raise Stopped from None
-        ending = f"Rank {rank} ended with " + (f"signal {signal.Signals(-code).name}" if code < 0 else f"status {code}")
+        cause = f"signal {signal.Signals(-code).name}" if code < 0 else f"status {code}"
+        ending = f"Rank {rank} ended with {cause}"
         if code == -signal.SIGKILL:
             raise OutOfMemoryJobError(f"{ending}, perhaps because memory ran out.", rank) from None
         raise JobError(f"{ending}.", rank) from None
@@ -190,7 +200,7 @@ def _receive(reader: Connection, process: BaseProcess, rank: int) -> Any:
 
 
 def _end(processes: Sequence[BaseProcess], grace: float) -> None:
-    """A second Ctrl-C cuts the wait short."""
+    """Gives the processes `grace` seconds to end, and then kills them. A second Ctrl-C cuts the wait short."""
     deadline = time.monotonic() + grace
     try:
         for process in processes:
@@ -204,6 +214,7 @@ def _end(processes: Sequence[BaseProcess], grace: float) -> None:
 def _child(
     writer: Connection, function: Callable[..., Any], arguments: Sequence[Any], environment: Mapping[str, str]
 ) -> None:
+    """All that a child process does: it calls the function, and sends back its result or its error."""
     signals.listen_as_rank()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     os.environ.clear()
@@ -218,6 +229,7 @@ def _child(
 
 
 def _for_the_user(error: Exception) -> Exception:
+    """An error that can be sent to the parent, and that names the remedy where one is known."""
     if isinstance(error, FastPathError | InputError | Stopped):
         return type(error)(*error.args)
     if isinstance(error, MemoryError) or any(words in str(error).lower() for words in OUT_OF_MEMORY):

@@ -4,7 +4,6 @@ Each of Hydra's tasks is a sweep of one job, which it checks on the machine that
 afresh. So no DDP rank ever runs Hydra's sweep again.
 """
 
-import argparse
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -15,13 +14,12 @@ from pathlib import Path
 from typing import Any, cast
 from unittest.mock import patch
 
-import hydra
-from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import IntervalSweep
 from hydra.errors import HydraException
 from omegaconf import DictConfig
 
+from imsl.config.composition import hydra_in
 from imsl.config.targets import deferred
 from imsl.data.files import write_json
 from imsl.data.runs import read_versioned
@@ -65,7 +63,7 @@ class HydraTask:
         folder, ending = quoted(self.folder), {}
         try:
             with _waiting_for_every_job():
-                run_hydra(lambda given: self(given), config, name, ["-m", *overrides, f"hydra.sweep.dir={folder}"])
+                run_multirun(self, config, name, [*overrides, f"hydra.sweep.dir={folder}"])
         except (JobError, RuntimeError, ValueError) as error:  # such as a job that Slurm turned down, or a failed trial
             if not any(self.folder.glob("result-*.json")) and isinstance(error, InputError):
                 raise
@@ -155,20 +153,26 @@ def objective_of(result: JobResult, key: str) -> float:
     return run.metrics[key]
 
 
-def run_hydra(task: Callable[[Any], Any], invocation: Invocation, name: str, arguments: Sequence[str]) -> None:
-    """Hydra's own command line, with those arguments."""
+def run_multirun(task: Callable[[Any], Any], invocation: Invocation, name: str, overrides: Sequence[str]) -> None:
+    """Hydra's own sweep over the config `name`, through the launcher and the sweeper that the overrides choose."""
+    with _hydra_for(invocation) as hydra:
+        hydra.multirun(name, task, [*overrides, *invocation.search_path])
+
+
+def show_info(topic: str, invocation: Invocation, name: str, overrides: Sequence[str]) -> None:
+    """What Hydra's own `--info` prints."""
+    with _hydra_for(invocation) as hydra:
+        hydra.show_info(topic, name, [*overrides, *invocation.search_path])
+
+
+@contextmanager
+def _hydra_for(invocation: Invocation) -> Iterator[Any]:
     try:
-        with (
-            patch.object(sys, "argv", ["imsl", *arguments, *invocation.search_path]),
-            patch.dict("os.environ", HYDRA_FULL_ERROR="1"),
-            # From Python 3.14 on, argparse refuses one of Hydra's help texts, which is no string.
-            patch.object(argparse.ArgumentParser, "_check_help", lambda *_: None, create=True),
-        ):
-            hydra.main(str(invocation.primary_folder), name, version_base="1.3")(task)()
+        with hydra_in(invocation.primary_folder) as hydra:
+            yield hydra
     except HydraException as error:
-        raise InputError(f"{str(error).strip()}\n{plugins.EXTRAS if 'hydra/' in str(error) else ''}".strip()) from error
-    finally:
-        GlobalHydra.instance().clear()
+        advice = plugins.EXTRAS if "hydra/" in str(error) else ""
+        raise InputError(f"{str(error).strip()}\n{advice}".strip()) from error
 
 
 def _folder(job: Job, group: str) -> Path:

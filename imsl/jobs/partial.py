@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from imsl.conditions.context import PARTIAL
 from imsl.config.schema import JobConfig
 from imsl.config.targets import CONTEXT_CHANGE
-from imsl.data.context import PARTIAL
 from imsl.data.runs import stages_folder
 from imsl.jobs import pins
 from imsl.jobs.job import Job

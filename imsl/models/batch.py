@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from imsl.data.protocols import Example
+from imsl.data.examples import Example
 from imsl.data.tokens import TokenTable
 
 TEXT = "text"  # the table that the backbone reads; a task may add others with the same rows

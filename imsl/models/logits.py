@@ -10,7 +10,7 @@ from transformers import PreTrainedModel
 
 from imsl.models.batch import Pack
 from imsl.models.classes import head_kind
-from imsl.models.heads import HEADS
+from imsl.models.packed_heads import HEADS
 from imsl.models.padded import padded_inputs
 from imsl.models.pretrained import is_decoder
 

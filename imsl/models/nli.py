@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from transformers import PretrainedConfig, PreTrainedModel
 
-from imsl.models.heads import HEADS, head_pooling
+from imsl.models.packed_heads import HEADS, head_pooling
 
 # By name, since NLI models differ in the order of their classes.
 ENTAILMENT, OPPOSITES = "entailment", ("contradiction", "not_entailment", "non_entailment")

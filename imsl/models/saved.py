@@ -7,6 +7,7 @@ from pathlib import Path
 from imsl.config.schema import JobConfig
 from imsl.config.targets import TRAINING_ONLY, foreign_targets, require_trust
 from imsl.data.files import file_digest
+from imsl.data.migrations import migrate_config
 from imsl.data.runs import RECORD, REPAIR, STAGES, find_runs, read_versioned
 from imsl.errors import InputError
 
@@ -43,10 +44,11 @@ class SavedModel:
         description = read_versioned(folder / DESCRIPTION)
         if not {"config", "base_revision"} <= description.keys():
             raise InputError(f"{folder / DESCRIPTION} is damaged: it describes no model.")
-        require_trust(path, foreign_targets(description["config"], skip=TRAINING_ONLY), trust_code)
+        stored = migrate_config(description["config"])
+        require_trust(path, foreign_targets(stored, skip=TRAINING_ONLY), trust_code)
         if not (folder / WEIGHTS).is_file():
             raise InputError(f"{folder / WEIGHTS} is missing.")
-        config = JobConfig.of({**description["config"], "trust_code": trust_code})  # trust is the reader's to give
+        config = JobConfig.of({**stored, "trust_code": trust_code})  # trust is the reader's to give
         base_folder = description.get("base_folder")
         return cls(folder, config, description["base_revision"], base_folder and Path(base_folder))
 

@@ -20,7 +20,8 @@ from imsl.report.variants import Variant
 INTACT = "none"
 BELOW_CONSTANT = "below the constant answer"  # a flag
 # Past these, a condition that should leave only the marked words has left most of the context.
-LEAST_REMOVED, MOST_UNCHANGED = 0.5, 0.1
+LEAST_REMOVED = 0.5  # of the words
+MOST_UNCHANGED = 0.1  # of the examples
 
 BySeed = Mapping[int, Sequence[Prediction]]
 Filter = Callable[[Prediction], bool]
@@ -36,7 +37,10 @@ class Change:
     @classmethod
     def between(cls, before: Sample | None, after: Sample | None) -> "Change | None":
         """Over the examples that both have, or None if there are none."""
-        if before is None or after is None or not (shared := {*before.ids} & {*after.ids}):
+        if before is None or after is None:
+            return None
+        shared = set(before.ids) & set(after.ids)
+        if not shared:
             return None
         return cls(restricted(before, shared), restricted(after, shared))
 
@@ -64,11 +68,21 @@ def restricted(whole: Sample, ids: set[str]) -> Sample:
 
 
 def removed_share(condition: str, texts: Sequence[tuple[Sequence[str], Sequence[str]]]) -> float | None:
-    """Of the words, given each example's texts before and after. A text that is swapped counts as gone."""
-    if condition.startswith("swap_"):
-        texts = [(old, [text for text, new in zip(old, after, strict=False) if text == new]) for old, after in texts]
-    total, left = (sum(len(text.split()) for pair in texts for text in pair[side]) for side in (0, 1))
-    return max(0.0, 1 - left / total) if total and condition != INTACT else None
+    """The share of the words that a condition takes away, given each example's texts before and after it."""
+    words_before = 0
+    words_after = 0
+    for before, after in texts:
+        if condition.startswith("swap_"):  # a text that is swapped counts as gone
+            after = [new for old, new in zip(before, after, strict=False) if new == old]
+        words_before += _word_count(before)
+        words_after += _word_count(after)
+    if condition == INTACT or not words_before:
+        return None
+    return max(0.0, 1 - words_after / words_before)
+
+
+def _word_count(texts: Sequence[str]) -> int:
+    return sum(len(text.split()) for text in texts)
 
 
 def z_test(first: float, second: float, size: int) -> float:
@@ -91,10 +105,17 @@ class ConditionPredictions:
         """The conditions that all finished seeds have, the intact one first."""
         if variant is None or not variant.finished:
             return cls({})
-        parts = (name.partition(".") for name in variant.finished[0].prediction_names())
-        files = {condition or INTACT: "".join((own, dot, condition)) for own, dot, condition in parts if own == split}
-        ordered = sorted(files, key=_natural_order)
-        predictions = {name: by_seed for name in ordered if (by_seed := variant.predictions(files[name]))}
+        file_of = {}
+        for file in variant.finished[0].prediction_names():
+            own_split, _, condition = file.partition(".")
+            if own_split == split:
+                file_of[condition or INTACT] = file
+
+        predictions = {}
+        for condition in sorted(file_of, key=_natural_order):
+            by_seed = variant.predictions(file_of[condition])
+            if by_seed:
+                predictions[condition] = by_seed
         return cls(predictions, has_classes=bool(variant.classes))
 
     def examples(self, condition: str = INTACT) -> Sequence[Prediction]:
@@ -108,40 +129,53 @@ class ConditionPredictions:
     def accuracy(self, condition: str, where: Filter | None = None) -> Sample | None:
         """Over the labelled examples that every seed has and that pass `where` in every seed."""
         by_seed = self.predictions.get(condition, {})
-        passing = [{p.id for p in row if where is None or where(p)} for row in by_seed.values()]
+        passing = []
+        for predictions in by_seed.values():
+            passing.append({p.id for p in predictions if where is None or where(p)})
         ids = set.intersection(*passing) if passing else set()
-        return Sample.of({seed: [p for p in row if p.id in ids] for seed, row in by_seed.items()}, accuracy)
+
+        kept = {}
+        for seed, predictions in by_seed.items():
+            kept[seed] = [p for p in predictions if p.id in ids]
+        return Sample.of(kept, accuracy)
 
     def chance_test(self, condition: str) -> ChanceTest | None:
         return against_chance(self.predictions.get(condition, {}).values(), has_classes=self.has_classes)
 
     def change(self, condition: str, baseline: str = INTACT, where: Filter | None = None) -> Change | None:
-        """`where` is asked about the baseline's predictions."""
+        """From the accuracy under `baseline` to that under `condition`. `where` chooses among the baseline's."""
         if condition == baseline:
             return None
         if where:
             return Change.between(self.accuracy(baseline, where), self.accuracy(condition))
-        if (key := (condition, baseline)) not in self._changes:  # many tables have it
+        key = condition, baseline
+        if key not in self._changes:  # many tables ask for the same one
             self._changes[key] = Change.between(self.accuracy(baseline), self.accuracy(condition))
         return self._changes[key]
 
     def pairs(self, condition: str) -> list[tuple[Prediction, Prediction]]:
         """Each seed's intact and perturbed predictions of one example, labelled or not, unless it was trained on."""
-        intact = {(seed, p.id): p for seed, row in self.predictions.get(INTACT, {}).items() for p in row}
-        perturbed = (((seed, p.id), p) for seed, row in self.predictions.get(condition, {}).items() for p in row)
-        return [(intact[key], after) for key, after in perturbed if key in intact and not after.details.get(TRAINED_ON)]
+        pairs = []
+        for seed, perturbed in self.predictions.get(condition, {}).items():
+            intact = {p.id: p for p in self.predictions.get(INTACT, {}).get(seed, ())}
+            for after in perturbed:
+                if after.id in intact and not after.details.get(TRAINED_ON):
+                    pairs.append((intact[after.id], after))
+        return pairs
 
     def flips(self, condition: str) -> float | None:
         """The share of answers that differ from those to the intact input."""
-        pairs = self.pairs(condition) if condition != INTACT else []
-        return sum(before.prediction != after.prediction for before, after in pairs) / len(pairs) if pairs else None
+        pairs = self.pairs(condition)
+        if condition == INTACT or not pairs:
+            return None
+        return sum(before.prediction != after.prediction for before, after in pairs) / len(pairs)
 
     def removed(self, condition: str) -> float | None:
         """The share of the words that the condition takes away."""
         return removed_share(condition, self._texts(condition))
 
     def _texts(self, condition: str) -> list[tuple[Sequence[str], Sequence[str]]]:
-        """The first seed's, intact and perturbed."""
+        """Each example's texts before and after the condition, for the first seed."""
         intact = {p.id: p.details["texts"] for p in self.examples() if "texts" in p.details}
         return [(intact[p.id], p.details["texts"]) for p in self.examples(condition) if p.id in intact]
 
@@ -149,24 +183,51 @@ class ConditionPredictions:
         """Why the figures of a condition should not be taken at face value."""
         by_seed = self.predictions.get(condition, {})
         flags = flags_of(by_seed.values())
-        constant = [seed for seed, row in by_seed.items() if len(row) > 1 and len({p.prediction for p in row}) == 1]
-        if constant:
-            some = f" ({len(constant)} of {len(by_seed)} seeds)" if len(constant) < len(by_seed) else ""
-            flags.append(("only ties" if by_seed[constant[0]][0].prediction is None else "one class only") + some)
-        right, baselines = self.accuracy(condition), Baselines.of(self.examples(condition))
+        flags += _one_answer_flags(by_seed)
+
+        right = self.accuracy(condition)
+        baselines = Baselines.of(self.examples(condition))
         if right and baselines and baselines.exceeds(100 * right.mean):
             flags.append(BELOW_CONSTANT)
-        if by_seed and (left_out := len(self.examples()) - len(self.examples(condition))) > 0:
+
+        left_out = len(self.examples()) - len(self.examples(condition))
+        if by_seed and left_out > 0:
             flags.append(f"{left_out:,} left out")
-        if condition in ("remove", "remove_random") and (removed := self.removed(condition)) is not None:
-            texts = self._texts(condition)
-            whole = sum(len(" ".join(after).split()) >= len(" ".join(before).split()) for before, after in texts)
-            if removed < LEAST_REMOVED or whole > MOST_UNCHANGED * len(texts):
-                flags.append(f"little removed: {1 - removed:.0%} of the words remain, and all in {whole:,} examples")
+        if condition in ("remove", "remove_random"):
+            flags += self._little_removed_flags(condition)
         return flags
+
+    def _little_removed_flags(self, condition: str) -> list[str]:
+        """Where the marked words are most of the text, removing the rest does not test the context."""
+        removed = self.removed(condition)
+        if removed is None:
+            return []
+        texts = self._texts(condition)
+        whole = sum(_word_count(after) >= _word_count(before) for before, after in texts)
+        if removed < LEAST_REMOVED or whole > MOST_UNCHANGED * len(texts):
+            return [f"little removed: {1 - removed:.0%} of the words remain, and all in {whole:,} examples"]
+        return []
+
+
+def _one_answer_flags(by_seed: BySeed) -> list[str]:
+    """A flag if any seed gives the same answer to every example."""
+    only_answers = []
+    for predictions in by_seed.values():
+        answers = {p.prediction for p in predictions}
+        if len(predictions) > 1 and len(answers) == 1:
+            only_answers.append(answers.pop())
+    if not only_answers:
+        return []
+
+    flag = "only ties" if only_answers[0] is None else "one class only"
+    if len(only_answers) < len(by_seed):
+        flag += f" ({len(only_answers)} of {len(by_seed)} seeds)"
+    return [flag]
 
 
 def _natural_order(condition: str) -> tuple[bool, bool, bool, list[str]]:
-    """Random strings come after the plain conditions, and numbered ones, such as keep_10, last and by number."""
+    """A sort key: the intact input, the plain conditions, those with random strings, and last the numbered ones."""
     parts = re.split("([0-9]+)", condition)
-    return condition != INTACT, len(parts) > 1, "random" in condition, [p.zfill(9) if p.isdigit() else p for p in parts]
+    has_number = len(parts) > 1
+    padded = [part.zfill(9) if part.isdigit() else part for part in parts]  # so keep_20 comes before keep_100
+    return condition != INTACT, has_number, "random" in condition, padded

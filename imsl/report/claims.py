@@ -91,11 +91,6 @@ class Verdict:
     size: SizeFinding | None = None
 
     @property
-    def null(self) -> float:
-        """The value that `p_value` tests."""
-        return 0.0
-
-    @property
     def headline(self) -> str:
         if self.outcome in ("withheld", "not tested"):
             return self.outcome

@@ -8,9 +8,9 @@ import wandb
 from wandb_workspaces import workspaces
 from wandb_workspaces.reports import v2 as panels
 
-from imsl.config.wandb_mode import resolve_mode
 from imsl.data.files import write_json
 from imsl.errors import InputError
+from imsl.tracking.wandb_mode import resolve_mode
 
 OVER_SEEDS: Any = {"groupby": panels.Config("variant"), "groupby_aggfunc": "mean", "groupby_rangefunc": "stddev"}
 

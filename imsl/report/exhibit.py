@@ -14,6 +14,8 @@ from imsl.report.estimates import Estimate
 from imsl.report.statistics import Sample
 from imsl.report.variants import STAND_IN
 
+__all__ = ["Exhibit", "Summary"]
+
 SPREAD = "Percent: mean ± standard deviation over seeds."
 
 
@@ -299,7 +301,7 @@ class Exhibit:
 
     @property
     def verdict_table(self) -> Table:
-        tested = ("Comparison", "Difference", "Tested against", "Holm p", "Detectable", "Covers seeds")
+        tested = ("Comparison", "Difference", "Holm p", "Detectable", "Covers seeds")
         columns = ("Claim", "Verdict", *tested, "Stated size", "Size", "Departures from the paper")
         caption = "Verdicts on claims. Differences are in points, and Holm's p is corrected over the claims."
         return Table.of(caption, columns, map(_verdict_row, self.verdicts), "verdicts")
@@ -312,10 +314,10 @@ class Exhibit:
 
 def _verdict_row(verdict: Verdict) -> tuple[Cell, ...]:
     claim = verdict.claim
-    tested: tuple[Cell, ...] = (verdict.evidence, *[None] * 5)
+    tested: tuple[Cell, ...] = (verdict.evidence, *[None] * 4)
     if verdict.deciding is not None and verdict.p_value is not None:
         difference, detectable = verdict.deciding.difference, verdict.detectable and 100 * verdict.detectable
-        figures = (Interval.of(difference), verdict.null, PValue(verdict.p_value), detectable)
+        figures = (Interval.of(difference), PValue(verdict.p_value), detectable)
         tested = (verdict.deciding.description, *figures, "yes" if difference.covers_seeds else "no")
     about_size = 100 * claim.size or None, verdict.size
     return (claim.statement, verdict.headline, *tested, *about_size, " ".join(claim.departures) or None)

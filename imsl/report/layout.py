@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from imsl.report.baselines import CHANCE, CONSTANT
@@ -55,45 +55,50 @@ class Layout:
 
     @cached_property
     def body(self) -> list[list[Shown]]:
-        best = {(y, x) for x in range(len(self.titles)) for y in self._best_rows(x)}
-        return [
-            [
-                Shown(
-                    _text(cell, column) + BELOW * ((y, x) in self.below), (y, x) in best, self.table.links.get((y, x))
-                )
-                for x, (cell, column) in enumerate(zip(row, self.table.columns, strict=True))
-            ]
-            for y, row in enumerate(self.table.rows)
-        ]
+        """The cells by row `y` and column `x`, with their marks and links."""
+        best_rows = [self._best_rows(x) for x in range(len(self.titles))]
+        body = []
+        for y, row in enumerate(self.table.rows):
+            shown = []
+            for x, (cell, column) in enumerate(zip(row, self.table.columns, strict=True)):
+                text = _text(cell, column)
+                if (y, x) in self.below:
+                    text += BELOW
+                shown.append(Shown(text, is_best=y in best_rows[x], link=self.table.links.get((y, x))))
+            body.append(shown)
+        return body
 
     @cached_property
     def below(self) -> set[tuple[int, int]]:
         """The places of the accuracies that the constant answer beats."""
-        return {
-            (y, x)
-            for y, row in enumerate(self.table.rows)
-            for x, column in enumerate(self.table.columns)
-            if (baselines := self.table.own_baselines.get((y, x), column.baselines))
-            and (value := _number(row[x])) is not None
-            and baselines.exceeds(value)
-        }
+        places = set()
+        for y, row in enumerate(self.table.rows):
+            for x, column in enumerate(self.table.columns):
+                baselines = self.table.own_baselines.get((y, x), column.baselines)
+                value = _number(row[x])
+                if baselines and value is not None and baselines.exceeds(value):
+                    places.add((y, x))
+        return places
 
     @cached_property
     def foot(self) -> list[list[Shown]]:
-        """The baselines of the columns that have them."""
-        found = [column.baselines for column in self.table.columns[1:]]
-        return [
-            [Shown(name), *(Shown(cell_text(own.by_name[name]) if own else "") for own in found)]
-            for name in (CHANCE, CONSTANT)
-            if any(found)
-        ]
+        """A row for chance and one for the constant answer, if any column has such baselines."""
+        of_columns = [column.baselines for column in self.table.columns[1:]]
+        if not any(of_columns):
+            return []
+        rows = []
+        for name in (CHANCE, CONSTANT):
+            texts = [cell_text(baselines.by_name[name]) if baselines else "" for baselines in of_columns]
+            rows.append([Shown(text) for text in (name, *texts)])
+        return rows
 
     @cached_property
     def caption(self) -> str:
-        """With what the marks mean."""
-        table, sentences = self.table, [self.table.caption]
-        if any(cell.is_best for row in self.body for cell in row):
-            sentences.append(f"The best measured value{' among comparable rows' * bool(table.blocks)} is in bold.")
+        """The table's caption, and what its marks mean."""
+        sentences = [self.table.caption]
+        if any(cell.is_best for cell in chain(*self.body)):
+            among = " among comparable rows" if self.table.blocks else ""
+            sentences.append(f"The best measured value{among} is in bold.")
         if self.below:
             sentences.append(f"{BELOW} marks an accuracy below that of the best constant answer.")
         return " ".join(sentences)
@@ -115,34 +120,55 @@ class Layout:
         def fits(columns: list[int]) -> bool:
             return sum(widths[x] + gap for x in columns) - gap <= room
 
-        rows, parts = self.table.rows, [list(self.names)]
-        shown = [x for x in range(len(self.names), len(widths)) if any(row[x] != "" for row in rows) or not rows]
+        rows = self.table.rows
+        shown = []
+        for x in range(len(self.names), len(widths)):
+            if not rows or any(row[x] != "" for row in rows):
+                shown.append(x)
         if fits([*self.names, *shown]):
             return [[*self.names, *shown]]
-        filled = (x for x in shown if any(row[x] is not None for row in rows))
-        for _, members in groupby(filled, key=lambda x: self.groups[x] or x):
+
+        with_values = [x for x in shown if self._has_values(x)]
+        parts = [list(self.names)]
+        for _, members in groupby(with_values, key=lambda x: self.groups[x] or x):
             group = list(members)
-            for together in [group] if fits([*self.names, *group]) else [[x] for x in group]:
-                if parts[-1] != self.names and not fits(parts[-1] + together):
+            pieces = [group] if fits([*self.names, *group]) else [[x] for x in group]
+            for piece in pieces:
+                is_started = parts[-1] != self.names
+                if is_started and not fits(parts[-1] + piece):
                     parts.append(list(self.names))
-                parts[-1] += together
+                parts[-1] += piece
         return parts
 
+    def _has_values(self, x: int) -> bool:
+        return any(row[x] is not None for row in self.table.rows)
+
     def _best_rows(self, x: int) -> list[int]:
-        """By the figures as they are printed. Where all of a block's are equal, none is the best."""
-        if not (best := self.table.columns[x].best):
+        """The rows with the best figure of column `x`, as it is printed, in each block of comparable rows."""
+        best = self.table.columns[x].best
+        if not best:
             return []
-        blocks = defaultdict[Hashable, dict[int, float]](dict)
+        blocks: dict[Hashable, dict[int, float]] = defaultdict(dict)
         for y, row in enumerate(self.table.rows):
-            if (value := _number(row[x])) is not None:
-                blocks[self.table.blocks[y] if self.table.blocks else None][y] = round(value, 2)
-        choose = max if best == "highest" else min
-        contested = ((values, choose(values.values())) for values in blocks.values() if len({*values.values()}) > 1)
-        return [y for values, top in contested for y, value in values.items() if value == top]
+            value = _number(row[x])
+            if value is not None:
+                block = self.table.blocks[y] if self.table.blocks else None
+                blocks[block][y] = round(value, 2)
+
+        rows = []
+        for value_by_row in blocks.values():
+            values = set(value_by_row.values())
+            if len(values) > 1:  # where all are equal, none is the best
+                top = max(values) if best == "highest" else min(values)
+                rows += [y for y, value in value_by_row.items() if value == top]
+        return rows
 
 
 def _number(cell: Cell) -> float | None:
-    return cell.mean if isinstance(cell, Spread) else cell if isinstance(cell, float) else None
+    """The measured figure in a cell, if it has one."""
+    if isinstance(cell, Spread):
+        return cell.mean
+    return cell if isinstance(cell, float) else None
 
 
 def _text(cell: Cell, column: Column) -> str:

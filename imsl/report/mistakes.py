@@ -13,7 +13,7 @@ from imsl.report.wording import counted
 
 
 def has_texts(by_seed: BySeed) -> bool:
-    """Release 0.1.0 did not store those of stories."""
+    """Whether the predictions hold their examples' texts, without which no mistake can be shown."""
     return bool(by_seed) and all(row and "texts" in row[0].details for row in by_seed.values())
 
 

@@ -25,7 +25,7 @@ class PreviewConfig(Section):
     """conf/preview.yaml says what each key means."""
 
     data: DataConfig
-    perturbation: Component
+    perturbation: Component | None
     idiom: str
     seed: Whole
     format: Literal["text", "jsonl"]

@@ -14,6 +14,8 @@ from imsl.report.exhibit import Exhibit
 from imsl.report.leftovers import earlier_files, figure_files, is_report, table_files
 from imsl.report.outline import Outline
 
+__all__ = ["publish"]
+
 PIPED_WIDTH = 120
 
 

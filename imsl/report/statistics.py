@@ -14,6 +14,8 @@ from imsl.errors import InputError
 from imsl.report.clusters import Clusters
 from imsl.report.estimates import LEVEL, Estimate, Examples
 
+__all__ = ["Sample", "compare"]
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:

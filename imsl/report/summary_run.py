@@ -6,12 +6,12 @@ from typing import Any
 
 import wandb
 
-from imsl.config.wandb_mode import resolve_mode
-from imsl.config.wandb_runs import expendable, wandb_run
 from imsl.errors import require_choice
 from imsl.report.exhibit import Exhibit
 from imsl.report.outline import Outline
 from imsl.report.tables import plain_values
+from imsl.tracking.wandb_mode import resolve_mode
+from imsl.tracking.wandb_runs import expendable, wandb_run
 
 JOB_TYPE = "summary"
 

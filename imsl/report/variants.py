@@ -17,19 +17,27 @@ from imsl.report.baselines import Baselines
 from imsl.report.statistics import Sample
 from imsl.report.wording import as_typed
 
-NO_EFFECT, MECHANICS = JobConfig.marked(Mark.NO_EFFECT), JobConfig.marked(Mark.MECHANICS)
+__all__ = ["Variant", "settings"]
+
+NO_EFFECT = JobConfig.marked(Mark.NO_EFFECT)
+MECHANICS = JobConfig.marked(Mark.MECHANICS)
 # A run from before a key was added had its default.
 DEFAULTS = {key.name: key.default for key in JobConfig.declared_keys() if isinstance(key.default, str | int | float)}
-STAND_IN, LEFT_OUT = "Stand-in: ", "Left out: "  # the starts of notes that a report opens with
+# The starts of the notes that a report opens with.
+STAND_IN = "Stand-in: "
+LEFT_OUT = "Left out: "
 TELLING_KEYS = ("backbone.name", "system", "recipe", "head.name", "loss.name", "repair.name")
 
 
 def describing_config(run: Run) -> dict[str, Any]:
-    return {
-        key: int(value) if isinstance(value, float) and value.is_integer() else value  # gamma=2.0 is gamma=2
-        for key, value in (DEFAULTS | flatten(run.config)).items()
-        if key not in ("seed", "partial.paths") and not is_under(key, NO_EFFECT)
-    }
+    """The run's keys that can tell it from another variant, flat and dotted."""
+    config = {}
+    for key, value in (DEFAULTS | flatten(run.config)).items():
+        if key in ("seed", "partial.paths") or is_under(key, NO_EFFECT):
+            continue
+        is_whole_float = isinstance(value, float) and value.is_integer()
+        config[key] = int(value) if is_whole_float else value  # gamma=2.0 is gamma=2
+    return config
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +51,7 @@ class Variant:
 
     @cached_property
     def config(self) -> Mapping[str, Any]:
-        """Flat, with dotted keys."""
+        """The config that its runs share, with dotted keys."""
         return describing_config(self.runs[0])
 
     @cached_property
@@ -60,17 +68,17 @@ class Variant:
 
     @property
     def fraction(self) -> float:
-        """Of the training data."""
+        """The share of the training data that it was trained on."""
         return float(self.config["data.fraction"])
 
     @property
     def condition(self) -> str | None:
-        """The one that it was trained under, if its input was not intact."""
+        """The condition that it was trained under, if its input was not intact."""
         return self.record.get("data", {}).get("condition")
 
     @property
     def classes(self) -> Sequence[str]:
-        """Empty where the answers are an example's own candidates."""
+        """The names of its classes. There are none where the answers are an example's own candidates."""
         return self.record["data"].get("classes", ())
 
     @property
@@ -95,7 +103,7 @@ class Variant:
 
     @property
     def seeds_text(self) -> str:
-        """Such as `5`, `3 (2 failed)` or `1 unfinished`."""
+        """How many seeds it has, such as `5`, `3 (2 failed)` or `1 unfinished`."""
         lost = Counter(run.status for run in self.runs if run.status != "finished")
         losses = ", ".join(f"{count} {status}" for status, count in sorted(lost.items()))
         if not self.finished:
@@ -103,7 +111,7 @@ class Variant:
         return f"{len(self.finished)} ({losses})" if losses else str(len(self.finished))
 
     def predictions(self, name: str) -> Mapping[int, Sequence[Prediction]]:
-        """By seed. Empty unless every finished run has them, so that all figures of a row share their seeds."""
+        """The predictions file `name` by seed. It is empty if a finished run lacks it: a row's figures share seeds."""
         if name not in self._predictions:
             complete = all(name in run.prediction_names() for run in self.finished)
             self._predictions[name] = {run.config["seed"]: run.predictions(name) for run in self.finished if complete}
@@ -168,8 +176,9 @@ class Setting:
 
 
 def amount(variants: Iterable[Variant], key: str, noun: str) -> str | None:
-    """Such as `100 to 2,000 training stories`."""
-    if not (counts := {variant.count(key) for variant in variants} - {0}):
+    """The range of one of the variants' counts in words, such as `100 to 2,000 training stories`."""
+    counts = {variant.count(key) for variant in variants} - {0}
+    if not counts:
         return None
     return f"{min(counts):,} {noun}" if len(counts) == 1 else f"{min(counts):,} to {max(counts):,} {noun}"
 
@@ -183,41 +192,68 @@ def settings(runs: Iterable[Run]) -> list[Setting]:
     >>> [(setting.scale, len(setting.variants)) for setting in settings(find_runs(runs))]
     [('demo', 1)]
     """
-    runs = pool_folds(runs)
-    ordered = sorted(runs, key=lambda r: (r.status != "finished", r.status != "failed", is_renamed(r.path), r.path))
-    known: dict[str, str] = {}  # from configs to what the runs that got far enough recorded
-    grouped: dict[tuple[str, str], dict[str, dict[int, Run]]] = defaultdict(lambda: defaultdict(dict))
-    for run in ordered:
-        config, scale = describing_config(run), str(run.config.get("scale"))
-        source = {key: value for key, value in config.items() if key.startswith("data.") and key != "data.fraction"}
-        config_key, source_key = fingerprint(config), fingerprint([scale, source])
-        variant = run.record.get("variant") or known.get(config_key, config_key)
-        data = run.record.get("data", {}).get("fingerprint") or known.get(source_key, source_key)
-        known.setdefault(config_key, variant)
-        known.setdefault(source_key, data)
+    # A run that stopped early has recorded neither its variant nor its data's fingerprint. It gets those of a run
+    # with the same config that came further, so the runs are taken in that order.
+    recorded: dict[str, str] = {}
+    runs_of: dict[tuple[str, str], dict[str, dict[int, Run]]] = defaultdict(lambda: defaultdict(dict))
+    for run in sorted(pool_folds(runs), key=_furthest_first):
+        config = describing_config(run)
+        scale = str(run.config.get("scale"))
+        data_keys = {key: value for key, value in config.items() if key.startswith("data.") and key != "data.fraction"}
+        config_digest = fingerprint(config)
+        data_digest = fingerprint([scale, data_keys])
+
+        variant = run.record.get("variant") or recorded.get(config_digest, config_digest)
+        data = run.record.get("data", {}).get("fingerprint") or recorded.get(data_digest, data_digest)
+        recorded.setdefault(config_digest, variant)
+        recorded.setdefault(data_digest, data)
         # A copied run folder is not another seed.
-        grouped[scale, data][variant].setdefault(run.config["seed"], run)
-    return [
-        Setting(scale, data, tuple(Variant(id, tuple(by[s] for s in sorted(by))) for id, by in sorted(found.items())))
-        for (scale, data), found in sorted(grouped.items())
-    ]
+        runs_of[scale, data][variant].setdefault(run.config["seed"], run)
+
+    found = []
+    for (scale, data), by_variant in sorted(runs_of.items()):
+        variants = []
+        for id, by_seed in sorted(by_variant.items()):
+            variants.append(Variant(id, tuple(by_seed[seed] for seed in sorted(by_seed))))
+        found.append(Setting(scale, data, tuple(variants)))
+    return found
+
+
+def _furthest_first(run: Run) -> tuple[Any, ...]:
+    """A sort key: finished runs, failed ones and then the others, and of each kind the originals before copies."""
+    return run.status != "finished", run.status != "failed", is_renamed(run.path), run.path
 
 
 def distinguish(variants: Sequence[Variant], ignored: Sequence[str] = ()) -> list[str]:
     """For each variant, the few `key=value` pairs that tell it from the others."""
+    all_keys: set[str] = set()
+    for variant in variants:
+        all_keys.update(variant.config)
+    other_keys = sorted(all_keys, key=lambda key: ("._" in key, key))  # a `_target_` is a last resort
 
-    def kinds(keys: Sequence[str]) -> int:
-        return len({tuple(str(variant.config.get(key)) for key in keys) for variant in variants})
-
-    others = sorted({key for variant in variants for key in variant.config}, key=lambda key: ("._" in key, key))
+    # A key is taken if it tells apart more variants than those before it do.
     keys: list[str] = []
-    for key in (*TELLING_KEYS, *others):
-        if key not in ignored and kinds([*keys, key]) > kinds(keys):
+    for key in (*TELLING_KEYS, *other_keys):
+        if key not in ignored and _told_apart(variants, [*keys, key]) > _told_apart(variants, keys):
             keys.append(key)
-    names = [[f"{key}={as_typed(v.config[key])}" for key in keys if key in v.config] for v in variants]
-    if kinds(keys) < len(variants):  # equal configs, but another revision of the model, say
-        names = [[*name, f"variant={variant.id}"] for name, variant in zip(names, variants, strict=True)]
-    return [", ".join(name) for name in names]
+
+    # Two variants with equal configs may differ in something else, such as the revision of their model.
+    needs_id = _told_apart(variants, keys) < len(variants)
+    names = []
+    for variant in variants:
+        parts = [f"{key}={as_typed(variant.config[key])}" for key in keys if key in variant.config]
+        if needs_id:
+            parts.append(f"variant={variant.id}")
+        names.append(", ".join(parts))
+    return names
+
+
+def _told_apart(variants: Sequence[Variant], keys: Sequence[str]) -> int:
+    """How many different combinations of values the variants have for those keys."""
+    combinations = set()
+    for variant in variants:
+        combinations.add(tuple(str(variant.config.get(key)) for key in keys))
+    return len(combinations)
 
 
 def label_variants(variants: Iterable[Variant], name_of: Callable[[Variant], str]) -> dict[Variant, str]:
@@ -225,8 +261,9 @@ def label_variants(variants: Iterable[Variant], name_of: Callable[[Variant], str
     by_name = defaultdict(list)
     for variant in variants:
         by_name[name_of(variant)].append(variant)
-    return {
-        variant: f"{name} ({detail})" if detail else name
-        for name, alike in sorted(by_name.items())
-        for variant, detail in zip(alike, distinguish(alike), strict=True)
-    }
+
+    labels = {}
+    for name, alike in sorted(by_name.items()):
+        for variant, detail in zip(alike, distinguish(alike), strict=True):
+            labels[variant] = f"{name} ({detail})" if detail else name
+    return labels

@@ -7,6 +7,7 @@ always agree, and a CUDA context that the failure has spoilt is not used again.
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 
@@ -24,19 +25,21 @@ from imsl.models.saved import SavedModel
 from imsl.models.source import HALF_PRECISIONS
 from imsl.models.tuning import layers_of
 from imsl.training import hardware
-from imsl.training.module import TaskModule
+from imsl.training.module import SystemModule
 from imsl.training.plan import fill_packs, size_in
-from imsl.training.task import ModelTask
 from imsl.training.trials import MismatchError, Trial, loss_and_gradients, without_dropout
+
+if TYPE_CHECKING:
+    from imsl.systems.model import ModelSystem
 
 TRIAL_TOKENS = 256  # several sequences of unequal length, and seconds for a large model on a CPU
 
 Packs = Sequence[Sequence[Item]]
 
 
-def fast_paths(task: ModelTask, module: TaskModule, trains: bool) -> list[str]:
+def fast_paths(system: "ModelSystem", module: SystemModule, trains: bool) -> list[str]:
     """Those that apply to this job, in the order of their trials."""
-    backbone, settings, trainer = module.backbone, task.config.backbone, task.config.trainer
+    backbone, settings, trainer = module.backbone, system.config.backbone, system.config.trainer
     packed = isinstance(backbone.execution, Packed)
     replays = (
         settings.cuda_graph
@@ -53,23 +56,23 @@ def fast_paths(task: ModelTask, module: TaskModule, trains: bool) -> list[str]:
         "bfloat16": trainer.accelerator == "cpu" and trainer.precision == "bf16-mixed",
         "oneDNN": settings.kernels == "onednn",
         "packed": packed,
-        "cached layers": cacheable and not task.saved and settings.cache_gb > 0,
+        "cached layers": cacheable and not system.saved and settings.cache_gb > 0,
         "graph": replays,
         "compiled graph": replays and settings.compile,
     }
     return [path for path, does in applies.items() if does]
 
 
-def accelerate(task: ModelTask, module: TaskModule, steps: Packs, ddp: bool, folder: Path) -> dict[str, float]:
+def accelerate(system: "ModelSystem", module: SystemModule, steps: Packs, ddp: bool, folder: Path) -> dict[str, float]:
     """`steps` are the training packs of all ranks, if the job trains. Returns each path's error in its trial."""
-    paths = fast_paths(task, module, trains=bool(steps))
-    examples = steps[0] if steps else next(iter(task.data.encoded.evaluation.values()), ())[:32]
+    paths = fast_paths(system, module, trains=bool(steps))
+    examples = steps[0] if steps else next(iter(system.datamodule.encoded.evaluation.values()), ())[:32]
     if not paths or not examples:
         return {}
-    tables, device, backbone = task.data.encoded.tables, hardware.own_device(task.config), module.backbone
+    tables, device, backbone = system.datamodule.encoded.tables, hardware.own_device(system.config), module.backbone
     sample = fill_packs(examples, size_in(tables[TEXT]), TRIAL_TOKENS)[0]
     batch = collate(tables, sample).to(device)
-    half = HALF_PRECISIONS.get(task.config.trainer.precision)
+    half = HALF_PRECISIONS.get(system.config.trainer.precision)
 
     module.to(device)
     backbone.use(Execution(backbone))
@@ -87,18 +90,18 @@ def accelerate(task: ModelTask, module: TaskModule, steps: Packs, ddp: bool, fol
             elif path == "packed":
                 backbone.use(Packed(backbone))
             elif path == "cached layers":
-                _cache_layers(task, module)
+                _cache_layers(system, module)
             elif path in {"graph", "compiled graph"}:
                 with without_dropout(module):
-                    _capture(task, module, batch, steps, compiled=path == "compiled graph", ddp=ddp)
+                    _capture(system, module, batch, steps, compiled=path == "compiled graph", ddp=ddp)
             errors[path] = trial.compare()
             if path == "bfloat16":
                 trial.calibrate()
     del trial  # its gradients
     if "graph" in paths:  # a graph keeps the dropout that it was captured with, so training needs its own
         with _blaming(paths[-1], folder):
-            _capture(task, module, batch, steps, compiled="compiled graph" in paths, ddp=ddp)
-            _rehearse(task, module, batch, steps, half)
+            _capture(system, module, batch, steps, compiled="compiled graph" in paths, ddp=ddp)
+            _rehearse(system, module, batch, steps, half)
     return errors
 
 
@@ -120,30 +123,36 @@ def _in_one_line(error: Exception) -> str:
     return f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200]
 
 
-def _cache_layers(task: ModelTask, module: TaskModule) -> None:
-    backbone, config = module.backbone, task.config
+def _cache_layers(system: "ModelSystem", module: SystemModule) -> None:
+    backbone, config = module.backbone, system.config
     pooled = backbone.is_frozen and module.reads == "pooled"
-    weights = SavedModel.open(Path(config.stage_path), True).digest() if config.stage_path else task.source.revision
+    weights = SavedModel.open(Path(config.stage_path), True).digest() if config.stage_path else system.source.revision
     states = [backbone.frozen_depth, backbone.pooling if pooled else None, config.trainer.precision]
     # An entry for each corpus, so that those no longer in use can make room.
-    path = entry("states", [weights, states, task.data.summary.fingerprint], [packing.__file__, cached_layers.__file__])
+    path = entry(
+        "states", [weights, states, system.data.summary.fingerprint], [packing.__file__, cached_layers.__file__]
+    )
     store = Store(path, config.backbone.cache_gb * 1e9)
     backbone.use(CachedBackbone(backbone, store, pooled) if backbone.is_frozen else CachedLowerLayers(backbone, store))
 
 
-def _capture(task: ModelTask, module: TaskModule, batch: Batch, steps: Packs, compiled: bool, ddp: bool) -> None:
+def _capture(
+    system: "ModelSystem", module: SystemModule, batch: Batch, steps: Packs, compiled: bool, ddp: bool
+) -> None:
     graphs.release(module.backbone)
-    lengths = task.data.encoded.tables[TEXT].lengths
+    lengths = system.datamodule.encoded.tables[TEXT].lengths
     # A rank with no example in a step runs the first row, to keep in step with the others.
     capacity = graphs.capacity_for([batch.text.lengths, *(lengths[distinct_rows(s) or [0]].tolist() for s in steps)])
-    half = HALF_PRECISIONS.get(task.config.trainer.precision)
+    half = HALF_PRECISIONS.get(system.config.trainer.precision)
     # Not on the trial's own pack, or a graph that ignored new input would pass.
     graphs.capture(module.backbone, batch.text.last_tokens(), capacity, half, compiled, ddp)
 
 
-def _rehearse(task: ModelTask, module: TaskModule, batch: Batch, steps: Packs, half: torch.dtype | None) -> None:
+def _rehearse(
+    system: "ModelSystem", module: SystemModule, batch: Batch, steps: Packs, half: torch.dtype | None
+) -> None:
     """Is there memory for the optimiser and the largest pack beside the graphs, and do they give numbers?"""
-    tables = task.data.encoded.tables
+    tables = system.datamodule.encoded.tables
     # AdamW's two moments, and the copy of the gradients that DDP or accumulation keeps.
     reserved = [weight.new_empty(3, *weight.shape) for weight in module.parameters() if weight.requires_grad]
     largest = max(steps, key=lambda pack: tables[TEXT].lengths[distinct_rows(pack)].sum())

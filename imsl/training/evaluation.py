@@ -14,6 +14,8 @@ from imsl.data.contrast import contrast_metrics, is_contrast
 from imsl.data.runs import Prediction
 from imsl.errors import InputError
 
+__all__ = ["gather_predictions"]
+
 Rows = Sequence[Mapping[str, Any]]  # what a step of evaluation returns
 Metrics = Callable[[Sequence[Prediction]], dict[str, float]]  # the figures of some labelled predictions
 ON_DIVERGENCE = "Lower optimizer.lr, or set trainer.precision=32-true."

@@ -9,10 +9,10 @@ import wandb
 from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
 
 from imsl.config.schema import JobConfig, LoggerConfig
-from imsl.config.wandb_mode import Destination, resolve_mode
-from imsl.config.wandb_runs import expendable, wandb_run
 from imsl.data.runs import flatten
 from imsl.errors import InputError
+from imsl.tracking.wandb_mode import Destination, resolve_mode
+from imsl.tracking.wandb_runs import expendable, wandb_run
 
 LONGEST_TAG = 64
 

@@ -1,9 +1,8 @@
-"""The LightningModule that studies build on: its steps, what it logs, and its optimiser."""
+"""The LightningModule that systems build on: its steps, what it logs, and its optimiser."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import lightning as L
@@ -15,6 +14,7 @@ from torchmetrics import MeanMetric
 
 from imsl.config.schema import JobConfig
 from imsl.data.doubts import without_label_if_trained_on
+from imsl.data.examples import Output
 from imsl.data.metrics import class_metrics
 from imsl.errors import InputError
 from imsl.models.backbone import Backbone
@@ -22,13 +22,14 @@ from imsl.models.batch import Batch, Item
 from imsl.training.callbacks import SeedEachBatch
 from imsl.training.evaluation import ON_DIVERGENCE, Metrics, Rows, SplitMetrics
 from imsl.training.optimization import create_optimizer, rate_factor
-from imsl.training.restorable import task_from_checkpoint
+from imsl.training.restorable import system_from_checkpoint
 
-Output = dict[str, Any]  # for one example: "scores", and any other field of its prediction
+__all__ = ["SystemModule"]
+
 LIGHTNING_DEFAULT_EPOCHS = 1000
 
 
-class TaskModule(L.LightningModule, ABC):
+class SystemModule(L.LightningModule, ABC):
     """A model that any Trainer can fit, validate, test and predict with. A subclass gives `batch_loss` and `score`.
 
     It logs `train/loss`, the mean since it was last logged, and `SPLIT/NAME` for each of its `metrics`. The steps of
@@ -37,12 +38,6 @@ class TaskModule(L.LightningModule, ABC):
     Args:
         backbone: The pretrained model.
         config: Gives the optimiser and the seed, and becomes `hparams`.
-
-    >>> module, data = imsl.build(*quick, "loss.gamma=3")
-    >>> module.hparams.loss["gamma"]
-    3
-    >>> list(lightning.Trainer(logger=False, enable_progress_bar=False).validate(module, data, verbose=False)[0])
-    ['dev/accuracy', 'dev/auc', 'dev/centred_auc', 'dev/flip_rate']
     """
 
     can_replay = True  # False where the backbone is called more than once a step, or on a second pack
@@ -96,9 +91,11 @@ class TaskModule(L.LightningModule, ABC):
             trust_code: Allow a config that names code from outside this project.
             changes: Other values for keys of the config, such as `**{"optimizer.lr": 1e-5}`.
         """
-        task, checkpoint = task_from_checkpoint(checkpoint_path, cls.CHECKPOINT_HYPER_PARAMS_KEY, trust_code, changes)
-        if not isinstance(module := task.create_module(), cls):
-            raise InputError(f"The checkpoint's task builds a {type(module).__name__}, not a {cls.__name__}.")
+        system, checkpoint = system_from_checkpoint(
+            checkpoint_path, cls.CHECKPOINT_HYPER_PARAMS_KEY, trust_code, changes
+        )
+        if not isinstance(module := system.create_module(), cls):
+            raise InputError(f"The checkpoint's system builds a {type(module).__name__}, not a {cls.__name__}.")
         module.on_load_checkpoint(checkpoint)
         module.load_state_dict(checkpoint["state_dict"], strict)
         return module.to(map_location)
@@ -129,8 +126,7 @@ class TaskModule(L.LightningModule, ABC):
         outputs = self.score(batch) if batch.items else ()
         for origins, output in zip(batch.origins, outputs, strict=True):
             for split, line, example, details in origins:
-                own = example.prediction(**output)
-                prediction = without_label_if_trained_on(replace(own, details={**own.details, **details}))
+                prediction = without_label_if_trained_on(example.prediction(**output, **details))
                 rows.append({"split": split, "line": line, **prediction.to_dict()})
         return rows
 

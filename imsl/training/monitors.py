@@ -1,4 +1,4 @@
-"""The figure that a callback monitors, as early stopping does, must be one that the job logs."""
+"""The metric that a callback monitors, as early stopping does, must be one that the job logs."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,19 +12,19 @@ from imsl.data.metrics import multiclass_metrics, ranking_metrics
 from imsl.data.runs import Prediction
 from imsl.errors import InputError
 
-TRAINING_FIGURES = ("train/loss", "train/learning_rate")
+TRAINING_METRICS = ("train/loss", "train/learning_rate")
 COUNTERS = ("step", "epoch")  # which ModelCheckpoint offers by itself
 
 
 def check_monitors(config: JobConfig, callbacks: Sequence[L.Callback], split: str | None) -> None:
-    """Refuses, before any training, a figure that no built-in system logs. `split` is the validation split.
+    """Refuses, before any training, a metric that no built-in system logs. `split` is the validation split.
 
-    A user's own task or callback may log anything, so such a job is left to `explaining_monitors`.
+    A user's own system or callback may log anything, so such a job is left to `explaining_monitors`.
     """
     are_lightning_s = all(type(callback).__module__.startswith("lightning.") for callback in callbacks)
     if foreign_targets(config.task.to_dict()) or not are_lightning_s:
         return
-    known = [*_validation_figures(split), *TRAINING_FIGURES]
+    known = [*_validation_metrics(split), *TRAINING_METRICS]
     for name, callback in zip(config.callbacks, callbacks, strict=True):
         monitor = getattr(callback, "monitor", None)
         if monitor is None or monitor in known or monitor in COUNTERS:
@@ -37,7 +37,7 @@ def check_monitors(config: JobConfig, callbacks: Sequence[L.Callback], split: st
 
 @contextmanager
 def explaining_monitors(trainer: L.Trainer) -> Iterator[None]:
-    """Turns Lightning's error about a figure that was not logged into a message that names those that were."""
+    """Turns Lightning's error about a metric that was not logged into a message that names those that were."""
     try:
         yield
     except (RuntimeError, MisconfigurationException) as error:
@@ -52,9 +52,12 @@ def explaining_monitors(trainer: L.Trainer) -> Iterator[None]:
         raise
 
 
-def _validation_figures(split: str | None) -> list[str]:
-    """Those of rankers and those of classifiers. Measuring one made-up prediction gives their names."""
+def _validation_metrics(split: str | None) -> list[str]:
+    """The names under which a ranker or a classifier logs its metrics on that split, such as `dev/accuracy`."""
     if split is None:
         return []
-    made_up = [Prediction("", (1.0, 0.0), prediction=0, label=0, details={"swapped_scores": (1.0, 0.0)})]
-    return [f"{split}/{name}" for name in ranking_metrics(made_up) | multiclass_metrics(made_up)]
+    # Measuring one made-up prediction gives the names. A ranker also scores its candidates in the other order.
+    scores = (1.0, 0.0)
+    made_up = [Prediction("", scores, prediction=0, label=0, details={"swapped_scores": scores})]
+    metrics = ranking_metrics(made_up) | multiclass_metrics(made_up)
+    return [f"{split}/{name}" for name in metrics]

@@ -1,4 +1,4 @@
-"""`load_from_checkpoint` for objects that a task builds. Their hyperparameters are the job's config."""
+"""`load_from_checkpoint` for objects that a system builds. Their hyperparameters are the job's config."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,22 +8,24 @@ import torch
 from imsl.config.schema import JobConfig
 from imsl.config.targets import foreign_targets, require_trust
 from imsl.data.files import forget_reads
+from imsl.data.migrations import migrate_config
 from imsl.data.runs import flatten
 from imsl.errors import InputError
 
 
-def task_from_checkpoint(
+def system_from_checkpoint(
     path: Any, key: str, trust_code: bool, changes: Mapping[str, Any]
 ) -> tuple[Any, dict[str, Any]]:
-    """The task whose config the checkpoint holds under `key`, and the checkpoint."""
+    """The system whose config the checkpoint holds under `key`, and the checkpoint."""
     forget_reads()
     checkpoint = read_checkpoint(path)
     if "task" not in checkpoint.get(key, {}):
         raise InputError(f"{path} holds no config. Use an object from imsl.build, or load its `state_dict` yourself.")
-    require_trust(path, foreign_targets(checkpoint[key], skip=("callbacks", "logger")), trust_code)
-    if unknown := changes.keys() - flatten(checkpoint[key]).keys():
+    stored = migrate_config(checkpoint[key])
+    require_trust(path, foreign_targets(stored, skip=("callbacks", "logger")), trust_code)
+    if unknown := changes.keys() - flatten(stored).keys():
         raise InputError(f"{min(unknown)} is not a key of the checkpoint's config, as optimizer.lr is.")
-    config = JobConfig.of(checkpoint[key]).replace({**changes, "trust_code": trust_code})
+    config = JobConfig.of(stored).replace({**changes, "trust_code": trust_code})
     return config.task.create(config), checkpoint
 
 

@@ -15,9 +15,9 @@ from torch import nn
 
 from imsl.config.schema import JobConfig
 from imsl.errors import InputError
+from imsl.inputs.job_data import JobData
 from imsl.training.callbacks import AtomicCheckpointIO, ResumePoint
-from imsl.training.datamodule import TaskDataModule
-from imsl.training.module import TaskModule
+from imsl.training.module import SystemModule
 from imsl.training.monitors import check_monitors
 from imsl.training.optimization import create_optimizer
 from imsl.training.progress import progress_callback
@@ -30,7 +30,7 @@ RESERVED = {
 }  # fmt: skip
 
 
-def check_trainer(config: JobConfig, data: TaskDataModule, must_select: bool = False) -> None:
+def check_trainer(config: JobConfig, data: JobData, must_select: bool = False) -> None:
     """Lightning and PyTorch check their own arguments, on a Trainer and an optimiser that are then thrown away.
 
     Unless the job `must_select`, one with no validation split keeps its last weights, and says so.
@@ -71,7 +71,7 @@ def user_callbacks(config: JobConfig, folder: Path) -> list[L.Callback]:
     return [node.create_in("dirpath", folder / "checkpoints" / name) for name, node in config.callbacks.items()]
 
 
-def build_trainer(module: TaskModule, folder: Path, observers: Sequence[L.Callback] = ()) -> L.Trainer:
+def build_trainer(module: SystemModule, folder: Path, observers: Sequence[L.Callback] = ()) -> L.Trainer:
     config, settings = module.config, module.config.trainer.to_dict()
     if config.trainer.strategy == "ddp" or len(config.trainer.device_indices) * config.trainer.num_nodes > 1:
         # A whole model of any family may hold weights that its forward pass never reads, as XLNet does.

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from imsl.models.batch import Batch
-from imsl.training.module import TaskModule
+from imsl.training.module import SystemModule
 
 # Of a quantity's norm. Adding in another order costs float32 about 1e-5.
 FLOAT32_TOLERANCE = 2e-3
@@ -26,7 +26,7 @@ class MismatchError(Exception):
 class Trial:
     """Make it while the module is still plain. `half` is the type that the job's autocast uses, if any."""
 
-    def __init__(self, module: TaskModule, batch: Batch, half: torch.dtype | None, trains: bool) -> None:
+    def __init__(self, module: SystemModule, batch: Batch, half: torch.dtype | None, trains: bool) -> None:
         self.module, self.batch, self.half, self.trains = module, batch, half, trains
         # Weights that are themselves in half precision give no exact result to measure rounding by.
         self._exact = all(weight.dtype == torch.float32 for weight in module.parameters())
@@ -73,7 +73,7 @@ class Trial:
 
 
 def loss_and_gradients(
-    module: TaskModule, batch: Batch, half: torch.dtype | None
+    module: SystemModule, batch: Batch, half: torch.dtype | None
 ) -> tuple[Tensor, dict[Tensor, Tensor]]:
     weights = [weight for weight in module.parameters() if weight.requires_grad]
     with autocast(batch, half):

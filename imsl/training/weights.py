@@ -16,10 +16,10 @@ from imsl.errors import InputError
 from imsl.models import pretrained
 from imsl.models.saved import BACKBONE, DESCRIPTION, WEIGHTS, SavedModel
 from imsl.models.source import BackboneSource
-from imsl.training.module import TaskModule
+from imsl.training.module import SystemModule
 
 
-def save(module: TaskModule, source: BackboneSource, folder: Path, omitted: set[Tensor], rows: TrainedRows) -> None:
+def save(module: SystemModule, source: BackboneSource, folder: Path, omitted: set[Tensor], rows: TrainedRows) -> None:
     """The `omitted` weights are those of the pretrained model, which is then named by its revision."""
     with atomic(folder) as draft:
         module.backbone.model.config.save_pretrained(draft / BACKBONE)
@@ -60,7 +60,7 @@ def share_weights(folder: Path, like: str = DESCRIPTION) -> None:
         shutil.copymode(folder / like, file)
 
 
-def load_into(module: TaskModule, saved: SavedModel, omitted: set[Tensor]) -> None:
+def load_into(module: SystemModule, saved: SavedModel, omitted: set[Tensor]) -> None:
     file = saved.folder / WEIGHTS
     try:
         missing, unexpected = load_model(module, file, strict=False)
@@ -73,7 +73,7 @@ def load_into(module: TaskModule, saved: SavedModel, omitted: set[Tensor]) -> No
         raise InputError(f"{file} does not fit the model that its config describes; see the weight {strays[0]}.")
 
 
-def start_from(module: TaskModule, trained: TaskModule, has_same_classes: bool = True) -> None:
+def start_from(module: SystemModule, trained: SystemModule, has_same_classes: bool = True) -> None:
     """Copies the weights of `init`. Only LoRA adapters and a head that is trained may be new."""
     # LoRA moves a layer's own weights one level down.
     states = (part.state_dict(keep_vars=True) for part in (module, trained))

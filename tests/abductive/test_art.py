@@ -7,40 +7,39 @@ import pytest
 
 from imsl.abductive import art
 from imsl.abductive.art import read_art
-from imsl.abductive.config import StoryConfig
-from imsl.abductive.datamodule import StoryDataModule
-from imsl.abductive.encoding import TripleEncoder
-from imsl.abductive.stories import merge
+from imsl.config.schema import JobConfig
 from imsl.data.files import file_digest
 from imsl.data.tokens import TokenTable
 from imsl.errors import InputError
+from imsl.inputs.training_rows import examples_of, select_rows
 from imsl.models.batch import Item
+from imsl.systems.encoding.candidates import TripleEncoder
 from tests import tiny
 from tests.art_files import ROWS, no_second_source, write_archive, write_art
 from tests.servers import closed_port, serving
+from tests.systems import system_of
 
 
-def data(corpus, seed=0, fraction=1.0, **stories):
+def config_of(seed=0, fraction=1.0):
     names = {"study": "abductive", "system": "imsl", "task": {"_target_": "unused"}}
-    config = StoryConfig.of(
-        {**names, "data": {"_target_": "unused", "fraction": fraction}, "stories": stories, "seed": seed}
-    )
-    return StoryDataModule(config, corpus, None)
+    return JobConfig.of({**names, "data": {"_target_": "unused", "fraction": fraction}, "seed": seed})
 
 
 def training(corpus, **settings):
-    return list(map(merge, data(corpus, **settings).drawn))
+    config = config_of(**settings)
+    return examples_of(select_rows(config, corpus).drawn, config)
 
 
 def test_rows_become_graded_stories_and_equal_pairs_are_counted(tmp_path):
-    module = data(read_art(str(write_art(tmp_path))))
-    graded = {story.id: dict(zip(story.hypotheses, story.grades, strict=True)) for story in map(merge, module.drawn)}
+    corpus = read_art(str(write_art(tmp_path)))
+    graded = {story.id: dict(zip(story.candidates, story.grades, strict=True)) for story in training(corpus)}
     assert graded == {
         "rain": {"It rained.": 1.0, "It snowed.": 0.5, "It was dry.": 0.0},
         "cake": {"Nobody came.": 0.0, "The dog ate it.": 1.0},
     }
-    assert module.summary.counts["dropped_train_rows"] == 1
-    assert "Dropped 1" in module.summary.notes[0]
+    selection = select_rows(config_of(), corpus)
+    assert selection.counts["dropped_train_rows"] == 1
+    assert "Dropped 1" in selection.notes[0]
 
 
 @pytest.mark.parametrize("saved_as", ["parquet", "arrow"])
@@ -70,9 +69,9 @@ def test_fractions_are_whole_stories_nested_by_seed():
     assert {story.id for story in training(corpus, seed=1, fraction=0.1)} != drawn[1]
 
 
-def test_hypotheses_are_shuffled_and_a_cut_story_keeps_both_kinds():
-    module, generator = data(read_art(source="demo"), max_hypotheses=3), random.Random(0)
-    draws = [module.draw(Item(tuple(range(8)), (1.0,) + (0.0,) * 7), generator) for _ in range(60)]
+def test_hypotheses_are_shuffled_and_a_cut_story_keeps_both_kinds(quick):
+    system, generator = system_of(quick("stories.max_hypotheses=3")), random.Random(0)
+    draws = [system.draw(Item(tuple(range(8)), (1.0,) + (0.0,) * 7), generator) for _ in range(60)]
     assert all(sorted(draw.targets) == [0, 0, 1] and draw.targets[draw.rows.index(0)] == 1 for draw in draws)
     assert {draw.rows.index(0) for draw in draws} == {0, 1, 2}
 
@@ -80,7 +79,7 @@ def test_hypotheses_are_shuffled_and_a_cut_story_keeps_both_kinds():
 def test_the_sample_has_several_hypotheses_of_each_kind_and_new_dev_stories():
     corpus = read_art(source="demo")
     assert all(story.grades.count(1) >= 2 and story.grades.count(0) >= 2 for story in training(corpus))
-    assert not {row.obs1 for row in corpus.train} & {row.obs1 for row in corpus.evaluation["dev"]}
+    assert not {row.fields["obs1"] for row in corpus.train} & {row.fields["obs1"] for row in corpus.evaluation["dev"]}
 
 
 @pytest.fixture(autouse=True)
@@ -160,4 +159,4 @@ def test_public_art(public_data):
     assert (len(corpus.train), len(training(corpus))) == (8476, 900)
     assert {name: len(rows) for name, rows in corpus.evaluation.items()} == {"dev": 1532, "test": 3059}
     first = json.loads((public_data / "art-900/dev.jsonl").read_text().splitlines()[0])
-    assert corpus.evaluation["dev"][0].hypotheses == (first["hyp1"], first["hyp2"])
+    assert corpus.evaluation["dev"][0].candidates == (first["hyp1"], first["hyp2"])

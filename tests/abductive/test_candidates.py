@@ -6,11 +6,11 @@ import pytest
 
 import imsl as package
 from context_probe.readers.user import examples_from
-from imsl.abductive.choices import read_choices
 from imsl.abductive.user_stories import read_stories
 from imsl.errors import InputError
+from imsl.readers.choices import read_choices
+from tests.systems import system_of
 from tests.tables import read, write
-from tests.tasks import task_of
 from tests.user_files import choice_rows
 
 
@@ -35,7 +35,7 @@ def read_row(row, **options):
 )
 def test_a_mapping_s_keys_are_the_candidates_if_its_values_are_scores(row, candidates, answers):
     choice = read_row(row, columns={"candidates": "targets"})
-    assert (choice.hypotheses, choice.answers) == (candidates, answers)
+    assert (choice.candidates, choice.answers) == (candidates, answers)
 
 
 @pytest.mark.parametrize("mapping", [{"A": 0, "B": 1}, {"first": 3, "second": 5}, {"tin": "n/a", "oak": 0}])
@@ -50,7 +50,7 @@ def test_a_right_option_that_is_listed_twice_wins(label):
     story = {"obs1": "Al flew.", "obs2": "He froze.", "hypotheses": ["Oslo", "soup", "Oslo"], "label": label}
     (story,) = read_stories([story], split=False).evaluation["dev"]
     for row in (choice, story):
-        assert row.prediction(tuple(float(text == "Oslo") for text in row.hypotheses)).correct
+        assert row.prediction(tuple(float(text == "Oslo") for text in row.candidates)).correct
     narrative = {"narrative": "Al flew.", "options": ["Oslo", "soup", "Oslo"], "label": label}
     assert [example.label for example in examples_from([narrative])] == [1, 0, 1]
 
@@ -58,7 +58,7 @@ def test_a_right_option_that_is_listed_twice_wins(label):
 def test_copies_stay_where_a_row_needs_them():
     assert read_row({"choices": ["Oslo", "Oslo"], "label": "A"}).prediction((1.0, 1.0)).label is None
     choice = read_row({"choices": ["Oslo", "Oslo", "Rome", "Both B and C"], "label": "B"})
-    assert (len(choice.hypotheses), choice.answers) == (4, (0, 1))
+    assert (len(choice.candidates), choice.answers) == (4, (0, 1))
 
 
 def texts_read(task, triple):
@@ -70,7 +70,7 @@ def test_a_ranker_reads_the_candidate_in_the_blank_if_it_was_trained_so(quick, t
     clean = choice_rows(20)
     with_blanks = [row | {"context": row["context"] + " The _ fell."} for row in clean]
     filling, plain = (
-        task_of(quick("data=choices", f"data.path={write(tmp_path / name, rows)}"))
+        system_of(quick("data=choices", f"data.path={write(tmp_path / name, rows)}"))
         for name, rows in (("blanks.jsonl", with_blanks), ("clean.jsonl", clean))
     )
     assert texts_read(filling, ("Then the _ fell.", "cup", "")) == ["Then the", "cup fell."]

@@ -5,14 +5,14 @@ import json
 import pytest
 
 import imsl as package
-from imsl.abductive.choices import read_choices
 from imsl.config.schema import DataConfig
 from imsl.data.files import shipped
 from imsl.data.runs import find_runs
 from imsl.errors import InputError
 from imsl.jobs.compose import Composer, Invocation
+from imsl.readers.choices import read_choices
+from tests.systems import first_batch, system_of
 from tests.tables import read, write
-from tests.tasks import first_batch, task_of
 from tests.user_files import choice_rows, in_columns
 
 ROWS = choice_rows()
@@ -20,7 +20,10 @@ ROWS = choice_rows()
 
 def rows_of(source, **options):
     corpus = read_choices(source, split=False, **options)
-    return [(row.obs1, row.obs2, row.hypotheses, row.label) for row in corpus.evaluation["test"]]
+    return [
+        (row.fields.get("context", ""), row.fields.get("question", ""), row.candidates, row.label)
+        for row in corpus.evaluation["test"]
+    ]
 
 
 CLEAN = [(row["context"], "", tuple(row["choices"]), row["label"]) for row in ROWS]
@@ -86,7 +89,11 @@ def test_listed_columns_are_joined_or_are_the_candidates(quick, tmp_path):
         (job,) = Composer(Invocation([*keys, f"data.columns.context={joined}"]), "train", lambda: False).jobs()
         corpus = DataConfig.of(job.config["data"]).create()
         (row,) = corpus.evaluation["test"]
-        assert (row.obs1, row.hypotheses, corpus.notes) == ("A pot fell. It broke.", ("Ann swept.", "Ann sang."), ())
+        assert (row.texts[0], row.candidates, corpus.notes) == (
+            "A pot fell. It broke.",
+            ("Ann swept.", "Ann sang."),
+            [],
+        )
 
 
 @pytest.mark.parametrize(
@@ -115,7 +122,7 @@ def test_a_folder_s_only_split_is_divided_and_a_skipped_file_is_named(tmp_path):
 
 def test_piqa_is_read_as_it_comes(public_data):
     corpus = read_choices(public_data / "piqa", split=False)
-    assert corpus.fields == ("context",) and len(corpus.evaluation["test"]) == 1838
+    assert corpus.field_names == ("context",) and len(corpus.evaluation["test"]) == 1838
     assert not any("not read" in note for note in corpus.notes)
 
 
@@ -128,7 +135,7 @@ RANKERS = [
 
 @pytest.mark.parametrize("keys", RANKERS, ids=lambda keys: keys[0])
 def test_every_ranker_and_loss_takes_a_varying_number_of_candidates(quick, data, keys):
-    task = task_of(quick(*data, *keys))
+    task = system_of(quick(*data, *keys))
     module, batch = task.create_module(), first_batch(task, 6)
     assert not batch.mask.all()
     module.batch_loss(batch).backward()
@@ -145,8 +152,8 @@ def test_the_systems_with_inputs_of_their_own_train_on_it(train, data, tiny_mode
 
 
 def test_a_candidates_only_baseline_never_sees_a_context(quick, data):
-    task = task_of(quick(*data, "perturbation=remove_context", "data.validation_share=0.2"))
-    encoded = task.data.encoded
+    task = system_of(quick(*data, "perturbation=remove_context", "data.validation_share=0.2"))
+    encoded = task.datamodule.encoded
     table = encoded.tables["text"]
 
     def seen(items):
@@ -167,7 +174,7 @@ def test_a_candidates_only_baseline_never_sees_a_context(quick, data):
         ("perturbation=remove_goal", "no field goal.*It has: context"),
         ("conditions=[remove_obs2]", "no field obs2"),
         ("data.test_share=0.9", "out of range"),
-        ("conditions=[mask]", "Write remove_FIELD"),
+        ("conditions=[mask]", "mask is not a condition"),
         ("perturbation=remove", "such as perturbation=remove_context"),
         ("data.fold=1", "needs data.folds"),
         ("system=classifier", "cannot use data=choices"),
@@ -175,7 +182,7 @@ def test_a_candidates_only_baseline_never_sees_a_context(quick, data):
 )
 def test_a_key_that_does_not_fit_is_refused(quick, data, key, message):
     with pytest.raises(InputError, match=message):
-        task_of(quick(*data, key))
+        system_of(quick(*data, key))
 
 
 def test_a_trained_ranker_is_probed_and_predicts(imsl, train, data, tmp_path, capsys):

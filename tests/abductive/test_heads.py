@@ -2,9 +2,9 @@ import pytest
 import torch
 from torch import nn
 
-from imsl.abductive.heads.bilstm import BiLSTMHead
-from imsl.abductive.heads.linear import LinearHead
-from imsl.abductive.heads.set_attention import SetAttentionHead
+from imsl.models.heads.bilstm import BiLSTMHead
+from imsl.models.heads.linear import LinearHead
+from imsl.models.heads.set_attention import SetAttentionHead
 
 LENGTHS = torch.tensor([5, 2, 3])
 MASK = torch.arange(5) < LENGTHS[:, None]

@@ -8,7 +8,7 @@ from imsl.abductive.knowledge.generator import KnowledgeConfig, KnowledgeGenerat
 from imsl.abductive.knowledge.relations import Inference, read_knowledge, write_knowledge
 from imsl.errors import InputError
 from tests.art_files import ROWS, write_art
-from tests.tasks import first_batch, gradients, job_of, task_of
+from tests.systems import first_batch, gradients, job_of, system_of
 
 SENTENCES = sorted({text for row, _ in ROWS for key, text in row.items() if key != "story_id"})
 CPU = torch.device("cpu")
@@ -25,15 +25,15 @@ def mhka(quick, tmp_path):
 
 
 def test_the_score_changes_with_the_knowledge(mhka):
-    task = task_of(mhka("to sleep"))
+    task = system_of(mhka("to sleep"))
     module, batch = task.build_module().eval(), first_batch(task)
-    other = first_batch(task_of(mhka("to run far away")))
+    other = first_batch(system_of(mhka("to run far away")))
     assert torch.equal(batch.text.ids, other.text.ids)
     assert (module(batch) - module(other)).abs().min() > 1e-5
 
 
 def test_every_weight_gets_a_gradient(mhka):
-    task = task_of(mhka("to sleep"))
+    task = system_of(mhka("to sleep"))
     found = gradients(task.build_module(), first_batch(task))
     assert any(name.startswith("head.encoder.2") for name in found) and "head.cell.query.weight" in found
     # Softmax cancels the bias of BERT's keys, whatever stands on top of it.
@@ -41,7 +41,7 @@ def test_every_weight_gets_a_gradient(mhka):
 
 
 def test_a_hypothesis_reads_only_its_own_knowledge(mhka):
-    task = task_of(mhka("to sleep"))
+    task = system_of(mhka("to sleep"))
     module = task.build_module().eval()
     torch.testing.assert_close(module(first_batch(task, 1))[0], module(first_batch(task, 3))[0])
 

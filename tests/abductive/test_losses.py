@@ -7,15 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import imsl
-from imsl.abductive.losses.approx_ndcg import ApproxNDCGLoss
-from imsl.abductive.losses.hinge import HingeLoss
-from imsl.abductive.losses.joint_softmax_focal import JointSoftmaxFocalLoss
-from imsl.abductive.losses.lambda_rank import LambdaRankLoss
-from imsl.abductive.losses.list_mle import ListMLELoss
-from imsl.abductive.losses.list_net import ListNetLoss
-from imsl.abductive.losses.pair_cross_entropy import PairCrossEntropyLoss
-from imsl.abductive.losses.rank_net import RankNetLoss
 from imsl.errors import InputError
+from imsl.models.losses.approx_ndcg import ApproxNDCGLoss
+from imsl.models.losses.hinge import HingeLoss
+from imsl.models.losses.joint_softmax_focal import JointSoftmaxFocalLoss
+from imsl.models.losses.lambda_rank import LambdaRankLoss
+from imsl.models.losses.list_mle import ListMLELoss
+from imsl.models.losses.list_net import ListNetLoss
+from imsl.models.losses.pair_cross_entropy import PairCrossEntropyLoss
+from imsl.models.losses.rank_net import RankNetLoss
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from imsl.abductive.stories import Story
+from imsl.abductive.stories import story
 from imsl.data.metrics import accuracy, auc, centred_auc, flips
 from imsl.data.runs import Prediction, winner
 
@@ -28,7 +28,7 @@ def test_auc_equals_scikit_learn_s_even_where_a_sigmoid_saturates(size):
 
 
 def test_auc_of_stories_with_several_answers():
-    stories = [Story("a", "", "", ("x",) * 4, (1, 0, 1, 0)), Story("b", "", "", ("x",) * 3, (0, 1, 0))]
+    stories = [story("a", "", "", ("x",) * 4, grades=(1, 0, 1, 0)), story("b", "", "", ("x",) * 3, grades=(0, 1, 0))]
     predictions = [stories[0].prediction((3.0, 1.0, 0.5, 0.0)), stories[1].prediction((2.0, 1.5, -1.0))]
     expected = roc_auc_score([1, 0, 1, 0, 0, 1, 0], [3, 1, 0.5, 0, 2, 1.5, -1])
     assert auc(predictions).mean() == pytest.approx(expected)

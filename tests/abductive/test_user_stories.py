@@ -1,4 +1,5 @@
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -36,7 +37,7 @@ def test_where_labels_start_is_proved_or_given():
         labels([3, 4])
     with pytest.raises(InputError, match="both a number and one of the candidates"):
         stories([STORY | {"hyp1": "3", "label": 3}])
-    assert read_stories(story_rows(), split=False).notes == ("Labels count from 1: the data, row 2 has the label 2.",)
+    assert read_stories(story_rows(), split=False).notes == ["Labels count from 1: the data, row 2 has the label 2."]
 
 
 def test_minus_one_and_a_dash_mean_unlabelled():
@@ -47,7 +48,7 @@ def test_minus_one_and_a_dash_mean_unlabelled():
 def test_any_number_of_candidates():
     many = {f"hyp{n}": f"H{n}" for n in range(12, 0, -1)}
     rows = [STORY | {"hyp3": ""}, STORY | many, {"obs1": "a", "obs2": "b", "choices": '["x", "y"]'}]
-    assert [s.hypotheses for s in stories(rows)] == [("One.", "Two."), tuple(f"H{n}" for n in range(1, 13)), ("x", "y")]
+    assert [s.candidates for s in stories(rows)] == [("One.", "Two."), tuple(f"H{n}" for n in range(1, 13)), ("x", "y")]
     with pytest.raises(InputError, match="hyp2 is empty"):
         stories([STORY | {"hyp2": ""}])
     for rows in (
@@ -60,7 +61,7 @@ def test_any_number_of_candidates():
 
 def test_scattered_rows_of_the_long_layout_make_the_same_stories():
     rows = [row | {"id": number} for number, row in enumerate(long_rows(story_rows()))]
-    assert stories(rows) == stories(story_rows())
+    assert [replace(story, grades=None) for story in stories(rows)] == stories(story_rows())
 
 
 def test_any_correct_hypothesis_solves_a_story():
@@ -76,7 +77,7 @@ def test_any_correct_hypothesis_solves_a_story():
     assert (accuracy([right]), accuracy([wrong])) == (1, 0)
     assert (auc([right]), auc([several.prediction((0.0, 1.0, 2.0))])) == (1, 0.5)
     assert none.prediction((1.0, 0.0, 0.0)).label is every.prediction((1.0, 0.0, 0.0)).label is None
-    assert "2 of 3 dev stories are predicted but not scored" in corpus.notes[-1]
+    assert "2 of 3 dev rows have no label, or no right or no wrong candidate" in corpus.notes[-1]
 
 
 def test_one_file_is_divided_by_story_whatever_its_order():
@@ -85,7 +86,7 @@ def test_one_file_is_divided_by_story_whatever_its_order():
 
     def homes(rows, **options):
         corpus = read_stories(rows, **options)
-        return [{s.obs1.lower() for s in part} for part in (corpus.train, *corpus.evaluation.values())]
+        return [{s.texts[0].lower() for s in part} for part in (corpus.train, *corpus.evaluation.values())]
 
     train, dev, test = homes(rows)
     assert (len(train), len(dev), len(test), len(train | dev | test)) == (32, 4, 4, 40)

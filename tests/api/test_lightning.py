@@ -13,7 +13,7 @@ from imsl.errors import InputError
 from imsl.training import hardware
 from imsl.training.evaluation import gather_predictions
 from tests.jobs.plugins import PLUGINS
-from tests.tasks import tuned_by
+from tests.systems import tuned_by
 
 STUDIES = {"imsl": ("bert", "dev"), "bart": ("bart", "validation")}
 
@@ -94,7 +94,7 @@ def test_a_file_that_has_changed_is_read_again(quick, tmp_path):
         rows = (f"Start {n}.,End {n}.,Yes.,No.,1\n" for n in range(count))
         (tmp_path / "s.csv").write_text("obs1,obs2,hyp1,hyp2,label\n" + "".join(rows))
         _, data = package.build(*quick("data=stories", f"data.path={tmp_path / 's.csv'}", "data.first_label=1"))
-        return data.summary.counts["available_train_rows"]
+        return data.data.summary.counts["available_train_rows"]
 
     assert (training_rows(10), training_rows(20)) == (7, 14)
 

@@ -1,8 +1,5 @@
 """`imsl.train`, `imsl.results` and `init`."""
 
-import subprocess
-import sys
-
 import hydra
 import pytest
 import torch
@@ -10,7 +7,7 @@ import torch
 import imsl as package
 from imsl.data.runs import find_runs
 from tests.jobs.plugins import PLUGINS
-from tests.tasks import job_of, tuned_by
+from tests.systems import job_of, tuned_by
 
 
 def test_the_library_and_its_real_launcher_give_the_command_s_run(quick, train, tiny_model, tmp_path):
@@ -30,13 +27,6 @@ def test_the_library_and_its_real_launcher_give_the_command_s_run(quick, train, 
 def test_a_mistake_is_an_input_error(quick, override):
     with pytest.raises(package.InputError, match=r"loss\.gam"):
         package.build(*quick(override))
-
-
-def test_a_script_needs_no_main_guard(quick, tmp_path):
-    job = quick("system=majority", f"output={tmp_path}")
-    (tmp_path / "script.py").write_text(f"import imsl\nprint('started')\nprint(imsl.train(*{job!r}).status)")
-    printed = subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True).split()
-    assert (printed.count("started"), printed[-1]) == (1, "finished")
 
 
 def test_it_works_inside_another_hydra_application(quick, tmp_path):

@@ -8,20 +8,21 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from benchmarks import baseline, product, works
+from benchmarks import baseline, product, startup, works
 from benchmarks.__main__ import main, read_settings
 from benchmarks.results import summarise
 from benchmarks.settings import Settings
 from benchmarks.turns import Measurement, Report
-from context_probe.module import PairClassifier
+from imsl.jobs import launch
 from imsl.models.batch import TEXT, collate
+from imsl.systems.classifier import ClassifierModule
 from imsl.training.accelerate import fast_paths
 
 
 def second_step(prepared):
     task = works.open_work(prepared.work)
-    (pack,) = task.data.plan()[0][1]
-    return task, collate(task.data.encoded.tables, pack)
+    (pack,) = task.datamodule.plan()[0][1]
+    return task, collate(task.datamodule.encoded.tables, pack)
 
 
 def test_the_baseline_trains_the_same_imsl_on_the_same_steps(tiny_model):
@@ -45,7 +46,7 @@ def test_the_baseline_trains_the_same_bart_on_the_same_steps(tiny_model):
 
 def test_an_epoch_s_short_last_step_is_short_in_both_arms(tiny_model, monkeypatch):
     prepared = works.prepare("bart_32", Settings(rounds=1, steps=1, bart=str(tiny_model("bart-mnli")), source="demo"))
-    ours, theirs, loss, collated = [], [], PairClassifier.batch_loss, baseline.collate
+    ours, theirs, loss, collated = [], [], ClassifierModule.batch_loss, baseline.collate
 
     def our_step(module, batch):
         ours.extend([batch.real_tokens] if module.training else [])  # not the trials
@@ -59,7 +60,7 @@ def test_an_epoch_s_short_last_step_is_short_in_both_arms(tiny_model, monkeypatc
         if len(ours) > len(prepared.tokens):
             sys.exit()
 
-    monkeypatch.setattr(PairClassifier, "batch_loss", our_step)
+    monkeypatch.setattr(ClassifierModule, "batch_loss", our_step)
     monkeypatch.setattr(baseline, "collate", their_step)
     baseline.run(prepared.script, SimpleNamespace(tick=tick))
     with pytest.raises(SystemExit):
@@ -70,7 +71,7 @@ def test_an_epoch_s_short_last_step_is_short_in_both_arms(tiny_model, monkeypatc
 def test_the_baseline_probes_the_same_grid_to_the_same_answers(tiny_model):
     prepared = works.prepare("probe_grid", Settings(bart=str(tiny_model("bart-mnli")), source="demo"))
     task, theirs = works.open_work(prepared.work), baseline.load(prepared.script).eval()
-    ours, encoded = task.build_module().eval(), task.data.encoded
+    ours, encoded = task.build_module().eval(), task.datamodule.encoded
     assert "cached layers" not in fast_paths(
         task, ours, trains=False
     )  # or later rounds would only read the first one's features
@@ -98,7 +99,7 @@ def test_the_careful_baseline_has_our_precision_and_pads_less(tiny_model):
     assert prepared.careful_tokens[0] == sum(
         len(i) for step in prepared.careful.examples[2:4] for e in step for i in e["ids"]
     )
-    assert prepared.careful.precision == prepared.work.config["trainer"]["precision"] == "bf16-mixed"
+    assert prepared.careful.precision == prepared.work.config.trainer.precision == "bf16-mixed"
 
 
 def measurement(*rounds):
@@ -131,13 +132,17 @@ def test_a_ratio_is_the_median_over_the_rounds_that_compiled_nothing():
 def test_the_command_writes_its_file(tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", os.environ.get("CUDA_VISIBLE_DEVICES", "0"))  # the command narrows it
     monkeypatch.setattr("benchmarks.startup.SCORED_ROWS", 20)
+    monkeypatch.delitem(startup.JOBS, "stories")
+    monkeypatch.setattr("benchmarks.works.matrix_peak", lambda _: 1e11)
+    forking = launch._context()  # which has imported the libraries already
+    monkeypatch.setattr("benchmarks.turns.multiprocessing.get_context", lambda _: forking)
     small = [f"encoder={tiny_model('roberta')}", "source=demo", "rounds=2", "compile=false", "overhead=false"]
     main(read_settings([f"output={tmp_path}", "works=[imsl_4]", "rows=200", *small]))
     (result,) = json.loads((tmp_path / "benchmark.json").read_text())
     assert (result["work"], result["imsl"]["rounds"], result["careful"]["rounds"]) == ("imsl_4", 2, 2)
     assert "embedded" in result["data"] and result["baseline"]["peak_memory_bytes"] > 2**20
     started = json.loads((tmp_path / "startup.json").read_text())
-    assert set(started) == {"stories", "pairs"} and all(job["peak_bytes"] > 2**20 for job in started.values())
+    assert set(started) == {"pairs"} and all(job["peak_bytes"] > 2**20 for job in started.values())
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from context_probe.exhibits import build
+from context_probe.exhibits import CATALOGUE
 from imsl.abductive import exhibits as abductive
 from imsl.report.publish import write_report
 from tests import known_truth
@@ -22,7 +22,7 @@ def report(tmp_path_factory):
     runs = [write_run(folder / "runs", system, "impli", answer) for system, answer in answers.items()]
     runs.append(write_run(folder / "runs", answer=answers["bart"], trained="remove"))
     names = [f"context-{name}" for name in ("table8", "figure2", "figure6", "seen", "grid", "claims", "conditions")]
-    return write_report(build(runs, names), folder, "The context study")
+    return write_report(CATALOGUE.draw(runs, names), folder, "The context study")
 
 
 @pytest.fixture(scope="module")

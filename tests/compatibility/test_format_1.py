@@ -7,7 +7,7 @@ import pytest
 
 import imsl as package
 from imsl.abductive.art import read_art
-from imsl.core.runs import find_runs
+from imsl.data.runs import find_runs
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +28,7 @@ def scores(run, name="dev"):
 def test_a_run_and_its_export_score_as_they_did(model):
     shutil.rmtree("backbone")
     rows = read_art(source="demo").evaluation["dev"]
-    found = package.load(model, device="cpu").score_many([(row.obs1, row.obs2, row.hypotheses) for row in rows])
+    found = package.load(model, device="cpu").score_many([(*row.texts, row.candidates) for row in rows])
     assert [score for story in found for score in story] == pytest.approx(scores(only_run("stories")), abs=1e-5)
 
 

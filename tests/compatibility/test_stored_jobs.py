@@ -17,10 +17,11 @@ import pytest
 import imsl as package
 from imsl.config.code import code_digest
 from imsl.config.targets import import_target
-from imsl.data.files import forget_reads, write_json
+from imsl.data.files import forget_reads
+from imsl.data.migrations import present_name
 from imsl.data.runs import find_runs
 from imsl.report.variants import settings
-from tests.tasks import job_of
+from tests.systems import job_of
 
 HERE = Path(__file__).parent
 ROOT = Path(package.__file__).parents[1]
@@ -54,6 +55,8 @@ def enter(tmp_path, monkeypatch):
         release = "format-1" if name.startswith("first") else "release-0.2.0"
         monkeypatch.chdir(shutil.copytree(HERE / release, tmp_path / release))
         monkeypatch.syspath_prepend(tmp_path / release)
+        for plugin in Path().glob("own_loss.py"):  # the step that docs/upgrading.md gives
+            plugin.write_text(plugin.read_text().replace("imsl.abductive.losses", "imsl.models.losses"))
         forget_reads()
 
     yield copy
@@ -75,8 +78,8 @@ def scores(run):
 
 def test_each_built_in_part_counts_as_it_did():
     for target, digest in json.loads((HERE / "code-0.2.0.json").read_text()).items():
-        has_new_results = hasattr(import_target(target), "results_version")
-        assert (code_digest([target]) != digest) == has_new_results, target
+        has_new_results = hasattr(import_target(present_name(target)), "results_version")
+        assert (code_digest([present_name(target)], target.startswith("imsl.")) != digest) == has_new_results, target
 
 
 @pytest.mark.parametrize("way", ["command", "config"])
@@ -98,7 +101,8 @@ def test_a_stopped_run_resumes_to_the_finished_run_s_scores(imsl, enter, without
     assert imsl(*command_of(name, STOPPED[name], way), "trainer.log_every_n_steps=1") == 0
     (resumed,) = find_runs(STOPPED[name])
     assert resumed.path == stopped.path
-    assert resumed.record["variant"] == finished.record["variant"]
+    # A stopped run of 0.1.0 has not recorded its variant, and the rule that gave it is gone.
+    assert name.startswith("first") or resumed.record["variant"] == finished.record["variant"]
     assert scores(resumed) == pytest.approx(scores(finished), abs=1e-4)
     with max(resumed.path.glob("logs/attempt-*/metrics.csv")).open() as log:
         assert name == "probe" or min(int(row["step"]) for row in csv.DictReader(log)) >= 3  # it did not start again
@@ -129,9 +133,10 @@ def test_a_run_whose_length_cut_nothing_is_reused_under_the_default_length(imsl,
         (stored,) = find_runs(folder)
         assert job_of([*command[1:], f"output={folder}"]).find_folder() == stored.path
 
-    (stored,) = find_runs(FINISHED[name])
-    write_json(stored.path / "run.json", {**stored.record, "truncated_inputs": 3})
-    assert job_of([*command[1:], f"output={FINISHED[name]}"]).config.backbone.max_length == 100
+
+def test_a_run_whose_length_cut_something_is_not_reused_under_the_default_length(train, quick):
+    cut = train("backbone.max_length=24", "trainer.max_steps=1")
+    assert job_of(quick("trainer.max_steps=1", f"output={cut.path.parent}")).config.backbone.max_length > 24
 
 
 def test_another_system_in_the_folder_gets_the_stored_splits_until_the_data_is_edited(enter):

@@ -3,12 +3,12 @@ from typing import Annotated
 
 import pytest
 
-from imsl.abductive.config import RankingConfig
 from imsl.config.types import Mark
 from imsl.data.files import shipped
 from imsl.errors import InputError
 from imsl.jobs.identity import deciding_keys
-from tests.tasks import job_of, task_of
+from imsl.systems.head_ranker import HeadRankerConfig
+from tests.systems import job_of, system_of
 
 
 @pytest.mark.parametrize(
@@ -20,11 +20,11 @@ def test_every_key_has_a_comment(file):
 
 
 def test_a_new_key_counts_in_the_id_only_away_from_its_default(quick):
-    class Later(RankingConfig):
+    class Later(HeadRankerConfig):
         smoothing: float = 0.0
         colour: Annotated[str, Mark.NO_EFFECT] = "red"
 
-    today = task_of(quick()).config
+    today = system_of(quick()).config
     assert deciding_keys(Later.of({**today.to_dict(), "smoothing": 0, "colour": "blue"})) == deciding_keys(today)
     assert deciding_keys(Later.of({**today.to_dict(), "smoothing": 0.1})) == deciding_keys(today) | {"smoothing": 0.1}
     linear = job_of(quick("head=linear")).id
@@ -68,7 +68,7 @@ def test_what_can_change_a_result_changes_the_id(quick, override):
         ("+optimizer.betas=[2,2]", "beta parameter"),
         ("+optimizer.betas=[0.9]", "trainer, optimizer or callbacks"),
         ("evaluate=dev", "evaluate=dev needs square brackets"),
-        ("tuning=lora", "Set one of its keys"),
+        ("checkpoint=best", "Set one of its keys"),
         ("callbacks=null", "name one file of this group"),
         ("logger=[csv,wandb]", "Only callbacks takes a list"),
         ("callbacks=early_stopping", "data.validation_share=0.1"),

@@ -41,7 +41,7 @@ def test_a_run_that_arrives_whole_says_nothing_and_sends_no_working_files(server
 
 @pytest.mark.parametrize("status", [503, 404])
 def test_an_outage_in_mid_run_gives_the_command_that_sends_the_rest(server, tmp_path, monkeypatch, capsys, status):
-    monkeypatch.setattr("imsl.config.wandb_runs.FINISH_SECONDS", 1)
+    monkeypatch.setattr("imsl.tracking.wandb_runs.FINISH_SECONDS", 1)
     server.stream_status = status
     log_a_job(tmp_path)
     (folder,) = tmp_path.glob("wandb/run-*/")
@@ -51,7 +51,7 @@ def test_an_outage_in_mid_run_gives_the_command_that_sends_the_rest(server, tmp_
 
 @pytest.mark.parametrize("status", [410, 409])  # W&B's client retries the second until its time is up
 def test_a_job_whose_run_was_deleted_goes_on_in_a_new_one(server, tmp_path, monkeypatch, status):
-    monkeypatch.setattr("imsl.config.wandb_runs.INIT_SECONDS", 3)
+    monkeypatch.setattr("imsl.tracking.wandb_runs.INIT_SECONDS", 3)
     dead = log_a_job(tmp_path).run_id
     server.deleted, server.deleted_status = {dead}, status
     second, third = log_a_job(tmp_path), log_a_job(tmp_path)

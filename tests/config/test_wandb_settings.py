@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import wandb
 
-from imsl.config.wandb_mode import resolve_mode
 from imsl.data.runs import find_runs
+from imsl.tracking.wandb_mode import resolve_mode
 from tests.servers import closed_port
 from tests.wandb_files import offline_runs
 

@@ -6,10 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from context_probe.corpora import papers_conditions
 from context_probe.readers.flute import read_flute
 from context_probe.readers.fnb import read_fnb
 from context_probe.readers.impli import read_impli
+from imsl.conditions.condition import Condition
+from imsl.data.text_keys import text_key
 
+PROTOCOLS = ("paper", "corrected")
 READERS = {"impli": read_impli, "fnb": read_fnb, "flute": read_flute}
 _FOLDER = os.environ.get("IMSL_DATA")
 
@@ -29,3 +33,14 @@ def public_corpus(name, protocol):
 
 def all_examples(corpus):
     return [example for split in corpus.splits.values() for example in split]
+
+
+def study_conditions(form, protocol="paper"):
+    return [Condition.parse(name, protocol) for name in ("none", *papers_conditions(form))]
+
+
+def seen_in_training(examples, training):
+    """By id, whether the example's sentence and whether its idiom occur in `training`."""
+    sentences = {text_key(example.idiom_text) for example in training}
+    idioms = {example.idiom_key for example in training}
+    return {e.id: (text_key(e.idiom_text) in sentences, e.idiom_key in idioms) for e in examples}

@@ -2,7 +2,8 @@
 
 import re
 
-from context_probe.records import IdiomPair
+from imsl.data.examples import Example
+from imsl.data.forms import NARRATIVE_FIELDS, PAIR_FIELDS
 from imsl.data.text_keys import text_key
 
 
@@ -11,14 +12,15 @@ def _unmark(marked):
     return re.sub(r"[\[\]]", "", marked), tuple(spans)
 
 
-def example(first, second="And so on.", kind="narrative", **fields):
+def example(first, second="And so on.", names=NARRATIVE_FIELDS, **keys):
     texts, spans = zip(_unmark(first), _unmark(second), strict=True)
-    cluster = text_key(texts[fields.get("idiom_side", 0)])
-    return IdiomPair(**{"id": "x", "kind": kind, "texts": texts, "spans": spans, "cluster": cluster, **fields})
+    cluster = text_key(texts[keys.get("idiom_side", 0)])
+    fields = dict(zip(names, texts, strict=True))
+    return Example(**{"id": "x", "fields": fields, "spans": spans, "cluster": cluster, **keys})
 
 
 def pair(first, second, **fields):
-    return example(first, second, "pair", **fields)
+    return example(first, second, PAIR_FIELDS, **fields)
 
 
 def bracketed(text, spans):
@@ -29,8 +31,3 @@ def bracketed(text, spans):
 
 def shown(example):
     return tuple(map(bracketed, example.texts, example.spans))
-
-
-def given(examples):
-    """A reader, for a corpus that a test has made."""
-    return examples()

@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_probe.encoding import PairEncoder
-from context_probe.records import IdiomPair
+from imsl.data.examples import Example
+from imsl.systems.encoding.texts import PairEncoder
 from tests import tiny
 
 
@@ -11,7 +11,9 @@ from tests import tiny
 def test_cutting_keeps_the_idiom_and_the_continuation(before, after, limit):
     lead = "so " * before
     texts = f"{lead}ON ICE{' then' * after}", "THE END"
-    example = IdiomPair(id="1", kind="narrative", texts=texts, spans=(((len(lead), len(lead) + 6),), ()))
+    example = Example(
+        id="1", fields={"narrative": texts[0], "continuation": texts[1]}, spans=(((len(lead), len(lead) + 6),), ())
+    )
     tokenizer = tiny.tokenizer()
     (encoded,) = PairEncoder(limit, decoder=False)(tokenizer, [example])
     text, whole = tokenizer.decode(encoded.ids), tokenizer(*texts)["input_ids"]
@@ -21,6 +23,6 @@ def test_cutting_keeps_the_idiom_and_the_continuation(before, after, limit):
 
 
 def test_a_typed_separator_stays_text():
-    tokenizer, example = tiny.tokenizer(), IdiomPair(id="1", kind="pair", texts=("a </s> b", "<s>"))
+    tokenizer, example = tiny.tokenizer(), Example(id="1", fields={"premise": "a </s> b", "hypothesis": "<s>"})
     (encoded,) = PairEncoder(64, decoder=False)(tokenizer, [example])
     assert tokenizer.decode(encoded.ids, skip_special_tokens=True) == "a </s> b<s>"

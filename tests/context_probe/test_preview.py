@@ -1,25 +1,25 @@
 import json
+from unittest.mock import patch
 
 import pytest
 
-from context_probe.corpus import Corpus
-from context_probe.preview import preview
 from context_probe.readers.fnb import read_fnb
+from imsl.api.previewing import preview
+from imsl.data.corpus import Corpus
 from imsl.errors import InputError
 from tests.context_probe.marked import pair
 
 
 def shown(corpus, format="text", limit=None):
-    data = {"_target_": "tests.context_probe.marked.given", "examples": lambda: corpus}
-    removal = {"_target_": "context_probe.perturbations.Remove"}
-    preview({"data": data, "perturbation": removal, "idiom": "kept", "seed": 0, "format": format, "limit": limit})
+    removal = {"_target_": "imsl.conditions.phrase.Remove"}
+    keys = {"study": "context", "data": {"_target_": "unused"}, "perturbation": removal, "idiom": "kept", "seed": 0}
+    with patch("imsl.api.previewing.load_corpus", return_value=corpus):
+        preview({**keys, "format": format, "limit": limit})
 
 
 def corpus_of(*examples):
     splits = {"train": (), "validation": (), "test": examples}
-    return Corpus(
-        name="own", protocol="paper", source="real", label_names=("no", "yes"), splits=splits, headline="test"
-    )
+    return Corpus(name="own", protocol="paper", source="real", label_names=("no", "yes"), splits=splits)
 
 
 def test_jsonl_holds_every_evaluation_example_and_nothing_else(capsys):

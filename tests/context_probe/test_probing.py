@@ -12,15 +12,18 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 import context_probe
 from context_probe.probing import probe
 from context_probe.readers.impli import read_impli
-from context_probe.records import IdiomPair
+from imsl.data.examples import Example
 from imsl.data.runs import find_runs
 from imsl.errors import InputError
 
 ROOT = Path(__file__).parents[2]
 # The label lies in the context alone. The last example has no span.
 EXAMPLES = [
-    IdiomPair(
-        id=str(n), kind="pair", texts=(f"at sea {word} {n}", f"lost {word} {n}"), spans=spans, label=int(word == "yes")
+    Example(
+        id=str(n),
+        fields={"premise": f"at sea {word} {n}", "hypothesis": f"lost {word} {n}"},
+        spans=spans,
+        label=int(word == "yes"),
     )
     for n, (word, spans) in enumerate([*[(w, (((0, 6),), ((0, 4),))) for w in ("yes", "no") * 10], ("yes", ((), ()))])
 ]

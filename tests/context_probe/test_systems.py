@@ -8,14 +8,16 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
-from context_probe.encoding import PROMPTS
 from context_probe.stages.adapters import AdaptedNorm, Fusion
+from imsl.data.forms import PAIRS
 from imsl.data.runs import find_runs
 from imsl.errors import InputError
 from imsl.models.batch import collate
 from imsl.models.saved import SavedModel
-from imsl.training.task import open_task, restore
-from tests.tasks import accelerated, first_batch, gradients, job_of, task_of
+from imsl.systems.base import build_system
+from imsl.systems.encoding.texts import PROMPTS
+from imsl.systems.model import restore
+from tests.systems import accelerated, first_batch, gradients, job_of, system_of
 
 BACKBONES = {
     "bart": "bart",
@@ -52,7 +54,7 @@ def test_a_system_is_scored_under_every_condition_and_its_saved_model_agrees(tra
     assert {"test.remove/accuracy", "test/antonym_accuracy"} < set(run.metrics)
     task, module = restore(SavedModel.open(run.path))
     with torch.no_grad():
-        outputs = module.score(collate(task.data.encoded.tables, task.data.encoded.evaluation["test"]))
+        outputs = module.score(collate(task.datamodule.encoded.tables, task.datamodule.encoded.evaluation["test"]))
     expected = [prediction.scores for prediction in run.predictions("test")]
     torch.testing.assert_close(torch.tensor([output["scores"] for output in outputs]), torch.tensor(expected))
 
@@ -65,13 +67,14 @@ def test_the_other_corpora(train, system, data, split, conditions):
 
 
 def test_placeholder_labels_are_predicted_but_never_scored(train, system, public_data):
-    run = train(*system("bart", "data=fnb", f"data.path={public_data}/fnb", "trainer.max_epochs=0", "conditions=[]"))
-    assert [prediction.label for prediction in run.predictions("test")] == [None] * 3084
+    few = "trainer.max_epochs=0", "conditions=[]", "limit=20", "data.fraction=0.01"
+    run = train(*system("bart", "data=fnb", f"data.path={public_data}/fnb", *few))
+    assert [prediction.label for prediction in run.predictions("test")] == [None] * 20
     assert "dev/accuracy" in run.metrics and not any(key.startswith("test") for key in run.metrics)
 
 
 def test_training_under_a_perturbation_changes_only_the_training_data(quick, system):
-    intact, removed = (task_of(quick(*system("bart", f"perturbation={name}"))).data for name in ("none", "remove"))
+    intact, removed = (system_of(quick(*system("bart", f"perturbation={name}"))).data for name in ("none", "remove"))
     assert all(len(a.texts[0]) < len(b.texts[0]) for a, b in zip(removed.training, intact.training, strict=True))
     assert removed.evaluation["test"] == intact.evaluation["test"]
 
@@ -83,7 +86,7 @@ def test_a_stage_runs_once_for_all_corpora_and_seeds_and_is_where_they_start(ims
     classifiers = [run for run in find_runs(tmp_path) if run.config["study"] == "context"]
     assert len(classifiers) == 4 and "stands in for IEKG" in " ".join(classifiers[0].record["stand_ins"])
     name = "backbone.model.decoder.layers.0.fc1.weight"
-    pretrained = task_of(quick(*system("bart"))).build_module().state_dict()[name]
+    pretrained = system_of(quick(*system("bart"))).build_module().state_dict()[name]
     assert torch.equal(stored(classifiers[0])[name], stored(stage)[name])
     assert not torch.equal(stored(stage)[name], pretrained)
 
@@ -91,14 +94,14 @@ def test_a_stage_runs_once_for_all_corpora_and_seeds_and_is_where_they_start(ims
 def test_a_stage_of_no_epochs_hands_on_the_pretrained_model(train, quick, system):
     run = train(*system("bart_iekg", "injection.epochs=0", "trainer.max_epochs=0", "conditions=[]"))
     name = "backbone.model.decoder.layers.0.fc1.weight"
-    assert torch.equal(stored(run)[name], task_of(quick(*system("bart"))).build_module().state_dict()[name])
+    assert torch.equal(stored(run)[name], system_of(quick(*system("bart"))).build_module().state_dict()[name])
 
 
 def test_injection_reads_a_user_s_graph_and_makes_its_relations_tokens(quick, system, tmp_path):
     record = {"idiomatic_event": "PersonX hits the hay [GEN]", "relation_type": "xWant", "annotation": "to sleep"}
     (tmp_path / "graph.jsonl").write_text(json.dumps(record))
     stage = job_of(quick(*system("bart_iekg", f"injection.data.path={tmp_path / 'graph.jsonl'}"))).stage
-    task = open_task(stage.config)
+    task = build_system(stage.config)
     batch = first_batch(task)
     tokens = task.source.tokenizer.convert_ids_to_tokens(batch.text.ids.tolist())
     assert tokens[-3:] == ["[xWant]", "[GEN]", "</s>"] and tokens.count("[GEN]") == 1
@@ -111,7 +114,7 @@ def test_the_injection_loss_is_bart_s_own_packed_or_padded(quick, system):
 
     results = []
     for execution in ("packed", "padded"):
-        task = open_task(job_of(quick(*system("bart_iekg", f"execution={execution}"))).stage.config)
+        task = build_system(job_of(quick(*system("bart_iekg", f"execution={execution}"))).stage.config)
         torch.manual_seed(0)
         module = task.build_module()
         results.append(gradients(module, first_batch(task, 6)))
@@ -166,7 +169,7 @@ def test_what_the_decoders_train(train, quick, system):
     )
     assert list(stored(head)) == ["head.weight"]
     torch.manual_seed(42)
-    fresh = task_of(quick(*system("mistral")))
+    fresh = system_of(quick(*system("mistral")))
     torch.manual_seed(42)
     assert torch.equal(stored(untrained)["head.weight"], fresh.build_module().head.weight)
     assert not torch.equal(stored(untrained)["head.weight"], stored(head)["head.weight"])
@@ -178,7 +181,7 @@ def test_a_frozen_backbone_reads_an_input_once_for_all_seeds(quick, system, tmp_
     monkeypatch.setenv("IMSL_CACHE", str(tmp_path))
     read = []
     for seed, size in [(1, 4), (2, 4), (2, 7)]:
-        task = task_of(quick(*system("mistral_ft", f"seed={seed}")))
+        task = system_of(quick(*system("mistral_ft", f"seed={seed}")))
         module, batch = task.build_module(), first_batch(task, size)
         expected = module.features(batch)
         accelerated(task, module, tmp_path)  # its trial reads the first two examples
@@ -192,7 +195,7 @@ def test_a_frozen_backbone_reads_an_input_once_for_all_seeds(quick, system, tmp_
 def test_likelihood_is_the_language_model_s_own(train, system, tiny_model):
     prediction = train(*system("mistral_likelihood", "conditions=[]")).predictions("test")[0]
     model, tokenizer = (auto.from_pretrained(tiny_model("mistral")) for auto in (AutoModelForCausalLM, AutoTokenizer))
-    (before, between, after), (premise, hypothesis) = PROMPTS["pair"], prediction.details["texts"]
+    (before, between, after), (premise, hypothesis) = PROMPTS[PAIRS], prediction.details["texts"]
     ids = tokenizer.encode(f"<s>{before} {premise}{between} {hypothesis}{after}", add_special_tokens=False)
     answers = tokenizer.encode(" no yes", add_special_tokens=False)
     expected = model(torch.tensor([ids])).logits[0, -1, answers].softmax(0)

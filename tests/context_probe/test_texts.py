@@ -8,13 +8,13 @@ from sklearn.metrics import confusion_matrix as their_matrix
 from sklearn.metrics import f1_score
 
 import imsl as package
-from context_probe.readers.texts import read_texts
 from imsl.data.folds import pool_folds
 from imsl.data.metrics import calibration_error, confusion_matrix, macro_f1, multiclass_metrics
 from imsl.data.runs import Prediction, find_runs
 from imsl.errors import InputError
+from imsl.readers.texts import read_texts
+from tests.systems import system_of
 from tests.tables import read, write
-from tests.tasks import task_of
 from tests.user_files import text_rows
 
 ROWS, CLASSES = text_rows(90), ("contradiction", "entailment", "neutral")
@@ -141,8 +141,8 @@ def test_it_predicts_by_class_name_and_says_yes_or_no_on_pairs(imsl, trained, da
 
 
 def test_a_hypothesis_only_baseline_trains_without_the_premise(quick, data):
-    module = task_of(quick(*data, "perturbation=remove_premise")).data
-    assert {e.texts[0] for e in (*module.training, *module.examples["validation"])} == {""}
+    module = system_of(quick(*data, "perturbation=remove_premise")).data
+    assert {e.texts[0] for e in (*module.training, *module.evaluation["validation"])} == {""}
     assert list(module.evaluation) == ["validation", "test", "test.remove_premise"]
 
 
@@ -175,7 +175,7 @@ def test_a_model_s_classes_are_matched_by_name_and_never_guessed(imsl, tiny_mode
 @pytest.mark.parametrize("count", [3, 4])
 def test_a_run_starts_from_another_one_s_encoder_but_not_from_a_head_for_other_classes(quick, trained, tmp_path, count):
     rows = [row | {"label": f"class {n % count}"} for n, row in enumerate(ROWS)]
-    task = task_of(quick("data=texts", f"data.path={write(tmp_path / 'four.csv', rows)}", f"init={trained.path}"))
+    task = system_of(quick("data=texts", f"data.path={write(tmp_path / 'four.csv', rows)}", f"init={trained.path}"))
     ours, theirs = task.create_module().backbone.model, package.load(trained.path)._module.backbone.model
     assert ours.bert.pooler.dense.weight.equal(theirs.bert.pooler.dense.weight)
     assert ours.classifier.out_features == count and not ours.classifier.weight[:3].equal(theirs.classifier.weight)

@@ -5,16 +5,16 @@ from collections import Counter
 
 import pytest
 
-from context_probe.conditions import Condition
 from context_probe.readers.snli import read_revised_snli
 from context_probe.readers.usage import read_usage
-from context_probe.records import IdiomPair
+from imsl.conditions.condition import Condition
 from imsl.data.contrast import contrast_metrics
+from imsl.data.examples import Example
 from imsl.data.runs import Prediction, winner
 from imsl.data.text_keys import text_key
 from imsl.report.threshold import best_offsets, shifted
 from tests import known_truth
-from tests.tasks import task_of
+from tests.systems import system_of
 
 
 def predictions(*groups):
@@ -54,8 +54,8 @@ def test_moving_the_threshold_wins_ordered_pairs_and_no_others():
 
 def test_a_swap_keeps_the_phrase_and_takes_another_s_context():
     examples = [
-        IdiomPair(id="a", kind="text", texts=("She Broke the ice today.",), spans=(((4, 17),),), idiom="break the ice"),
-        IdiomPair(id="b", kind="text", texts=("We got cold feet!",), spans=(((7, 16),),)),
+        Example(id="a", fields={"text": "She Broke the ice today."}, spans=(((4, 17),),), idiom="break the ice"),
+        Example(id="b", fields={"text": "We got cold feet!"}, spans=(((7, 16),),)),
     ]
     swapped = Condition.parse("swap_1").apply_all(examples, 0)
     assert [e.texts[0] for e in swapped] == ["We got Broke the ice!", "She cold feet today."]
@@ -84,7 +84,7 @@ def with_contrast(quick, tmp_path):
 
 def test_a_contrast_file_s_classes_are_the_data_s_and_its_faults_are_noted(with_contrast):
     rows = [row | {"label": row["label"].upper()} for row in known_truth.contrast_rows(3)][1:]
-    data = task_of(with_contrast([*rows, *(row | {"idiom": ""} for row in known_truth.rows(2, 1, 1, 0))])).data
+    data = system_of(with_contrast([*rows, *(row | {"idiom": ""} for row in known_truth.rows(2, 1, 1, 0))])).data
     assert [example.label for example in data.evaluation["contrast"]][:5] == [1, 0, 1, 0, 1]
     assert "of 7 contrast examples share their partial input with none" in " ".join(data.summary.notes)
     assert len(data.left_out["contrast"]) == 2

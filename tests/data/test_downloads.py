@@ -85,8 +85,8 @@ def test_a_second_source_of_art_names_what_it_lacks_and_stays_in_use(tmp_path, m
         monkeypatch.setattr(art, "ARCHIVE", remote)
         assert art.read_art() == found
     assert "lacks the test split" in found.notes[0] and list(found.evaluation) == ["dev"]
-    assert found.fingerprint != whole.fingerprint and found.label != "ART"
-    assert [row.grades for row in found.train] == [row.grades for row in whole.train]
+    assert found.fingerprint != whole.fingerprint and found.name != "ART"
+    assert [row.label for row in found.train] == [row.label for row in whole.train]
 
 
 def test_an_unzipped_archive_of_art_is_read(tmp_path):

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_probe.readers.texts import read_texts
 from context_probe.readers.user import read_narratives, read_pairs
-from imsl.abductive.choices import read_choices
 from imsl.abductive.user_stories import read_stories
+from imsl.readers.choices import read_choices
+from imsl.readers.texts import read_texts
 
 CLUSTERS = 90
 
@@ -57,7 +57,7 @@ def homes(kind, labels, **more):
     found = {}
     for name, examples in splits.items():
         for example in examples:
-            first = example.texts[0] if hasattr(example, "texts") else example.obs1
+            first = example.texts[0]
             found.setdefault(int(first.split()[1].rstrip(".")), set()).add(name)
     return found
 

@@ -8,13 +8,13 @@ import pysbd
 import pytest
 from openpyxl.worksheet._reader import WorkSheetParser
 
-from context_probe.conditions import Condition
 from context_probe.readers.user import examples_from
 from imsl.abductive.user_stories import read_stories
+from imsl.conditions.condition import Condition
 from imsl.data import tokens
 from imsl.data.tables import reader
 from imsl.errors import InputError
-from tests.tasks import task_of
+from tests.systems import system_of
 
 
 def narrative(unit, count):
@@ -55,7 +55,10 @@ def test_the_empty_rows_of_a_formatted_workbook_are_not_parsed(tmp_path, monkeyp
             long.writestr(name, plain.read(name).replace(b"</sheetData>", formatted + b"</sheetData>"))
     parsed, parse = [], WorkSheetParser.parse_row
     monkeypatch.setattr(WorkSheetParser, "parse_row", lambda self, row: parsed.append(row) or parse(self, row))
-    assert [story.obs1 for story in read_stories(tmp_path / "long.xlsx", split=False).evaluation["dev"]] == ["A", "E"]
+    assert [story.texts[0] for story in read_stories(tmp_path / "long.xlsx", split=False).evaluation["dev"]] == [
+        "A",
+        "E",
+    ]
     assert len(parsed) < 100
 
 
@@ -75,6 +78,6 @@ def test_tokenising_in_chunks_changes_no_token(quick, tmp_path, monkeypatch, sys
     def ids(chunk):
         monkeypatch.setenv("IMSL_CACHE", str(tmp_path / str(chunk)))
         monkeypatch.setattr(tokens, "CHUNK", chunk)
-        return task_of(quick(f"system={system}")).data.encoded.tables["text"].ids.tolist()
+        return system_of(quick(f"system={system}")).datamodule.encoded.tables["text"].ids.tolist()
 
     assert ids(7) == ids(100_000)

@@ -34,7 +34,7 @@ def test_unlabelled_training_rows_get_a_split_of_their_own():
         {"obs1": f"A {n}", "obs2": "B", "hyp1": "C", "hyp2": "D", "label": x} for n, x in enumerate([1, 2, -1] * 20)
     ]
     stories = read_stories(rows)
-    assert len(stories.evaluation["unlabelled"]) == 20 and all(story.grades for story in stories.train)
+    assert len(stories.evaluation["unlabelled"]) == 20 and all(story.answers for story in stories.train)
     assert all(any("20 rows to train on have no label" in note for note in c.notes) for c in (corpus, stories))
     with pytest.raises(InputError, match="no label, here or in the other rows"):
         read_pairs(pairs("-", ""))

@@ -19,7 +19,7 @@ def test_a_user_s_text_in_the_stored_config_stays_text(tmp_path_factory, text):
 
 @pytest.mark.parametrize("target", ["os.system", "imsl.jobs.launch.os.system", "imsl.data.files.write_text"])
 def test_only_the_shipped_targets_count_as_our_own(target):
-    own = "imsl.abductive.losses.hinge.HingeLoss"
+    own = "imsl.models.losses.hinge.HingeLoss"
     assert foreign_targets({"loss": {"_target_": own, "inner": {"_target_": target}}, "loss.inner._target_": own}) == [
         target
     ]

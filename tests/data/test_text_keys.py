@@ -3,11 +3,11 @@
 import pytest
 
 from context_probe.readers.user import read_pairs
-from imsl.abductive.choices import read_choices
 from imsl.data.text_keys import text_key
 from imsl.diagnosis.findings import find_faults
+from imsl.readers.choices import read_choices
+from tests.systems import system_of
 from tests.tables import write
-from tests.tasks import task_of
 
 DIFFERENT = [
     *[("1", "-1"), ("-2", "+2"), ("1.5", "15"), (".5", "5"), ("1, 2", "12"), ("2²", "22"), ("5!", "5"), ("5%", "5")],
@@ -69,5 +69,5 @@ def test_contrast_groups_are_told_apart_by_a_sign(quick, tmp_path):
         ]
 
     data, contrast = write(tmp_path / "data.csv", rows(range(20))), write(tmp_path / "contrast.csv", rows([77]))
-    task = task_of(quick("data=texts", f"data.path={data}", f"data.contrast_path={contrast}"))
+    task = system_of(quick("data=texts", f"data.path={data}", f"data.contrast_path={contrast}"))
     assert len({example.cluster for example in task.data.evaluation["contrast"]}) == 2

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from imsl.abductive.task import RankingTask
 from imsl.fast import attention, cached_layers, graphs, onednn
 from imsl.models import backbone
 from imsl.models.batch import Pack
+from imsl.systems.head_ranker import HeadRanker
 from imsl.training import hardware
 
 FAULTY_TASK = f"task._target_={__name__}.FaultyPathTask"
@@ -74,24 +74,24 @@ def imitate_graphs(patch, spoil=lambda gradient: gradient):
     return events
 
 
-class FaultyPathTask(RankingTask):
+class FaultyPathTask(HeadRanker):
     """`broken` names the path, and `fault` how it goes wrong: `error`, `mismatch` or `crash`."""
 
     def spoil(self, result):
-        if self.config["fault"] == "error":
+        if self.config.fault == "error":
             raise RuntimeError("an injected fault\nwith a second line")
-        if self.config["fault"] == "crash":
+        if self.config.fault == "crash":
             os.kill(os.getpid(), signal.SIGKILL)
         # Float32 must notice a slight fault. Bfloat16 is allowed a wide error, and the tiny model damps one.
-        return result * (10 if self.config["broken"] == "bfloat16" else 1.02)
+        return result * (10 if self.config.broken == "bfloat16" else 1.02)
 
     def spoilt(self, function):
         return lambda *arguments, **options: self.spoil(function(*arguments, **options))
 
     def build_module(self):
         patch, (rank, ranks) = pytest.MonkeyPatch(), hardware.rank_and_count()
-        broken = self.config["broken"] if rank == ranks - 1 else None
-        if "graph" in self.config["broken"]:
+        broken = self.config.broken if rank == ranks - 1 else None
+        if "graph" in self.config.broken:
             imitate_graphs(patch, *[self.spoil] if broken == "graph" else [])
         if broken == "compiled graph":
             patch.setattr(torch, "compile", lambda layer, **_: self.spoilt(layer))

@@ -7,7 +7,7 @@ import torch
 
 from imsl.data.cache import Store
 from imsl.fast.packing import Packed
-from tests.tasks import accelerated, first_batch, gradients, task_of
+from tests.systems import accelerated, first_batch, gradients, system_of
 
 TOP = ("tuning.method=top", "tuning.layers=1", "head.dropout=0")
 
@@ -43,7 +43,7 @@ def read(monkeypatch):
 )
 def test_cached_states_give_the_plain_gradients(quick, tiny_model, tmp_path, kind, overrides):
     settings = [line for line in TOP if "head." not in line or not any("system" in o for o in overrides)]
-    task = task_of(quick(f"backbone.name={tiny_model(kind)}", *settings, *overrides))
+    task = system_of(quick(f"backbone.name={tiny_model(kind)}", *settings, *overrides))
     module, batch = task.build_module(), first_batch(task, 6)
     expected = gradients(module, batch)
     assert "cached layers" in accelerated(task, module, tmp_path)

@@ -6,7 +6,7 @@ import torch
 import imsl as package
 from imsl.fast import cpu
 from imsl.fast.onednn import use_onednn
-from tests.tasks import first_batch, gradients, job_of, task_of
+from tests.systems import first_batch, gradients, job_of, system_of
 
 AUTO = ("trainer.precision=auto", "backbone.kernels=auto")
 PROCESSORS = {
@@ -36,7 +36,7 @@ def on(monkeypatch):
 def test_auto_goes_by_the_instruction_set(quick, on, name, overrides, chosen):
     on(name)
     config = job_of(quick(*AUTO, *overrides)).config
-    assert (config["trainer"]["precision"], config["backbone"]["kernels"]) == chosen
+    assert (config.trainer.precision, config.backbone.kernels) == chosen
 
 
 def test_the_choice_is_said_and_recorded_and_is_no_part_of_the_job(train, quick, on, capsys):
@@ -44,7 +44,7 @@ def test_the_choice_is_said_and_recorded_and_is_no_part_of_the_job(train, quick,
     run = train(*AUTO, "trainer.max_steps=1")
     assert "Computing in bfloat16" in capsys.readouterr().out
     assert (run.record["precision"], run.config["trainer"]["precision"]) == ("bf16-mixed", "auto")
-    assert package.load(run.path, device="cpu").config["trainer"]["precision"] == "32-true"
+    assert package.load(run.path, device="cpu").config.trainer.precision == "32-true"
     on("AVX2")
     assert job_of(quick(*AUTO, "trainer.max_steps=1")).id == run.record["id"]
     assert job_of(quick(*AUTO, "trainer.max_steps=1", "trainer.precision=32")).id != run.record["id"]
@@ -62,14 +62,14 @@ def test_a_probe_stays_in_float32(quick, tiny_model, on):
     on("Zen 4")
     model = tiny_model("bart-mnli")
     job = job_of(quick(*AUTO, "system=probe", f"model={model}", f"backbone.name={model}"))
-    assert (job.config["trainer"]["precision"], job.config["backbone"]["kernels"]) == ("32-true", "onednn")
+    assert (job.config.trainer.precision, job.config.backbone.kernels) == ("32-true", "onednn")
 
 
 @pytest.mark.parametrize(
     ("kind", "method"), [("bert", "full"), ("mistral", "lora"), ("deberta-nli", "top"), ("t5", "full")]
 )
 def test_onednn_gives_the_default_kernels_gradients(quick, tiny_model, kind, method):
-    task = task_of(quick(f"backbone.name={tiny_model(kind)}", f"tuning.method={method}", "head.dropout=0"))
+    task = system_of(quick(f"backbone.name={tiny_model(kind)}", f"tuning.method={method}", "head.dropout=0"))
     module, batch = task.build_module(), first_batch(task)
     expected = gradients(module, batch)
     use_onednn(module)

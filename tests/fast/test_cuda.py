@@ -9,15 +9,14 @@ from imsl.fast import graphs
 from imsl.fast.attention import attend, has_flash_attention
 from imsl.models.batch import collate
 from tests.jobs.plugins import PLUGINS
-from tests.tasks import first_batch, gradients, margins, task_of
+from tests.systems import first_batch, gradients, margins, system_of
 
 pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")]
 needs_flash = pytest.mark.skipif(not has_flash_attention(0), reason="needs a GPU with flash attention")
 needs_two = pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
 GPU = torch.device("cuda")
 ON_GPU = ("trainer.accelerator=gpu", "trainer.devices=1", "trainer.precision=auto", "head.dropout=0")
-# With tuning.method=head, a typed optimizer.lr would be refused.
-ONLY_THE_BACKBONE = ("++preset.lr=1e-3", "optimizer.head_lr=0")
+ONLY_THE_BACKBONE = ("optimizer.lr=1e-3", "optimizer.head_lr=0")
 
 
 def flat(tensors):
@@ -51,13 +50,15 @@ def assert_same_training(job):
 @pytest.fixture
 def captured(quick, tiny_model):
     def build(kind, dropout=0.0, execution="packed", ddp=False):
-        task = task_of(quick(f"backbone.name={tiny_model(kind, dropout)}", "head.dropout=0", f"execution={execution}"))
+        task = system_of(
+            quick(f"backbone.name={tiny_model(kind, dropout)}", "head.dropout=0", f"execution={execution}")
+        )
         torch.manual_seed(0)
         module, sample = task.build_module().to(GPU), first_batch(task).text
         if execution == "packed":
-            capacity = graphs.Capacity(1024, 64, int(task.data.encoded.tables["text"].lengths.max()))
+            capacity = graphs.Capacity(1024, 64, int(task.datamodule.encoded.tables["text"].lengths.max()))
             graphs.capture(module.backbone, sample.to(GPU), capacity, torch.bfloat16, compiled=True, ddp=ddp)
-        return task.data.encoded, module
+        return task.datamodule.encoded, module
 
     return build
 
@@ -107,7 +108,7 @@ def test_mhka_generates_its_knowledge_and_replays_its_backbone(job, tiny_model):
 
 
 def test_a_job_stopped_by_sigterm_resumes_to_the_same_scores(job, assert_same_training, quick, tiny_model, tmp_path):
-    signal = [f"task._target_={PLUGINS}.InterruptedTask", f"+signal_path={tmp_path / 'signal'}"]
+    signal = [f"task._target_={PLUGINS}.InterruptedRanker", f"+signal_path={tmp_path / 'signal'}"]
     settings = [f"backbone.name={tiny_model('bert', 0.1)}", "trainer.max_epochs=2", *signal]
     expected = job(*settings)
     (tmp_path / "signal").write_text("SIGTERM step 12")
@@ -126,7 +127,7 @@ def test_a_small_card_s_settings_give_the_same_scores(job, assert_same_training)
 
 @pytest.mark.parametrize("width", [26, 64, 512])
 def test_attention_in_half_precision_at_any_head_width(quick, width):
-    pack = first_batch(task_of(quick())).text
+    pack = first_batch(system_of(quick())).text
     parts = torch.randn(3, len(pack.ids), 2, width, generator=torch.Generator().manual_seed(0))
     found = attend(*parts.to(GPU, torch.float16), pack.to(GPU), pack.to(GPU))
     torch.testing.assert_close(found.float().cpu(), attend(*parts, pack, pack), atol=0.05, rtol=0.05)

@@ -9,7 +9,7 @@ from imsl.data.tokens import Encoded, TokenTable
 from imsl.fast import attention
 from imsl.fast.dropout import dropout, mask_like
 from imsl.models.batch import Pack
-from tests.tasks import first_batch, gradients, task_of
+from tests.systems import first_batch, gradients, system_of
 
 
 @pytest.mark.parametrize("rate", [0.001, 0.1, 0.6])
@@ -69,7 +69,7 @@ def test_a_packed_model_drops_at_every_place_where_the_plain_one_does(quick, tin
         monkeypatch.setattr(f"{place}.mask_like", lambda v, rate: ours.append(v.numel()) or mask_like(v, rate))
 
     def masks(execution):
-        task = task_of(quick(f"backbone.name={tiny_model(kind, 0.25)}", f"execution={execution}"))
+        task = system_of(quick(f"backbone.name={tiny_model(kind, 0.25)}", f"execution={execution}"))
         backbone, pack = task.build_module().backbone, first_batch(task).text.select([0])
         with torch.profiler.profile(record_shapes=True) as profile:
             backbone(pack)
@@ -95,7 +95,7 @@ def test_attention_s_gradient_under_dropout_is_that_of_its_own_mask():
 
 
 def test_checkpointed_layers_draw_the_same_masks_again(quick, tiny_model, monkeypatch):
-    task = task_of(quick(f"backbone.name={tiny_model('bart', 0.25)}", "backbone.gradient_checkpointing=true"))
+    task = system_of(quick(f"backbone.name={tiny_model('bart', 0.25)}", "backbone.gradient_checkpointing=true"))
     module, batch = task.build_module(), first_batch(task)
     torch.manual_seed(0)
     recomputed = gradients(module, batch)

@@ -7,7 +7,7 @@ from imsl.fast import attention
 from imsl.fast.packing import Packed
 from imsl.models.backbone import Execution
 from imsl.models.padded import padded
-from tests.tasks import first_batch, gradients, job_of, task_of
+from tests.systems import first_batch, gradients, job_of, system_of
 
 FAMILIES = ["bert", "roberta", "electra", "deberta-nli", "modernbert", "gpt2", "llama", "mistral", "bart"]
 
@@ -15,7 +15,7 @@ FAMILIES = ["bert", "roberta", "electra", "deberta-nli", "modernbert", "gpt2", "
 @pytest.fixture
 def built(quick, tiny_model):
     def build(kind, *overrides, dropout=0.0):
-        task = task_of(quick(f"backbone.name={tiny_model(kind, dropout)}", "head.dropout=0", *overrides))
+        task = system_of(quick(f"backbone.name={tiny_model(kind, dropout)}", "head.dropout=0", *overrides))
         torch.manual_seed(0)
         return task, task.build_module()
 
@@ -77,7 +77,7 @@ def test_bart_s_last_layer_on_the_last_tokens_alone_equals_the_whole_layer(quick
     results = []
     for execution in ("packed", "padded"):
         job = "system=bart", f"backbone.name={tiny_model('bart')}", "tuning.dropout=0", f"execution={execution}"
-        task = task_of(quick(*job))
+        task = system_of(quick(*job))
         torch.manual_seed(0)
         module, rows = task.build_module(), []
         module.backbone.model.decoder.layers[-1].fc1.register_forward_hook(
@@ -94,7 +94,7 @@ def test_a_bart_with_untied_word_tables_has_no_weight_that_ddp_would_wait_for(bu
     config.tie_word_embeddings = False
     type(module.backbone.model)(config).save_pretrained(tmp_path)
     task.source.tokenizer.save_pretrained(tmp_path)
-    untied = task_of(quick(f"backbone.name={tmp_path}")).build_module()
+    untied = system_of(quick(f"backbone.name={tmp_path}")).build_module()
     assert untied.backbone.model.shared.weight is not untied.backbone.model.encoder.embed_tokens.weight
     assert all(gradient is not None for gradient in gradients(untied, first_batch(task)).values())
 
@@ -109,7 +109,7 @@ def test_half_precision_weights_load_as_float32(built, quick, tiny_model, tmp_pa
     task, module = built("bert")
     module.backbone.model.half().save_pretrained(tmp_path)
     task.source.tokenizer.save_pretrained(tmp_path)
-    reloaded = task_of(quick(f"backbone.name={tmp_path}")).build_module()
+    reloaded = system_of(quick(f"backbone.name={tmp_path}")).build_module()
     assert {weight.dtype for weight in reloaded.parameters()} == {torch.float32}
 
 

@@ -9,7 +9,7 @@ from imsl.data.tokens import Encoded, TokenTable
 from imsl.fast import attention, graphs
 from imsl.models.batch import Pack, collate
 from tests.fast.faults import imitate_graphs
-from tests.tasks import first_batch, gradients, task_of
+from tests.systems import first_batch, gradients, system_of
 
 FAMILIES = ["bert", "roberta", "electra", "modernbert", "gpt2", "llama", "mistral", "bart"]
 CAPACITY = graphs.Capacity(1024, 48, 128)
@@ -18,7 +18,7 @@ CAPACITY = graphs.Capacity(1024, 48, 128)
 @pytest.fixture
 def built(quick, tiny_model):
     def build(kind, *overrides, dropout=0.0):
-        task = task_of(quick(f"backbone.name={tiny_model(kind, dropout)}", "head.dropout=0", *overrides))
+        task = system_of(quick(f"backbone.name={tiny_model(kind, dropout)}", "head.dropout=0", *overrides))
         return task, task.build_module()
 
     return build
@@ -49,7 +49,7 @@ def test_a_few_large_packs_do_not_set_the_shape_of_all():
 @pytest.mark.parametrize("kind", ["roberta", "modernbert", "gpt2", "mistral", "bart"])
 def test_segments_with_filler_give_the_plain_gradients(built, monkeypatch, kind, method):
     task, module = built(kind, f"tuning.method={method}", "tuning.layers=2")
-    batch = collate(task.data.encoded.tables, task.data.encoded.train[5:8])
+    batch = collate(task.datamodule.encoded.tables, task.datamodule.encoded.train[5:8])
     expected, events = gradients(module, batch), imitate_graphs(monkeypatch)
     graphs.capture(module.backbone, first_batch(task).text, CAPACITY, None, compiled=False, ddp=True)
     torch.testing.assert_close(gradients(module, batch), expected, atol=1e-5, rtol=1e-4)

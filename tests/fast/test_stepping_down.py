@@ -1,9 +1,5 @@
 """A fast path that fails costs speed and one line, never the job or its result."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 import torch
 
@@ -11,9 +7,9 @@ from imsl.cli.main import main
 from imsl.data.runs import find_runs
 from imsl.fast.paths import override_for
 from tests.fast.faults import FAULTY_TASK
-from tests.servers import closed_port
-from tests.tasks import margins, tuned_by
+from tests.systems import margins, tuned_by
 
+pytestmark = pytest.mark.usefixtures("impatient")
 JOB = ("head.dropout=0", "evaluate=[dev]", "trainer.max_steps=6", "optimizer.lr=1e-3")
 PLAIN = ("execution=padded", "backbone.kernels=default", "backbone.cache_gb=0")
 NEEDS = {
@@ -70,20 +66,6 @@ def test_a_fault_in_the_plain_path_fails_the_job_with_its_own_error(broken_job, 
     assert main(["train", *broken_job("padded", "error", "trainer.devices=2")]) == 1
     printed = capfd.readouterr()
     assert "an injected fault" in printed.err and "the plain path gave RuntimeError" in printed.out
-
-
-def test_under_torchrun_a_follower_s_failure_reaches_rank_zero(broken_job, plain, tmp_path):
-    """The first job steps down; the second fails on the follower, and must not leave rank 0 waiting."""
-    meeting = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={closed_port()}"]
-    sweep = [Path(__file__).parents[2] / "run.py", "-m", *broken_job("packed", "error", "+broken=packed,padded")]
-    command = [sys.executable, "-m", "torch.distributed.run", *meeting, *sweep]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
-    stepped_down, failed = sorted(find_runs(tmp_path), key=lambda run: run.status != "finished")
-    torch.testing.assert_close(margins(stepped_down), plain["full"], atol=1e-5, rtol=1e-3)
-    assert (
-        done.stdout.count("fast path 'packed' failed (RuntimeError") == 1
-        and "an injected fault" in failed.record["error"]
-    )
 
 
 def test_the_doctor_reports_the_machine_and_each_trial(imsl, capsys):

@@ -11,30 +11,30 @@ import psutil
 import torch
 from safetensors.torch import save_file
 
-from imsl.abductive.losses.joint_softmax_focal import JointSoftmaxFocalLoss
-from imsl.abductive.task import RankingTask
+from imsl.models.losses.joint_softmax_focal import JointSoftmaxFocalLoss
+from imsl.systems.head_ranker import HeadRanker
 
 PLUGINS = __name__
 
 
-class GradientRecordingTask(RankingTask):
+class GradientRecordingRanker(HeadRanker):
     def build_module(self):
         module = super().build_module()
 
         def record(optimizer):
             if module.global_rank == 0:
-                save_file({name: w.grad.clone() for name, w in module.named_parameters()}, self.config["gradient_path"])
+                save_file({name: w.grad.clone() for name, w in module.named_parameters()}, self.config.gradient_path)
 
         module.on_before_optimizer_step = record
         return module
 
 
-class MeetingTask(RankingTask):
+class MeetingRanker(HeadRanker):
     """Goes on only once a second job has come this far, which cannot happen if jobs take turns."""
 
     def build_module(self):
-        place = Path(self.config["meeting_path"])
-        (place / f"{self.config['seed']}.here").touch()
+        place = Path(self.config.meeting_path)
+        (place / f"{self.config.seed}.here").touch()
         for _ in range(1200):
             if len(list(place.glob("*.here"))) == 2:
                 return super().build_module()
@@ -65,11 +65,11 @@ class FaultyLoss(JointSoftmaxFocalLoss):
         return super().forward(scores, targets, mask) * (torch.nan if self.fault == "diverge" else 1)
 
 
-class InterruptedTask(RankingTask):
+class InterruptedRanker(HeadRanker):
     """Sends itself a signal, once. The file `signal_path` says which, at what moment, and after how many steps."""
 
     def interrupt(self, moment):
-        order = Path(self.config["signal_path"])
+        order = Path(self.config.signal_path)
         if os.environ["RANK"] == "0" and order.exists():
             name, *when = order.read_text().split()
             if when == [moment, str(self.module.global_step)]:
@@ -97,7 +97,7 @@ class InterruptedTask(RankingTask):
         return module
 
 
-class SignalledTask(RankingTask):
+class SignalledRanker(HeadRanker):
     """In its third step, the signal `signal_name` reaches the command, the fork server and the rank, as from Slurm."""
 
     def build_module(self):
@@ -106,7 +106,7 @@ class SignalledTask(RankingTask):
         def starting(batch, index):
             if module.global_step == 2:
                 for process in (os.getppid(), os.getpid(), multiprocessing.parent_process().pid):
-                    os.kill(process, signal.Signals[self.config["signal_name"]])
+                    os.kill(process, signal.Signals[self.config.signal_name])
                 time.sleep(1)  # a long step, for which the command must wait
 
         module.on_train_batch_start = starting

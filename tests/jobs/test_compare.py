@@ -93,9 +93,9 @@ def test_the_examples_on_which_two_methods_differ_are_listed(imsl, own_method, t
     ]
 
 
-def test_a_run_without_texts_takes_them_and_their_names_from_another(tmp_path):
+def test_a_run_without_texts_takes_them_from_another(tmp_path):
     old, new = write_run(tmp_path), write_run(tmp_path, "roberta", has_texts=True)
-    new = replace(new, record=new.record | {"data": new.record["data"] | {"fields": ["obs1"]}})
+    old, new = (replace(r, record=r.record | {"data": r.record["data"] | {"fields": ["obs1"]}}) for r in (old, new))
     systems, _ = systems_of([Variant("old", (old,)), Variant("new", (new,))], "dev", ensembles=False)
     first = differences(systems)[0]
     assert (first["obs1"], first["candidate 1"]) == (f"dev {first['id']}, one", f"dev {first['id']}, two")

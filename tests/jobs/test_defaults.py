@@ -6,9 +6,9 @@ from safetensors.torch import load_file
 
 import imsl as package
 from imsl.errors import InputError
-from imsl.jobs.worker import Training
+from imsl.jobs.worker import ModelRun
+from tests.systems import job_of, system_of
 from tests.tables import write
-from tests.tasks import job_of, task_of
 from tests.user_files import choice_rows
 
 
@@ -22,8 +22,8 @@ def test_an_alpha_that_cancels_out_is_refused(quick, pairs_alone):
 
 def test_at_small_scale_alpha_changes_the_loss(quick):
     def loss(alpha):
-        task = task_of(quick("scale=small", "data.source=demo", f"loss.alpha={alpha}"))
-        batch = next(iter(task.data.train_dataloader()))
+        task = system_of(quick("scale=small", "data.source=demo", f"loss.alpha={alpha}"))
+        batch = next(iter(task.datamodule.train_dataloader()))
         return task.create_module().eval().batch_loss(batch).item()
 
     assert loss(0.45) != pytest.approx(loss(0.55), rel=1e-3)
@@ -36,12 +36,12 @@ def test_the_default_on_choices_ignores_their_order_and_exports(imsl, train, tmp
     backwards = model.score("The car was red.", candidates[::-1])
     assert model.score("The car was red.", candidates) == pytest.approx(backwards[::-1], abs=1e-7)
     assert imsl("export", f"model={run.path}", f"output={tmp_path / 'export'}", "format=transformers") == 0
-    assert task_of([f"backbone.name={run.config['backbone']['name']}", "scale=demo"]).config.system == "imsl"
+    assert system_of([f"backbone.name={run.config['backbone']['name']}", "scale=demo"]).config.system == "imsl"
 
 
 def test_weights_that_are_views_of_one_buffer_are_saved(quick, tmp_path):
     """As those of an LSTM are on a GPU."""
-    task = task_of(quick())
+    task = system_of(quick())
     module = task.create_module()
     weights = list(module.head.parameters())
     torch.nn.utils.vector_to_parameters(torch.nn.utils.parameters_to_vector(weights), weights)
@@ -51,13 +51,13 @@ def test_weights_that_are_views_of_one_buffer_are_saved(quick, tmp_path):
 
 
 def test_cudnn_s_attention_is_off_while_a_job_runs(train, monkeypatch):
-    states, predict = [], Training.predict
+    states, run = [], ModelRun.run
 
-    def watched(self):
+    def watched(self, loggers):
         states.append(torch.backends.cuda.cudnn_sdp_enabled())
-        return predict(self)
+        return run(self, loggers)
 
-    monkeypatch.setattr(Training, "predict", watched)
+    monkeypatch.setattr(ModelRun, "run", watched)
     train("trainer.max_steps=1")
     assert states == [False]
     assert torch.backends.cuda.cudnn_sdp_enabled()

@@ -20,8 +20,7 @@ COMMANDS = [shlex.split(line)[1:] for line in re.findall(r"^imsl .*", GUIDE, re.
 def followed(imsl, quick, tmp_path_factory):
     def run(command):
         verb, *rest = command
-        tiny = [key for key in quick() if "preset.tuning" not in key]  # which only the systems on stories read
-        return imsl(verb, *rest, *{"train": tiny, "probe": ["logger=csv"], "report": [], "audit": []}[verb])
+        return imsl(verb, *rest, *{"train": quick(), "diagnose": quick(), "probe": ["logger=csv"]}.get(verb, []))
 
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("guide"))
@@ -40,13 +39,14 @@ def table(path):
 
 def test_a_corpus_a_loss_and_a_perturbation_reach_the_report(followed):
     (trained,), (probed,) = find_runs("runs/sums"), find_runs("runs/probes")
-    (row,) = table("report/tables/runs.csv")
-    assert row["System"] == "IMSL, pointwise" and "sums, 40 training stories" in row["Setting"]
-    assert float(row["Dev, accuracy"]) == pytest.approx(100 * trained.metrics["dev/accuracy"])
-    conditions = {row["Condition"]: row for row in table("report/tables/abductive-conditions-dev.csv")}
-    assert list(conditions) == ["none", "swap", "remove_obs2"]
-    assert float(conditions["swap"]["Accuracy"]) == pytest.approx(100 * probed.metrics["dev.swap/accuracy"])
-    assert probed.predictions("dev.swap")[0].details["texts"][:2] == ["Now she has 91.", "Ann had 90 coins."]
+    (row,) = table("report/tables/choices-results.csv")[:1]
+    assert trained.config["system"] == "ranker" and trained.config["loss"]["name"] == "pointwise"
+    assert float(row["Accuracy, measured"]) == pytest.approx(100 * trained.metrics["test/accuracy"])
+
+    conditions = {row["Condition"]: row for row in table("report/tables/choices-conditions.csv")}
+    assert list(conditions) == ["none", "remove_context", "shout"]
+    assert float(conditions["shout"]["Accuracy"]) == pytest.approx(100 * probed.metrics["test.shout/accuracy"])
+    assert probed.predictions("test.shout")[0].details["texts"][1] == "WHAT HAPPENED?"
 
 
 def test_a_reader_of_texts_is_trained_on(followed):
@@ -81,8 +81,34 @@ def test_a_predictor_gets_a_run_and_an_edit_makes_a_new_one(followed):
     assert len(find_runs("runs/overlap")) == 2
 
 
-def test_a_third_study_trains_and_is_reported_with_no_shared_file_touched(followed, capsys):
-    (row,) = table("tone-report/tables/metrics.csv")
-    assert (row["System"], row["Seeds"]) == ("tone", "2") and float(row["dev/accuracy"]) > 75  # chance is 50
-    assert followed(["report", "runs=runs/tone"]) == 2
-    assert "my_study.STUDY" in capsys.readouterr().err
+def test_a_system_s_schema_checks_its_keys(followed, capsys):
+    assert [run.config["width"] for run in find_runs("runs/bottleneck")] == [16, 8]
+    for key, message in {"width=wide": "width=wide is out of range", "+depth=2": "it has no such key"}.items():
+        assert followed(["train", "--config-dir", "my_conf", "system=bottleneck", "data=parity", key]) == 2
+        assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("command", "made"),
+    [
+        ("preview CONF data=sums perturbation=shout limit=1", None),
+        ("download CONF data=sums", None),
+        ("train CONF data=sums data.folds=2 trainer.max_steps=1 output=folds", "folds/*/predictions/test.jsonl"),
+        (
+            "diagnose CONF data=sums partial.folds=2 swaps=1 trainer.max_steps=3 output=why",
+            "why/reports/diagnosis/index.html",
+        ),
+        (
+            "probe CONF model=MODEL trust_code=true conditions=[shout] output=loud",
+            "loud/*/predictions/test.shout.jsonl",
+        ),
+        ("predict model=MODEL trust_code=true input=new.csv output=scored.csv", "scored.csv"),
+        ("export model=MODEL trust_code=true output=exported", "exported/model.safetensors"),
+    ],
+    ids=lambda value: value.partition(" ")[0] if value else "",
+)
+def test_the_corpus_the_condition_and_the_system_work_with_the_other_verbs(followed, capsys, command, made):
+    Path("new.csv").write_text("text\nShe counted 3 sheep.\n")
+    model = find_runs("runs/bottleneck")[0].path
+    assert followed(command.replace("CONF", "--config-dir=my_conf").replace("MODEL", str(model)).split()) == 0
+    assert list(Path().glob(made)) if made else re.search("sums", capsys.readouterr().out)

@@ -13,8 +13,8 @@ import torch
 from hydra._internal.utils import get_args_parser
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-from imsl.abductive.module import HypothesisScorer
 from imsl.data.runs import find_runs
+from imsl.systems.head_ranker import HypothesisScorer
 
 SEARCH = ("-m", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=4", "hydra.sweeper.n_jobs=1")
 SPACE = ("loss.gamma=interval(0,4)", "loss.alpha=interval(0.1,0.9)", "optimizer.lr=3e-3", "trainer.max_steps=8")

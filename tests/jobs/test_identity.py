@@ -11,14 +11,14 @@ import pytest
 from safetensors.torch import load_file, save_file
 
 import imsl as package
-from imsl.abductive.losses.hinge import HingeLoss
 from imsl.config import code
 from imsl.data.files import forget_reads, write_text
 from imsl.data.runs import Run, find_runs
 from imsl.errors import InputError
-from imsl.jobs.sweep import run_job
+from imsl.jobs.running import run_job
+from imsl.models.losses.hinge import HingeLoss
 from tests.art_files import ROWS, write_art
-from tests.tasks import job_of
+from tests.systems import job_of
 
 ROOT = Path(package.__file__).parents[1]
 OLD, NEW = "a" * 40, "b" * 40

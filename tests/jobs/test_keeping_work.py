@@ -25,7 +25,7 @@ def model(train):
 
 
 def test_a_rerun_replaces_the_run_only_when_it_has_finished_and_resumes_until_then(quick, tmp_path):
-    task = f"task._target_={PLUGINS}.InterruptedTask", f"+signal_path={tmp_path / 'signal'}"
+    task = f"task._target_={PLUGINS}.InterruptedRanker", f"+signal_path={tmp_path / 'signal'}"
     command = ["train", *quick(*task, "trainer.max_steps=6", "trainer.log_every_n_steps=1", f"output={tmp_path}")]
     assert main(command) == 0
     (run,) = find_runs(tmp_path)

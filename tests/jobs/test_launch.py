@@ -10,31 +10,38 @@ import torch
 
 from imsl.errors import InputError
 from imsl.training import hardware
-from tests.tasks import job_of
+from tests.systems import job_of
 
-# Stands in for a machine with a GPU. A fork server's imports may have started CUDA, which its forks then cannot use.
+# Stands in for the libraries of a machine with a GPU. Their import may start CUDA, which a fork then cannot use.
 MACHINE = """
 import os, sys
+from types import SimpleNamespace
 
-if "multiprocessing.forkserver" in " ".join(sys.orig_argv):
-    import imsl.jobs.preload, torch
+def init():
+    if os.environ["CUDA_STARTED_ON_IMPORT"] == "True":
+        raise RuntimeError("Cannot re-initialize CUDA in forked subprocess")
 
-    def init():
-        if os.environ["CUDA_STARTED_ON_IMPORT"] == "True":
-            raise RuntimeError("Cannot re-initialize CUDA in forked subprocess")
-
-    torch.cuda.device_count, torch.cuda.init = lambda: 1, init
+sys.modules["imsl.jobs.preload"] = SimpleNamespace()
+sys.modules["imsl.training.hardware"] = SimpleNamespace(gpu_count=lambda: 1)
+sys.modules["torch"] = SimpleNamespace(cuda=SimpleNamespace(init=init))
 """
-COMMAND = "import os; from imsl.jobs import launch; print(launch.call(os.getppid) != os.getpid())"
+SCRIPT = """
+import os
+from imsl.jobs import launch
+
+print("started")
+print("forked" if launch.call(os.getppid) != os.getpid() else "spawned")
+"""
 
 
-@pytest.mark.parametrize("started", [False, True])
-def test_a_process_is_forked_only_where_cuda_works_in_a_fork(tmp_path, started):
+@pytest.mark.parametrize(("started", "way"), [(False, "forked"), (True, "spawned")])
+def test_a_process_is_forked_only_where_that_works_and_a_script_needs_no_main_guard(tmp_path, started, way):
     (tmp_path / "sitecustomize.py").write_text(MACHINE)
+    (tmp_path / "script.py").write_text(SCRIPT)
     search = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
     environment = {**os.environ, "PYTHONPATH": search, "CUDA_STARTED_ON_IMPORT": str(started)}
-    forked = subprocess.run([sys.executable, "-c", COMMAND], env=environment, capture_output=True, text=True)
-    assert (forked.stdout.strip(), forked.stderr) == (str(not started), "")
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], env=environment, capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (["started", way], "")
 
 
 @pytest.fixture

@@ -12,27 +12,35 @@ from imsl.cli.main import main
 from imsl.data.files import file_digest
 from imsl.data.runs import find_runs
 from tests.art_files import write_archive
+from tests.fast.faults import FAULTY_TASK
 from tests.servers import closed_port, serving
 
 RUN = Path(__file__).parents[2] / "run.py"
 
 
-def test_two_torchrun_agents_give_one_machine_s_result(quick, train, tiny_model, tmp_path):
-    job = [f"backbone.name={tiny_model('bert', 0.1)}", "trainer.max_steps=4"]
+def test_two_torchrun_agents_give_one_machine_s_result_and_share_their_failures(
+    quick, train, tiny_model, tmp_path, capfd
+):
+    """The second job steps down from a fast path. The third fails on the follower, and rank 0 must not wait for it."""
+    job = [f"backbone.name={tiny_model('bert', 0.1)}", "trainer.max_steps=4", FAULTY_TASK, "+fault=error"]
     meeting = ["--nnodes=2", "--nproc-per-node=1", "--master-addr=127.0.0.1", f"--master-port={closed_port()}"]
-    command = [RUN, "-m", *quick(*job, "seed=0,1", f"output={tmp_path}")]
+    command = [RUN, "-m", *quick(*job, "+broken=nothing,packed,padded", f"output={tmp_path}")]
     launcher = [sys.executable, "-m", "torch.distributed.run", *meeting]
     agents = [subprocess.Popen([*launcher, f"--node-rank={node}", *command]) for node in (0, 1)]
     try:
-        assert [agent.wait(timeout=600) for agent in agents] == [0, 0]
+        leader_s_status, _ = (agent.wait(timeout=600) for agent in agents)
     finally:
         for agent in agents:
             agent.terminate()
-    first, second = sorted(find_runs(tmp_path), key=lambda run: run.config["seed"])
-    together = train(*job, "trainer.devices=2")
-    assert (first.config["trainer"]["num_nodes"], second.status) == (2, "finished")
-    assert first.record["id"] == together.record["id"]
-    for found, expected in zip(first.predictions("dev"), together.predictions("dev"), strict=True):
+    assert leader_s_status == 1
+    runs = {run.config["broken"]: run for run in find_runs(tmp_path)}
+    assert (runs["packed"].status, list(runs["packed"].record["failed_fast_paths"])) == ("finished", ["packed"])
+    assert capfd.readouterr().out.count("fast path 'packed' failed (RuntimeError") == 1
+    assert "an injected fault" in runs["padded"].record["error"]
+
+    sound, together = runs["nothing"], train(*job, "+broken=nothing", "trainer.devices=2")
+    assert (sound.config["trainer"]["num_nodes"], sound.record["id"]) == (2, together.record["id"])
+    for found, expected in zip(sound.predictions("dev"), together.predictions("dev"), strict=True):
         assert found.scores == pytest.approx(expected.scores, abs=1e-6)
 
 

@@ -45,7 +45,7 @@ def close(values):
 
 def dev_scores(model):
     stories = read_art(source="demo").evaluation["dev"]
-    return [score for scores in model.score_many((s.obs1, s.obs2, s.hypotheses) for s in stories) for score in scores]
+    return [score for scores in model.score_many((*s.texts, s.candidates) for s in stories) for score in scores]
 
 
 def exported(imsl, run, folder, *sources):
@@ -68,7 +68,7 @@ def test_an_exported_ranker_scores_as_its_run_did(imsl, train, tiny_model, tmp_p
         system = ["system=mhka", "knowledge.relations=[xNeed]", "knowledge.max_new_tokens=1", "data.fraction=0.05"]
     elif knowledge == "path":
         corpus = read_art(source="demo")
-        texts = {text for s in (*corpus.train, *corpus.evaluation["dev"]) for text in (s.obs1, s.obs2, *s.hypotheses)}
+        texts = {text for s in (*corpus.train, *corpus.evaluation["dev"]) for text in (*s.texts, *s.candidates)}
         write_knowledge(inputs / "path.jsonl", [Inference(text, "xNeed", text[:9]) for text in sorted(texts)])
         system = ["system=mhka"]
     system += [f"knowledge.{knowledge}={next(inputs.glob(knowledge + '*'))}"] if knowledge else []
@@ -184,8 +184,8 @@ def test_odd_texts_stay_text_for_the_tokenizer_and_in_spreadsheets(predict, mode
     )
     assert tuple(row["hyp1"] for row in predict(source, output="out.xlsx")) == ODD_TEXTS
     assert predict(source, output="out.csv")[1]["hyp1"] == "'=SUM(A1)"
-    ids = model._task.tables([("a", "b </s> c", "d")])["text"].ids.tolist()
-    assert ids.count(model._task.source.tokenizer.sep_token_id) == 3
+    ids = model._system.tables([("a", "b </s> c", "d")])["text"].ids.tolist()
+    assert ids.count(model._system.source.tokenizer.sep_token_id) == 3
 
 
 def test_odd_names_stay_text_in_configs_and_a_column_map_is_remembered(train, predict, tmp_path):

@@ -5,7 +5,7 @@ import torch
 from safetensors.torch import load_file
 
 from tests.jobs.plugins import PLUGINS
-from tests.tasks import margins, task_of
+from tests.systems import margins, system_of
 
 
 def scores(run, name="dev"):
@@ -16,7 +16,7 @@ def scores(run, name="dev"):
 def first_gradients(train, tmp_path_factory):
     def run(*overrides):
         file = tmp_path_factory.mktemp("gradients") / "first.safetensors"
-        recording = [f"task._target_={PLUGINS}.GradientRecordingTask", f"+gradient_path={file}"]
+        recording = [f"task._target_={PLUGINS}.GradientRecordingRanker", f"+gradient_path={file}"]
         train(*recording, "head.dropout=0", "trainer.max_steps=1", "evaluate=[dev]", *overrides)
         return load_file(file)
 
@@ -42,8 +42,8 @@ def test_four_ranks_give_one_process_s_gradients(first_gradients, four_ranks, on
 @pytest.mark.parametrize(("system", "steps"), [("imsl", 25), ("roberta", 7)])
 def test_the_paper_scale_s_recipe_takes_the_same_steps_on_any_number_of_devices(quick, system, steps):
     def planned(ranks, accumulated=1):
-        task = task_of(quick("scale=paper", "data.source=demo", f"system={system}"))
-        plan = task.data.plan(ranks * accumulated)
+        task = system_of(quick("scale=paper", "data.source=demo", f"system={system}"))
+        plan = task.datamodule.plan(ranks * accumulated)
         return [sorted(item for pack in step for item in pack) for epoch in plan for step in epoch]
 
     assert len(planned(1)) == 3 * steps and planned(1) == planned(2) == planned(4) == planned(2, 2)

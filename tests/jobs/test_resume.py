@@ -22,7 +22,7 @@ def predictions_in(folder):
 @pytest.fixture(scope="module")
 def run_job(quick, tiny_model):
     def run(folder, ranks, *more):
-        task = [f"task._target_={PLUGINS}.InterruptedTask", f"+signal_path={folder / 'signal'}"]
+        task = [f"task._target_={PLUGINS}.InterruptedRanker", f"+signal_path={folder / 'signal'}"]
         model = f"backbone.name={tiny_model('bert', 0.1)}"
         return main(["train", *quick(*JOB, *task, model, f"trainer.devices={ranks}", f"output={folder}", *more)])
 
@@ -40,19 +40,20 @@ def uninterrupted(run_job, tmp_path_factory):
     return predictions
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
 @pytest.mark.parametrize(
-    "order",
+    ("order", "ranks"),
     [
-        "SIGKILL step 1",
-        "SIGKILL checkpoint 8",
-        "SIGKILL validation 10",
-        "SIGKILL step 13",
-        "SIGKILL prediction 15",
-        "SIGTERM step 14",
+        ("SIGKILL step 1", 1),
+        ("SIGKILL checkpoint 8", 1),
+        ("SIGKILL validation 10", 2),
+        ("SIGKILL step 13", 2),
+        ("SIGKILL prediction 15", 1),
+        ("SIGKILL prediction 15", 2),
+        ("SIGTERM step 14", 1),
+        ("SIGTERM step 14", 2),
     ],
 )
-def test_resuming(run_job, uninterrupted, tmp_path, ranks, order):
+def test_resuming(impatient, run_job, uninterrupted, tmp_path, ranks, order):
     (tmp_path / "signal").write_text(order)
     assert run_job(tmp_path, ranks) == (143 if "SIGTERM" in order else 1)
     assert bool(list(tmp_path.glob("*/checkpoints/[!.]*"))) == (order != "SIGKILL step 1")

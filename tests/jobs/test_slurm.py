@@ -58,7 +58,7 @@ def test_a_job_that_dies_does_not_lose_those_that_still_run(tmp_path):
 
 @pytest.mark.parametrize("name", ["SIGUSR2", "SIGTERM"])
 def test_a_signal_to_every_process_of_a_job_leaves_a_checkpoint(quick, tmp_path, name):
-    task = f"task._target_={PLUGINS}.SignalledTask", f"+signal_name={name}"
+    task = f"task._target_={PLUGINS}.SignalledRanker", f"+signal_name={name}"
     assert main(["train", *quick(*task, f"output={tmp_path}")]) == 143
     (run,) = find_runs(tmp_path)
     assert torch.load(run.path / "checkpoints/last.ckpt", weights_only=True)["global_step"] == 3

@@ -14,7 +14,7 @@ from context_probe.readers.impli import read_impli
 from imsl.data.files import write_text
 from imsl.data.runs import find_runs
 from tests.art_files import write_art
-from tests.tasks import job_of
+from tests.systems import job_of
 
 
 def test_a_closed_pipe_and_a_long_tmpdir_fail_no_job(quick, tmp_path):

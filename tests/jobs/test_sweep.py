@@ -22,7 +22,7 @@ from imsl.models.batch import collate
 from tests.art_files import ROWS, write_art
 from tests.jobs.plugins import PLUGINS
 from tests.servers import closed_port
-from tests.tasks import job_of, task_of
+from tests.systems import job_of, system_of
 from tests.wandb_files import offline_runs, records
 
 ROOT = Path(__file__).parents[2]
@@ -139,9 +139,9 @@ def test_a_fault_in_training_names_its_remedy(quick, tmp_path, capfd, fault, mes
 @pytest.mark.parametrize("system", ["imsl", "bart"])
 def test_the_remedy_for_short_memory_makes_smaller_packs_of_the_same_steps(quick, system):
     def packs_and_steps(*overrides):
-        task = task_of(quick(f"system={system}", "batch.tokens=2048", *overrides))
-        (steps,) = task.data.plan(task.config.trainer.accumulate_grad_batches)
-        largest = max(collate(task.data.encoded.tables, pack).real_tokens for step in steps for pack in step)
+        task = system_of(quick(f"system={system}", "batch.tokens=2048", *overrides))
+        (steps,) = task.datamodule.plan(task.config.trainer.accumulate_grad_batches)
+        largest = max(collate(task.datamodule.encoded.tables, pack).real_tokens for step in steps for pack in step)
         return out_of_memory_advice(task.config), largest, len(steps)
 
     remedy, largest, steps = packs_and_steps()
@@ -194,12 +194,12 @@ def test_a_stopped_sweep_leaves_no_process_and_is_finished_by_typing_it_again(qu
     assert len(descendants) >= 3 and [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] == []
     assert parent.returncode == (130 if stop == "ctrl-c" else -signal.SIGKILL)
     assert [run.status for run in find_runs(tmp_path)] == ["unfinished"]
-    assert main(["train", *command[2:]]) == 0
+    assert main(["train", *(line for line in command[2:] if line != "logger=wandb"), "logger=csv"]) == 0
     assert [run.status for run in find_runs(tmp_path)] == ["finished", "finished"]
 
 
 def test_one_job_on_each_device_runs_them_side_by_side_and_gives_the_same_runs(quick, train, tmp_path):
-    meeting = [f"task._target_={PLUGINS}.MeetingTask", f"+meeting_path={tmp_path}", "trainer.max_steps=2"]
+    meeting = [f"task._target_={PLUGINS}.MeetingRanker", f"+meeting_path={tmp_path}", "trainer.max_steps=2"]
     sweep = ["seed=0,1", "placement=per_device", "trainer.devices=2", f"output={tmp_path / 'runs'}"]
     assert main(["train", "-m", *quick(*meeting, *sweep)]) == 0
     first, second = sorted(find_runs(tmp_path / "runs"), key=lambda run: run.config["seed"])
@@ -222,7 +222,7 @@ def test_two_commands_that_want_one_job_run_it_once(quick, tmp_path, monkeypatch
 def test_a_wandb_outage_loses_nothing(train, monkeypatch, capsys):
     monkeypatch.setenv("WANDB_BASE_URL", f"http://127.0.0.1:{closed_port()}")
     monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
-    monkeypatch.setattr("imsl.config.wandb_runs.INIT_SECONDS", 2)
+    monkeypatch.setattr("imsl.tracking.wandb_runs.INIT_SECONDS", 2)
     run = train("logger=wandb", "trainer.max_steps=1")
     assert "W&B cannot be reached" in capsys.readouterr().err
     assert run.metrics.items() <= offline_runs(run.path)[0].history[-1].items()

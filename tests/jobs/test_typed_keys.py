@@ -13,16 +13,19 @@ from hydra.core.plugins import Plugins
 from pydantic import BaseModel
 
 from context_probe.stages.adapters import add_adapters
-from imsl.abductive.losses.hinge import HingeLoss
 from imsl.config.types import Section, is_under
 from imsl.data.files import shipped, write_text
 from imsl.data.runs import find_runs, flatten, write_config
 from imsl.jobs.compose import Composer, Invocation
-from imsl.jobs.typed_keys import NEVER_REFUSED, KeyUse
+from imsl.jobs.evaluating import evaluate
+from imsl.jobs.key_use import NEVER_REFUSED, KeyUse
+from imsl.jobs.overrides import merged
+from imsl.models.losses.hinge import HingeLoss
 from imsl.models.source import BackboneSource
-from imsl.training.task import ModelTask, open_task
+from imsl.systems.base import build_system
+from imsl.systems.model import ModelSystem
 from imsl.training.trainer import build_trainer
-from tests.tasks import first_batch, job_of
+from tests.systems import first_batch, job_of
 
 MODELS = {
     **dict.fromkeys(["imsl", "roberta", "bert", "l2r2", "mhka"], "bert"),
@@ -32,9 +35,8 @@ MODELS = {
     "gpt": "gpt2",
     "majority": None,
     **dict.fromkeys(["classifier", "multiple_choice", "ranker", "phrase"], "bert"),
-    "probe_choices": "bert-nli",
-    **dict.fromkeys(["likelihood", "likelihood_texts"], "llama"),
-    **dict.fromkeys(["predictor", "predictor_choices", "server", "server_texts"]),
+    "likelihood": "llama",
+    **dict.fromkeys(["predictor", "server"]),
 }
 VARIATIONS = [
     ("imsl", "roberta-nli", ["tuning.method=top"]),
@@ -42,6 +44,10 @@ VARIATIONS = [
     ("imsl", "bert", ["tuning.method=head"]),
     ("bart_mnli", "bert-nli", []),
     ("pier", "bart", ["pier.use_fusion=true"]),
+    ("probe", "bert-nli", ["data=art"]),
+    ("likelihood", "llama", ["data=impli"]),
+    ("server", None, ["data=impli"]),
+    ("predictor", None, ["data=art", f"predictor._target_={__name__}.equal_scores"]),
 ]
 # These name a job's choices, in its folder and in reports. The last two only hand their values to other keys.
 LABELS = {"system", "study", "scale", "recipe", "backbone.published", "model", "pier.data"}
@@ -86,22 +92,22 @@ def recording(config):
 
 def build_everything(task, folder):
     task.extra_files()
-    if not isinstance(task, ModelTask):
+    if not isinstance(task, ModelSystem):
         body = b'{"choices": [{"message": {"content": "A"}}]}'
         response = Mock(status_code=200, is_redirect=False, headers={}, content=body)
         with patch("requests.Session.post", return_value=response):
-            task.predict()
+            evaluate(task)
         return
     task.earlier_stage()
     with patch("context_probe.stages.chain.SavedModel.open"), patch("context_probe.stages.chain.restore") as restore:
         restore.return_value[1].backbone.model = stage_model(task)
         module = task.create_module()
     module.score(first_batch(task, split=next(iter(task.data.evaluation))))
-    task.data.predict_dataloader()
+    task.datamodule.predict_dataloader()
     if task.trains:
         _ = task.config.checkpoint.select, task.config.data_map.points  # as the worker does, to choose its callbacks
         module.trainer = trainer = build_trainer(module, folder)
-        task.data.plan()
+        task.datamodule.plan()
         with patch.object(type(trainer), "estimated_stepping_batches", 10):
             scheduler = module.configure_optimizers()["lr_scheduler"]["scheduler"]
         scheduler.lr_lambdas[0](9)
@@ -124,18 +130,18 @@ def test_every_key_is_read_by_what_is_built_or_refused(tiny_model, tmp_path, sys
     own = {
         "mhka": [f"knowledge.generator={tiny_model('t5')}", "knowledge.relations=[xWant]", "stories.max_stories=4"],
         "pier": [f"pier.definition_encoder={tiny_model('bert')}"],
-        **{name: ["model=any"] for name in ("probe", "probe_choices")},
-        **{name: ["model=any", "server.url=http://127.0.0.1:9/v1", "limit=2"] for name in ("server", "server_texts")},
-        "likelihood_texts": ["data=impli"],
-        "predictor_choices": [f"predictor._target_={__name__}.equal_scores"],
+        "probe": ["model=any"],
+        "server": ["model=any", "server.url=http://127.0.0.1:9/v1", "limit=2"],
         "predictor": [f"predictor._target_={__name__}.constant"],
     }
     model = [f"backbone.name={tiny_model(kind)}"] if kind else []
-    overrides = [f"system={system}", "scale=demo", "logger=csv", "dry_run=true", *model, *own.get(system, []), *more]
-    use = KeyUse.of(open_task(config := job_of(overrides).config))
-    task = open_task(config)
+    overrides = merged(
+        [f"system={system}", "scale=demo", "logger=csv", "dry_run=true"], model, own.get(system, []), more
+    )
+    use = KeyUse.of(build_system(config := job_of(overrides).config))
+    task = build_system(config)
     with recording(task.config) as read:
-        if isinstance(task, ModelTask):
+        if isinstance(task, ModelSystem):
             task.source = BackboneSource(task.config)
         if system == "mhka":
             task.settings = task.generator.settings = task.config.knowledge
@@ -147,7 +153,8 @@ def test_every_key_is_read_by_what_is_built_or_refused(tiny_model, tmp_path, sys
     keys = [key for key in keys if key == "backbone.name" or not key.endswith((".name", "._target_"))]
     assert [key for key in keys if not (is_under(key, read) or use.reason(key))] == []
     # Nothing is trained there, and an option that is not listed has one order.
-    in_vain = {"tuning.method", "stories.unit", "prompt.rotate"} if config.is_probe else set()
+    in_vain = {"tuning.method", "stories.unit", "prompt.rotate"} if config.only_evaluates else set()
+    in_vain |= {"stories.unit"} if system == "majority" else set()  # which counts the labels of the rows
     in_vain |= {"rule"} if config.study == "texts" else set()  # whose classes are not merged
     assert {key for key in keys if is_under(key, read) and use.reason(key)} <= READ_IN_VAIN | in_vain
 
@@ -176,7 +183,7 @@ class OwnLoss(HingeLoss):
         (["nli.weight=0.5"], "does not start from an NLI head"),
         (["system=bart", "tuning.method=head", "optimizer.lr=0.1"], "those at optimizer.head_lr"),
         (["+backbone.layers=2"], "it has no such key"),
-        (["system=bart", "preset.lr=0.1"], "nothing looks it up"),
+        (["system=bart", "+stories.max_rows=1"], "these examples have no candidates"),
         (["revisions=[no/model@abc]"], "no/model@abc has no effect"),
         (["+experiment=table3"], "imsl reproduce experiment="),
         (["system=bart", "perturbation=[none,remove]"], "name one file of this group"),

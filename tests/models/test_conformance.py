@@ -15,8 +15,8 @@ import imsl as package
 from imsl.data.runs import find_runs
 from imsl.fast.packing import Packed
 from tests import tiny
+from tests.systems import first_batch, system_of
 from tests.tables import write
-from tests.tasks import first_batch, task_of
 from tests.user_files import choice_rows, text_rows
 
 LIVELY = tiny.ENCODER | {"initializer_range": 0.3}
@@ -118,7 +118,7 @@ def test_a_classifier_gives_transformers_probabilities(made, probe, family):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_classifier_can_be_fine_tuned(made, quick, data, family):
-    task = task_of(quick(*data("texts"), f"backbone.name={made(family)}"))
+    task = system_of(quick(*data("texts"), f"backbone.name={made(family)}"))
     module = task.create_module()
     module.batch_loss(first_batch(task)).backward()
     assert not task.has_new_head and module.backbone.model.get_input_embeddings().weight.grad.any()
@@ -192,7 +192,7 @@ def test_a_classifier_s_frozen_layers_are_packed_and_cached(train, made, data, m
 
 
 def test_close_scores_do_not_round_into_ties_in_half_precision(made, quick, data):
-    task = task_of(quick(*data("texts"), f"backbone.name={made('roberta')}"))
+    task = system_of(quick(*data("texts"), f"backbone.name={made('roberta')}"))
     module = task.create_module().eval()
     with torch.autocast("cpu", torch.bfloat16):
         logits = module(first_batch(task))

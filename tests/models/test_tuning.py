@@ -12,9 +12,10 @@ from imsl.errors import InputError
 from imsl.models import pretrained
 from imsl.models.saved import SavedModel
 from imsl.models.tuning import layers_of
+from imsl.systems.base import build_system
+from imsl.systems.model import restore
 from imsl.training import hardware
-from imsl.training.task import open_task, restore
-from tests.tasks import first_batch, gradients, job_of, task_of, tuned_by
+from tests.systems import first_batch, gradients, job_of, system_of, tuned_by
 
 SYSTEMS = {
     **dict.fromkeys(["imsl", "bert", "roberta", "l2r2"], "bert"),
@@ -60,7 +61,7 @@ def test_a_system_trains_and_its_saved_model_scores_as_the_run_did(train, tiny_m
     ],
 )
 def test_top_tunes_the_last_layers_and_nothing_else(quick, tiny_model, kind, layers, trained):
-    task = task_of(quick(f"backbone.name={tiny_model(kind)}", "tuning.method=top", f"tuning.layers={layers}"))
+    task = system_of(quick(f"backbone.name={tiny_model(kind)}", "tuning.method=top", f"tuning.layers={layers}"))
     module = task.build_module()
     model, found = module.backbone.model, gradients(module, first_batch(task))
     expected = {f"{layer}.{name}" for layer in trained for name, _ in model.get_submodule(layer).named_parameters()}
@@ -70,7 +71,7 @@ def test_top_tunes_the_last_layers_and_nothing_else(quick, tiny_model, kind, lay
 
 def test_only_tuned_layers_have_dropout_and_the_key_sets_its_rate(quick, tiny_model):
     job = f"backbone.name={tiny_model('bert', 0.1)}", "tuning.method=top", "tuning.layers=1"
-    model = task_of(quick(*job, "backbone.dropout=0.3")).build_module().train().backbone.model
+    model = system_of(quick(*job, "backbone.dropout=0.3")).build_module().train().backbone.model
     assert [part.training for part in (model.embeddings, *layers_of(model))] == [False, False, True]
     assert {part.p for part in model.modules() if isinstance(part, torch.nn.Dropout)} == {0.3}
 
@@ -80,7 +81,7 @@ def test_a_top_tuned_run_outlives_its_model_folder(train, tiny_model, tmp_path):
     run = train(f"backbone.name={folder}", "tuning.method=top", "tuning.layers=1", "trainer.max_steps=1")
     shutil.rmtree(folder)
     row = read_art(source="demo").evaluation["dev"][0]
-    found = package.load(run.path, device="cpu").score(row.obs1, row.obs2, row.hypotheses)
+    found = package.load(run.path, device="cpu").score(*row.texts, row.candidates)
     assert found == pytest.approx(run.predictions("dev")[0].scores, abs=1e-5)
 
 
@@ -138,6 +139,6 @@ def test_frozen_weights_load_in_half_precision_on_a_gpu_also_from_a_run(train, t
     )
     saved = SavedModel.open(run.path)
     on_gpu = saved.config.replace({"trainer.accelerator": "cuda", "trainer.precision": precision})
-    for module in (open_task(on_gpu).build_module(), restore(saved, on_gpu)[1]):
+    for module in (build_system(on_gpu).build_module(), restore(saved, on_gpu)[1]):
         assert module.backbone.model.embed_tokens.weight.dtype == dtype
         assert {weight.dtype for weight in module.parameters() if weight.requires_grad} == {torch.float32}

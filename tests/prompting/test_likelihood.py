@@ -6,10 +6,10 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokeni
 
 from imsl.data.runs import find_runs, winner
 from imsl.errors import InputError
-from imsl.training.task import open_task
+from imsl.systems.base import build_system
 from imsl.training.trials import Trial
+from tests.systems import first_batch, job_of, system_of
 from tests.tables import write
-from tests.tasks import first_batch, job_of, task_of
 from tests.user_files import choice_rows, text_rows
 
 
@@ -64,8 +64,10 @@ def test_a_candidate_s_score_is_its_likelihood_after_the_user_s_prompt(asked, ke
 def test_a_class_s_probability_is_its_word_s_share_after_the_solved_examples(asked, keys, tiny_model):
     more = "prompt.template={text} {text2}", "prompt.words=[no,yes,maybe]", "prompt.examples=2", "data.split=true"
     run = asked(*keys("llama", "texts"), *more, "evaluate=[test]")
-    task = open_task(job_of(["system=likelihood", *keys("llama", "texts"), *more]).config)
-    solved = [(*question.fields.values(), question.options[question.label]) for question in task.prompter.solved]
+    task = build_system(job_of(["system=likelihood", *keys("llama", "texts"), *more]).config)
+    solved = [
+        (*question.fields.values(), question.options[question.label]) for question in task.prompts.prompter.solved
+    ]
     first = run.predictions("test")[0]
     assert len(solved) == 2 and not {tuple(p.details["texts"]) for p in run.predictions("test")} & {
         s[:2] for s in solved
@@ -112,7 +114,7 @@ def test_a_long_example_goes_through_the_model_in_parts(keys, tiny_model, execut
     context, options = "So" + " yes" * 300, ["cup", "old dog", "car"]
     own = keys("llama", "choices", [{"context": context, "choices": options, "label": "A"}])
     more = "data.split=false", "prompt.template={context}", "batch.evaluation_tokens=128", f"execution={execution}"
-    task = task_of(["system=likelihood", *own, *more])
+    task = system_of(["system=likelihood", *own, *more])
     module, read, written = task.create_module().eval(), [], []
     model = module.backbone.model
     model.get_input_embeddings().register_forward_hook(lambda _, ids, __: read.append(ids[0].numel()))
@@ -129,7 +131,7 @@ ON_GPU = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), re
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_GPU)])
 @pytest.mark.parametrize(("kind", "execution"), [("gpt2", "packed"), ("gpt2", "padded"), ("t5", "padded")])
 def test_the_output_layer_is_float32_in_a_half_precision_job_and_in_its_trial(keys, kind, execution, device):
-    task = task_of(["system=likelihood", *keys(kind, "choices"), f"execution={execution}"])
+    task = system_of(["system=likelihood", *keys(kind, "choices"), f"execution={execution}"])
     module = task.create_module().eval().to(device, torch.bfloat16)
     batch = first_batch(task, split="test").to(torch.device(device))
     layer, calls = module.backbone.model.get_output_embeddings(), []

@@ -4,9 +4,9 @@ import pytest
 
 from imsl.data.runs import Prediction
 from imsl.prompting.metrics import language_model_metrics
-from imsl.training.task import open_task
+from imsl.systems.base import build_system
+from tests.systems import job_of
 from tests.tables import write
-from tests.tasks import job_of
 
 LISTING = r"prompt.template={context}\n{options}"
 
@@ -17,7 +17,8 @@ def prompts_of(tiny_model, tmp_path):
         path = write(tmp_path / "rows.jsonl", [{"label": "A", **row} for row in rows])
         data = "data=choices", f"data.path={path}", "data.split=false"
         job = job_of(["system=likelihood", f"model={tiny_model('gpt2')}", *data, "logger=csv", *keys])
-        return open_task(job.config).prompts["test"]
+        system = build_system(job.config)
+        return [system.rotations_of(example) for example in system.data.evaluation["test"]]
 
     return of
 

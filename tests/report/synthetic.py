@@ -68,6 +68,7 @@ def write_run(
         "variant": variant,
         "data": {"fingerprint": data, "source": "real", "label": "made-up", "counts": counts, "notes": []},
     }
+    record["data"]["fields"] = []
 
     def write(split, predictions):
         write_predictions(folder, split, [_with_texts(p, split) for p in predictions] if has_texts else predictions)

@@ -58,9 +58,7 @@ def test_the_p_belongs_to_the_difference_beside_it_and_the_table_says_what_it_te
     assert difference.value == points[1] / 100
     assert verdict.p_value == pytest.approx(min(1, difference.p_value() * (2 if points[1] < 0 else 1)))
     header, [row] = plain_values(Exhibit("name", "Title", "", verdicts=(verdict,)).verdict_table)
-    assert {"Difference": points[1], "Tested against": 0, "Stated size": 5}.items() <= dict(
-        zip(header, row, strict=True)
-    ).items()
+    assert {"Difference": points[1], "Stated size": 5}.items() <= dict(zip(header, row, strict=True)).items()
 
 
 def test_a_verdict_gives_its_weakest_comparison_and_its_limits():

@@ -45,7 +45,7 @@ def both_papers(tmp_path_factory):
     ranking = write_every_sweep(folder / "abductive", (0, 1), dev=60, test=60, backbone="owner/a-long_model-name-v3")
     names = [f"context-{name}" for name in ("table1", "table8", "table9", "grid", "claims", "conditions")]
     idioms = [run for run in write_whole_study(folder / "context") if run.config["data"]["name"] != "flute"]
-    exhibits = [*abductive.build(ranking), *context.build(idioms, names), EXHIBIT]
+    exhibits = [*abductive.build(ranking), *context.CATALOGUE.draw(idioms, names), EXHIBIT]
     return write_report(exhibits, folder / "report", "Both").parent, exhibits
 
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from imsl.abductive.blanks import with_blank_filled
-from imsl.abductive.encoding import PairEncoder
 from imsl.data.runs import find_runs
 from imsl.models.batch import TEXT
+from imsl.systems.encoding.blanks import with_blank_filled
+from imsl.systems.encoding.candidates import CandidateEncoder
 from tests import known_truth
 from tests.diagnosis.test_diagnose import PHRASE, answers_in, next_command
+from tests.systems import system_of
 from tests.tables import story_rows, write
-from tests.tasks import task_of
 from tests.tiny import tokenizer
 from tests.user_files import choice_rows, text_rows
 
@@ -30,7 +30,7 @@ def test_what_the_model_can_read_is_not_cut(quick, tiny_model, tmp_path, job):
         rows = [row | {"context": FILLER + row["context"]} for row in rows]
         model = [f"backbone.name={tiny_model('llama')}"]
     path = write(tmp_path / "rows.jsonl", rows)
-    table = task_of(quick(f"data={kind}", f"data.path={path}", *system, *model)).data.encoded.tables[TEXT]
+    table = system_of(quick(f"data={kind}", f"data.path={path}", *system, *model)).datamodule.encoded.tables[TEXT]
     assert table.lengths.max() > (512 if model else 256)
     assert not table.truncated.any()
 
@@ -42,7 +42,7 @@ def test_a_candidate_stays_whole(encoding, lengths):
     candidates = [f"{'she went home and ' * 8}{end}" for end in ("slept", "ate")]
     triples = [(context, candidate, question + "why?") for candidate in candidates]
     for candidate, encoded in zip(
-        candidates, PairEncoder(72, "longest", False, encoding)(tokenizer(), triples), strict=True
+        candidates, CandidateEncoder(72, "longest", False, encoding)(tokenizer(), triples), strict=True
     ):
         assert candidate in tokenizer().decode(encoded.ids)
         assert encoded.truncated and len(encoded.ids) <= 72
@@ -69,15 +69,15 @@ def test_a_diagnosis_gives_no_verdict_that_cutting_could_explain(imsl, quick, tm
 def test_a_long_question_keeps_its_end_and_its_candidate(context, end):
     question = FILLER + end
     triple = (context, "slept", question) if context else (question, "slept", "")
-    (encoded,) = PairEncoder(32, "longest", False, "question")(tokenizer(), [with_blank_filled(triple)])
+    (encoded,) = CandidateEncoder(32, "longest", False, "question")(tokenizer(), [with_blank_filled(triple)])
     kept = tokenizer().decode(encoded.ids)
     assert "so " in kept and "slept" in kept
 
 
 def test_a_job_that_cuts_around_its_candidates_is_not_the_job_that_cut_them(quick, tmp_path):
     data = "data=choices", f"data.path={write(tmp_path / 'rows.jsonl', LONG_ROWS['choices'])}"
-    assert "cutting" in task_of(quick(*data, "backbone.max_length=16")).other_inputs()
-    assert "cutting" not in task_of(quick(*data)).other_inputs()
+    assert "cutting" in system_of(quick(*data, "backbone.max_length=16")).other_inputs()
+    assert "cutting" not in system_of(quick(*data)).other_inputs()
 
 
 def test_a_probe_on_new_data_is_not_held_to_the_trained_length(imsl, train, without_pages, tmp_path):

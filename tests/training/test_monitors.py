@@ -4,7 +4,7 @@ import pytest
 
 from imsl.data.runs import find_runs
 from imsl.errors import InputError
-from tests.tasks import job_of
+from tests.systems import job_of
 
 STOPPING = ("callbacks=early_stopping", "data.validation_share=0.2")
 
@@ -18,7 +18,7 @@ def test_a_misspelt_monitor_is_refused_before_training(quick, monitor):
 @pytest.mark.parametrize("monitor", ["validation/centred_auc", "train/loss"])
 def test_a_figure_that_is_logged_is_accepted(quick, monitor):
     job = job_of(quick(*STOPPING, f"callbacks.early_stopping.monitor={monitor}"))
-    assert job.config.callbacks["early_stopping"]["monitor"] == monitor
+    assert job.config.callbacks["early_stopping"].monitor == monitor
 
 
 def test_a_figure_of_another_kind_of_system_is_named_without_a_traceback(imsl, quick, tmp_path):

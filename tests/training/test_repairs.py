@@ -12,21 +12,21 @@ import torch
 from torch.nn.functional import cross_entropy
 
 import imsl as package
-from context_probe.readers.texts import read_texts
-from context_probe.readers.usage import read_usage
 from context_probe.readers.user import read_pairs
-from context_probe.readers.user_examples import row_of
 from imsl.abductive.user_stories import read_stories
 from imsl.config.schema import JobConfig
 from imsl.data.probabilities import calibrated
 from imsl.data.runs import Prediction, find_runs
+from imsl.inputs.training_rows import content_key
 from imsl.models.batch import collate
+from imsl.readers.texts import read_texts
 from imsl.study import exhibits_of
+from imsl.systems.base import build_system
 from imsl.training.repairs import Repair, TrainingExample, TrainingSet
 from imsl.training.repairs.partial_model import Filter, ProductOfExperts, Resample, Reweight
-from imsl.training.task import open_task
+from imsl.training.training_set import as_rows
 from tests.known_truth import write
-from tests.tasks import job_of, task_of
+from tests.systems import job_of, system_of
 
 PARTIAL = [(0.9, 0.1), (0.2, 0.8), (0.6, 0.4), (0.5, 0.5)]
 DATA = TrainingSet([TrainingExample(n, (0,), partial=partial) for n, partial in enumerate(PARTIAL)])
@@ -41,7 +41,7 @@ class Arbitrary(Repair):
         generator = random.Random(0)
 
         def bias(example):
-            return tuple(generator.gauss(0, 1) for _ in data.classes or example.hypotheses)
+            return tuple(generator.gauss(0, 1) for _ in data.classes or example.candidates)
 
         return [replace(e, weight=generator.random(), bias=bias(e.example)) for e in data.examples]
 
@@ -78,7 +78,7 @@ def test_the_manual_s_own_repair_runs(quick, train, tmp_path, monkeypatch):
     (tmp_path / "focal.py").write_text(re.search("```python\n(.*?)```", manual, re.DOTALL)[1])
     monkeypatch.syspath_prepend(tmp_path)
     run = train(*re.search("imsl train (.*repair=custom.*)", manual)[1].split(), "partial.folds=2")
-    examples = open_task(JobConfig.of(run.config)).data.training_examples
+    examples = build_system(JobConfig.of(run.config)).datamodule.training_examples
     weights = torch.tensor([(1 - example.partial_probability) ** 3 for example in examples])
     torch.testing.assert_close(torch.tensor([example.weight for example in examples]), weights / weights.mean())
 
@@ -94,9 +94,9 @@ def test_a_partial_model_that_is_too_unsure_is_calibrated(is_choice):
     "system", [["data=snli_revised"], ["system=bart"], ["system=multiple_choice"], ["loss=rank_net"]]
 )
 def test_the_loss_is_weighted_and_taken_on_the_biased_logits(quick, system):
-    task = task_of(quick(*system, *OWN))
-    module, encoded = task.create_module().eval(), task.data.encoded
-    items = task.data.plan()[0][0][0]
+    task = system_of(quick(*system, *OWN))
+    module, encoded = task.create_module().eval(), task.datamodule.encoded
+    items = task.datamodule.plan()[0][0][0]
     assert sum(item.weight for item in encoded.train) == pytest.approx(len(encoded.train))
     losses = []
     for item in items:
@@ -112,7 +112,7 @@ def test_the_loss_is_weighted_and_taken_on_the_biased_logits(quick, system):
 
 
 def test_a_candidate_keeps_its_bias_when_the_story_is_shuffled(quick):
-    data = task_of(quick(*OWN)).data
+    data = system_of(quick(*OWN)).datamodule
     before = {frozenset(item.rows): dict(zip(item.rows, item.bias, strict=True)) for item in data.encoded.train}
     drawn = [item for step in data.plan()[0] for item in step[0]]
     assert set(drawn) != set(data.encoded.train)
@@ -121,7 +121,7 @@ def test_a_candidate_keeps_its_bias_when_the_story_is_shuffled(quick):
 
 def test_class_weights_give_every_class_the_same_total(quick):
     totals = Counter()
-    for example in task_of(quick("data=magpie", "repair=class_weights")).data.training_examples:
+    for example in system_of(quick("data=magpie", "repair=class_weights")).datamodule.training_examples:
         totals[example.answers] += example.weight
     assert totals[0,] == pytest.approx(totals[1,])
 
@@ -130,9 +130,9 @@ def test_class_weights_give_every_class_the_same_total(quick):
     ("data", "default", "kept"), [("snli_revised", "neutral", 1), ("fnb", None, 1), ("flute", None, 0)]
 )
 def test_swap_adds_copies_with_a_foreign_context_and_the_default_class(quick, data, default, kept):
-    module = task_of(quick("system=classifier", f"data={data}", "repair=swap")).data
-    label, originals = module.summary.classes.index(default) if default else 0, module.unrepaired
-    copies = [example.example for example in module.training_examples[len(originals) :]]
+    system = system_of(quick("system=classifier", f"data={data}", "repair=swap"))
+    label, originals = system.classes.index(default) if default else 0, system.data.training
+    copies = [example.example for example in system.datamodule.training_examples[len(originals) :]]
     assert len(copies) == sum(example.label != label for example in originals)
     by_id = {example.id: example for example in originals}
     for copy in copies:
@@ -150,26 +150,28 @@ def test_one_partial_model_serves_all_repairs_and_seeds(imsl, quick, tmp_path, s
     assert len(folds) == 2 and len(find_runs(tmp_path)) == 6
 
     # Each fold predicts what it was not trained on, and together they predict everything.
-    data = task_of([*lines, "repair=experts"]).data
+    repaired = system_of([*lines, "repair=experts"])
+    data = repaired.data
     predicted = [{p.id for p in run.predictions("held_out")} for run in folds]
-    assert not predicted[0] & predicted[1] and predicted[0] | predicted[1] == set(map(data.key_of, data.unrepaired))
+    assert not predicted[0] & predicted[1] and predicted[0] | predicted[1] == set(map(content_key, data.training))
     for run, keys in zip(folds, predicted, strict=True):
-        trained = {example.id for example in open_task(JobConfig.of(run.config)).data.unrepaired}
-        assert trained == {example.id for example in data.unrepaired if data.key_of(example) not in keys}
+        trained = {example.id for example in build_system(JobConfig.of(run.config)).data.training}
+        assert trained == {example.id for example in data.training if content_key(example) not in keys}
 
     # What `filter` has kept is a user's file.
     kept = [run.path / "kept.jsonl" for run in find_runs(tmp_path) if (run.path / "kept.jsonl").exists()]
     assert len(kept) == 2 and kept[0].read_text() == kept[1].read_text()
     read = read_stories if "system=imsl" in system else read_pairs
-    (again,), before = read(kept[0], split=False).cases().splits.values(), data.corpus.cases().splits["train"]
+    (again,), before = read(kept[0], split=False).cases().splits.values(), repaired.corpus.cases().splits["train"]
     assert {(case.key, case.answer) for case in again} < {(case.key, case.answer) for case in before}
 
 
-def test_kept_rows_have_their_marked_phrases():
-    corpus = read_usage(source="demo")
-    rows = [row_of(example, corpus.label_names) | {"idiom": None} for example in corpus.splits["train"]]
+def test_kept_rows_have_their_marked_phrases(quick):
+    system = system_of(quick("data=magpie"))
+    kept = system.datamodule.training_examples
+    rows = [row | {"idiom": None} for row in as_rows(kept, system.config, system.data)]
     again = read_texts(rows, split=False).splits["test"]
-    assert [(e.texts, e.spans, e.label) for e in again] == [(e.texts, e.spans, e.label) for e in corpus.splits["train"]]
+    assert [(e.texts, e.spans, e.label) for e in again] == [(e.texts, e.spans, e.label) for e in system.data.training]
 
 
 def test_a_partial_model_starts_from_no_trained_weights_and_the_papers_see_no_repaired_run(quick, train, tiny_model):
@@ -183,7 +185,9 @@ def test_a_partial_model_starts_from_no_trained_weights_and_the_papers_see_no_re
 
 def test_class_weights_need_no_context(quick, tmp_path):
     rows = [{"text": f"Row {number}.", "label": "ab"[number % 3 == 0]} for number in range(30)]
-    data = task_of(quick("data=texts", f"data.path={write(tmp_path / 'a.csv', rows)}", "repair=class_weights")).data
+    data = system_of(
+        quick("data=texts", f"data.path={write(tmp_path / 'a.csv', rows)}", "repair=class_weights")
+    ).datamodule
     assert len({example.weight for example in data.training_examples}) == 2
 
 

@@ -6,11 +6,11 @@ import pytest
 import torch
 from transformers import AutoTokenizer
 
-from context_probe.encoding import PairEncoder
 from imsl.fast.packing import Packed
 from imsl.models.batch import TEXT, collate
-from imsl.training.task import open_task
-from tests.tasks import gradients, task_of
+from imsl.systems.base import build_system
+from imsl.systems.encoding.texts import PairEncoder
+from tests.systems import gradients, system_of
 
 
 @pytest.fixture
@@ -28,12 +28,14 @@ def tokenised(monkeypatch, tmp_path):
 
 
 def test_cached_tokens_are_those_of_each_example_alone(quick):
-    task = task_of(quick("system=bart", "backbone.max_length=40"))
-    data, table = task.data, task.data.encoded.tables[TEXT]
+    task = system_of(quick("system=bart", "backbone.max_length=40"))
+    data, table = task.data, task.datamodule.encoded.tables[TEXT]
     assert 0 < table.truncated.sum() < len(table.truncated)
     for name, examples in data.evaluation.items():
         expected = PairEncoder(40, decoder=False)(task.source.tokenizer, examples)
-        for (row,), alone in zip((item.rows for item in data.encoded.evaluation[name]), expected, strict=True):
+        for (row,), alone in zip(
+            (item.rows for item in task.datamodule.encoded.evaluation[name]), expected, strict=True
+        ):
             span = slice(table.offsets[row], table.offsets[row + 1])
             assert (table.ids[span].tolist(), table.token_type_ids[span].tolist(), table.truncated[row]) == alone
 
@@ -43,12 +45,12 @@ def test_a_new_seed_tokenises_no_training_example_again(quick, tiny_model, tmp_p
     tokenizer = AutoTokenizer.from_pretrained(folder)
     tokenizer.backend_tokenizer.enable_truncation(128)  # as in the files of sentence-transformers' models
     tokenizer.save_pretrained(folder)
-    first = task_of(quick("system=bart", f"backbone.name={folder}", "seed=1"))
+    first = system_of(quick("system=bart", f"backbone.name={folder}", "seed=1"))
     training, count = set(first.data.training), len(tokenised)
     assert training <= set(tokenised)
-    _ = open_task(first.config).data.encoded  # as the job's own process does, after the check
+    _ = build_system(first.config).datamodule.encoded  # as the job's own process does, after the check
     assert len(tokenised) == count
-    _ = open_task(first.config.replace({"seed": 2})).data.encoded
+    _ = build_system(first.config.replace({"seed": 2})).datamodule.encoded
     assert tokenised[count:] and not training & set(tokenised[count:])
 
 
@@ -62,8 +64,12 @@ def test_a_finished_job_and_a_dry_run_tokenise_nothing(imsl, quick, tmp_path, to
 
 
 def test_an_input_that_stands_twice_in_a_step_is_encoded_once(quick):
-    task = task_of(quick("head.dropout=0"))
-    module, tables, (first, second, *_) = task.build_module(), task.data.encoded.tables, task.data.encoded.train
+    task = system_of(quick("head.dropout=0"))
+    module, tables, (first, second, *_) = (
+        task.build_module(),
+        task.datamodule.encoded.tables,
+        task.datamodule.encoded.train,
+    )
     repeated = collate(tables, [first, second, first])
     assert len(repeated.text.ids) == len(collate(tables, [first, second]).text.ids)
     one, other = (gradients(module, collate(tables, [item])) for item in (first, second))

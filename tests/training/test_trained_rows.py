@@ -16,8 +16,8 @@ from imsl.jobs.experiments import Experiment
 from imsl.report.changes import ConditionPredictions
 from imsl.report.variants import Variant
 from imsl.study import exhibits_of
+from tests.systems import system_of
 from tests.tables import write
-from tests.tasks import task_of
 from tests.user_files import choice_rows, text_rows
 
 ROWS = {"texts": text_rows(60), "choices": choice_rows(60)}
@@ -121,7 +121,7 @@ def test_with_no_row_left_there_is_no_figure_and_the_cause_is_named(imsl, train,
 
 @pytest.mark.parametrize("data", ["impli", "fnb", "flute"])
 def test_the_public_corpora_are_corrected_by_default(quick, data):
-    task = task_of(quick(f"data={data}"))
+    task = system_of(quick(f"data={data}"))
     assert (task.corpus.protocol, task.config.perturbation.protocol) == ("corrected", "corrected")
 
 
@@ -179,4 +179,4 @@ def test_folds_that_leave_out_different_rows_are_still_pooled(imsl, quick, tmp_p
 
 def test_an_unlabelled_row_is_not_called_trained_on(quick, tmp_path):
     rows = [*ROWS["texts"], *(row | {"label": ""} for row in ROWS["texts"])]
-    assert task_of(quick("data=texts", f"data.path={write(tmp_path / 'rows.jsonl', rows)}")).data.left_out == {}
+    assert system_of(quick("data=texts", f"data.path={write(tmp_path / 'rows.jsonl', rows)}")).data.left_out == {}

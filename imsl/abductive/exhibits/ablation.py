@@ -35,7 +35,7 @@ def informative(variants: Sequence[Variant]) -> bool:
 def parts(variants: Sequence[Variant]) -> measures.Parts:
     rows = systems.rows([*EXPECTED, *systems.present(variants)], variants)
     tables = [measures.systems_table(SPREAD, "Head + loss", rows, _label, MEASURES)]
-    shown = (measures.held_out(variants), measures.DEV_AUC, measures.DEV_CENTRED_AUC)
+    shown = (measures.reported_accuracy(variants), measures.DEV_AUC, measures.DEV_CENTRED_AUC)
     if changes := measures.gains(rows, _label, IMSL, shown):
         caption = "The change from IMSL (BiLSTM + joint softmax focal), in points, with its paired 95% interval."
         tables.append(Table.of(caption, ["Head + loss", *(measure.title for measure in shown)], changes, "changes"))

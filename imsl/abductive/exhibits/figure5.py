@@ -7,16 +7,23 @@ from itertools import cycle
 from matplotlib.figure import Figure as Canvas
 
 from imsl.abductive.exhibits import systems
-from imsl.abductive.exhibits.measures import DEV_ACCURACY, TEST_ACCURACY, Parts, held_out, percent, without_runs
+from imsl.abductive.exhibits.measures import (
+    DEV_ACCURACY,
+    TEST_ACCURACY,
+    Parts,
+    percent,
+    reported_accuracy,
+    without_runs,
+)
 from imsl.abductive.exhibits.ranking import ranking
 from imsl.abductive.exhibits.systems import IMSL, L2R2, MHKA, ROBERTA
-from imsl.report.exhibit import SPREAD, Figure, Table
+from imsl.report.exhibit import SPREAD, Column, Figure, Table
 from imsl.report.figures import COLOURS, MARKERS, draw_baselines
 from imsl.report.variants import Setting, Variant, distinguish
 
-TITLE, CLAIMS = "Figure 5: little training data", ("one_percent", "low_resource")
+TITLE = "Figure 5: little training data"
+CLAIMS = ("one_percent", "low_resource")
 EXPECTED = (IMSL, ROBERTA, L2R2, MHKA)
-MEASURES = (DEV_ACCURACY, TEST_ACCURACY)
 SHARE = "data.fraction"
 
 Curves = Mapping[str, Mapping[float, Variant]]
@@ -24,8 +31,12 @@ Curves = Mapping[str, Mapping[float, Variant]]
 
 def select(setting: Setting) -> list[Variant]:
     """The paper's four systems, and any other that was run on several shares."""
-    found = {system: systems.matching(system, setting.variants) for system in systems.present(setting.variants)}
-    return [variant for system, own in found.items() if informative(own) or system in EXPECTED for variant in own]
+    selected = []
+    for system in systems.present(setting.variants):
+        variants = systems.matching(system, setting.variants)
+        if system in EXPECTED or informative(variants):
+            selected += variants
+    return selected
 
 
 def informative(variants: Sequence[Variant]) -> bool:
@@ -33,23 +44,46 @@ def informative(variants: Sequence[Variant]) -> bool:
 
 
 def parts(variants: Sequence[Variant]) -> Parts:
+    """The table and the plot of accuracy by share, and a ranking of the systems at the smallest share."""
     curves = _curves(variants)
-    shares = sorted({*systems.LOW_FRACTIONS, 1.0, *(variant.fraction for variant in variants)})
-    cells = {(share, label): curve.get(share) for share in shares for label, curve in curves.items()}
-    found = {f"{percent(share)}: {label}": variant for (share, label), variant in cells.items() if variant}
-    body = (
-        (label, v.count("train_stories") or None, v.seeds_text, *(m.cell(v) for m in MEASURES), v.backbone)
-        for label, v in found.items()
-    )
-    titles = ("Share and system", "Stories", "Seeds", DEV_ACCURACY.column(variants), TEST_ACCURACY.column(variants))
-    table = Table.of(SPREAD, [*titles, "Backbone"], body, blocks=(variant.fraction for variant in found.values()))
+    fractions = [variant.fraction for variant in variants]
+    shares = sorted({*systems.LOW_FRACTIONS, 1.0, *fractions})
+
+    by_row_name = {}
+    missing = []
+    for share in shares:
+        for system_name, curve in curves.items():
+            if share in curve:
+                by_row_name[f"{percent(share)}: {system_name}"] = curve[share]
+            else:
+                missing.append(f"{system_name} at {percent(share)}")
+
     caption = "Accuracy by the share of the training stories. Bars are one standard deviation over seeds."
     figure = Figure(caption, partial(_draw, curves, shares), (6.5, 3.3))
-    least = min(variant.fraction for variant in variants)
+    has_results = any(variant.finished for variant in variants)
+
+    least = min(fractions)
     question = f"Which system is the most accurate with only {percent(least)} of the training stories?"
-    summary = ranking(question, {label: cells[least, label] for label in curves}, held_out(variants), figure)
-    notes = without_runs(f"{label} at {percent(share)}" for (share, label), variant in cells.items() if not variant)
-    return Parts([table], [figure] if any(v.finished for v in variants) else [], notes, summary)
+    at_least_share = {system_name: curve.get(least) for system_name, curve in curves.items()}
+    return Parts(
+        tables=[_table(by_row_name, variants)],
+        figures=[figure] if has_results else [],
+        notes=without_runs(missing),
+        summary=ranking(question, at_least_share, reported_accuracy(variants), figure),
+    )
+
+
+def _table(by_row_name: Mapping[str, Variant], variants: Sequence[Variant]) -> Table:
+    accuracies = DEV_ACCURACY.column(variants), TEST_ACCURACY.column(variants)
+    columns: list[str | Column] = ["Share and system", "Stories", "Seeds", *accuracies, "Backbone"]
+    rows = []
+    for name, variant in by_row_name.items():
+        stories = variant.count("train_stories") or None
+        cells = DEV_ACCURACY.cell(variant), TEST_ACCURACY.cell(variant)
+        rows.append((name, stories, variant.seeds_text, *cells, variant.backbone))
+    # Only rows of the same share compete for the best figure, which is set in bold.
+    shares = [variant.fraction for variant in by_row_name.values()]
+    return Table.of(SPREAD, columns, rows, blocks=shares)
 
 
 def _curves(variants: Sequence[Variant]) -> Curves:

@@ -19,7 +19,7 @@ Label = Callable[[SystemRow], str]
 
 
 class Parts(NamedTuple):
-    """Of an exhibit."""
+    """What an exhibit is made of."""
 
     tables: Sequence[Table]
     figures: Sequence[Figure]
@@ -29,6 +29,8 @@ class Parts(NamedTuple):
 
 @dataclass(frozen=True)
 class Measure:
+    """A metric on one split, such as dev accuracy: a column of the paper's tables."""
+
     title: str
     split: str
     metric: Metric
@@ -39,6 +41,7 @@ class Measure:
         return f"{self.split}.{variant.condition}" if self.follows_training and variant.condition else self.split
 
     def sample(self, variant: Variant | None) -> Sample | None:
+        """The metric for each of the variant's seeds and examples, or None if it cannot be measured."""
         if variant is None:
             return None
         if self.metric in (auc, centred_auc) and System.of(variant) == MAJORITY:
@@ -61,28 +64,29 @@ class Measure:
         return Spread.of(self.sample(variant))
 
     def cell(self, variant: Variant | None) -> Cell | Linked:
-        """An accuracy leads to its mistakes."""
-        if variant and self.lists_mistakes(variant):
+        """The variant's figure. On the page, an accuracy links to the examples that were answered wrongly."""
+        if variant and self.can_list_mistakes(variant):
             return to_list(self.spread(variant), self.list_name(variant))
         return self.spread(variant)
 
-    def lists_mistakes(self, variant: Variant) -> bool:
-        return (
-            self.metric is accuracy
-            and bool(self.sample(variant))
-            and has_texts(variant.predictions(self.file_of(variant)))
-        )
+    def can_list_mistakes(self, variant: Variant) -> bool:
+        """Whether the page can show the examples that the variant got wrong. That needs their labels and texts."""
+        if self.metric is not accuracy:
+            return False
+        has_labels = self.sample(variant) is not None
+        return has_labels and has_texts(variant.predictions(self.file_of(variant)))
 
     def list_name(self, variant: Variant) -> str:
         return f"{variant.id}-{self.file_of(variant)}"
 
     def difference(self, first: Variant | None, second: Variant | None) -> Estimate | None:
-        """On the examples that count for both, since each leaves out those that it was trained on."""
+        """`first` less `second`, on the examples that count for both, as each leaves out those it was trained on."""
         change = Change.between(self.sample(second), self.sample(first))
         return change.gain if change else None
 
     def interval(self, first: Variant | None, second: Variant | None) -> Interval | None:
-        return Interval.of(difference) if (difference := self.difference(first, second)) else None
+        difference = self.difference(first, second)
+        return Interval.of(difference) if difference else None
 
 
 DEV_ACCURACY = Measure("Dev accuracy", "dev", accuracy)
@@ -94,28 +98,38 @@ NAMED_MEASURES = {"dev_accuracy": DEV_ACCURACY, "dev_auc": DEV_AUC, "test_accura
 
 
 def systems_table(caption: str, heading: str, rows: list[SystemRow], label: Label, shown: Sequence[Measure]) -> Table:
-    """Of the rows that have runs."""
-    body = ((label(row), row.seeds, *(measure.cell(row.variant) for measure in shown)) for row in rows if row.variant)
-    columns = (measure.column(row.variant for row in rows) for measure in shown)
+    """A table with the `shown` measures of each system that has runs."""
+    body = []
+    for row in rows:
+        if row.variant:
+            cells = [measure.cell(row.variant) for measure in shown]
+            body.append((label(row), row.seeds, *cells))
+    variants = [row.variant for row in rows]
+    columns = [measure.column(variants) for measure in shown]
     return Table.of(caption, [heading, "Seeds", *columns], body)
 
 
 def without_runs(labels: Iterable[str]) -> list[str]:
-    """A note in place of empty rows."""
-    return [f"These have no runs: {names}."] if (names := "; ".join(labels)) else []
+    """A note that names the systems without runs, in place of their empty rows."""
+    names = "; ".join(labels)
+    return [f"These have no runs: {names}."] if names else []
 
 
 def gains(rows: list[SystemRow], label: Label, baseline: System, shown: Sequence[Measure]) -> list[tuple[Cell, ...]]:
-    """From its counterpart of that `baseline`, for each row that has one."""
+    """Table rows with each system's gain over the `baseline` system, where that was trained in the same way."""
     variants = [row.variant for row in rows if row.variant]
-    return [
-        (label(row), *(measure.interval(row.variant, other) for measure in shown))
-        for row in rows
-        if row.variant and row.system != baseline and (other := counterpart(row.variant, baseline, variants))
-    ]
+    body: list[tuple[Cell, ...]] = []
+    for row in rows:
+        if not row.variant or row.system == baseline:
+            continue
+        other = counterpart(row.variant, baseline, variants)
+        if other:
+            intervals = [measure.interval(row.variant, other) for measure in shown]
+            body.append((label(row), *intervals))
+    return body
 
 
-def held_out(variants: Sequence[Variant]) -> Measure:
+def reported_accuracy(variants: Sequence[Variant]) -> Measure:
     """Test accuracy if every finished variant has it, else dev accuracy."""
     return TEST_ACCURACY if all(TEST_ACCURACY.sample(v) for v in variants if v.finished) else DEV_ACCURACY
 
@@ -136,7 +150,7 @@ def percent(share: float) -> str:
 
 
 def unclustered(variants: Sequence[Variant]) -> list[str]:
-    """A note on runs of release 0.1.0, whose predictions do not say which story a row belongs to."""
+    """A note on runs whose predictions do not say which story a row belongs to."""
     own = (variant for variant in variants if variant.config.get("data.name") != "art")  # ART's rows are each a story
     if all("cluster" in rows[0].details for variant in own for rows in variant.predictions("dev").values() if rows):
         return []

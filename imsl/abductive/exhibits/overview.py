@@ -37,7 +37,7 @@ def explorer(setting: Setting) -> str | None:
         m.list_name(variant): mistakes(f"{label} on {m.split}", variant, variant.predictions(m.file_of(variant)))
         for label, variant in _by_label(setting).items()
         for m in MEASURES
-        if m.lists_mistakes(variant)
+        if m.can_list_mistakes(variant)
     }
     return list_rows("Mistakes of", lists)
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from imsl.abductive.exhibits import systems
-from imsl.abductive.exhibits.measures import NAMED_MEASURES, Measure, held_out, percent
+from imsl.abductive.exhibits.measures import NAMED_MEASURES, Measure, percent, reported_accuracy
 from imsl.abductive.exhibits.systems import IMSL, System
 from imsl.data.files import read_published
 from imsl.report.chance import against_chance
@@ -38,7 +38,7 @@ def _claim(setting: Setting, name: str, stated: Mapping[str, Any]) -> Claim:
         needs = f"finished, comparable runs that are not here; experiment={stated['sweep']} makes them"
         return replace(claim, needs=needs)
     involved = [variant for group in groups for pair in group for variant in pair]
-    measure = NAMED_MEASURES[stated["measure"]] if "measure" in stated else held_out(involved)
+    measure = NAMED_MEASURES[stated["measure"]] if "measure" in stated else reported_accuracy(involved)
     comparisons = tuple(_comparison(*pair, measure, setting.variants) for group in groups for pair in group)
     stand_in = any(variant.is_stand_in for variant in involved) or ("fractions" not in stated and main < 1)
     varied = ("loss.gamma", "loss.alpha", *(["data.fraction"] if "fractions" in stated else []))

@@ -10,7 +10,7 @@ from imsl.abductive.exhibits.measures import (
     NAMED_MEASURES,
     Measure,
     Parts,
-    held_out,
+    reported_accuracy,
     without_runs,
 )
 from imsl.abductive.exhibits.ranking import ranking
@@ -46,7 +46,7 @@ def informative(variants: Sequence[Variant]) -> bool:
 def parts(variants: Sequence[Variant]) -> Parts:
     every, published = systems.rows([*EXPECTED, *systems.present(variants)], variants), _published()
     rows = [row for row in every if row.variant or row.system in PUBLISHED_NAMES]  # the others would be empty
-    measure = held_out(variants)
+    measure = reported_accuracy(variants)
     drawn = [row for row in rows if measure.sample(row.variant)]
     quoted = {system: published[name].get(measure) for system, name in PUBLISHED_NAMES.items()}
     dots = {row.label: [measure.sample(row.variant), quoted.get(row.system)] for row in drawn}

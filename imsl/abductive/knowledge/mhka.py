@@ -1,21 +1,20 @@
-"""MHKA: the ranking task with a second input, the inferences about each hypothesis and its observations."""
+"""MHKA: a ranker with a second input, the inferences about each hypothesis and its observations."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from torch import Tensor, nn
 from transformers import AutoModelForSeq2SeqLM
 
-from imsl.abductive.config import RankingConfig
-from imsl.abductive.encoding import Triple
-from imsl.abductive.heads.knowledge_attention import KnowledgeAttentionHead
+from imsl.abductive.knowledge.attention import KnowledgeAttentionHead
 from imsl.abductive.knowledge.generator import KnowledgeConfig, KnowledgeGenerator
 from imsl.abductive.knowledge.relations import RELATIONS, Inference, joined_by_sentence, read_knowledge, write_knowledge
-from imsl.abductive.module import HypothesisScorer
-from imsl.abductive.task import RankingTask
 from imsl.config.schema import JobConfig
+from imsl.config.types import ReadIf
 from imsl.data.files import fingerprint
 from imsl.data.outputs import remember, require_replaceable
 from imsl.data.tokens import Encoded, TokenTable, in_chunks, share_budget, token_ids
@@ -24,10 +23,14 @@ from imsl.models import pretrained
 from imsl.models.batch import Batch
 from imsl.models.pretrained import load_model
 from imsl.models.saved import SavedModel
+from imsl.systems.encoding.candidates import Triple
+from imsl.systems.encoding.items import Inputs, distinct_inputs
+from imsl.systems.head_ranker import HeadRanker, HeadRankerConfig, HypothesisScorer
 from imsl.training import hardware
 from imsl.training.hardware import own_device, rank_and_count
 
 KNOWLEDGE = "knowledge"
+NEEDS_GENERATOR = ReadIf(lambda system: not system.settings.path, "the inferences come from knowledge.path")
 EXPORTED_AS = {"path": "knowledge.jsonl", "generator": "generator"}  # an export's own copies, by their key
 
 
@@ -38,21 +41,17 @@ class MhkaScorer(HypothesisScorer):
         return self.head.reason(states, batch.text, batch.packs[KNOWLEDGE])
 
 
-class MhkaConfig(RankingConfig):
-    knowledge: KnowledgeConfig
+class MhkaConfig(HeadRankerConfig):
+    knowledge: Annotated[
+        KnowledgeConfig,
+        replace(NEEDS_GENERATOR, key="generator"),
+        replace(NEEDS_GENERATOR, key="prompt"),
+        replace(NEEDS_GENERATOR, key="max_new_tokens"),
+    ]
 
 
-class MhkaTask(RankingTask):
-    """MHKA (Paul and Frank 2020): a ranker that also reads inferences about each sentence, from a file or a generator.
-
-    Args:
-        config: The job's config.
-        saved: A trained model to rebuild, in place of a new one.
-
-    >>> task = task_of(*quick, "system=mhka", f"knowledge.generator={tiny('t5')}", "dry_run=true")
-    >>> len(task.settings.relations), task.given
-    (9, None)
-    """
+class Mhka(HeadRanker):
+    """MHKA (Paul and Frank 2020): a ranker that also reads commonsense inferences about each sentence."""
 
     config: MhkaConfig
     module_class = MhkaScorer
@@ -76,23 +75,42 @@ class MhkaTask(RankingTask):
         path = self.settings.path
         return None if path is None else read_knowledge(Path(path).expanduser())
 
-    def use_knowledge(self, path: str) -> list[Inference]:
-        """Reads that file, in place of the model's own knowledge."""
+    def use_knowledge(self, path: str) -> None:
         self.given = read_knowledge(Path(path).expanduser())
-        return self.given
 
     def inferences(self, sentences: list[str]) -> list[Inference]:
         if self.given is not None:
             return self.given
         return self.generator(sentences, own_device(self.config), *rank_and_count())
 
-    def tables(self, inputs: Sequence[Triple]) -> Mapping[str, TokenTable]:
-        sentences = sentences_of(inputs)
+    def tables(self, inputs: Inputs) -> Mapping[str, TokenTable]:
+        triples = list(inputs)
+        sentences = sentences_of(triples)
+        if self.saved and not self.config.only_evaluates:
+            self._require_knowledge_of(sentences)
         known = joined_by_sentence(self.inferences(sentences), self.settings.relations)
         texts = {sentence: known.get(sentence, "") for sentence in sentences}
-        content = [KNOWLEDGE, self.settings.max_tokens, inputs, texts]
-        encode = partial(in_chunks, partial(self._encode, texts), inputs)
-        return {**super().tables(inputs), KNOWLEDGE: self.table(content, encode, __file__)}
+        content = [KNOWLEDGE, self.settings.max_tokens, triples, texts]
+        encode = partial(in_chunks, partial(self._encode, texts), triples)
+        return {**super().tables(inputs), KNOWLEDGE: self.cached_table(content, encode, __file__)}
+
+    def _require_knowledge_of(self, sentences: Sequence[str]) -> None:
+        """A loaded model that was trained with a knowledge file would score new sentences without any knowledge."""
+        if self.given is None:
+            return
+        asked = set(sentences) - {""}
+        unknown = sorted(asked - {inference.sentence for inference in self.given})
+        if len(unknown) > len(asked) / 2:
+            raise InputError(
+                f"The model's knowledge file lacks most of these sentences, such as {unknown[0]!r}. "
+                "Make one for them with `imsl knowledge`, and give it as knowledge_path."
+            )
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """All those that the job reads."""
+        examples = chain(self.data.training, *self.data.evaluation.values())
+        return sentences_of(list(distinct_inputs(examples, self.inputs_of)))
 
     def _encode(self, texts: Mapping[str, str], triples: Sequence[Triple]) -> Iterator[Encoded]:
         """The inferences about O1, H and O2, each closed by a separator, so that no sequence is empty."""
@@ -121,7 +139,7 @@ class MhkaTask(RankingTask):
             )
 
     def _missing(self) -> tuple[list[str], int]:
-        sentences = sentences_of(self.data.triples)
+        sentences = self.sentences
         known = sentences if self.given is None else joined_by_sentence(self.given, self.settings.relations)
         return sorted(set(sentences).difference(known)), len(sentences)
 
@@ -130,15 +148,12 @@ class MhkaTask(RankingTask):
         gaps = [f"{len(missing):,} of {total:,} sentences have no inference in the knowledge file."] if missing else []
         return super().notes() + gaps
 
-    def unused_keys(self) -> dict[str, str]:
-        keys = ("knowledge.generator", "knowledge.prompt", "knowledge.max_new_tokens") if self.settings.path else ()
-        return super().unused_keys() | dict.fromkeys(keys, "the inferences come from knowledge.path")
-
     def models(self) -> list[str]:
         return super().models() + ([self.generator.model] if self.given is None else [])
 
     def other_inputs(self) -> Mapping[str, Any]:
-        return {KNOWLEDGE: self.generator.fingerprint() if self.given is None else fingerprint(sorted(self.given))}
+        digest = self.generator.fingerprint() if self.given is None else fingerprint(sorted(self.given))
+        return {**super().other_inputs(), KNOWLEDGE: digest}
 
     def stand_ins(self) -> list[str]:
         sentences = super().stand_ins()
@@ -155,9 +170,10 @@ def sentences_of(triples: Sequence[Triple]) -> list[str]:
 
 def write_knowledge_file(config: JobConfig) -> int:
     """Generate inferences for every sentence of the config's data into the file `output`."""
-    task, output = MhkaTask(hardware.resolve(config)), Path(config.output).expanduser()
+    system = Mhka(hardware.resolve(config))
+    output = Path(config.output).expanduser()
     require_replaceable([output])
-    inferences = task.inferences(sentences_of(task.data.triples))
+    inferences = system.inferences(system.sentences)
     write_knowledge(output, inferences)
     remember([output])
     return len(inferences)

@@ -8,24 +8,15 @@ from typing import Any, NamedTuple
 
 from imsl.data.rows import column_key
 from imsl.data.tables.columns import Record
-from imsl.data.tables.labels import as_number
+from imsl.data.tables.labels import INITIALS, SPELLINGS, as_number
 from imsl.data.tables.totals import refuse_totals
 from imsl.errors import InputError
 
 MOST_CLASSES = 1_000
 UNLABELLED_MARKS = ("-", "–", "—", "−", "-1", "NA", "NaN", "null", "hidden")
-_SPELLINGS = {
-    "entailment": ("entails", "entailed", "entail"),
-    "contradiction": ("contradicts", "contradictory", "contradict"),
-    "non_entailment": ("nonentailment", "notentailment", "notentailed", "noentailment"),
-    "positive": ("pos",),
-    "negative": ("neg",),
-    "neutral": ("neu",),
-}
-_USUAL = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
-_INITIALS = {"e": "entailment", "n": "neutral", "c": "contradiction"}  # ANLI's
+_USUAL = {spelling: name for name, spellings in SPELLINGS.items() for spelling in spellings}
 # Beside these alone, `NA` and `null` are no further class.
-_WELL_KNOWN_CLASSES = {*_SPELLINGS, "yes", "no", "true", "false"}
+_WELL_KNOWN_CLASSES = {*SPELLINGS, "yes", "no", "true", "false"}
 
 
 class Classes(NamedTuple):
@@ -36,55 +27,108 @@ class Classes(NamedTuple):
 
 def class_key(label: str) -> str:
     """Equal for two spellings of one class, such as `Entails` and `entailment`, or `1` and `1.0`."""
-    if (number := as_number(label)) is not None:
-        return f"{number + 0:.15g}"
+    number = as_number(label)
+    if number is not None:
+        return f"{number + 0:.15g}"  # adding 0 turns -0 into 0
     if any(map(str.isdigit, label)):  # as in 1-2, 1.1.12 and <=50K
         return re.sub(r"[\s_]", "", label.casefold())
+
+    letters = column_key(label)
+    key = _USUAL.get(letters, letters)
+    if letters == label.casefold():
+        return key
     # Signs tell classes apart, as in A+ and A-, or C++ and C#.
-    signs = "".join(sign for sign in label if sign in "+#<>%*") + "-" * label.endswith("-")
-    return _USUAL.get(key := column_key(label), key) + (signs if key != label.casefold() else "")
+    signs = "".join(sign for sign in label if sign in "+#<>%*")
+    if label.endswith("-"):
+        signs += "-"
+    return key + signs
 
 
 def read_classes(
     records: Mapping[str, Sequence[Record]], names: Sequence[Any] | None, unlabelled: Sequence[Any] | None
 ) -> Classes:
-    """`names` are those of the numbered labels. `unlabelled` replaces the usual marks of a row without a label."""
-    cells = {split: [record.optional("label") for record in rows] for split, rows in records.items()}
-    counts = Counter(cell for some in cells.values() for cell in some if cell)
+    """The classes that the rows' labels name, and each row's class.
+
+    Args:
+        records: The rows by split.
+        names: Those of the numbered labels, from the lowest.
+        unlabelled: The labels that mean that a row has none, in place of the usual ones.
+    """
+    # A cell is a label as it is written. Its key is the same for every spelling of its class.
+    cells = {}
+    first_rows: dict[str, Record] = {}
+    counts: Counter[str] = Counter()
+    for split, rows in records.items():
+        cells[split] = [record.optional("label") for record in rows]
+        counts.update(filter(None, cells[split]))
+        first_rows |= dict(zip(reversed(cells[split]), reversed(rows), strict=True))
     keys = {cell: class_key(cell) for cell in counts}
     marks = _unlabelled_keys(names, unlabelled)
-    if set(keys.values()) - marks == set(_INITIALS):
-        keys = {cell: _INITIALS.get(key, key) for cell, key in keys.items()}
+    if set(keys.values()) - marks == set(INITIALS):  # e, n and c
+        keys = {cell: INITIALS.get(key, key) for cell, key in keys.items()}
+    class_counts = Counter({cell: count for cell, count in counts.items() if keys[cell] not in marks})
+
     if unlabelled is None:
         _require_clear_minus_one(cells, keys, marks)
-    first_rows = {c: r for split in records for c, r in reversed([*zip(cells[split], records[split], strict=True)])}
     if names is None:
-        refuse_totals(records, {cell for cell in keys if keys[cell] not in marks})
+        refuse_totals(records, set(class_counts))
         if unlabelled is None:
             _require_clear_marks(cells, keys, marks, first_rows)
-    spelt: dict[str, str] = {}  # each class's commonest spelling
-    for cell in sorted((cell for cell in counts if keys[cell] not in marks), key=lambda cell: (-counts[cell], cell)):
+
+    name_of = _commonest_spellings(class_counts, keys, first_rows)
+    order = sorted(name_of, key=_numbers_first)
+    if names is None:
+        classes = tuple(name_of[key] for key in order)
+        index_of = {key: index for index, key in enumerate(order)}
+    else:
+        classes = tuple(map(str, names))
+        index_of = _numbered(order, classes, {keys[cell]: first_rows[cell] for cell in keys})
+
+    labels = {}
+    for split, own_cells in cells.items():
+        labels[split] = [index_of.get(keys.get(cell, "")) for cell in own_cells]
+
+    notes = _class_notes(classes, {cell: index_of[keys[cell]] for cell in sorted(class_counts)})
+    notes += _lone_class_notes(class_counts, keys, first_rows)
+    marked = sorted(counts.keys() - class_counts.keys())
+    if marked:
+        notes.append(f"These mean that a row has no label: {', '.join(marked)}. data.unlabelled=[] makes them classes.")
+    return Classes(classes, labels, notes)
+
+
+def _commonest_spellings(
+    counts: Counter[str], keys: Mapping[str, str], first_rows: Mapping[str, Record]
+) -> dict[str, str]:
+    """The name of each class, by its key. Numbers and well-known classes have one name, however they are spelt."""
+    name_of: dict[str, str] = {}
+    for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
         number = as_number(cell)
-        if (number is not None and not number.is_integer()) or len(spelt) == MOST_CLASSES:
+        if (number is not None and not number.is_integer()) or len(name_of) == MOST_CLASSES:
             raise InputError(
                 f"{first_rows[cell].where}: the label {cell[:40]!r} is no class. Classes are names or whole numbers, "
                 f"{MOST_CLASSES:,} at most. Name the column that holds them with data.columns.label=NAME."
             )
-        spelt.setdefault(keys[cell], keys[cell] if number is not None or keys[cell] in _SPELLINGS else cell)
-    order = sorted(spelt, key=lambda key: (as_number(key) is None, as_number(key) or 0, key))
-    index_of = {key: index for index, key in enumerate(order)}
-    if names is not None:
-        index_of = _numbered(order, list(map(str, names)), {keys[cell]: first_rows[cell] for cell in keys})
-    classes = tuple(map(str, names)) if names is not None else tuple(spelt[key] for key in order)
-    labels = {split: [index_of.get(keys.get(cell, "")) for cell in some] for split, some in cells.items()}
-    notes = _class_notes(classes, {cell: index_of[keys[cell]] for cell in sorted(counts) if keys[cell] in spelt})
-    sizes = Counter(keys[cell] for cell in counts.elements() if keys[cell] in spelt)
-    if lone := [cell for cell in counts if sizes[keys[cell]] == 1]:  # such as a slip of the pen
-        places = ", ".join(f"{cell[:40]!r} ({Path(first_rows[cell].where).name})" for cell in lone[:5])
-        notes.append(f"Only one row has the class {places}{', …' * (len(lone) > 5)}.")
-    if marked := sorted(cell for cell in counts if keys[cell] in marks):
-        notes.append(f"These mean that a row has no label: {', '.join(marked)}. data.unlabelled=[] makes them classes.")
-    return Classes(classes, labels, notes)
+        key = keys[cell]
+        name_of.setdefault(key, key if number is not None or key in SPELLINGS else cell)
+    return name_of
+
+
+def _numbers_first(key: str) -> tuple[bool, float, str]:
+    """A sort key: numbered classes by their value, and then the others by their name."""
+    number = as_number(key)
+    return number is None, number or 0, key
+
+
+def _lone_class_notes(counts: Counter[str], keys: Mapping[str, str], first_rows: Mapping[str, Record]) -> list[str]:
+    """A class that only one row has may be a slip of the pen."""
+    sizes = Counter(keys[cell] for cell in counts.elements())
+    lone = [cell for cell in counts if sizes[keys[cell]] == 1]
+    if not lone:
+        return []
+    places = [f"{cell[:40]!r} ({Path(first_rows[cell].where).name})" for cell in lone[:5]]
+    if len(lone) > 5:
+        places.append("…")
+    return [f"Only one row has the class {', '.join(places)}."]
 
 
 def _unlabelled_keys(names: Sequence[Any] | None, unlabelled: Sequence[Any] | None) -> set[str]:
@@ -132,7 +176,7 @@ def _require_clear_minus_one(cells: Mapping[str, Sequence[str]], keys: Mapping[s
     """Beside 0, 1 and 2 it is the hub's mark. Beside only 0 and 1, or beside -2, it may be a point of a scale."""
     for some in cells.values():
         present = {keys[cell] for cell in set(some) - {""}}
-        numbers = {number for key in present - marks if (number := as_number(key)) is not None}
+        numbers = {number for number in map(as_number, present - marks) if number is not None}
         if "-1" in present and numbers and (numbers <= {0, 1} or min(numbers) < 0):
             raise InputError(
                 "The label -1 could be a class, or mean that a row has no label. "
@@ -157,6 +201,7 @@ def _numbered(order: Sequence[str], names: Sequence[str], rows: Mapping[str, Rec
             )
         numbers = [str(first + index) for index in range(len(names))]
     known |= {key: index for index, key in enumerate(numbers)}
-    if stray := next((key for key in order if key not in known), None):
-        raise InputError(f"{rows[stray].where}: the label {stray[:40]!r} is not among data.label_names. Add its name.")
+    for key in order:
+        if key not in known:
+            raise InputError(f"{rows[key].where}: the label {key[:40]!r} is not among data.label_names. Add its name.")
     return known

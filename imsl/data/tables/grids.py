@@ -66,12 +66,22 @@ def read_separated(path: Path, layout: Layout, encoding: str) -> Iterator[Row]:
 
 
 def _quotes_are_sound(records: Callable[[int], Iterable[tuple[str, Cells]]], width: int) -> bool:
-    """Not if they break the rules, or if they would join lines that are each a whole row."""
+    """Whether the quotation marks of a table that is `width` columns wide are CSV's quoting, and not just text.
+
+    `records` reads the table under one of the `csv` module's ways of quoting.
+    """
     try:
-        joins = sum("\n" in cell for _, cells in records(csv.QUOTE_MINIMAL) for cell in cells)
-        unquoted = (cells for _, cells in records(csv.QUOTE_NONE) if cells)
-        return not joins or any(len(cells) < width or any(cells[width:]) for cells in unquoted)
-    except _BadQuoting:
+        cells_over_several_lines = 0
+        for _, cells in records(csv.QUOTE_MINIMAL):
+            cells_over_several_lines += sum("\n" in cell for cell in cells)
+        if not cells_over_several_lines:
+            return True
+
+        # If each line is a whole row as it stands, then stray quotation marks would only swallow rows.
+        lines = (cells for _, cells in records(csv.QUOTE_NONE) if cells)
+        are_whole_rows = all(len(cells) >= width and not any(cells[width:]) for cells in lines)
+        return not are_whole_rows
+    except _BadQuoting:  # such as a quotation that is never closed
         return False
 
 

@@ -19,11 +19,24 @@ UNLABELLED = "unlabelled"  # the split of those rows of the training data that h
 _NOT_AVAILABLE = {"na", "nan", "null"}  # how R, pandas and databases write an empty cell
 MERGED = "These labels are merged, and read"
 _BLANK = ("", "-", "–", "—", "−")
-_THREE_WAY = {"neutral", "contradiction"}
-_YES = {"true", "yes", "y", "correct", "right", "positive", "plausible", "acceptable", "entailment", "entailed", "e"}
+# Other ways to write some well-known classes. They serve classes and labels of yes or no alike.
+SPELLINGS = {
+    "entailment": ("entails", "entailed", "entail"),
+    "contradiction": ("contradicts", "contradictory", "contradict"),
+    "non_entailment": ("nonentailment", "notentailment", "notentailed", "noentailment"),
+    "positive": ("pos",),
+    "negative": ("neg",),
+    "neutral": ("neu",),
+}
+INITIALS = {"e": "entailment", "n": "neutral", "c": "contradiction"}  # as Adversarial NLI writes them
+_YES = {
+    "true", "yes", "y", "correct", "right", "plausible", "acceptable", "positive", "entailment", "e",
+    *SPELLINGS["positive"], *SPELLINGS["entailment"],
+}  # fmt: skip
 _NO = {
-    "false", "no", "incorrect", "wrong", "negative", "implausible", "unacceptable",
-    "nonentailment", "notentailment", "notentailed", "ne", "contradiction", "neutral",
+    "false", "no", "n", "incorrect", "wrong", "implausible", "unacceptable", "negative", "contradiction", "c",
+    "neutral", "ne",
+    *SPELLINGS["negative"], *SPELLINGS["contradiction"], *SPELLINGS["neutral"], *SPELLINGS["non_entailment"],
 }  # fmt: skip
 
 
@@ -37,6 +50,12 @@ def as_number(label: str) -> float | None:
 def _key(label: str) -> float | str:
     number = as_number(label)
     return column_key(label) if number is None else number
+
+
+def _is_three_way(keys: Iterable[float | str]) -> bool:
+    """Whether the labels have both neutral and contradiction, in any spelling."""
+    seen = set(keys)
+    return all(seen & {name, name[0], *SPELLINGS[name]} for name in ("neutral", "contradiction"))
 
 
 def is_missing(label: str) -> bool:
@@ -64,14 +83,17 @@ def labels_by_split(
     return {split: without_marks(some) for split, some in labels.items()}
 
 
-def require_labels(records: Sequence[Record], labels: Sequence[object]) -> None:
-    """Of the rows to train on, some must have one."""
-    if not any(labels):
-        record, remedy = records[0], "Fill them in."
-        if "label" not in record.columns:
-            names = ", ".join(record.row.values)
-            remedy = f"The columns are {names}: name the one with the labels as data.columns.label=NAME."
-        raise InputError(f"{record.where}: no label, here or in the other rows, and training needs them. {remedy}")
+def require_labels(records: Sequence[Record], are_labelled: Iterable[bool]) -> None:
+    """Refuses rows to train on of which none has a label."""
+    if any(are_labelled):
+        return
+    first = records[0]
+    if "label" in first.columns:
+        remedy = "Fill them in."
+    else:
+        column_names = ", ".join(first.row.values.keys())
+        remedy = f"The columns are {column_names}: name the one with the labels as data.columns.label=NAME."
+    raise InputError(f"{first.where}: no label, here or in the other rows, and training needs them. {remedy}")
 
 
 def unlabelled_note(count: int) -> str:
@@ -104,9 +126,7 @@ class BinaryLabels:
         seen = {_key(label): label for label in labels if label}
         if self.positive is None:
             notes = [f"The label 1 is read as {meaning}. If it is not, set data.positive_label."] if 1 in seen else []
-            return notes + (
-                [f"{MERGED} as not {meaning}: neutral and contradiction."] if seen.keys() >= _THREE_WAY else []
-            )
+            return notes + ([f"{MERGED} as not {meaning}: neutral and contradiction."] if _is_three_way(seen) else [])
         if seen and _key(str(self.positive)) not in seen:
             shown = ", ".join(list(seen.values())[:10])
             raise InputError(f"data.positive_label={self.positive}: no row has that label. The labels are: {shown}.")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +16,9 @@ from imsl.data.tables.columns import Layout, Record
 from imsl.data.tables.grids import HEADER_WITHIN, read_separated, read_workbook
 from imsl.errors import InputError
 
-SEPARATED, JSON, EXCEL = (".csv", ".tsv", ".tab", ".txt"), (".jsonl", ".ndjson", ".json"), (".xlsx", ".xlsm")
+SEPARATED = (".csv", ".tsv", ".tab", ".txt")
+JSON = (".jsonl", ".ndjson", ".json")
+EXCEL = (".xlsx", ".xlsm")
 SUFFIXES = (*SEPARATED, *JSON, *EXCEL, ".parquet")
 SPLIT_NAMES = {"train": ("train", "training"), "dev": ("dev", "validation", "valid", "val"), "test": ("test",)}
 WHOLE = "all"  # the name of a table that comes undivided
@@ -45,20 +47,23 @@ class TableSource:
 
 @dataclass(frozen=True)
 class Reader:
+    """Finds the tables of a source, and reads their rows into the roles of a `layout`."""
+
     layout: Layout
     encoding: str = DEFAULT_ENCODING
     sheet: str | None = None
     key: str = "data.path"  # what the user typed the source under
 
     def tables(self, source: Source | None) -> dict[str, TableSource]:
-        """By split: some of `train`, `dev` and `test`, or else `all`."""
+        """The source's tables by split: some of `train`, `dev` and `test`, or else `all`."""
         if source is None:
             raise InputError(f"{self.key}=… is required: a file, a folder, or the id of a data set on the hub.")
         if not isinstance(source, str | int | os.PathLike):
             return _in_memory("the data", source)
         path = Path(str(source)).expanduser()
         if path.is_dir():
-            if tables := self.folder(path):
+            tables = self.folder(path)
+            if tables:
                 return tables
             raise InputError(f"{self.key}: {path} holds no train, dev or test file, such as train.csv. Give one file.")
         if path.exists():
@@ -101,43 +106,60 @@ class Reader:
 
     def load(self, tables: Mapping[str, TableSource]) -> dict[str, list[Record]]:
         """Every row, with the labels of `dev-labels.lst` put into those of `dev.jsonl`."""
-        loaded, limits = dict[str, list[Record]](), f"{MOST_ROWS:,} rows or {LARGEST_FILE:,} bytes"
-        for split, table in tables.items():
-            too_large = InputError(f"{table.name} is past the limit of {limits}. Give a part of it.")
-            size = sum(file.stat().st_size for file in table.files)
-            if size > LARGEST_FILE or sum(map(_least_rows, table.files)) > MOST_ROWS:
-                raise too_large
-            loaded[split] = []
-            for record in self.records(table):
-                if len(loaded[split]) == MOST_ROWS:
-                    raise too_large
-                loaded[split].append(record)
-            if "label" in self.layout.usual and table.files and (labels := _label_list(table.files[0])):
-                loaded[split] = self._with_labels(loaded[split], labels)
-        names = dict.fromkeys(name for records in loaded.values() for record in records for name in record.row.values)
-        self.layout.check_chosen(" and ".join(table.name for table in tables.values()), list(names))
+        loaded = {split: self._load_one(table) for split, table in tables.items()}
+
+        column_names: dict[str, Any] = {}
+        for record in chain(*loaded.values()):
+            column_names |= dict.fromkeys(record.row.values)
+        table_names = " and ".join(table.name for table in tables.values())
+        self.layout.check_chosen(table_names, list(column_names))
         return loaded
 
+    def _load_one(self, table: TableSource) -> list[Record]:
+        size = sum(file.stat().st_size for file in table.files)
+        if size > LARGEST_FILE or sum(map(_least_rows, table.files)) > MOST_ROWS:
+            raise _too_large(table)
+        records = list(islice(self.records(table), MOST_ROWS + 1))
+        if len(records) > MOST_ROWS:
+            raise _too_large(table)
+
+        if "label" in self.layout.usual and table.files:
+            label_file = _label_list(table.files[0])
+            if label_file:
+                return self._with_labels(records, label_file)
+        return records
+
     def _with_labels(self, records: Sequence[Record], file: Path) -> list[Record]:
+        """The records with a further column, named after the `file`, that holds its lines as their labels."""
         labels = [line for _, line in read_lines(file, self.encoding)]
         if len(labels) != len(records):
             raise InputError(
                 f"{file} has {len(labels):,} labels for {len(records):,} rows. "
                 "It needs one label for each row, in the same order."
             )
-        rows = (Row(r.where, {**r.row.values, file.name: label}) for r, label in zip(records, labels, strict=True))
-        return [Record(row, {**r.columns, "label": file.name}, r.layout) for r, row in zip(records, rows, strict=True)]
+        labelled = []
+        for record, label in zip(records, labels, strict=True):
+            row = Row(record.where, {**record.row.values, file.name: label})
+            labelled.append(Record(row, {**record.columns, "label": file.name}, record.layout))
+        return labelled
 
     def _by_split(self, files: Sequence[Path]) -> dict[str, TableSource]:
+        """Those of the files that are named after a split, such as `valid.csv` or `train-00000-of-00002.parquet`."""
         tables = {}
         for split, names in SPLIT_NAMES.items():
-            pattern = re.compile(rf"({'|'.join(names)})(-\d+-of-\d+(-\w+)?|-\d+)?", re.IGNORECASE)
-            found = [(file, match) for file in files if (match := pattern.fullmatch(file.stem))]
-            kinds = {(file.parent, file.suffix, match[1], bool(match[2])) for file, match in found}
-            if len(kinds) > 1:
-                raise InputError(f"{' and '.join(str(file) for file, _ in found)} could each be {split}. Keep one.")
-            if shards := tuple(file for file, _ in found):
-                tables[split] = TableSource(str(shards[0]), partial(self._shards, shards), shards)
+            pattern = re.compile(rf"(?P<name>{'|'.join(names)})(?P<shard>-\d+-of-\d+(-\w+)?|-\d+)?", re.IGNORECASE)
+            shards = []
+            series = set()  # the shards of one table differ in nothing but their numbers
+            for file in files:
+                match = pattern.fullmatch(file.stem)
+                if match:
+                    shards.append(file)
+                    series.add((file.parent, file.suffix, match["name"], bool(match["shard"])))
+
+            if len(series) > 1:
+                raise InputError(f"{' and '.join(map(str, shards))} could each be {split}. Keep one.")
+            if shards:
+                tables[split] = TableSource(str(shards[0]), partial(self._shards, shards), tuple(shards))
         return tables
 
     def _shards(self, files: Sequence[Path]) -> Iterator[Row]:
@@ -159,19 +181,32 @@ def from_the_hub(name: str, configuration: str | None = None, key: str = "data.p
 
 def column_note(records: Iterable[Record]) -> list[str]:
     """Says which columns were passed over, so that a misspelt one is seen."""
-    kinds = {tuple(record.row.values): record for record in records}
-    unread = dict.fromkeys(name for names, r in kinds.items() for name in names if name not in r.read_columns)
-    return [f"These columns are not read: {', '.join(unread)}."] if unread else []
+    one_of_each_header = {tuple(record.row.values): record for record in records}
+    unread = []
+    for names, record in one_of_each_header.items():
+        unread += [name for name in names if name not in record.read_columns]
+    if not unread:
+        return []
+    return [f"These columns are not read: {', '.join(dict.fromkeys(unread))}."]
 
 
 def file_note(source: Source | None, tables: Mapping[str, TableSource]) -> list[str]:
     """Says which tables of a folder were passed over, so that a misspelt split is seen."""
-    read = {file for table in tables.values() for file in table.files}
-    if not read or not (folder := Path(str(source)).expanduser()).is_dir():
+    read = set(chain.from_iterable(table.files for table in tables.values()))
+    if not read:  # the tables were in memory
         return []
-    files = (file for file in sorted(folder.iterdir()) if file.suffix.lower() in SUFFIXES and file not in read)
-    skipped = ", ".join(file.name for file in files)
-    return [f"These files are skipped, as their names are not train, dev or test: {skipped}."] if skipped else []
+    folder = Path(str(source)).expanduser()
+    if not folder.is_dir():
+        return []
+    skipped = [file.name for file in sorted(folder.iterdir()) if file.suffix.lower() in SUFFIXES and file not in read]
+    if not skipped:
+        return []
+    return [f"These files are skipped, as their names are not train, dev or test: {', '.join(skipped)}."]
+
+
+def _too_large(table: TableSource) -> InputError:
+    limits = f"{MOST_ROWS:,} rows or {LARGEST_FILE:,} bytes"
+    return InputError(f"{table.name} is past the limit of {limits}. Give a part of it.")
 
 
 def _least_rows(file: Path) -> int:
@@ -183,13 +218,21 @@ def _least_rows(file: Path) -> int:
 
             return pyarrow.parquet.read_metadata(file).num_rows
         if suffix in (*SEPARATED, *JSON) and file.stat().st_size > MOST_ROWS:
-            with file.open("rb") as lines:
-                count, is_quoted = -HEADER_WITHIN, False
-                for line in lines:
-                    count += not is_quoted and bool(line.strip(b" \t\r\n,;|\0"))
-                    is_quoted ^= suffix in SEPARATED and line.count(b'"') % 2 == 1
-                return count
+            return _filled_lines(file, has_quoted_cells=suffix in SEPARATED) - HEADER_WITHIN
     return 0
+
+
+def _filled_lines(file: Path, has_quoted_cells: bool) -> int:
+    """How many lines hold more than separators, and do not just continue a quoted cell."""
+    count = 0
+    is_in_cell = False
+    with file.open("rb") as lines:
+        for line in lines:
+            if not is_in_cell and line.strip(b" \t\r\n,;|\0"):
+                count += 1
+            if has_quoted_cells and line.count(b'"') % 2 == 1:
+                is_in_cell = not is_in_cell
+    return count
 
 
 def _label_list(file: Path) -> Path | None:
@@ -212,8 +255,13 @@ def _parquet_records(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _in_memory(name: str, data: Any) -> dict[str, TableSource]:
+    """The tables of rows, a pandas frame or a `datasets.Dataset`, or of a mapping from splits to those."""
     if isinstance(data, Mapping):
-        splits = {split: key for split, names in SPLIT_NAMES.items() for key in data if str(key).lower() in names}
+        splits = {}
+        for split, names in SPLIT_NAMES.items():
+            for key in data:
+                if str(key).lower() in names:
+                    splits[split] = key
         if len(data) == 1 and not splits:
             splits = {WHOLE: next(iter(data))}
         if len(splits) < max(1, len(data)):
@@ -222,7 +270,8 @@ def _in_memory(name: str, data: Any) -> dict[str, TableSource]:
                 "validation) and test. Give a list of rows, or save the parts that you want under these names."
             )
         return {split: _in_memory(f"{name}, {key}", data[key])[WHOLE] for split, key in splits.items()}
-    if hasattr(data, "iloc"):
+
+    if hasattr(data, "iloc"):  # a pandas frame, which is known without importing pandas
         data = data.astype(object).where(data.notna(), None).to_dict("records")
     features = getattr(data, "features", None) or {}
     classes = {column: kind.names for column, kind in features.items() if hasattr(kind, "names")}
@@ -248,7 +297,10 @@ def read_records(layout: Layout, data: Mapping[str, Any], source: Source | None)
 
 
 def name_of(source: Source | None, default: str) -> str:
-    return (Path(str(source)).name or str(source)) if isinstance(source, str | os.PathLike) else default
+    """What reports call the data: the name of its file or folder, or the `default` for rows in memory."""
+    if isinstance(source, str | os.PathLike):
+        return Path(source).name or str(source)
+    return default
 
 
 def first_fit(readings: Mapping[str, Callable[[], Result]]) -> Result:

@@ -12,7 +12,7 @@ class TrainingExample:
     """An example, and how it is to be trained on. A repair changes one with `dataclasses.replace`.
 
     Args:
-        example: The study's own record, a `Story` or an `IdiomPair`.
+        example: Its texts and its label.
         answers: The indices of its right class or candidates.
         group: Equal for examples with the same partial input.
         partial: The calibrated probability of each class or candidate, from a partial model that never saw it.

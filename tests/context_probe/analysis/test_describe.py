@@ -5,9 +5,9 @@ import pytest
 
 from context_probe.analysis import describe
 from context_probe.analysis.frequencies import read_frequencies
-from context_probe.corpus import Corpus
 from context_probe.exhibits import published
-from context_probe.records import IdiomPair
+from imsl.data.corpus import Corpus
+from imsl.data.examples import Example
 from imsl.data.files import read_published
 from imsl.errors import InputError
 from tests.context_probe.corpora import public_corpus, public_folder
@@ -20,11 +20,15 @@ CORPUS = Corpus(
     label_names=("no", "yes"),
     splits={
         "test": tuple(
-            IdiomPair(id=str(index), kind="pair", texts=("word " * (7 + index), "other"), idiom=idiom, label=label)
+            Example(
+                id=str(index),
+                fields={"premise": "word " * (7 + index), "hypothesis": "other"},
+                idiom=idiom,
+                label=label,
+            )
             for index, (idiom, label) in enumerate(IDIOMS)
         )
     },
-    headline="test",
 )
 
 

@@ -5,11 +5,10 @@ from functools import cache
 import yaml
 
 from context_probe.analysis import describe
-from context_probe.conditions import Condition, study_conditions
-from context_probe.corpus import seen_in_training
+from imsl.conditions.condition import Condition
 from imsl.data.files import fingerprint, write_json, write_text
 from imsl.data.runs import Prediction, Run, write_predictions
-from tests.context_probe.corpora import READERS
+from tests.context_probe.corpora import READERS, seen_in_training, study_conditions
 
 SYSTEMS = ("bart", "bart_iekg", "bart_mnli", "bart_mnli_iekg", "mistral", "mistral_ft", "pier")
 
@@ -70,7 +69,7 @@ def write_run(
     record = {"format_version": 1, "status": status, "variant": variant, "data": summary}
     if status == "finished":
         seen = seen_in_training(corpus.splits[corpus.headline], corpus.splits["train"])
-        for name in conditions or [condition.name for condition in study_conditions(corpus.kind)]:
+        for name in conditions or [condition.name for condition in study_conditions(corpus.form)]:
             examples = [(index, e) for index, e in enumerate(_perturbed(data, protocol, name)) if e]
             answers = [(e, (answer or right_unless())(name, index, e)) for index, e in examples]
             predictions = [_prediction(e, found, seen[e.id]) for e, found in answers if found is not None]
@@ -82,7 +81,7 @@ def write_run(
 
 def _prediction(example, answer, seen):
     details = {key: getattr(example, key) for key in ("subset", "cluster", "idiom", "span_method", "texts", "spans")}
-    details |= {"seen_sentence": seen.sentence, "seen_idiom": seen.idiom}
+    details |= {"seen_sentence": seen[0], "seen_idiom": seen[1]}
     return Prediction(example.id, (1.0 - answer, float(answer)), answer, example.label, details)
 
 

@@ -5,13 +5,14 @@ import pytest
 from matplotlib.figure import Figure as Canvas
 from rich.console import Console
 
-from context_probe.exhibits import NAMES, build, dashboard
+from context_probe.exhibits import CATALOGUE, NAMES, dashboard
 from imsl.errors import InputError
 from imsl.jobs.experiments import Experiment
 from imsl.report.baselines import Baselines
 from imsl.report.layout import Layout
 from imsl.report.outline import Outline
 from imsl.report.terminal import show
+from imsl.study import exhibits_of
 from tests.context_probe.exhibits.synthetic import demo, right_unless, write_run, write_whole_study
 from tests.report.examples import rows_of
 
@@ -26,11 +27,11 @@ def whole(tmp_path_factory):
         return right_unless(none=9, remove=36, **{f"keep_{share}": 9 for share in range(10, 100, 10) if share != 40})
 
     runs = write_whole_study(tmp_path_factory.mktemp("runs"), answers)
-    return {exhibit.name: exhibit for exhibit in build(runs, NAMES)}
+    return {exhibit.name: exhibit for exhibit in CATALOGUE.draw(runs, NAMES)}
 
 
 def one(runs, name):
-    return build(runs, [f"context-{name}"])[0]
+    return CATALOGUE.draw(runs, [f"context-{name}"])[0]
 
 
 def test_every_exhibit_is_there_and_names_its_protocol(whole):
@@ -144,7 +145,7 @@ def test_missing_failed_and_degenerate_runs_show_as_such(tmp_path):
 @pytest.mark.parametrize("data", ["impli", "fnb"])
 def test_a_sweep_in_which_everything_failed_still_has_a_report(tmp_path, data):
     runs = [write_run(tmp_path, data=data, trained=trained, status="failed") for trained in ("none", "remove")]
-    exhibits = build(runs, NAMES)
+    exhibits = CATALOGUE.draw(runs, NAMES)
     for figure in (figure for exhibit in exhibits for figure in exhibit.figures):
         figure.draw(Canvas())
     assert any("out of memory" in note for note in exhibits[0].notes)
@@ -152,23 +153,23 @@ def test_a_sweep_in_which_everything_failed_still_has_a_report(tmp_path, data):
 
 def test_exhibits_without_runs_do_not_stop_the_others(tmp_path):
     runs = [write_run(tmp_path, data="flute"), write_run(tmp_path, study="stage")]
-    table15, missing = build(runs, ["context-table8", "context-table15", "context-grid"])
+    table15, missing = exhibits_of(runs, ["context-table8", "context-table15", "context-grid"])
     assert table15.name == "context-table15"
     assert [row[1] for row in missing.tables[0].rows] == ["IMPLI", "any corpus"]
     with pytest.raises(InputError, match="exhibits=context-table99"):
-        build(runs, ["context-table99"])
+        CATALOGUE.draw(runs, ["context-table99"])
 
 
 def test_protocols_and_scales_never_share_a_table(tmp_path):
     runs = [
         write_run(tmp_path, data="flute", **options) for options in ({}, {"protocol": "corrected"}, {"scale": "small"})
     ]
-    exhibits = build(runs, ["context-table15"])
+    exhibits = CATALOGUE.draw(runs, ["context-table15"])
     assert len({exhibit.name for exhibit in exhibits}) == len({exhibit.setting for exhibit in exhibits}) == 3
 
 
 def test_a_ready_made_model_gets_the_general_exhibit_alone(tmp_path):
-    [exhibit] = build([write_run(tmp_path, "probe", conditions=["none", "keep_50", "remove"], data="fnb")])
+    [exhibit] = CATALOGUE.draw([write_run(tmp_path, "probe", conditions=["none", "keep_50", "remove"], data="fnb")])
     assert [row[:2] for row in exhibit.tables[0].rows] == [
         ("tiny-bart, ready-made", name) for name in ("none", "remove", "keep_50")
     ]
@@ -240,7 +241,7 @@ def test_the_report_opens_with_the_claims_on_impli_and_agrees_with_their_verdict
 
 
 def test_a_single_table_brings_the_explorer_that_it_links_to(tmp_path):
-    exhibits = build([write_run(tmp_path)], ["context-table8"])
+    exhibits = CATALOGUE.draw([write_run(tmp_path)], ["context-table8"])
     assert exhibits[0].tables[0].links and Outline("", exhibits).explorer_for(exhibits[0])
 
 
@@ -269,14 +270,14 @@ def test_the_whole_study_is_summed_up_in_a_few_lines(whole):
     ],
 )
 def test_runs_without_gains_say_so_briefly(tmp_path, options, answer):
-    exhibits = build([write_run(tmp_path, **options)])
+    exhibits = CATALOGUE.draw([write_run(tmp_path, **options)])
     assert Outline("", exhibits).lead.summary.answer.startswith(answer) and printed_lines(exhibits) < 70
 
 
 def test_the_result_at_full_size_comes_first_and_each_scale_keeps_its_examples(tmp_path):
     runs = [write_run(tmp_path, scale=scale) for scale in ("demo", "paper")]
     runs[0] = replace(runs[0], record={**runs[0].record, "stand_ins": ["A small model stands in."]})
-    outline = Outline("", build(runs, ["context-claims"]))
+    outline = Outline("", CATALOGUE.draw(runs, ["context-claims"]))
     assert outline.lead.summary.question.endswith("(paper protocol, paper scale)") and len(outline.explorers) == 2
 
 

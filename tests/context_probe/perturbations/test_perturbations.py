@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
-from context_probe.conditions import Condition, study_conditions
-from context_probe.perturbations import Keep, RandomIdiom, Remove, Sentence, Shuffle
-from context_probe.records import PROTOCOLS
+from imsl.conditions.condition import Condition
+from imsl.conditions.phrase import Keep, RandomIdiom, Remove, Sentence, Shuffle
 from imsl.data.files import shipped
+from imsl.data.forms import NARRATIVES, PAIRS
 from imsl.errors import InputError
+from tests.context_probe.corpora import PROTOCOLS, study_conditions
 from tests.context_probe.marked import example, pair, shown
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
@@ -64,11 +65,11 @@ def test_corrected_keep_leaves_an_ending_with_whole_idioms(before, percent):
 @quick
 @given(examples, protocols, seeds)
 def test_conditions_change_only_texts_and_spans_and_never_a_continuation(before, protocol, seed):
-    for condition in study_conditions(before.kind, protocol):
+    for condition in study_conditions(before.form, protocol):
         after = condition.apply(before, seed)
         assert after.label == before.label
-        assert replace(after, texts=before.texts, spans=before.spans) == before
-        assert before.kind == "pair" or after.texts[1] == before.texts[1]
+        assert replace(after, fields=before.fields, spans=before.spans) == before
+        assert before.form is PAIRS or after.texts[1] == before.texts[1]
         if condition.name in ("remove", "sentence"):
             assert after.marked(before.idiom_side) == before.marked(before.idiom_side)
 
@@ -84,7 +85,7 @@ def test_results_depend_on_neither_order_nor_ranks(rows, ranks, chance, protocol
 
 def test_results_are_the_same_in_another_process():
     script = (
-        "from context_probe.conditions import Condition; from tests.context_probe.marked import example;"
+        "from imsl.conditions.condition import Condition; from tests.context_probe.marked import example;"
         "print(Condition.parse('shuffle_random').apply(example('a b c d e [f g] h i j'), 7).texts[0])"
     )
     environment = {**os.environ, "PYTHONHASHSEED": "123", "RANK": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
@@ -148,7 +149,7 @@ def test_every_occurrence_becomes_the_same_random_string(protocol, lengths):
 
 def test_an_example_without_a_span_is_not_passed_through():
     before = example("No idiom here. None at all.")
-    applied = {c.name for c in study_conditions("narrative", "corrected") if c.apply(before, 0) is not None}
+    applied = {c.name for c in study_conditions(NARRATIVES, "corrected") if c.apply(before, 0) is not None}
     assert applied == {"none"}
     assert Condition(Remove()).apply(pair("[a] b", "b"), 0) is None
 
@@ -160,8 +161,8 @@ def test_a_pair_has_no_sentence_or_share_to_keep(name):
 
 
 def test_names_parse_back():
-    assert [c.name for c in study_conditions("pair")] == ["none", "remove", "shuffle", "random", "remove_random"]
-    conditions = [*study_conditions("narrative", "corrected"), Condition(Keep(10, protocol="corrected"), "random")]
+    assert [c.name for c in study_conditions(PAIRS)] == ["none", "remove", "shuffle", "random", "remove_random"]
+    conditions = [*study_conditions(NARRATIVES, "corrected"), Condition(Keep(10, protocol="corrected"), "random")]
     assert len({condition.name for condition in conditions}) == 17
     assert [Condition.parse(condition.name, "corrected") for condition in conditions] == conditions
 

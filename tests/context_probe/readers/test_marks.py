@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 import imsl as package
-from context_probe.readers.texts import read_texts
 from context_probe.readers.user import examples_from
 from imsl.config.schema import DataConfig
+from imsl.readers.texts import read_texts
+from tests.systems import system_of
 from tests.tables import read, write
-from tests.tasks import task_of
 from tests.user_files import text_rows
 
 CODE = ["x[[1]]", "x[[i]][[j]]", 'df[["a"]]', "m = [[1, 2]]", "array([[a, b]])", "if [[ -f x ]]", "List<B> xs"]
@@ -23,7 +23,7 @@ def first_example(text, **options):
 def test_code_stays_as_it_is_under_the_default_config(quick, tmp_path):
     rows = [{"text": text, "label": "ab"[number % 2]} for number, text in enumerate(CODE * 3)]
     path = write(tmp_path / "code.csv", rows)
-    corpus = task_of(quick("data=texts", f"data.path={path}")).corpus
+    corpus = system_of(quick("data=texts", f"data.path={path}")).corpus
     assert {example.texts[0] for split in corpus.splits.values() for example in split} == set(CODE)
 
 
@@ -48,7 +48,7 @@ def test_the_rule_says_what_is_a_mark(text, marks, plain, phrases):
 
 def test_a_stored_config_without_a_rule_keeps_its_reading(tmp_path):
     path = write(tmp_path / "code.csv", [{"text": "x[[1]]", "label": "a"}])
-    stored = DataConfig.of({"_target_": "context_probe.readers.texts.read_texts", "path": str(path), "split": False})
+    stored = DataConfig.of({"_target_": "imsl.readers.texts.read_texts", "path": str(path), "split": False})
     assert stored.create().splits["test"][0].texts == ("x1",)
     assert first_example("x[[1]]").texts == ("x[[1]]",)
 

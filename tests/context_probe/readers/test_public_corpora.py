@@ -2,11 +2,17 @@ from collections import Counter
 
 import pytest
 
-from context_probe.conditions import Condition, study_conditions
-from context_probe.corpus import seen_in_training
 from context_probe.readers import magpie
-from context_probe.records import PROTOCOLS
-from tests.context_probe.corpora import READERS, all_examples, public_corpus, public_folder
+from imsl.conditions.condition import Condition
+from tests.context_probe.corpora import (
+    PROTOCOLS,
+    READERS,
+    all_examples,
+    public_corpus,
+    public_folder,
+    seen_in_training,
+    study_conditions,
+)
 
 
 def at(name, origin):
@@ -42,20 +48,20 @@ def test_impli_gold_and_its_faults():
 def test_corrected_has_no_evaluation_sentence_in_training(name):
     corpus = public_corpus(name, "corrected")
     training = corpus.splits["train"] + corpus.splits["validation"]
-    for split in corpus.evaluation_splits:
+    for split in corpus.evaluation.keys() - {"validation"}:
         seen = seen_in_training(corpus.splits[split], training).values()
-        assert not any(one.sentence for one in seen)
-        assert name == "impli" or not any(one.idiom for one in seen)
+        assert not any(sentence for sentence, _ in seen)
+        assert name == "impli" or not any(idiom for _, idiom in seen)
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 @pytest.mark.parametrize("name", READERS)
 def test_evaluation_rows_have_spans_and_can_be_perturbed(name, protocol):
     corpus = public_corpus(name, protocol)
-    for split in corpus.evaluation_splits:
+    for split in corpus.evaluation.keys() - {"validation"}:
         examples = corpus.splits[split]
         assert sum(Condition.parse("remove").apply(e, 0) is not None for e in examples) >= 0.97 * len(examples)
-    for condition in study_conditions(corpus.kind, protocol):
+    for condition in study_conditions(corpus.form, protocol):
         assert all(condition.apply(e, 0).label == e.label for e in corpus.splits[corpus.headline][::10])
 
 

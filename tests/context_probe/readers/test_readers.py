@@ -6,16 +6,14 @@ from dataclasses import replace
 
 import pytest
 
-from context_probe.corpus import seen_in_training
 from context_probe.readers import flute, magpie
 from context_probe.readers.copies import SAMPLE
 from context_probe.readers.definitions import idiom_definitions
 from context_probe.readers.fnb import read_fnb
 from context_probe.readers.impli import read_impli
-from context_probe.records import PROTOCOLS
 from imsl.data.files import file_digest
 from imsl.errors import InputError
-from tests.context_probe.corpora import READERS, all_examples
+from tests.context_probe.corpora import PROTOCOLS, READERS, all_examples, seen_in_training
 from tests.servers import serving
 
 

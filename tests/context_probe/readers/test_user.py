@@ -30,7 +30,7 @@ def test_several_marks_and_a_phrase_that_is_not_there():
     marked, absent = examples_from(
         [{"narrative": "[[a b]] c [[d]]", "continuation": "e"}, {"narrative": "f", "continuation": "g", "idiom": "zz"}]
     )
-    assert (marked.kind, marked.texts[0], marked.marked(0)) == ("narrative", "a b c d", ("a b", "d"))
+    assert (marked.field_names[0], marked.texts[0], marked.marked(0)) == ("narrative", "a b c d", ("a b", "d"))
     assert not absent.has_span
 
 

@@ -5,8 +5,8 @@ import pytest
 from context_probe.spans.alignment import trim_shared_words
 from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.pairs import locate_named, locate_unnamed
-from context_probe.spans.phrases import Lexicon, find_phrase
-from context_probe.spans.tags import read_tags
+from imsl.data.phrases.finding import Lexicon, find_phrase
+from imsl.data.phrases.tags import read_tags
 from imsl.errors import InputError
 from tests.context_probe.marked import bracketed, example, pair, shown
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from context_probe.readers.texts import read_texts
 from imsl.errors import InputError
+from imsl.readers.texts import read_texts
 
 
 def rows_with(labels):

@@ -22,7 +22,7 @@ HEADER = "obs1,obs2,hyp1,hyp2,label\n"
 
 def contents(source, **options):
     stories = read_stories(source, split=False, **options).evaluation["dev"]
-    return [(story.obs1, story.obs2, story.hypotheses, story.label) for story in stories]
+    return [(*story.texts, story.candidates, story.label) for story in stories]
 
 
 @pytest.mark.parametrize("ending", ["csv", "tsv", "txt", "jsonl", "json", "parquet", "xlsx"])

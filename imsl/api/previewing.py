@@ -1,0 +1,51 @@
+"""`imsl preview`: examples before and after a condition, with no model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from imsl.config.schema import JobConfig
+from imsl.data.examples import Example
+from imsl.inputs.conditions import own_condition
+from imsl.inputs.context import Context
+from imsl.inputs.loading import load_corpus
+from imsl.report.preview import PreviewConfig, Shown, show
+
+
+def preview(keys: Mapping[str, Any]) -> None:
+    """Prints the examples of the data that those keys name, under their `perturbation` and `idiom`."""
+    request = PreviewConfig.of(keys)
+    corpus = load_corpus(request.data, is_trained_on=False)
+    as_a_job = JobConfig.of({**keys, "system": "preview", "task": {"_target_": ""}})
+    condition = own_condition(as_a_job, corpus)
+    context = Context.of(corpus, as_a_job.context)
+
+    names = [name for name in corpus.evaluation if name != "validation"]
+    splits = {}
+    for name in names if request.format == "jsonl" else [corpus.headline]:
+        examples = corpus.splits[name]
+        changed = context.apply(condition, examples, request.seed)
+        splits[name] = list(map(_shown, examples, changed))
+
+    protocol = f", {corpus.protocol} protocol" if corpus.label_names else ""
+    title = f"{corpus.name} ({corpus.source} data{protocol})"
+    show(request, title, condition.name, splits, corpus.headline, corpus.notes)
+
+
+def _shown(before: Example, after: Example | None) -> Shown:
+    texts_after = _texts_by_name(after) if after else None
+    if before.candidates:
+        return Shown(before.id, _texts_by_name(before), texts_after, {"label": before.label})
+
+    facts = {key: getattr(before, key) for key in ("label", "subset", "idiom", "span_method", "origin")}
+    title = " | ".join(filter(None, [before.id, before.origin, before.subset, before.idiom]))
+    spans = _spans_by_name(before), _spans_by_name(after or before)
+    return Shown(before.id, before.fields, texts_after, facts, f"{title} | span: {before.span_method}", spans)
+
+
+def _texts_by_name(example: Example) -> dict[str, str]:
+    candidates = {f"candidate {number}": text for number, text in enumerate(example.candidates, 1)}
+    return {**example.fields, **candidates}
+
+
+def _spans_by_name(example: Example) -> dict[str, Any]:
+    return dict(zip(example.fields, example.spans, strict=True))

@@ -1,0 +1,1 @@
+"""Finding a marked or named phrase in a text."""

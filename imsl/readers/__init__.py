@@ -1,0 +1,1 @@
+"""The readers of users' own choices and texts. Each turns a table into a `Corpus`."""

@@ -1,0 +1,1 @@
+"""The token sequences that encoders and decoders are given for an example."""

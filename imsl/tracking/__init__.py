@@ -1,0 +1,1 @@
+"""How jobs find their place in Weights & Biases."""
