@@ -70,6 +70,13 @@ class Examples:
 
     def read(self, records: Mapping[str, Sequence[Record]]) -> tuple[dict[str, list[Example]], list[str]]:
         """Each split's examples in the order of the rows, and notes on how the labels were read."""
+        unlocated, notes = self._labelled(records)
+        # Spans and ids are found for all the splits at once, and then the examples go back to their splits.
+        remaining = iter(with_unique_ids(self.located(chain(*unlocated.values()))))
+        return {split: list(islice(remaining, len(examples))) for split, examples in unlocated.items()}, notes
+
+    def _labelled(self, records: Mapping[str, Sequence[Record]]) -> tuple[dict[str, list[Example]], list[str]]:
+        """Each split's examples with their labels, and notes on how those were read."""
         # A row's label says yes or no, unless the row has options. Then it names the right one.
         yes_or_no = BinaryLabels(self.positive_label)
         any_has_options = any(map(has_options, chain(*records.values())))
@@ -85,17 +92,12 @@ class Examples:
         first, notes = first_number(with_options, self.first_label)
         notes += yes_or_no.notes(other_labels, LABEL_NAMES[self.kind][1])
 
-        examples: list[Example] = []
-        for question in all_questions:
-            examples += self.of(question.record, _answers(question, yes_or_no, first))
-
-        # Spans and ids are found for all the splits at once, and then the examples go back to their splits.
-        remaining = iter(with_unique_ids(self.located(examples)))
-        by_split = {}
-        for split, own in questions.items():
-            size = sum(len(question.candidates) for question in own)
-            by_split[split] = list(islice(remaining, size))
-        return by_split, notes
+        examples: dict[str, list[Example]] = {}
+        for split, own_questions in questions.items():
+            examples[split] = []
+            for question in own_questions:
+                examples[split] += self.of(question.record, _answers(question, yes_or_no, first))
+        return examples, notes
 
     def candidates(self, record: Record) -> list[str]:
         """The second text of each of a row's examples."""

@@ -95,11 +95,13 @@ def _of_trained(composer: Composer, overrides: Sequence[str], saved: SavedModel)
     return replace(job, config=config)
 
 
-def _refuse_keys_of_the_model(typed: Collection[str], from_command: Collection[str], saved: SavedModel) -> None:
-    fixed = {key for key in typed if key.partition(".")[0] not in (*from_command, *ADJUSTABLE)}
+def _refuse_keys_of_the_model(typed: Collection[str], free_sections: Collection[str], saved: SavedModel) -> None:
+    """Refuses a typed key whose value the trained model dictates. The keys in `free_sections` are the user's to set."""
+    fixed = {key for key in typed if key.partition(".")[0] not in (*free_sections, *ADJUSTABLE)}
     fixed |= {"backbone.revision"}.intersection(typed)
-    # A model that was saved without its frozen weights looks for them under backbone.name, and checks them.
-    if not saved.base_revision:
+    # backbone.name may be given only to tell a model that was saved without its frozen weights where they are now.
+    has_all_its_weights = not saved.base_revision
+    if has_all_its_weights:
         fixed |= {"backbone.name"}.intersection(typed)
     if fixed:
         raise InputError(

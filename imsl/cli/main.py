@@ -76,25 +76,35 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(verb: str, options: argparse.Namespace, command: str) -> int:
+    """Hands the command to the function `run` in `imsl/cli/VERB.py`, unless it only asks to see its config."""
     import yaml
 
     from imsl.jobs import launch, multirun, torchrun
     from imsl.jobs.compose import Composer, Invocation
     from imsl.jobs.overrides import for_hydra
 
-    def keys_of(plugin: str) -> list[str]:
-        return [line for line in options.overrides if re.match(rf"\+*hydra[/.]{plugin}", line)]
-
+    # torchrun starts this command once for each rank. Only the first reads it, and tells the others what to do.
     if torchrun.is_follower():
         launch.follow_rank_zero()
         return 0
-    launcher, sweeper = keys_of("launcher"), keys_of("sweeper") if verb == "train" else []
+
+    launcher = _overrides_of_plugin("launcher", options.overrides)
+    sweeper = _overrides_of_plugin("sweeper", options.overrides) if verb == "train" else []
     if launcher and verb not in ("train", "probe", "reproduce"):
         raise InputError(f"{launcher[0]} has no effect: `imsl {verb}` runs here. To run it on a cluster, use srun.")
     overrides = [line for line in options.overrides if line not in launcher + sweeper]
-    configs = options.config_dir, options.config_path, options.config_name
-    invocation = Invocation(overrides, options.multirun, *configs, launcher, sweeper, command)
+    invocation = Invocation(
+        overrides=overrides,
+        multirun=options.multirun,
+        config_dirs=options.config_dir,
+        config_path=options.config_path,
+        config_name=options.config_name,
+        launcher=launcher,
+        sweeper=sweeper,
+        command=command,
+    )
     composer = Composer(invocation, VERBS[verb].get("config", verb), launch.has_gpu)
+
     try:
         if options.info:
             for_hydra_itself = [*map(for_hydra, overrides), *launcher, *sweeper]
@@ -108,6 +118,11 @@ def _run(verb: str, options: argparse.Namespace, command: str) -> int:
     finally:
         if torchrun.is_active() and not isinstance(sys.exception(), KeyboardInterrupt | Stopped):
             torchrun.dismiss()
+
+
+def _overrides_of_plugin(kind: str, overrides: Sequence[str]) -> list[str]:
+    """Those that choose Hydra's `launcher` or `sweeper`, or set one of its keys."""
+    return [line for line in overrides if re.match(rf"\+*hydra[/.]{kind}", line)]
 
 
 def _stop(*_: object) -> NoReturn:

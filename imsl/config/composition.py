@@ -131,19 +131,29 @@ def _store_change(name: str) -> None:
 
 
 def _plain_values(composed: DictConfig, complete: bool) -> dict[str, Any]:
-    job = composed.copy()
-    # Hydra's other keys resolve only inside a job of its own.
-    job.hydra = OmegaConf.create({"overrides": composed.hydra.overrides})
-    if not complete:
-        raw: Any = OmegaConf.to_container(job)
-        for key, value in flatten(raw).items():
-            if value == "???":
-                OmegaConf.update(job, key, "REQUIRED")
+    """The job's own keys, resolved. Hydra's keys are left alone, since some resolve only inside a job of its own."""
+    job = composed if complete else _with_placeholders(composed)
+    values = {}
+    for key in map(str, job):
+        if key not in LOOKUP_KEYS:
+            value = job[key]
+            if OmegaConf.is_config(value):
+                value = OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+            values[key] = value
 
-    resolved: Any = OmegaConf.to_container(job, resolve=True, throw_on_missing=True)
-    values = {key: value for key, value in resolved.items() if key not in LOOKUP_KEYS}
     # A section learns which file of its group it came from. The callbacks are several, and have their own names.
     for group, choice in composed.hydra.runtime.choices.items():
         if isinstance(values.get(group), dict) and group != "callbacks":
             values[group] = {"name": choice, **values[group]}
     return values
+
+
+def _with_placeholders(composed: DictConfig) -> DictConfig:
+    """A copy in which each required key that has no value reads `REQUIRED`."""
+    job = composed.copy()
+    raw: Any = OmegaConf.to_container(job)
+    del raw["hydra"]
+    for key, value in flatten(raw).items():
+        if value == "???":
+            OmegaConf.update(job, key, "REQUIRED")
+    return job

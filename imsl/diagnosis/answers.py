@@ -21,19 +21,19 @@ from imsl.report.statistics import Sample, compare, estimate, t_interval
 from imsl.report.tables import cell_text
 from imsl.report.wording import chance_clause
 
-YES, IN_PART, NO, UNDECIDED, NO_FINDING, NOT_MEASURED = (
-    "yes",
-    "in part",
-    "no",
-    "undecided",
-    "no finding",
-    "not measured",
-)
+YES = "yes"
+IN_PART = "in part"
+NO = "no"
+UNDECIDED = "undecided"
+NO_FINDING = "no finding"
+NOT_MEASURED = "not measured"
 WITHHELD = "withheld"  # since inputs were cut
 ON_CONTRAST = "yes, on its contrast set"
 FEWEST_CLUSTERS = 10  # for any one figure
 NEGLIGIBLE_GAIN = 0.02  # in accuracy
-HARDLY, MOSTLY = 0.1, 0.5  # of the changes that a model would show if its answers followed the context alone
+# As shares of the changes that a model would show if its answers followed the context alone.
+HARDLY = 0.1
+MOSTLY = 0.5
 RELIABLE = 0.8  # in pair accuracy
 
 
@@ -61,6 +61,7 @@ def percent(figure: Estimate) -> str:
 
 
 def needs_context(evidence: Evidence) -> Answer:
+    """By how much a model of the whole input beats one of the partial input."""
     question = "Does the data need its context?"
     whole, partial = accuracies(evidence)
     gain = compare(whole, partial)
@@ -69,8 +70,10 @@ def needs_context(evidence: Evidence) -> Answer:
     cut = cut_share(evidence.whole, evidence.pairs[0])
     if low <= 0 < low + cut or high < NEGLIGIBLE_GAIN <= high + cut:
         return Answer(question, WITHHELD, cut_reason(evidence.whole, cut))
-    if no_finding := _at_chance(question, evidence, evidence.pairs[0], "a model that was trained on the whole input"):
+    no_finding = _at_chance(question, evidence, evidence.pairs[0], "a model that was trained on the whole input")
+    if no_finding:
         return no_finding
+
     reason = (
         f"training on the whole input gets {whole.mean:.1%} right, and training on {evidence.data['partial_input']} "
         f"alone gets {partial.mean:.1%}, so the context adds {cell_text(Interval.of(gain))} points and "
@@ -80,17 +83,27 @@ def needs_context(evidence: Evidence) -> Answer:
         return Answer(
             question, ON_CONTRAST, f"only the context tells its examples apart. But on {evidence.split}, {reason}", gain
         )
-    return Answer(question, YES if low > 0 else NO if high < NEGLIGIBLE_GAIN else UNDECIDED, reason, gain)
+    if low > 0:
+        return Answer(question, YES, reason, gain)
+    return Answer(question, NO if high < NEGLIGIBLE_GAIN else UNDECIDED, reason, gain)
 
 
 def reads_context(evidence: Evidence) -> Answer:
-    question, intact = "Does the model read it?", evidence.model.predictions(evidence.split)
-    if no_finding := _at_chance(question, evidence, intact, "the model"):
+    """By how often the model's answer changes when an example gets another's context."""
+    question = "Does the model read it?"
+    intact = evidence.model.predictions(evidence.split)
+    no_finding = _at_chance(question, evidence, intact, "the model")
+    if no_finding:
         return no_finding
-    default, changes = evidence.data["default_class"], list(chain(*evidence.changes.values()))
+
+    # A foreign context rightly leads to the default class, so an answer that has it already need not change.
+    default = evidence.data["default_class"]
     answers = "its answers" if default is None else f"its answers other than {evidence.answer_name(default)}"
-    if len(set(clusters := tuple(p.cluster for p, _ in changes))) < FEWEST_CLUSTERS:
+    changes = list(chain(*evidence.changes.values()))
+    clusters = tuple(prediction.cluster for prediction, _ in changes)
+    if len(set(clusters)) < FEWEST_CLUSTERS:
         return Answer(question, NO_FINDING, f"too few of {answers} can be given another context")
+
     # Seeds differ in which answers count, so they are pooled, and the variance between them is added.
     pooled = estimate(Sample(np.array([[share for _, share in changes]]), (0,), clusters, clusters))
     between = _seed_variance([fmean(share for _, share in own) for own in evidence.changes.values() if own])
@@ -109,19 +122,24 @@ def reads_context(evidence: Evidence) -> Answer:
 
 
 def reads_rightly(evidence: Evidence) -> Answer:
+    """By the share of the contrast set's groups that the model gets wholly right."""
     question = "Does it read it rightly?"
     if not evidence.contrast:
         return Answer(question, NOT_MEASURED, "no contrast set was scored")
-    if no_finding := _at_chance(question, evidence, evidence.model.predictions(evidence.split), "the model"):
+    no_finding = _at_chance(question, evidence, evidence.model.predictions(evidence.split), "the model")
+    if no_finding:
         return no_finding
+
     by_seed = evidence.model.predictions(evidence.contrast)
-    right, ordered = (Sample.of_groups(by_seed, metric) for metric in (all_right, ordered_share))
+    right = Sample.of_groups(by_seed, all_right)
+    ordered = Sample.of_groups(by_seed, ordered_share)
     if not right or not ordered or len(right.ids) < FEWEST_CLUSTERS:
         return Answer(question, NO_FINDING, f"the contrast set needs {FEWEST_CLUSTERS} groups or more")
     groups = evidence.groups
     chance = Baselines.of_groups(groups).chance / 100
+    figure = estimate(right)
     reason = (
-        f"it gets {percent(figure := estimate(right))} of {len(groups):,} contrast groups wholly right, where guessing "
+        f"it gets {percent(figure)} of {len(groups):,} contrast groups wholly right, where guessing "
         f"gets {chance:.1%}, and puts {ordered.mean:.1%} of their pairs in the right order"
     )
     cut = cut_share(evidence.model, by_seed)
@@ -158,7 +176,7 @@ def conclusion(needs: Answer, reads: Answer, rightly: Answer) -> str:
 
 
 def accuracies(evidence: Evidence) -> tuple[Sample, Sample]:
-    """Of the model of the whole input, and of that of the partial input."""
+    """The accuracy of the model of the whole input, and that of the model of the partial input."""
     whole, partial = (Sample.of(by_seed, accuracy) for by_seed in evidence.pairs)
     assert whole and partial, "a diagnosis starts only with enough labelled examples"
     return whole, partial
@@ -170,7 +188,7 @@ def usable_bits(evidence: Evidence) -> Interval:
 
 
 def _seed_variance(figures: Sequence[float]) -> list[tuple[float, int]]:
-    """Of the mean of the seeds' figures, with its degrees of freedom. One seed shows none."""
+    """The variance of the mean of the seeds' figures, with its degrees of freedom. One seed shows none."""
     return [(variance(figures) / len(figures), len(figures) - 1)] if len(figures) > 1 else []
 
 
@@ -186,7 +204,7 @@ def _at_chance(question: str, evidence: Evidence, by_seed: BySeed, subject: str)
 
 
 def _share_that_differs(by_seed: BySeed, has_classes: bool) -> float:
-    """Between the model's answers to two unrelated examples."""
+    """How often the model's answers to two unrelated examples differ."""
     predictions = [p for row in by_seed.values() for p in row]
     if not has_classes:
         return fmean(1 - 1 / len(p.scores) for p in predictions)
@@ -194,7 +212,9 @@ def _share_that_differs(by_seed: BySeed, has_classes: bool) -> float:
 
 
 def _grade(value: float, lower: float, upper: float) -> str:
-    return NO if value <= lower else IN_PART if value < upper else YES
+    if value <= lower:
+        return NO
+    return IN_PART if value < upper else YES
 
 
 def _graded(question: str, reason: str, figure: Estimate, lower: float, upper: float) -> Answer:

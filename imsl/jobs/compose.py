@@ -103,25 +103,22 @@ class Composer:
 
     def parse(self, line: str) -> Override:
         """One override, as Hydra's grammar reads it."""
-        with self._explaining(), hydra_in(self.invocation.primary_folder):
-            parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+        with self._parser() as parser:
             return parser.parse_overrides([line])[0]
+
+    @contextmanager
+    def _parser(self) -> Iterator[OverridesParser]:
+        """Hydra's parser. It needs the config groups, to sweep over `glob(*)`."""
+        with self._explaining(), hydra_in(self.invocation.primary_folder):
+            yield OverridesParser.create(GlobalHydra.instance().config_loader())
 
     def expand(self, overrides: Sequence[str], multirun: bool) -> list[list[str]]:
         """Every combination of the swept values, the last key varying fastest."""
         choices = []
-        for line in overrides:
-            override = self.parse(with_text_quoted(line, self.invocation.multirun))
-            if not override.is_sweep_override():
-                choices.append([str(override.input_line)])
-            elif not multirun:
-                raise InputError(f"{line} has several values. Add -m to sweep over them, or quote the value.")
-            elif not override.is_discrete_sweep():
-                raise InputError(f"{line} is not a list of values. Give a,b,c or a range, or add hydra/sweeper=optuna.")
-            else:
-                with self._explaining(), hydra_in(self.invocation.primary_folder):
-                    key = override.get_key_element()
-                    choices.append([f"{key}={value}" for value in override.sweep_string_iterator()])
+        with self._parser() as parser:
+            for line in overrides:
+                (override,) = parser.parse_overrides([with_text_quoted(line, self.invocation.multirun)])
+                choices.append(_choices_of(override, line, multirun))
         return [list(combination) for combination in itertools.product(*choices)]
 
     def hydra_settings(self, overrides: Sequence[str]) -> DictConfig:
@@ -299,6 +296,18 @@ class Composer:
                 known_keys = flatten(self._compose(others, complete=False).values)
         close = difflib.get_close_matches(key, known_keys, n=1)
         return f"Did you mean {close[0]}?" if close else "--cfg job lists the keys."
+
+
+def _choices_of(override: Override, line: str, multirun: bool) -> list[str]:
+    """An override for each of the values that the typed `line` gives its key."""
+    if not override.is_sweep_override():
+        return [str(override.input_line)]
+    if not multirun:
+        raise InputError(f"{line} has several values. Add -m to sweep over them, or quote the value.")
+    if not override.is_discrete_sweep():
+        raise InputError(f"{line} is not a list of values. Give a,b,c or a range, or add hydra/sweeper=optuna.")
+    key = override.get_key_element()
+    return [f"{key}={value}" for value in override.sweep_string_iterator()]
 
 
 def _require_one_choice(override: str) -> None:

@@ -45,13 +45,19 @@ def as_typed(line: str) -> str:
 
 
 def job_name(overrides: Sequence[str]) -> str:
-    """Those that can change a result, with paths cut to their last part."""
+    """A job's name: those of its overrides that can change a result, with paths cut to their last part."""
+    named = [line.lstrip("+") for line in overrides if not is_under(key_of(line), UNNAMED_KEYS)]
+    return ",".join(map(_shortened, named))
 
-    def shortened(line: str) -> str:
-        key, _, value = line.partition("=")
-        return f"{key}={Path(value.strip(QUOTES)).name}" if is_under(key, TEXT_KEYS) or "/" in value else line
 
-    return ",".join(shortened(line.lstrip("+")) for line in overrides if not is_under(key_of(line), UNNAMED_KEYS))
+def _shortened(override: str) -> str:
+    key, _, value = override.partition("=")
+    value = value.strip(QUOTES)
+    if value.startswith("${by:"):  # a table of values, of which another key picks one
+        return f"{key}=by_{value.removeprefix('${by:').partition(',')[0]}"
+    if is_under(key, TEXT_KEYS) or "/" in value:
+        return f"{key}={Path(value).name}"
+    return override
 
 
 def for_hydra(line: str) -> str:

@@ -147,9 +147,10 @@ class Prompter:
             return None
         text = _filled(self.blank_template, question.fields)
         shown = [question.fields[name] for name in PLACEHOLDER.findall(self.blank_template)]
-        last_field = next(filter(None, reversed(shown)), "")
+        filled = [field for field in shown if field]
+        last_field = filled[-1] if filled else ""
         blank = find_blank(last_field)
-        # After any further words of a template, the option is an answer to those.
+        # If the template goes on after that field, as with "Answer:", the option follows there and fills no blank.
         if blank is None or not text.endswith(last_field):
             return None
         return Blank(text.removesuffix(last_field) + blank.before, blank.after)

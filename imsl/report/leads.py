@@ -25,7 +25,7 @@ from imsl.report.exhibit import (
     grouped,
 )
 from imsl.report.explorer import to_list
-from imsl.report.mistakes import comparison_explorer, mistakes_of
+from imsl.report.mistakes import comparison_explorer, name_of_mistakes
 from imsl.report.statistics import compare, estimate
 from imsl.report.wording import chance_points, highest, listed, percent_with_interval
 
@@ -120,7 +120,7 @@ def describe(systems: Sequence[System]) -> str:
 
 def _figures(system: System) -> tuple[Cell | Linked, ...]:
     interval, accuracy = Interval.of(estimate(system.accuracy)), Spread.of(system.accuracy)
-    return system.label, system.seeds, to_list(accuracy, mistakes_of(system)), interval.low, interval.high
+    return system.label, system.seeds, to_list(accuracy, name_of_mistakes(system)), interval.low, interval.high
 
 
 def _lead(verdict: Verdict | None, is_baseline: bool) -> tuple[Cell, ...]:

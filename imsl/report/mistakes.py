@@ -49,7 +49,8 @@ def answers_of_seeds(predictions: Sequence[Prediction], classes: Sequence[str]) 
 
 
 def _row(example: Prediction, classes: Sequence[str], texts: dict[str, str], answers: dict[str, str]) -> Row:
-    phrase = {"phrase": words} if (words := _phrase(example)) else {}
+    words = _phrase(example)
+    phrase = {"phrase": words} if words else {}
     return Row.of(f"{example.id} · label: {label_name(example.answers, classes) or 'none'}", texts | phrase | answers)
 
 
@@ -60,24 +61,36 @@ def _phrase(example: Prediction) -> str:
     return example.details.get("idiom") or " … ".join(marked)
 
 
-def mistakes_of(system: System) -> str:
-    """The name of its list."""
+def name_of_mistakes(system: System) -> str:
+    """What links on the page call the list of that system's mistakes."""
     return f"mistakes of {system.label}"
 
 
 def comparison_explorer(systems: Sequence[System]) -> str | None:
-    """Each example has the answers of all the systems. None if no run has stored its texts."""
-    if not (texts := texts_by_id(systems)):
+    """The HTML of a comparison's lists of examples: those on which the systems differ, and each one's mistakes.
+
+    It is None if no run has stored its texts.
+    """
+    texts = texts_by_id(systems)
+    if not texts:
         return None
-    first, fields, rows = systems[0], fields_of(systems), {}
-    for id, example in first.answers.items():
-        answers = "\n".join(f"{s.label}: {s.answer_name(s.answers[id].prediction)}" for s in systems)
-        rows[id] = _row(example, first.classes, named_texts(texts.get(id, ()), fields), {"answers": answers})
+
+    # An entry of a list is a group of rows. Here it is one row, which shows the answers of all the systems.
+    first = systems[0]
+    entry_of = {}
+    for id, prediction in first.answers.items():
+        lines = [f"{system.label}: {system.answer_name(system.answers[id].prediction)}" for system in systems]
+        own_texts = named_texts(texts.get(id, ()), fields_of(systems))
+        entry_of[id] = [_row(prediction, first.classes, own_texts, {"answers": "\n".join(lines)})]
+
     lists = {}
-    if ids := differing(systems):
-        lists["differences"] = RowList("The systems' answers differ", [[rows[id]] for id in ids])
+    differing_ids = differing(systems)
+    if differing_ids:
+        lists["differences"] = RowList("The systems' answers differ", [entry_of[id] for id in differing_ids])
     for system in systems:
-        together = ", with its seeds as an ensemble" * (len(system.by_seed) > 1)
-        wrong = [[rows[id]] for id, prediction in system.answers.items() if not prediction.correct]
-        lists[mistakes_of(system)] = RowList(f"Mistakes of {system.label}{together}", wrong)
+        title = f"Mistakes of {system.label}"
+        if len(system.by_seed) > 1:
+            title += ", with its seeds as an ensemble"
+        wrong = [entry_of[id] for id, prediction in system.answers.items() if not prediction.correct]
+        lists[name_of_mistakes(system)] = RowList(title, wrong)
     return list_rows("Examples", lists)

@@ -37,7 +37,8 @@ FLAG_NOTES = {
 
 def probed_name(variant: Variant) -> str | None:
     """The name of the run folder or export that was probed, if it was one."""
-    if not (weights := variant.config.get("model_path")):
+    weights = variant.config.get("model_path")
+    if not weights:
         return None
     return Path(variant.config["model"]).name or weights  # `model=.` has no name
 
@@ -54,18 +55,13 @@ def flag_notes(tables: Iterable[Table]) -> list[str]:
 
 def conditions_table(models: Sequence[Probed], correction: Correction | None = None) -> Table:
     correction = correction or Correction(corrected(models))
-    rows = [(model, condition) for model in models for condition in model.answers.predictions or [None]]
-    body: list[tuple[Cell | Linked, ...]] = []
-    for model, condition in rows:
-        answers, key = model.answers, condition or INTACT
-        flips, removed = (
-            None if share is None else 100 * share for share in (answers.flips(key), answers.removed(key))
-        )
-        filters = model.filters(key)
-        start = (model.label, condition, model.seeds, len(answers.examples(key)) or None, removed)
-        gain = gain_cells(answers.change(key), correction.p_values.get((model.label, key)), filters)
-        end = (Linked(flips, {**filters, "answers": "flipped"}), "; ".join(answers.flags(key)))
-        body.append((*start, model.accuracy_cell(key), *gain, *end))
+    body = []
+    conditions = []
+    for model in models:
+        for condition in model.answers.predictions or [None]:  # a model without results still gets a row
+            body.append(_condition_row(model, condition, correction))
+            conditions.append(condition)
+
     accuracy = Column.of_accuracy("Accuracy", "", baselines_of(models))
     columns = ("Model", CONDITION, "Seeds", "Examples", "Removed", accuracy, *GAIN_COLUMNS, "Flips", "Flags")
     caption = (
@@ -73,7 +69,28 @@ def conditions_table(models: Sequence[Probed], correction: Correction | None = N
         f"{gain_caption(correction.family)} "
         "Removed is the percent of the words taken away, and Flips that of the answers that changed."
     )
-    return Table.of(caption, columns, body, blocks=(condition for _, condition in rows))
+    return Table.of(caption, columns, body, blocks=conditions)
+
+
+def _condition_row(model: Probed, condition: str | None, correction: Correction) -> list[Cell | Linked]:
+    answers = model.answers
+    name = condition or INTACT
+    filters = model.filters(name)
+    return [
+        model.label,
+        condition,
+        model.seeds,
+        len(answers.examples(name)) or None,
+        _in_percent(answers.removed(name)),
+        model.accuracy_cell(name),
+        *gain_cells(answers.change(name), correction.p_values.get((model.label, name)), filters),
+        Linked(_in_percent(answers.flips(name)), {**filters, "answers": "flipped"}),
+        "; ".join(answers.flags(name)),
+    ]
+
+
+def _in_percent(share: float | None) -> float | None:
+    return None if share is None else 100 * share
 
 
 def conditions_exhibit(
@@ -107,25 +124,34 @@ def conditions_exhibit(
 
 
 def _without_gains(data: str, models: Sequence[Probed], conditions: Sequence[str]) -> Summary:
-    """For runs that lack labels or conditions, or that did not finish."""
+    """The summary for runs that lack labels or conditions, or that did not finish."""
+    # Without labels, it can still say how many answers a condition changes.
     for condition in conditions:
-        if flips := {m.label: share for m in models if (share := m.answers.flips(condition)) is not None}:
-            shares = listed([f"{share:.1%} of the answers of {label}" for label, share in flips.items()])
+        clauses = []
+        for model in models:
+            share = model.answers.flips(condition)
+            if share is not None:
+                clauses.append(f"{share:.1%} of the answers of {model.label}")
+        if clauses:
             question = f"Do the answers on {data} change when {condition_clause(condition)}?"
-            return Summary(
-                question,
-                f"It changes {shares}. With no labelled example to count, there is no accuracy.",
-                rank=Rank.SECONDARY,
-            )
-    question, rank = f"How accurate are the models on {data}?", Rank.SECONDARY
-    if not (samples := {m.label: sample for m in models if (sample := m.answers.accuracy(INTACT))}):
-        return Summary(
-            question, "There is no result, as no run has finished with examples that can be scored.", rank=rank
-        )
+            answer = f"It changes {listed(clauses)}. With no labelled example to count, there is no accuracy."
+            return Summary(question, answer, rank=Rank.SECONDARY)
+
+    question = f"How accurate are the models on {data}?"
+    samples = {}
+    for model in models:
+        sample = model.answers.accuracy(INTACT)
+        if sample:
+            samples[model.label] = sample
+    if not samples:
+        answer = "There is no result, as no run has finished with examples that can be scored."
+        return Summary(question, answer, rank=Rank.SECONDARY)
+
     answer = listed([f"{label} gets {sample.mean:.1%} right" for label, sample in samples.items()])
-    dots, baselines = {label: [sample] for label, sample in samples.items()}, baselines_of(models)
+    baselines = baselines_of(models)
+    dots = {label: [sample] for label, sample in samples.items()}
     figure = dot_plot("Accuracy on intact input, with its 95% interval.", dots, baselines)
-    return Summary(question, f"{answer}, on intact input.", (), figure, baselines, rank=rank)
+    return Summary(question, f"{answer}, on intact input.", (), figure, baselines, rank=Rank.SECONDARY)
 
 
 def _class_tables(models: Sequence[Probed], naming: Naming) -> list[Table]:

@@ -124,13 +124,16 @@ class HeadRanker(Ranker):
 
     @property
     def encoder(self) -> TripleEncoder:
+        """How an example and one of its candidates become tokens."""
         length = self.config.backbone.most_tokens
         settings = self.config.stories
+        decoder = is_decoder(self.source.config)
+        # A user's choices are read as context, question, candidate. A story's candidate stands between its two texts.
         if settings.encoding == "question":
-            return CandidateEncoder(length, "longest", is_decoder(self.source.config), "question")
+            return CandidateEncoder(length, truncate="longest", decoder=decoder, encoding="question")
         if self.starts_from_nli:
-            return NliEncoder(length, settings.truncate, False, self.config.nli.hypothesis)
-        return TripleEncoder(length, settings.truncate, is_decoder(self.source.config))
+            return NliEncoder(length, settings.truncate, decoder=False, hypothesis=self.config.nli.hypothesis)
+        return TripleEncoder(length, settings.truncate, decoder)
 
     def build_head(self) -> nn.Module:
         return self.config.head.create(hidden_size=self.source.config.hidden_size)

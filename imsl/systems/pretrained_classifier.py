@@ -189,7 +189,7 @@ class SequenceClassifier(PretrainedClassifier):
 def _has_a_yes(names: Sequence[str]) -> bool:
     """Whether the name of one of these classes says that it means yes."""
     try:
-        positive_class("", names, None)
+        positive_class("the model", names, given=None)
     except InputError:
         return False
     return True

@@ -47,29 +47,33 @@ class SystemModule(L.LightningModule, ABC):
     def __init__(self, backbone: Backbone, config: JobConfig) -> None:
         super().__init__()
         self.save_hyperparameters(config.to_dict())
-        self.backbone, self.config = backbone, config
-        self.recent_loss, self.split_metrics = MeanMetric(nan_strategy="disable"), SplitMetrics(self.metrics)
+        self.backbone = backbone
+        self.config = config
+        self.recent_loss = MeanMetric(nan_strategy="disable")
+        self.split_metrics = SplitMetrics(self.metrics)
 
     @abstractmethod
     def batch_loss(self, batch: Batch) -> Tensor:
-        """The mean over the batch's `loss_terms`."""
+        """The batch's loss: a mean over as many terms as `loss_terms` counts."""
 
     def score(self, batch: Batch) -> list[Output]:
         """One output for each of `batch.items`. By default, its scores are its row of the forward pass."""
         return [{"scores": tuple(scores)} for scores in self(batch).float().tolist()]
 
     def measure_with(self, metrics: Metrics) -> None:
-        """In place of the class's own `metrics`."""
+        """Makes the module log those metrics in place of its class's own."""
         self.metrics = self.split_metrics.measure = metrics  # type: ignore[assignment]
 
     def loss_terms(self, items: Sequence[Item]) -> int:
+        """How many terms the loss averages for those items. Batches of one step are weighted by that."""
         return len(items)
 
     def pretrained_parameters(self) -> set[Tensor]:
-        """Those that learn at `lr`. The rest are new, and learn at `head_lr`."""
+        """The weights that learn at `lr`. The rest are new, and learn at `head_lr`."""
         return {weight for weight in self.backbone.parameters() if weight not in self.backbone.new_weights}
 
     def frozen_state(self) -> dict[str, Tensor]:
+        """The weights that are not trained, by name. A checkpoint need not hold them."""
         return {name: w for name, w in self.named_parameters(remove_duplicate=False) if not w.requires_grad}
 
     @classmethod
@@ -94,7 +98,8 @@ class SystemModule(L.LightningModule, ABC):
         system, checkpoint = system_from_checkpoint(
             checkpoint_path, cls.CHECKPOINT_HYPER_PARAMS_KEY, trust_code, changes
         )
-        if not isinstance(module := system.create_module(), cls):
+        module = system.create_module()
+        if not isinstance(module, cls):
             raise InputError(f"The checkpoint's system builds a {type(module).__name__}, not a {cls.__name__}.")
         module.on_load_checkpoint(checkpoint)
         module.load_state_dict(checkpoint["state_dict"], strict)
@@ -131,7 +136,8 @@ class SystemModule(L.LightningModule, ABC):
         return rows
 
     def validation_step(self, batch: Batch, batch_idx: int) -> Any:
-        self.split_metrics.update(rows := self.predict_step(batch))
+        rows = self.predict_step(batch)
+        self.split_metrics.update(rows)
         return rows
 
     def on_validation_epoch_end(self) -> None:
@@ -154,7 +160,9 @@ class SystemModule(L.LightningModule, ABC):
         # The fused kernel unscales float16 gradients itself, which would be after clipping.
         fused = self.trainer.precision != "16-mixed"
         optimizer = create_optimizer(self.config.optimizer, self.parameters(), self.pretrained_parameters(), fused)
-        settings, steps = self.config.optimizer, self.trainer.estimated_stepping_batches
+
+        settings = self.config.optimizer
+        steps = self.trainer.estimated_stepping_batches
         if self.trainer.max_steps == -1 and self.trainer.max_epochs in (-1, LIGHTNING_DEFAULT_EPOCHS):
             # No end was given, so the rate warms up as it would in a single epoch, and then stays.
             settings = settings.replace({"schedule": "constant"})
@@ -165,26 +173,34 @@ class SystemModule(L.LightningModule, ABC):
     def configure_gradient_clipping(
         self, optimizer: Optimizer, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
     ) -> None:
-        """At the config's value unless the Trainer has one. Lightning's own clipping refuses a fused optimiser."""
-        if limit := self.config.trainer.gradient_clip_val if gradient_clip_val is None else gradient_clip_val:
-            by_value = gradient_clip_algorithm == "value"
-            clip = torch.nn.utils.clip_grad_value_ if by_value else torch.nn.utils.clip_grad_norm_
-            clip([weight for group in optimizer.param_groups for weight in group["params"]], limit, foreach=True)
+        """Clips at the Trainer's limit, or else the config's. Lightning's own clipping refuses a fused optimiser."""
+        limit = self.config.trainer.gradient_clip_val if gradient_clip_val is None else gradient_clip_val
+        if not limit:
+            return
+        weights = []
+        for group in optimizer.param_groups:
+            weights += group["params"]
+        if gradient_clip_algorithm == "value":
+            torch.nn.utils.clip_grad_value_(weights, limit, foreach=True)
+        else:
+            torch.nn.utils.clip_grad_norm_(weights, limit, foreach=True)
 
     def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: Optimizer) -> None:
         # A gradient that starts as None becomes a CUDA graph's own buffer, which the next replay overwrites.
         keep_tensors = self.backbone.execution.reuses_gradients and self.trainer.accumulate_grad_batches > 1
         optimizer.zero_grad(set_to_none=not keep_tensors)
-        for weight in self.backbone.parameters() if keep_tensors else ():
-            if weight.requires_grad and weight.grad is None:
-                weight.grad = torch.zeros_like(weight)
+        if keep_tensors:
+            for weight in self.backbone.parameters():
+                if weight.requires_grad and weight.grad is None:
+                    weight.grad = torch.zeros_like(weight)
 
     def _share_of_step(self, batch: Batch) -> float:
         """DDP and accumulation average the batches' losses. This factor makes that the mean over the whole step."""
         if len(batch.step) < 2:
             return 1.0
-        own, *terms = (self.loss_terms(items) if items else 0 for items in (batch.items, *batch.step))
-        return own * len(terms) / max(1, sum(terms))
+        own_terms = self.loss_terms(batch.items) if batch.items else 0
+        all_terms = sum(self.loss_terms(items) for items in batch.step if items)
+        return own_terms * len(batch.step) / max(1, all_terms)
 
     def _log_loss(self) -> None:
         loss = float(self.recent_loss.compute())
@@ -194,7 +210,7 @@ class SystemModule(L.LightningModule, ABC):
         self._log("train/learning_rate", self.trainer.optimizers[0].param_groups[0]["lr"])
 
     def _log(self, key: str, value: float, prog_bar: bool = False) -> None:
-        """The ranks agree on the value already, so their maximum is that value."""
+        """Logs a value in full precision. The ranks agree on it already, so their maximum is that value."""
         dtype = torch.float32 if self.device.type == "mps" else torch.float64  # Apple's GPUs have no float64
         exact = torch.tensor(value, dtype=dtype, device=self.device)
         self.log(key, exact, prog_bar, reduce_fx="max", sync_dist=True, batch_size=1)

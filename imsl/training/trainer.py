@@ -31,18 +31,39 @@ RESERVED = {
 
 
 def check_trainer(config: JobConfig, data: JobData, must_select: bool = False) -> None:
-    """Lightning and PyTorch check their own arguments, on a Trainer and an optimiser that are then thrown away.
+    """Refuses bad keys of the Trainer, the optimiser and the callbacks, before any job starts.
 
-    Unless the job `must_select`, one with no validation split keeps its last weights, and says so.
+    A job without a validation split keeps its last weights. If it `must_select` its best, it is refused.
     """
-    settings, known = config.trainer.to_dict(), inspect.signature(L.Trainer.__init__).parameters
-    for key in settings:
+    _refuse_foreign_keys(config)
+    callbacks = _tried_out(config)
+
+    split = data.validation_split if data.validation_split in data.evaluation else None
+    if must_select and config.checkpoint.select == "best" and not split:
+        raise InputError(
+            "checkpoint.select=best needs a validation split, and this job has none. "
+            "Set data.validation_share=0.1, or checkpoint.select=last."
+        )
+    monitors = [getattr(callback, "monitor", None) for callback in callbacks]
+    for metric in [config.objective, *monitors]:
+        _refuse_choosing_on_test(metric, split)
+    check_monitors(config, callbacks, split)
+
+
+def _refuse_foreign_keys(config: JobConfig) -> None:
+    known = inspect.signature(L.Trainer.__init__).parameters
+    for key in config.trainer.to_dict():
         if key not in known:
             raise InputError(f"trainer.{key} is not an argument of Lightning's Trainer.")
         if key in RESERVED:
             is_group = key in ("callbacks", "logger")
             remedy = f"Use the group `{key}`." if is_group else "For a quick trial, use trainer.max_steps=2."
             raise InputError(f"trainer.{key} is set by imsl itself. {remedy}")
+
+
+def _tried_out(config: JobConfig) -> list[L.Callback]:
+    """Lets Lightning and PyTorch check their own arguments, on objects that are thrown away. Returns the callbacks."""
+    settings = config.trainer.to_dict()
     try:
         create_optimizer(config.optimizer, [nn.Parameter(torch.zeros(1, 1))])
         callbacks = user_callbacks(config, Path(config.output))
@@ -51,20 +72,21 @@ def check_trainer(config: JobConfig, data: JobData, must_select: bool = False) -
         L.Trainer(**settings, callbacks=list(callbacks), logger=False, plugins=[LightningEnvironment()])
     except (MisconfigurationException, LookupError, TypeError, ValueError) as error:
         raise InputError(f"trainer, optimizer or callbacks: {error}") from error
-    split = data.validation_split if data.validation_split in data.evaluation else None
-    if must_select and config.checkpoint.select == "best" and not split:
-        raise InputError(
-            "checkpoint.select=best needs a validation split, and this job has none. "
-            "Set data.validation_share=0.1, or checkpoint.select=last."
+    return callbacks
+
+
+def _refuse_choosing_on_test(metric: str | None, validation_split: str | None) -> None:
+    """A metric that guides training must not come from a split that tables report."""
+    if not metric or not re.match(r"(validation|dev|test)[./]", metric):
+        return
+    if metric.partition("/")[0] != validation_split:
+        remedy = (
+            f"name {validation_split}/accuracy" if validation_split else "train on data that has a validation split"
         )
-    for metric in [config.objective, *(getattr(callback, "monitor", None) for callback in callbacks)]:
-        if metric and re.match(r"(validation|dev|test)[./]", metric) and metric.partition("/")[0] != split:
-            remedy = f"name {split}/accuracy" if split else "train on data that has a validation split"
-            raise InputError(
-                f"{metric} cannot guide this job: only its validation split can. "
-                f"Set data.validation_share=0.1, or {remedy}."
-            )
-    check_monitors(config, callbacks, split)
+        raise InputError(
+            f"{metric} cannot guide this job: only its validation split can. "
+            f"Set data.validation_share=0.1, or {remedy}."
+        )
 
 
 def user_callbacks(config: JobConfig, folder: Path) -> list[L.Callback]:
@@ -72,12 +94,15 @@ def user_callbacks(config: JobConfig, folder: Path) -> list[L.Callback]:
 
 
 def build_trainer(module: SystemModule, folder: Path, observers: Sequence[L.Callback] = ()) -> L.Trainer:
-    config, settings = module.config, module.config.trainer.to_dict()
+    """The job's Trainer, which writes to its run `folder`. The `observers` are further callbacks."""
+    config = module.config
+    settings = config.trainer.to_dict()
     if config.trainer.strategy == "ddp" or len(config.trainer.device_indices) * config.trainer.num_nodes > 1:
         # A whole model of any family may hold weights that its forward pass never reads, as XLNet does.
         has_unread = module.reads == "logits" and config.execution != "packed"
         options = {"gradient_as_bucket_view": True, "broadcast_buffers": False, "find_unused_parameters": has_unread}
         settings["strategy"] = DDPStrategy(**options)  # type: ignore[arg-type]
+
     resume_point = ResumePoint(folder / RESUME_FILE, config.checkpoint.every_minutes, config.checkpoint.every_steps)
     callbacks = [resume_point, *observers, *user_callbacks(config, folder)]
     if config.trainer.enable_progress_bar and not any(isinstance(c, ProgressBar) for c in callbacks):

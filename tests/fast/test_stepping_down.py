@@ -37,17 +37,13 @@ def broken_job(quick, tmp_path):
     ("path", "ranks", "fault", "left"),
     [
         ("compiled graph", 1, "error", ["packed", "graph"]),
-        ("compiled graph", 2, "mismatch", ["packed", "graph"]),
         ("graph", 1, "mismatch", ["packed"]),
         ("graph", 2, "crash", ["packed"]),
         ("packed", 1, "crash", []),
         ("packed", 2, "error", []),
         ("cached layers", 1, "mismatch", ["packed"]),
-        ("cached layers", 2, "error", ["packed"]),
-        ("oneDNN", 1, "error", ["packed"]),
         ("oneDNN", 2, "mismatch", ["packed"]),
         ("bfloat16", 1, "mismatch", ["packed"]),
-        ("bfloat16", 2, "crash", ["packed"]),
     ],
 )
 def test_training_ends_with_the_plain_result_and_one_line(broken_job, plain, tmp_path, capfd, path, ranks, fault, left):

@@ -34,12 +34,17 @@ print("forked" if launch.call(os.getppid) != os.getpid() else "spawned")
 """
 
 
-@pytest.mark.parametrize(("started", "way"), [(False, "forked"), (True, "spawned")])
-def test_a_process_is_forked_only_where_that_works_and_a_script_needs_no_main_guard(tmp_path, started, way):
+@pytest.mark.parametrize(
+    ("started", "temporary", "way"), [(False, "", "forked"), (True, "", "spawned"), (False, "long" * 30, "spawned")]
+)
+def test_a_process_is_forked_only_where_that_works_and_needs_no_main_guard(tmp_path, started, temporary, way):
     (tmp_path / "sitecustomize.py").write_text(MACHINE)
     (tmp_path / "script.py").write_text(SCRIPT)
     search = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
     environment = {**os.environ, "PYTHONPATH": search, "CUDA_STARTED_ON_IMPORT": str(started)}
+    if temporary:  # too long for the socket of a fork server
+        (tmp_path / temporary).mkdir()
+        environment["TMPDIR"] = str(tmp_path / temporary)
     done = subprocess.run([sys.executable, tmp_path / "script.py"], env=environment, capture_output=True, text=True)
     assert (done.stdout.split(), done.stderr) == (["started", way], "")
 

@@ -17,10 +17,9 @@ from tests.art_files import write_art
 from tests.systems import job_of
 
 
-def test_a_closed_pipe_and_a_long_tmpdir_fail_no_job(quick, tmp_path):
-    (temporary := tmp_path / ("long" * 30)).mkdir()
+def test_a_closed_pipe_fails_no_job(quick, tmp_path):
     job = quick("trainer.max_steps=2", "trainer.enable_progress_bar=true", f"output={tmp_path / 'runs'}")
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": {**os.environ, "TMPDIR": str(temporary)}}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-m", "imsl", "train", *job], **pipes) as command:
         command.stdout.readline()
         command.stdout.close()

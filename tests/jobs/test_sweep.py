@@ -173,28 +173,27 @@ def test_a_key_that_only_some_jobs_have_applies_to_those(imsl, quick, capsys):
     assert [job["loss"].get("gamma") for job in yaml.safe_load_all(capsys.readouterr().out)] == [None, 3]
 
 
-@pytest.mark.parametrize("stop", ["ctrl-c", "kill the parent"])
-def test_a_stopped_sweep_leaves_no_process_and_is_finished_by_typing_it_again(quick, tmp_path, stop):
-    sweep = [
-        "seed=1,2",
-        "trainer.devices=2",
-        "trainer.max_epochs=4",
-        "trainer.enable_progress_bar=true",
-        "logger=wandb",
-    ]
-    command = [sys.executable, ROOT / "run.py", "-m", *quick(*sweep, f"output={tmp_path}")]
+def stopped(command, stop):
+    """Starts the command, calls `stop` with it once it trains, and returns its exit status. No process may be left."""
     # A shell's background job, as these tests may be, ignores Ctrl-C and hands that on.
     options = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as parent:
         assert any("loss=" in line for line in parent.stdout)
         descendants = psutil.Process(parent.pid).children(recursive=True)
-        os.killpg(parent.pid, signal.SIGINT) if stop == "ctrl-c" else parent.kill()
+        stop(parent)
         parent.communicate(timeout=120)
     alive = psutil.wait_procs(descendants, timeout=30)[1]
     assert len(descendants) >= 3 and [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] == []
-    assert parent.returncode == (130 if stop == "ctrl-c" else -signal.SIGKILL)
+    return parent.returncode
+
+
+def test_a_stopped_sweep_leaves_no_process_and_is_finished_by_typing_it_again(quick, tmp_path):
+    job = "trainer.devices=2", "trainer.max_epochs=4", "trainer.enable_progress_bar=true", f"output={tmp_path}"
+    command = [sys.executable, ROOT / "run.py", "-m", *quick("seed=1,2", *job, "logger=wandb")]
+    assert stopped(command, lambda parent: parent.kill()) == -signal.SIGKILL
+    assert stopped(command, lambda parent: os.killpg(parent.pid, signal.SIGINT)) == 130
     assert [run.status for run in find_runs(tmp_path)] == ["unfinished"]
-    assert main(["train", *(line for line in command[2:] if line != "logger=wandb"), "logger=csv"]) == 0
+    assert main(["train", "-m", *quick("seed=1,2", *job)]) == 0
     assert [run.status for run in find_runs(tmp_path)] == ["finished", "finished"]
 
 

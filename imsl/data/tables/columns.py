@@ -30,10 +30,16 @@ class Layout:
     chosen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a role's several columns are joined
 
     def mapped(self, columns: ColumnMap | None) -> "Layout":
+        """This layout with the columns that the user has named in `data.columns`."""
         given = {role: names for role, names in (columns or {}).items() if names not in (None, [])}
-        chosen = {role: tuple(map(str, n if isinstance(n, list | tuple) else [n])) for role, n in given.items()}
+        chosen = {}
+        for role, names in given.items():
+            chosen[role] = tuple(map(str, names)) if isinstance(names, list | tuple) else (str(names),)
+
+        # Several columns for the list of candidates are one candidate each.
         if len(chosen.get(self.list_role, ())) > 1:
-            chosen |= {f"{self.series[0]}{n}": (name,) for n, name in enumerate(chosen.pop(self.list_role), 1)}
+            for number, name in enumerate(chosen.pop(self.list_role), 1):
+                chosen[f"{self.series[0]}{number}"] = (name,)
         if len(chosen.get("label", ())) > 1:
             raise InputError("data.columns.label must be one column.")
         for role in chosen:
@@ -67,9 +73,14 @@ class Layout:
         )
 
     def record(self, row: Row) -> "Record":
-        if self.lettered and isinstance(inner := row.values.get("question"), Mapping):  # ARC's `stem` and `choices`
-            row = Row(row.where, {**{name: value for name, value in row.values.items() if name != "question"}, **inner})
-        if (columns := _columns(self, tuple(row.values))) is not None:
+        """The row with a column for each of its roles. A column that is missing or ambiguous is refused."""
+        nested = row.values.get("question")
+        if self.lettered and isinstance(nested, Mapping):  # ARC keeps its `stem` and `choices` inside its `question`
+            outer = {name: value for name, value in row.values.items() if name != "question"}
+            row = Row(row.where, {**outer, **nested})
+
+        columns = _columns(self, tuple(row.values))
+        if columns is not None:
             return Record(row, columns, self)
         if self.missing(row.values):
             raise self.refusal(row.where, list(row.values))
@@ -78,9 +89,11 @@ class Layout:
 
     def check_chosen(self, source: str, names: Sequence[str]) -> None:
         """A column that the user named must exist, even if its role is optional."""
-        for role, name in ((role, name) for role, own in self.chosen.items() for name in own):
-            if not find_column(tuple(names), name):
-                raise InputError(f"data.columns.{role}: {source} has no column {name!r}. It has: {', '.join(names)}.")
+        for role, chosen_names in self.chosen.items():
+            for name in chosen_names:
+                if not find_column(tuple(names), name):
+                    present = ", ".join(names)
+                    raise InputError(f"data.columns.{role}: {source} has no column {name!r}. It has: {present}.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,13 +117,17 @@ class Record:
         return {*self.columns.values(), *filter(None, map(self.row.column, joined))}
 
     def optional(self, role: str) -> str:
-        if len(names := self.layout.chosen.get(role, ())) > 1:
+        """The text in that role, which may be empty. Several columns are joined with a space."""
+        names = self.layout.chosen.get(role, ())
+        if len(names) > 1:
             joined = " ".join(filter(None, (as_text(self.row.get(name), self.where, name) for name in names)))
             return as_text(joined, self.where, " + ".join(names))
         return as_text(self.value(role), self.where, self.columns.get(role, role))
 
     def text(self, role: str) -> str:
-        if text := self.optional(role):
+        """The text in that role, which must not be empty."""
+        text = self.optional(role)
+        if text:
             return text
         raise InputError(f"{self.where}: {self.columns.get(role, role)} is empty. Fill it in or delete the row.")
 
@@ -169,7 +186,7 @@ def check_count(where: str, count: int) -> None:
 
 
 def candidates_of(record: Record) -> tuple[str, ...]:
-    """At least two. The last columns may be empty, since rows may differ in their number of candidates."""
+    """A row's two or more candidates. Its last columns may be empty, since rows may differ in their number."""
     if record.candidate_roles:
         cells: dict[str, Any] = {record.columns[role]: record.optional(role) for role in record.candidate_roles}
         _check_numbering(record)
@@ -201,26 +218,33 @@ def _check_numbering(record: Record) -> None:
 
 
 def _items(record: Record, role: str) -> list[Any]:
-    """Each is a text, or a mapping with its `text` and its `label`."""
-    if scores := _scores_by_text(record):
+    """The candidates in a column that lists them. Each is a text, or a mapping with its `text` and its `label`."""
+    scores = _scores_by_text(record)
+    if scores:
         return list(scores)
+
     value: Any = record.value(role)
-    value = _parsed_list(value) if isinstance(value, str) else value
-    if isinstance(value, Mapping):  # two lists, as ARC has them on the hub, or a text for each letter
-        letters, texts = (value.get("label", ()), value["text"]) if "text" in value else (value, [*value.values()])
-        is_listed = isinstance(texts, Collection) and not isinstance(texts, str)
-        value = (
-            [{"label": a, "text": b} for b, a in zip(texts, chain(letters, repeat("")), strict=False)]
-            if is_listed
-            else None
-        )
-    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, str):
+        value = _parsed_list(value)
+    if isinstance(value, Mapping):
+        value = _lettered_items(value)
+    if hasattr(value, "tolist"):  # an array of NumPy's
+        value = value.tolist()
     if not isinstance(value, list | tuple):
         raise InputError(
             f'{record.where}: {record.columns[role]} must be a list, such as ["One text.", "Another."]. '
             "A CSV file from `datasets` or NumPy has lost its lists' commas: save the data as JSON Lines."
         )
     return list(value)
+
+
+def _lettered_items(cell: Mapping[str, Any]) -> list[dict[str, Any]] | None:
+    """The candidates in a mapping: two lists, as ARC has them on the hub, or else a text under each letter."""
+    letters = cell.get("label", ()) if "text" in cell else list(cell)
+    texts = cell["text"] if "text" in cell else list(cell.values())
+    if isinstance(texts, str) or not isinstance(texts, Collection):
+        return None
+    return [{"label": letter, "text": text} for text, letter in zip(texts, chain(letters, repeat("")), strict=False)]
 
 
 def _scores_by_text(record: Record) -> dict[str, float]:
@@ -247,7 +271,7 @@ def letters_of(record: Record) -> list[str]:
 
 
 def _parsed_list(cell: str) -> Any:
-    """As JSON or pandas writes one."""
+    """The list in a cell of text, as JSON or pandas writes one. It is None if the cell holds no list."""
     with suppress(ValueError, RecursionError):
         return json.loads(cell)
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

@@ -67,8 +67,13 @@ def labels_by_split(
     records: Mapping[str, Sequence[Record]], binary: "BinaryLabels | None" = None
 ) -> dict[str, list[str]]:
     """Each row's label, empty where it has none. `binary` is given if the labels are yes or no."""
-    labels = {split: [record.optional("label") for record in rows] for split, rows in records.items()}
-    kinds = {_key(text) for some in labels.values() for text in set(some) if text not in _BLANK} - _NOT_AVAILABLE
+    labels = {}
+    kinds: set[float | str] = set()
+    for split, rows in records.items():
+        labels[split] = [record.optional("label") for record in rows]
+        kinds |= {_key(text) for text in set(labels[split]) if text not in _BLANK}
+    kinds -= _NOT_AVAILABLE
+
     is_signed = binary is not None and kinds == {1, -1}
     if binary and is_signed and binary.positive is None:
         raise InputError(
@@ -108,10 +113,13 @@ class BinaryLabels:
     graded: bool = False  # numbers between 0 and 1 are allowed
 
     def __call__(self, record: Record, label: str) -> float | None:
-        if not label or (key := _key(label)) in _NOT_AVAILABLE - {_key(str(self.positive))}:
+        """1 for yes, 0 for no, a grade in between, or None if the row has no label."""
+        key = _key(label)
+        positive_key = _key(str(self.positive))
+        if not label or (key in _NOT_AVAILABLE and key != positive_key):
             return None
         if self.positive is not None:
-            return float(key == _key(str(self.positive)))
+            return float(key == positive_key)
         if key in _YES or key in _NO:
             return float(key in _YES)
         if isinstance(key, float) and (key in (0, 1) or (self.graded and 0 < key < 1)):
@@ -125,20 +133,25 @@ class BinaryLabels:
         """How the labels were read, where they could have meant something else."""
         seen = {_key(label): label for label in labels if label}
         if self.positive is None:
-            notes = [f"The label 1 is read as {meaning}. If it is not, set data.positive_label."] if 1 in seen else []
-            return notes + ([f"{MERGED} as not {meaning}: neutral and contradiction."] if _is_three_way(seen) else [])
-        if seen and _key(str(self.positive)) not in seen:
+            notes = []
+            if 1 in seen:
+                notes.append(f"The label 1 is read as {meaning}. If it is not, set data.positive_label.")
+            if _is_three_way(seen):
+                notes.append(f"{MERGED} as not {meaning}: neutral and contradiction.")
+            return notes
+
+        positive_key = _key(str(self.positive))
+        if seen and positive_key not in seen:
             shown = ", ".join(list(seen.values())[:10])
             raise InputError(f"data.positive_label={self.positive}: no row has that label. The labels are: {shown}.")
-        others = [label for key, label in seen.items() if key not in {_key(str(self.positive)), *_NOT_AVAILABLE}]
-        return (
-            [f"{MERGED if len(others) > 1 else 'These labels are read'} as not {meaning}: {', '.join(others[:20])}."]
-            if others
-            else []
-        )
+        others = [label for key, label in seen.items() if key != positive_key and key not in _NOT_AVAILABLE]
+        if not others:
+            return []
+        start = MERGED if len(others) > 1 else "These labels are read"
+        return [f"{start} as not {meaning}: {', '.join(others[:20])}."]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Question:
     """A row whose label picks one of its candidates."""
 
@@ -148,32 +161,41 @@ class Question:
 
 
 def chosen_indices(questions: Sequence[Question], first_label: int | None) -> tuple[list[int | None], list[str]]:
-    """For each question, and notes. The whole file says if a label such as 2 or A is a place or a candidate's text."""
+    """The index of each question's right candidate, and notes on how the labels were read.
+
+    A label such as 2 or A can be a candidate's place or its text. That is decided once, from the whole file.
+    """
     labelled = [question for question in questions if question.label]
-    are_texts = first_label is None and all(question.label in question.candidates for question in labelled)
-    if not all(map(_is_place, labelled)):
-        if are_texts:
-            return [q.candidates.index(q.label) if q.label else None for q in questions], []
-    elif not are_texts:
+    can_be_texts = first_label is None and all(question.label in question.candidates for question in labelled)
+    can_be_places = all(map(_is_place, labelled))
+
+    if can_be_texts and not can_be_places:
+        return [q.candidates.index(q.label) if q.label else None for q in questions], []
+    if can_be_places and not can_be_texts:
+        # Without their texts, no label can be taken for one.
         questions = [replace(question, candidates=[""] * len(question.candidates)) for question in questions]
-    elif odd := next((q for q in labelled if _key(q.label) in _other_letters(q)), None):
-        raise InputError(
-            f"{odd.record.where}: the label {odd.label} is both a letter and another of the candidates. "
-            "Write labels as numbers."
-        )
+    if can_be_places and can_be_texts:
+        for question in labelled:
+            _refuse_ambiguous_letter(question)
+
     first, notes = first_number(questions, first_label)
     return [chosen_index(question, first) for question in questions], notes
 
 
-def _other_letters(question: Question) -> set[str]:
-    """Those of the places where the label's text does not stand."""
-    return {
-        letter for letter, text in zip(ascii_lowercase, question.candidates, strict=False) if text != question.label
-    }
+def _refuse_ambiguous_letter(question: Question) -> None:
+    """Such as the label A, where the second candidate is the text "A"."""
+    for letter, text in zip(ascii_lowercase, question.candidates, strict=False):
+        if _key(question.label) == letter and text != question.label:
+            raise InputError(
+                f"{question.record.where}: the label {question.label} is both a letter and another of the candidates. "
+                "Write labels as numbers."
+            )
 
 
 def _is_place(question: Question) -> bool:
-    count, key = len(question.candidates), _key(question.label)
+    """Whether the label could be the number or the letter of one of the candidates."""
+    count = len(question.candidates)
+    key = _key(question.label)
     return key in range(count + 1) or key in list(ascii_lowercase[:count])
 
 
@@ -211,24 +233,43 @@ def first_number(questions: Iterable[Question], given: int | None) -> tuple[int,
 
 def chosen_index(question: Question, first: int) -> int | None:
     """The index of the candidate that a label gives by its number, its column, its letter or its text."""
-    record, label, count = question.record, question.label, len(question.candidates)
+    record = question.record
+    label = question.label
+    count = len(question.candidates)
     if not label:
         return None
-    if (number := as_number(label)) is not None:
-        indices = {int(number) - first} if number.is_integer() else set()
+
+    number = as_number(label)
+    if number is None:
+        index = _index_named(question)
     else:
-        key, roles = column_key(label), record.candidate_roles
-        indices = {index for index, role in enumerate(roles) if key == column_key(record.columns[role])}
-        if not indices and label in question.candidates:
-            indices = {question.candidates.index(label)}
-        if not indices and re.fullmatch("[a-z]", key):
-            indices = {ord(key) - ord("a")}
-        if not indices and (named := re.fullmatch(rf"({'|'.join(record.layout.series)})(\d{{1,6}})", key)):
-            role = record.layout.series[0] + named[2]
-            indices = {roles.index(role)} if role in roles else set() if roles else {int(named[2]) - 1}
-    if len(indices) == 1 and 0 <= min(indices) < count:
-        return min(indices)
+        index = int(number) - first if number.is_integer() else None
+    if index is not None and 0 <= index < count:
+        return index
     raise InputError(
         f"{record.where}: the label {label[:40]!r} in {record.columns['label']} picks none of the row's {count} "
         f"candidates. Write a number from {first} to {count - 1 + first}, a letter, or the candidate's column or text."
     )
+
+
+def _index_named(question: Question) -> int | None:
+    """The index that a label gives in words: a column's name, a candidate's text, a letter, or a name like hyp2."""
+    record = question.record
+    roles = record.candidate_roles
+    key = column_key(question.label)
+
+    of_columns = [index for index, role in enumerate(roles) if key == column_key(record.columns[role])]
+    if of_columns:
+        return of_columns[0] if len(of_columns) == 1 else None
+    if question.label in question.candidates:
+        return question.candidates.index(question.label)
+    if re.fullmatch("[a-z]", key):
+        return ascii_lowercase.index(key)
+
+    numbered = re.fullmatch(rf"({'|'.join(record.layout.series)})(\d{{1,6}})", key)
+    if not numbered:
+        return None
+    if not roles:  # the candidates are a list in one column
+        return int(numbered[2]) - 1
+    role = record.layout.series[0] + numbered[2]
+    return roles.index(role) if role in roles else None

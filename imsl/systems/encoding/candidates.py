@@ -64,25 +64,29 @@ class NliEncoder(TripleEncoder):
     def __call__(self, tokenizer: PreTrainedTokenizerBase, triples: Sequence[Triple]) -> list[Encoded]:
         before, between, after = pair_frame(tokenizer)
         budget = self.max_length - len(before + between + after)
-        # The places in a triple of the premise's two texts, and then of the text that the model judges.
-        order = (0, 2, 1) if self.hypothesis == "hypothesis" else (0, 1, 2)
-
-        spaced = []
-        for triple in triples:
-            texts = list(triple)
-            texts[order[1]] = f" {texts[order[1]]}"  # it goes on from the first text
-            spaced.append(texts)
-        ids = token_ids(tokenizer, chain(*spaced))
+        # A triple is (obs1, candidate, obs2). The premise is obs1, continued by whichever text is not judged.
+        judges_candidate = self.hypothesis == "hypothesis"
+        if judges_candidate:
+            triples = [(obs1, candidate, f" {obs2}") for obs1, candidate, obs2 in triples]
+        else:
+            triples = [(obs1, f" {candidate}", obs2) for obs1, candidate, obs2 in triples]
+        ids_of_text = token_ids(tokenizer, chain(*triples))
 
         encoded = []
-        for texts in spaced:
-            lengths = [len(ids[text]) for text in texts]
+        for triple in triples:
+            whole = [ids_of_text[text] for text in triple]
+            lengths = [len(ids) for ids in whole]
             kept = self._kept(lengths, budget)
-            first, second, judged = (ids[texts[place]][: kept[place]] for place in order)
-            premise = before + first + second + between
-            hypothesis = judged + after
+            obs1, candidate, obs2 = (ids[:count] for ids, count in zip(whole, kept, strict=True))
+
+            if judges_candidate:
+                premise = before + obs1 + obs2 + between
+                hypothesis = candidate + after
+            else:
+                premise = before + obs1 + candidate + between
+                hypothesis = obs2 + after
             token_types = [0] * len(premise) + [1] * len(hypothesis)
-            encoded.append(Encoded(premise + hypothesis, token_types, kept != lengths))
+            encoded.append(Encoded(premise + hypothesis, token_types, truncated=kept != lengths))
         return encoded
 
 
