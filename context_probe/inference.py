@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from context_probe.readers.user_examples import FIELD_NAMES, LAYOUTS, Examples, Kind
+from context_probe.readers.user_examples import FIELD_NAMES, LAYOUTS, ExampleReader, Kind
 from imsl.data.forms import NARRATIVE_FIELDS
 from imsl.data.rows import rows_of
 from imsl.errors import require_choice
@@ -32,7 +32,7 @@ class PairModel(LoadedModel):
         require_choice("kind", kind, LAYOUTS)
 
         named = (dict(zip(FIELD_NAMES[kind], texts, strict=True)) for texts in pairs)
-        reader = Examples(kind, marks=trained_rule(self.config.data))
+        reader = ExampleReader(kind, marks=trained_rule(self.config.data))
         examples = []
         for row in rows_of("the texts", named):
             # Each row by itself, so that its spans do not depend on what else is scored.

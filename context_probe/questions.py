@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples, Kind
+from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, ExampleReader, Kind
 from imsl.config.schema import JobConfig
 from imsl.data.questions import Answer, Questions
 from imsl.data.runs import winner
@@ -22,7 +22,7 @@ class PairQuestions(Questions):
 
     def __init__(self, trained: JobConfig, language: str) -> None:
         self.layout = LAYOUTS[self.kind]
-        self._reader = Examples(self.kind, language, marks=trained_rule(trained.data))
+        self._reader = ExampleReader(self.kind, language, marks=trained_rule(trained.data))
 
     def candidates(self, record: Record) -> Sequence[str]:
         return self._reader.candidates(record)

@@ -17,8 +17,6 @@ from imsl.report.exhibit import Exhibit, Rank, Table
 from imsl.report.explorer import Naming
 from imsl.report.probes import conditions_exhibit
 
-__all__ = ["CATALOGUE", "NAMES"]
-
 
 @dataclass(frozen=True)
 class _Listed:

@@ -6,7 +6,7 @@ from typing import Any
 
 from context_probe.readers import splitting
 from context_probe.readers.copies import PublicCorpus
-from context_probe.readers.user_examples import LAYOUTS, Examples
+from context_probe.readers.user_examples import LAYOUTS, ExampleReader
 from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.pairs import locate_named, locate_unnamed
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
@@ -91,7 +91,7 @@ def _raw_rows(data: Mapping[str, Any]) -> Cases:
     copy = CORPUS.find(data["path"], data["source"])
     files = {"train": copy.folder / CORPUS.pattern, "test": data["test_path"]}
     records = {name: read_records(LAYOUTS["pair"], data, file)[WHOLE] for name, file in files.items() if file}
-    return Examples("pair").cases("FLUTE", copy.source, records)
+    return ExampleReader("pair").cases("FLUTE", copy.source, records)
 
 
 def _read_file(file: Path, notes: list[str], *, needs_labels: bool) -> list[Example]:

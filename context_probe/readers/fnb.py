@@ -7,7 +7,7 @@ from typing import Any
 
 from context_probe.readers import splitting
 from context_probe.readers.copies import PublicCorpus
-from context_probe.readers.user_examples import LAYOUTS, Examples
+from context_probe.readers.user_examples import LAYOUTS, ExampleReader
 from context_probe.spans.overrides import apply_overrides
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
@@ -94,7 +94,7 @@ def read_fnb(
 def _raw_rows(data: Mapping[str, Any]) -> Cases:
     copy = CORPUS.find(data["path"], data["source"])
     records = read_records(LAYOUTS["narrative"], data, copy.folder)
-    return Examples("narrative", first_label=1).cases("FigurativeNarrativeBenchmark", copy.source, records)
+    return ExampleReader("narrative", first_label=1).cases("FigurativeNarrativeBenchmark", copy.source, records)
 
 
 def _rows(file: Path) -> list[Row]:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from context_probe.corpora import idiom_corpus
 from context_probe.readers import splitting
-from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, Examples, Kind
+from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, ExampleReader, Kind
 from context_probe.readers.user_splits import IdiomDealer, divide
 from context_probe.spans.overrides import apply_overrides
 from imsl.config.types import FilePath, HeldOutShare, Whole, checked
@@ -60,7 +60,7 @@ def examples_from(
         return kind, reader
 
     kind, reader = first_fit({f"{kind}s": partial(fitting, kind) for kind in LAYOUTS})
-    parts, _ = Examples(kind, language, first_label, positive_label).read(reader.load(reader.tables(records)))
+    parts, _ = ExampleReader(kind, language, first_label, positive_label).read(reader.load(reader.tables(records)))
     return [example for part in parts.values() for example in part]
 
 
@@ -108,7 +108,7 @@ def read_pairs(
     1
     """
     reader = Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet)
-    examples = Examples("pair", language, None, positive_label, marks)
+    examples = ExampleReader("pair", language, None, positive_label, marks)
     splitter = Splitter(
         dealer=IdiomDealer(division, split_seed),
         split=split,
@@ -166,7 +166,7 @@ def read_narratives(
     [1, 0]
     """
     reader = Reader(LAYOUTS["narrative"].mapped(columns), encoding, sheet)
-    examples = Examples("narrative", language, first_label, positive_label, marks)
+    examples = ExampleReader("narrative", language, first_label, positive_label, marks)
     splitter = Splitter(
         dealer=IdiomDealer(division, split_seed),
         split=split,
@@ -179,7 +179,7 @@ def read_narratives(
 
 
 def _raw_rows(kind: Kind, data: Mapping[str, Any]) -> Cases:
-    examples = Examples(
+    examples = ExampleReader(
         kind, data["language"], data.get("first_label"), data["positive_label"], data.get("marks", "words")
     )
     return examples.cases(name_of(data["path"], f"{kind}s"), "real", read_records(LAYOUTS[kind], data, data["path"]))
@@ -190,7 +190,12 @@ raw_rows_of(read_narratives)(partial(_raw_rows, "narrative"))
 
 
 def _read(
-    path: Source | None, reader: Reader, examples: Examples, overrides: str | None, protocol: str, splitter: Splitter
+    path: Source | None,
+    reader: Reader,
+    examples: ExampleReader,
+    overrides: str | None,
+    protocol: str,
+    splitter: Splitter,
 ) -> Corpus:
     name = name_of(path, f"{examples.kind}s")
     sources = reader.tables(path)

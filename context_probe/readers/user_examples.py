@@ -13,7 +13,14 @@ from imsl.data.files import fingerprint
 from imsl.data.forms import NARRATIVE_FIELDS, PAIR_FIELDS, PAIRS
 from imsl.data.phrases.finding import Lexicon, find_phrase
 from imsl.data.tables.columns import Layout, Record, candidates_of
-from imsl.data.tables.labels import LABEL_COLUMNS, BinaryLabels, Question, chosen_index, first_number, labels_by_split
+from imsl.data.tables.labels import (
+    LABEL_COLUMNS,
+    BinaryLabels,
+    LabelledChoice,
+    chosen_index,
+    first_number,
+    labels_by_split,
+)
 from imsl.data.text_keys import text_key
 from imsl.errors import InputError
 from imsl.readers.marks import MarkRule, require_language, surest_side, without_marks
@@ -56,7 +63,7 @@ def texts_of(record: Record, kind: Kind) -> list[tuple[str, str]]:
 
 
 @dataclass(frozen=True)
-class Examples:
+class ExampleReader:
     """How rows become examples."""
 
     kind: Kind
@@ -83,7 +90,7 @@ class Examples:
         labels = labels_by_split(records, None if any_has_options else yes_or_no)
         questions = {}
         for split, rows in records.items():
-            questions[split] = list(map(Question, rows, map(self.candidates, rows), labels[split]))
+            questions[split] = list(map(LabelledChoice, rows, map(self.candidates, rows), labels[split]))
 
         # How to read a label is decided once, from all the rows.
         all_questions = list(chain(*questions.values()))
@@ -171,7 +178,7 @@ class Examples:
         return examples
 
 
-def _answers(question: Question, yes_or_no: BinaryLabels, first: int) -> list[int | None]:
+def _answers(question: LabelledChoice, yes_or_no: BinaryLabels, first: int) -> list[int | None]:
     """The label of each of a row's examples. Its options are numbered from `first`."""
     if not has_options(question.record):
         verdict = yes_or_no(question.record, question.label)

@@ -23,7 +23,7 @@ from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, c
 from imsl.data.tables.labels import (
     LABEL_COLUMNS,
     BinaryLabels,
-    Question,
+    LabelledChoice,
     chosen_index,
     first_number,
     labels_by_split,
@@ -175,7 +175,7 @@ def _from_rows_of_stories(
     questions = []
     for split, rows in records.items():
         for record, label in zip(rows, labels[split], strict=True):
-            questions.append(Question(record, candidates_of(record), label))
+            questions.append(LabelledChoice(record, candidates_of(record), label))
     first_number_of_labels, notes = first_number(questions, first_label)
 
     stories = []

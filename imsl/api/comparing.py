@@ -12,7 +12,7 @@ from imsl.data.runs import NAMING_KEYS, STAGES, Run, find_runs
 from imsl.data.tables.writing import write_table
 from imsl.errors import InputError
 from imsl.report.caveats import caveats
-from imsl.report.comparison import System, differences, in_order_of_running, systems_of
+from imsl.report.comparison import Contender, differences, in_order_of_running, systems_of
 from imsl.report.exhibit import Table
 from imsl.report.leads import comparison_exhibit
 from imsl.report.publish import is_report, publish
@@ -74,7 +74,7 @@ def _variants(groups: Sequence[Sequence[Run]]) -> list[Variant]:
     return sorted(in_order_of_running(found), key=lambda variant: min(place[run.path] for run in variant.runs))
 
 
-def _baseline(systems: Sequence[System], wanted: str | None) -> System:
+def _baseline(systems: Sequence[Contender], wanted: str | None) -> Contender:
     if wanted is None:
         return systems[0]
     exact = [system for system in systems if system.label == wanted]

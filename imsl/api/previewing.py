@@ -8,7 +8,7 @@ from imsl.data.examples import Example
 from imsl.inputs.conditions import own_condition
 from imsl.inputs.context import Context
 from imsl.inputs.loading import load_corpus
-from imsl.report.preview import PreviewConfig, Shown, show
+from imsl.report.preview import PreviewConfig, Previewed, show
 
 
 def preview(keys: Mapping[str, Any]) -> None:
@@ -31,15 +31,15 @@ def preview(keys: Mapping[str, Any]) -> None:
     show(request, title, condition.name, splits, corpus.headline, corpus.notes)
 
 
-def _shown(before: Example, after: Example | None) -> Shown:
+def _shown(before: Example, after: Example | None) -> Previewed:
     texts_after = _texts_by_name(after) if after else None
     if before.candidates:
-        return Shown(before.id, _texts_by_name(before), texts_after, {"label": before.label})
+        return Previewed(before.id, _texts_by_name(before), texts_after, {"label": before.label})
 
     facts = {key: getattr(before, key) for key in ("label", "subset", "idiom", "span_method", "origin")}
     title = " | ".join(filter(None, [before.id, before.origin, before.subset, before.idiom]))
     spans = _spans_by_name(before), _spans_by_name(after or before)
-    return Shown(before.id, before.fields, texts_after, facts, f"{title} | span: {before.span_method}", spans)
+    return Previewed(before.id, before.fields, texts_after, facts, f"{title} | span: {before.span_method}", spans)
 
 
 def _texts_by_name(example: Example) -> dict[str, str]:

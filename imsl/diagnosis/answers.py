@@ -38,7 +38,7 @@ RELIABLE = 0.8  # in pair accuracy
 
 
 @dataclass(frozen=True)
-class Answer:
+class DiagnosisAnswer:
     question: str
     verdict: str
     reason: str
@@ -60,7 +60,7 @@ def percent(figure: Estimate) -> str:
     return f"{figure.value:.1%} [{100 * low:.1f}, {100 * high:.1f}]"
 
 
-def needs_context(evidence: Evidence) -> Answer:
+def needs_context(evidence: Evidence) -> DiagnosisAnswer:
     """By how much a model of the whole input beats one of the partial input."""
     question = "Does the data need its context?"
     whole, partial = accuracies(evidence)
@@ -69,7 +69,7 @@ def needs_context(evidence: Evidence) -> Answer:
     # Had it seen them whole, the model of the whole input might have got every cut example right.
     cut = cut_share(evidence.whole, evidence.pairs[0])
     if low <= 0 < low + cut or high < NEGLIGIBLE_GAIN <= high + cut:
-        return Answer(question, WITHHELD, cut_reason(evidence.whole, cut))
+        return DiagnosisAnswer(question, WITHHELD, cut_reason(evidence.whole, cut))
     no_finding = _at_chance(question, evidence, evidence.pairs[0], "a model that was trained on the whole input")
     if no_finding:
         return no_finding
@@ -80,15 +80,15 @@ def needs_context(evidence: Evidence) -> Answer:
         f"{cell_text(usable_bits(evidence))} bits"
     )
     if low <= 0 and len(evidence.groups) >= FEWEST_CLUSTERS:
-        return Answer(
+        return DiagnosisAnswer(
             question, ON_CONTRAST, f"only the context tells its examples apart. But on {evidence.split}, {reason}", gain
         )
     if low > 0:
-        return Answer(question, YES, reason, gain)
-    return Answer(question, NO if high < NEGLIGIBLE_GAIN else UNDECIDED, reason, gain)
+        return DiagnosisAnswer(question, YES, reason, gain)
+    return DiagnosisAnswer(question, NO if high < NEGLIGIBLE_GAIN else UNDECIDED, reason, gain)
 
 
-def reads_context(evidence: Evidence) -> Answer:
+def reads_context(evidence: Evidence) -> DiagnosisAnswer:
     """By how often the model's answer changes when an example gets another's context."""
     question = "Does the model read it?"
     intact = evidence.model.predictions(evidence.split)
@@ -102,7 +102,7 @@ def reads_context(evidence: Evidence) -> Answer:
     changes = list(chain(*evidence.changes.values()))
     clusters = tuple(prediction.cluster for prediction, _ in changes)
     if len(set(clusters)) < FEWEST_CLUSTERS:
-        return Answer(question, NO_FINDING, f"too few of {answers} can be given another context")
+        return DiagnosisAnswer(question, NO_FINDING, f"too few of {answers} can be given another context")
 
     # Seeds differ in which answers count, so they are pooled, and the variance between them is added.
     pooled = estimate(Sample(np.array([[share for _, share in changes]]), (0,), clusters, clusters))
@@ -117,15 +117,15 @@ def reads_context(evidence: Evidence) -> Answer:
     cut = cut_share(evidence.model, intact)
     bounds = HARDLY * most, MOSTLY * most
     if _grade(figure.value + cut * most, *bounds) != _grade(figure.value, *bounds):
-        return Answer(question, WITHHELD, cut_reason(evidence.model, cut))
+        return DiagnosisAnswer(question, WITHHELD, cut_reason(evidence.model, cut))
     return _graded(question, reason, figure, *bounds)
 
 
-def reads_rightly(evidence: Evidence) -> Answer:
+def reads_rightly(evidence: Evidence) -> DiagnosisAnswer:
     """By the share of the contrast set's groups that the model gets wholly right."""
     question = "Does it read it rightly?"
     if not evidence.contrast:
-        return Answer(question, NOT_MEASURED, "no contrast set was scored")
+        return DiagnosisAnswer(question, NOT_MEASURED, "no contrast set was scored")
     no_finding = _at_chance(question, evidence, evidence.model.predictions(evidence.split), "the model")
     if no_finding:
         return no_finding
@@ -134,7 +134,7 @@ def reads_rightly(evidence: Evidence) -> Answer:
     right = Sample.of_groups(by_seed, all_right)
     ordered = Sample.of_groups(by_seed, ordered_share)
     if not right or not ordered or len(right.ids) < FEWEST_CLUSTERS:
-        return Answer(question, NO_FINDING, f"the contrast set needs {FEWEST_CLUSTERS} groups or more")
+        return DiagnosisAnswer(question, NO_FINDING, f"the contrast set needs {FEWEST_CLUSTERS} groups or more")
     groups = evidence.groups
     chance = Baselines.of_groups(groups).chance / 100
     figure = estimate(right)
@@ -145,13 +145,13 @@ def reads_rightly(evidence: Evidence) -> Answer:
     cut = cut_share(evidence.model, by_seed)
     cut_groups = cut * len(next(iter(by_seed.values()))) / len(groups)  # at most, as each may spoil another group
     if _grade(figure.value + cut_groups, chance, RELIABLE) != _grade(figure.value, chance, RELIABLE):
-        return Answer(question, WITHHELD, cut_reason(evidence.model, cut))
+        return DiagnosisAnswer(question, WITHHELD, cut_reason(evidence.model, cut))
     if figure.interval()[1] < chance:
-        return Answer(question, NO, f"it is {Standing.BELOW.value}, as {reason}", figure, is_below_chance=True)
+        return DiagnosisAnswer(question, NO, f"it is {Standing.BELOW.value}, as {reason}", figure, is_below_chance=True)
     return _graded(question, reason, figure, chance, RELIABLE)
 
 
-def conclusion(needs: Answer, reads: Answer, rightly: Answer) -> str:
+def conclusion(needs: DiagnosisAnswer, reads: DiagnosisAnswer, rightly: DiagnosisAnswer) -> str:
     """The three answers in a sentence or two."""
     data = {
         YES: "The data needs its context",
@@ -192,15 +192,15 @@ def _seed_variance(figures: Sequence[float]) -> list[tuple[float, int]]:
     return [(variance(figures) / len(figures), len(figures) - 1)] if len(figures) > 1 else []
 
 
-def _at_chance(question: str, evidence: Evidence, by_seed: BySeed, subject: str) -> Answer | None:
+def _at_chance(question: str, evidence: Evidence, by_seed: BySeed, subject: str) -> DiagnosisAnswer | None:
     """No finding, unless these predictions beat chance."""
     test = against_chance(by_seed.values(), has_classes=bool(evidence.whole.classes))
     if not test:
-        return Answer(question, NO_FINDING, f"{subject} was trained on every example of {evidence.split}")
+        return DiagnosisAnswer(question, NO_FINDING, f"{subject} was trained on every example of {evidence.split}")
     if test.beats_chance:
         return None
     reason = f"{subject} gets {percent(test.accuracy)} right, which is {chance_clause(test)}"
-    return Answer(question, NO_FINDING, reason, is_below_chance=test.standing is Standing.BELOW)
+    return DiagnosisAnswer(question, NO_FINDING, reason, is_below_chance=test.standing is Standing.BELOW)
 
 
 def _share_that_differs(by_seed: BySeed, has_classes: bool) -> float:
@@ -217,6 +217,6 @@ def _grade(value: float, lower: float, upper: float) -> str:
     return IN_PART if value < upper else YES
 
 
-def _graded(question: str, reason: str, figure: Estimate, lower: float, upper: float) -> Answer:
+def _graded(question: str, reason: str, figure: Estimate, lower: float, upper: float) -> DiagnosisAnswer:
     at_the_ends = {_grade(end, lower, upper) for end in figure.interval()}
-    return Answer(question, _grade(figure.value, lower, upper), reason, figure, len(at_the_ends) == 1)
+    return DiagnosisAnswer(question, _grade(figure.value, lower, upper), reason, figure, len(at_the_ends) == 1)

@@ -15,7 +15,7 @@ from imsl.diagnosis.shortcuts import Shortcut
 from imsl.report.baselines import Baselines
 from imsl.report.dots import dot_plot
 from imsl.report.exhibit import Exhibit, Figure, Interval, Summary, Table
-from imsl.report.explorer import Row, RowList, list_rows, to_list
+from imsl.report.explorer import ListedExample, RowList, list_rows, to_list
 from imsl.report.variants import STAND_IN
 from imsl.report.wording import counted, listed
 
@@ -36,7 +36,7 @@ class AuditPage:
         return dict(enumerate(self.audit.findings, 1))
 
     @cached_property
-    def entries(self) -> dict[int, list[list[Row]]]:
+    def entries(self) -> dict[int, list[list[ListedExample]]]:
         return {rank: list(self._entries(finding)) for rank, finding in self.findings.items()}
 
     def exhibit(self) -> Exhibit:
@@ -132,9 +132,9 @@ class AuditPage:
         columns = ["Word", "Label", "Candidates", "With that label", "Expected", "z"]
         yield Table.of(caption, columns, artefacts, "artefacts")
 
-    def _entries(self, finding: Finding) -> Iterator[list[Row]]:
+    def _entries(self, finding: Finding) -> Iterator[list[ListedExample]]:
         for group in finding.groups:
-            rows = [Row.of(f"{case.where} · label: {_label(case)}", self._texts(case)) for case in group]
+            rows = [ListedExample.of(f"{case.where} · label: {_label(case)}", self._texts(case)) for case in group]
             yield from (rows[start : start + LONGEST_ENTRY] for start in range(0, len(rows), LONGEST_ENTRY))
 
     def _texts(self, case: Case) -> dict[str, str]:

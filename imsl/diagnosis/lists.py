@@ -2,7 +2,7 @@
 
 from imsl.data.contrast import all_right
 from imsl.diagnosis.evidence import Evidence
-from imsl.report.explorer import Row, RowList
+from imsl.report.explorer import ListedExample, RowList
 from imsl.report.mistakes import example_row, mistakes
 
 WHOLE, PARTIAL, UNCHANGED, CONTRAST = "whole", "partial", "unchanged", "contrast"
@@ -22,7 +22,7 @@ def example_lists(evidence: Evidence, label: str) -> dict[str, RowList]:
     return lists
 
 
-def _unchanged(evidence: Evidence) -> list[list[Row]]:
+def _unchanged(evidence: Evidence) -> list[list[ListedExample]]:
     """Each example beside its first swap."""
     pairs = ((example_row(evidence.model, [prediction]) for prediction in pair) for pair in evidence.unchanged)
     return [[own, swapped._replace(about="With another context")] for own, swapped in pairs]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from imsl.config.composition import key_of
-from imsl.diagnosis.answers import NO_FINDING, WITHHELD, YES, Answer
+from imsl.diagnosis.answers import NO_FINDING, WITHHELD, YES, DiagnosisAnswer
 from imsl.diagnosis.evidence import Evidence
 from imsl.jobs.overrides import as_typed, merged
 from imsl.report.exhibit import NextStep
@@ -26,7 +26,7 @@ class Typed:
         return shlex.join(["imsl", verb, *multirun, *self.options, *map(as_typed, merged(seeds, overrides))])
 
 
-def next_step(answers: Sequence[Answer], evidence: Evidence, typed: Typed) -> NextStep:
+def next_step(answers: Sequence[DiagnosisAnswer], evidence: Evidence, typed: Typed) -> NextStep:
     (needs, reads, rightly), again = answers, [*typed.training, *typed.model]
     if any(answer.verdict == WITHHELD for answer in answers):
         advice = "Give the model the whole input. If it cannot read so much, name one that can as backbone.name."

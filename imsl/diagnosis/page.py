@@ -11,7 +11,7 @@ from imsl.data.contrast import all_right
 from imsl.data.metrics import accuracy
 from imsl.data.runs import Prediction
 from imsl.diagnosis import answers
-from imsl.diagnosis.answers import Answer
+from imsl.diagnosis.answers import DiagnosisAnswer
 from imsl.diagnosis.evidence import FEWEST_POINTS, Evidence, Row
 from imsl.diagnosis.lists import PARTIAL, WHOLE, example_lists
 from imsl.diagnosis.next_step import Typed, next_step
@@ -45,7 +45,7 @@ class Diagnosis:
     typed: Typed
 
     @cached_property
-    def answers(self) -> tuple[Answer, Answer, Answer]:
+    def answers(self) -> tuple[DiagnosisAnswer, DiagnosisAnswer, DiagnosisAnswer]:
         evidence = self.evidence
         return answers.needs_context(evidence), answers.reads_context(evidence), answers.reads_rightly(evidence)
 

@@ -21,7 +21,7 @@ from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import in_parts
 from imsl.data.splitter import Folds, Splitter
 from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, grades_of, letters_of
-from imsl.data.tables.labels import LABEL_COLUMNS, Question, chosen_indices, labels_by_split, require_labels
+from imsl.data.tables.labels import LABEL_COLUMNS, LabelledChoice, chosen_indices, labels_by_split, require_labels
 from imsl.data.tables.reader import Reader, Source, column_note, file_note, name_of
 from imsl.data.text_keys import TextKey, text_key
 from imsl.readers.copies import without_copies
@@ -167,13 +167,13 @@ def _choices_from(
     return in_parts(examples, records), notes
 
 
-def _questions(records: Mapping[str, Sequence[Record]]) -> list[Question]:
+def _questions(records: Mapping[str, Sequence[Record]]) -> list[LabelledChoice]:
     """The rows of all tables, each with its candidates and its label as it is written."""
     labels = labels_by_split(records)
     questions = []
     for split, rows in records.items():
         for record, label in zip(rows, labels[split], strict=True):
-            questions.append(Question(record, candidates_of(record), label))
+            questions.append(LabelledChoice(record, candidates_of(record), label))
 
     has_labels = any(question.label for question in questions)
     are_labels_texts = all(question.label in ("", *question.candidates) for question in questions)
@@ -186,11 +186,11 @@ def _questions(records: Mapping[str, Sequence[Record]]) -> list[Question]:
     return questions
 
 
-def _by_its_own_letters(question: Question) -> Question:
+def _by_its_own_letters(question: LabelledChoice) -> LabelledChoice:
     """A list that has a letter or number beside each text says itself which candidate a label means."""
     letters = letters_of(question.record)[: len(ascii_uppercase)]
     if question.label not in letters:
         return question
     # Without the candidates' texts, the label cannot be mistaken for one of them.
     no_texts = [""] * len(question.candidates)
-    return Question(question.record, no_texts, ascii_uppercase[letters.index(question.label)])
+    return LabelledChoice(question.record, no_texts, ascii_uppercase[letters.index(question.label)])

@@ -12,7 +12,7 @@ from imsl.data.metrics import CALIBRATION_BINS, calibration_bins, calibration_er
 from imsl.data.runs import Prediction
 from imsl.report.baselines import Baselines
 from imsl.report.caveats import caveats
-from imsl.report.comparison import System
+from imsl.report.comparison import Contender
 from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Rank, Spread, Summary, Table, grouped
 from imsl.report.figures import GREY, MARKERS, wrapped
 from imsl.report.leads import describe
@@ -20,7 +20,7 @@ from imsl.report.leads import describe
 MOST_COLUMNS = 20  # of a confusion matrix. With more classes, it lists the commonest mistakes
 
 
-def classes_exhibit(name: str, systems: Sequence[System]) -> Exhibit:
+def classes_exhibit(name: str, systems: Sequence[Contender]) -> Exhibit:
     calibrated = [system for system in systems if "reply" not in _all(system)[0].details]  # a reply has no probability
     matrices = [_confusions(system, f"confusion-{number}") for number, system in enumerate(systems, 1)]
     rows = (
@@ -46,7 +46,7 @@ def classes_exhibit(name: str, systems: Sequence[System]) -> Exhibit:
     return Exhibit(name, title, describe(systems), tables, figures, notes=notes, summary=_summary(systems))
 
 
-def _summary(systems: Sequence[System]) -> Summary:
+def _summary(systems: Sequence[Contender]) -> Summary:
     best = max(systems, key=lambda system: system.accuracy.mean)
     counts = confusion_matrix(_all(best))
     recalls = {best.classes[index]: row[index] / row.sum() for index, row in enumerate(counts) if row.any()}
@@ -55,16 +55,16 @@ def _summary(systems: Sequence[System]) -> Summary:
     return Summary("Which class is the hardest?", answer, rank=Rank.DETAIL)
 
 
-def _all(system: System) -> list[Prediction]:
+def _all(system: Contender) -> list[Prediction]:
     return [prediction for row in system.by_seed.values() for prediction in row]
 
 
-def _spread(system: System, metric: Callable[[Sequence[Prediction]], float]) -> Spread:
+def _spread(system: Contender, metric: Callable[[Sequence[Prediction]], float]) -> Spread:
     values = [100 * metric(row) for row in system.by_seed.values()]
     return Spread(fmean(values), stdev(values) if len(values) > 1 else None)
 
 
-def _confusions(system: System, name: str) -> Table:
+def _confusions(system: Contender, name: str) -> Table:
     counts, answers = confusion_matrix(_all(system)), [*system.classes, "no answer"]
     summed = f", summed over {len(system.by_seed)} seeds" if len(system.by_seed) > 1 else ""
     if len(system.classes) > MOST_COLUMNS:
@@ -82,7 +82,7 @@ def _confusions(system: System, name: str) -> Table:
     return Table.of(caption, ["Label", *grouped(["Predicted"], *answers[:width]), "F1"], rows, name)
 
 
-def _draw(systems: Sequence[System], canvas: Canvas) -> None:
+def _draw(systems: Sequence[Contender], canvas: Canvas) -> None:
     axes = canvas.subplots()
     axes.plot([0, 100], [0, 100], color=GREY, linestyle=":", linewidth=1, label="Perfect calibration")
     for system, marker in zip(systems, cycle(MARKERS), strict=False):

@@ -24,7 +24,7 @@ NEVER = "9999"  # sorts after any date
 
 
 @dataclass(frozen=True, eq=False)
-class System:
+class Contender:
     """A row of a comparison: a variant, or the ensemble of its seeds."""
 
     label: str
@@ -130,7 +130,7 @@ def labelled_file(variant: Variant, splits: Sequence[str]) -> str | None:
     return None
 
 
-def systems_of(variants: Sequence[Variant], split: str | None, ensembles: bool) -> tuple[list[System], list[str]]:
+def systems_of(variants: Sequence[Variant], split: str | None, ensembles: bool) -> tuple[list[Contender], list[str]]:
     """The finished variants on the labelled examples that they all have, and notes on any that were left out."""
     finished = [variant for variant in variants if variant.finished]
     labels = label_variants(variants, system_name)
@@ -144,7 +144,7 @@ def systems_of(variants: Sequence[Variant], split: str | None, ensembles: bool) 
             names = ", ".join(variant.finished[0].prediction_names())
             fault = f"{labels[variant]} has no labelled {' or '.join(splits)} examples. It has: {names}."
             raise InputError(" ".join([fault, *doubts_of(variant.finished)]))
-        systems.append(System(labels[variant], variant.seeds_text, variant, file, variant.predictions(file)))
+        systems.append(Contender(labels[variant], variant.seeds_text, variant, file, variant.predictions(file)))
     systems, notes = _on_shared_examples(systems)
 
     rows = []
@@ -159,7 +159,7 @@ def _all_have_labels(variants: Sequence[Variant], split: str) -> bool:
     return all(labelled_file(variant, [split]) for variant in variants)
 
 
-def _on_shared_examples(systems: Sequence[System]) -> tuple[list[System], list[str]]:
+def _on_shared_examples(systems: Sequence[Contender]) -> tuple[list[Contender], list[str]]:
     """The systems without the examples that any of them lacks, and a note for each system that loses some."""
     ids = set.intersection(*(set(system.accuracy.ids) for system in systems))
     _require_same_examples(systems, ids)
@@ -181,7 +181,7 @@ def _on_shared_examples(systems: Sequence[System]) -> tuple[list[System], list[s
     return narrowed, notes
 
 
-def _require_same_examples(systems: Sequence[System], ids: set[str]) -> None:
+def _require_same_examples(systems: Sequence[Contender], ids: set[str]) -> None:
     """Two data sets may number their rows alike, so an id alone does not show that two examples are the same."""
     advice = "Compare runs on the same data, divided in the same way."
     if not ids:
@@ -212,7 +212,7 @@ class _Identity(NamedTuple):
         return has_same_class or self.answers == other.answers
 
 
-def _identities(system: System) -> dict[str, _Identity]:
+def _identities(system: Contender) -> dict[str, _Identity]:
     """By id. They are taken from the intact predictions if there are any, since a condition changes the texts."""
     split = system.file.partition(".")[0]
     by_seed = system.variant.predictions(split)
@@ -220,7 +220,7 @@ def _identities(system: System) -> dict[str, _Identity]:
     return {p.id: _Identity(list(p.answers), p.details.get("texts"), p.details.get("subset")) for p in predictions}
 
 
-def _ensemble_of(system: System) -> System:
+def _ensemble_of(system: Contender) -> Contender:
     return replace(
         system,
         label=f"{system.label}, ensemble",
@@ -255,7 +255,7 @@ def _probabilities(prediction: Prediction) -> Sequence[float]:
     return prediction.scores if is_of_classifier or is_of_server else softmax(prediction.scores)
 
 
-def texts_by_id(systems: Sequence[System]) -> dict[str, Sequence[str]]:
+def texts_by_id(systems: Sequence[Contender]) -> dict[str, Sequence[str]]:
     """Each example's texts, from the first system that has stored them."""
     texts: dict[str, Sequence[str]] = {}
     for system in systems:
@@ -265,11 +265,11 @@ def texts_by_id(systems: Sequence[System]) -> dict[str, Sequence[str]]:
     return texts
 
 
-def fields_of(systems: Sequence[System]) -> Sequence[str]:
+def fields_of(systems: Sequence[Contender]) -> Sequence[str]:
     return systems[0].variant.fields
 
 
-def differing(systems: Sequence[System]) -> dict[str, dict[str, str]]:
+def differing(systems: Sequence[Contender]) -> dict[str, dict[str, str]]:
     """By id, each system's answer to the examples on which they do not all give the same."""
     single = [system for system in systems if not system.is_ensemble]
     found = {}
@@ -280,7 +280,7 @@ def differing(systems: Sequence[System]) -> dict[str, dict[str, str]]:
     return found
 
 
-def differences(systems: Sequence[System]) -> list[dict[str, Any]]:
+def differences(systems: Sequence[Contender]) -> list[dict[str, Any]]:
     """The examples on which the systems differ, as the rows of a file."""
     first = systems[0]
     texts = texts_by_id(systems)

@@ -33,7 +33,7 @@ class Naming:
         return str(prediction.details.get("subset") or ("unlabelled" if label is None else self.answer(label)))
 
 
-class Row(NamedTuple):
+class ListedExample(NamedTuple):
     """An example in a list: a line on where it is and what its label is, and its texts with their names."""
 
     about: str
@@ -41,13 +41,13 @@ class Row(NamedTuple):
     texts: tuple[str, ...]
 
     @classmethod
-    def of(cls, about: str, texts: Mapping[str, str]) -> "Row":
+    def of(cls, about: str, texts: Mapping[str, str]) -> "ListedExample":
         return cls(about, tuple(texts), tuple(texts.values()))
 
 
 class RowList(NamedTuple):
     title: str
-    entries: Sequence[Sequence[Row]]  # rows that belong together, such as a row and its copies
+    entries: Sequence[Sequence[ListedExample]]  # rows that belong together, such as a row and its copies
 
 
 def explore(

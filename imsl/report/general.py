@@ -9,7 +9,7 @@ from imsl.report.catalogue import Catalogue, Entry
 from imsl.report.caveats import caveats
 from imsl.report.changes import ConditionPredictions
 from imsl.report.classes import classes_exhibit
-from imsl.report.comparison import System, in_order_of_running, labelled_file, system_name, systems_of
+from imsl.report.comparison import Contender, in_order_of_running, labelled_file, system_name, systems_of
 from imsl.report.exhibit import Exhibit, Table
 from imsl.report.explorer import Naming
 from imsl.report.gains import Probed
@@ -46,7 +46,7 @@ def general_catalogue(study: str) -> Catalogue[Setting]:
     return _ByData({f"{study}-{name}": Entry(build) for name, build in entries.items()})
 
 
-def _systems(setting: Setting) -> tuple[list[System], list[str]]:
+def _systems(setting: Setting) -> tuple[list[Contender], list[str]]:
     scored = [variant for variant in in_order_of_running(setting.variants) if labelled_file(variant, SPLITS)]
     return systems_of(scored, None, ensembles=False) if scored else ([], [])
 

@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 from pylatexenc.latexencode import unicode_to_latex
 
 from imsl.report.exhibit import Exhibit, Table
-from imsl.report.layout import Layout, Shown
+from imsl.report.layout import Shown, TableLayout
 from imsl.report.tables import printable
 from imsl.report.templating import render
 
@@ -32,7 +32,7 @@ def text(source: str) -> str:
 class Part:
     """One `tabular`: some of the columns, and some of the rows."""
 
-    layout: Layout
+    layout: TableLayout
     columns: Sequence[int]
     body: Sequence[Sequence[Shown]]
 
@@ -68,7 +68,7 @@ class Part:
 
 
 def table_file(table: Table, exhibit: Exhibit) -> str:
-    layout = Layout(table)
+    layout = TableLayout(table)
     widths = _widths(layout)
     parts = layout.parts(widths, GAP, PAGE - GAP)
     is_narrow = len(parts) == 1 and sum(widths[x] + GAP for x in parts[0]) <= COLUMN
@@ -100,11 +100,11 @@ def _width(source: str) -> float:
     return sum(next((size for glyph, size in GLYPHS.items() if re.match(glyph, c)), 0) for c in source)
 
 
-def _widest(layout: Layout, x: int) -> int:
+def _widest(layout: TableLayout, x: int) -> int:
     return WIDEST_SENTENCE if layout.has_sentences(x) and x not in layout.names else WIDEST_TEXT
 
 
-def _widths(layout: Layout) -> list[float]:
+def _widths(layout: TableLayout) -> list[float]:
     """A heading that is wider than its columns widens the last of them."""
     widths = []
     for x, title in enumerate(layout.titles):
@@ -117,11 +117,11 @@ def _widths(layout: Layout) -> list[float]:
     return widths
 
 
-def _lines(layout: Layout, row: Sequence[Shown], columns: Sequence[int]) -> int:
+def _lines(layout: TableLayout, row: Sequence[Shown], columns: Sequence[int]) -> int:
     return max([1, *(math.ceil(_width(row[x].text) / _widest(layout, x)) for x in columns if layout.is_text[x])])
 
 
-def _short_parts(layout: Layout, columns: Sequence[int]) -> Iterator[Part]:
+def _short_parts(layout: TableLayout, columns: Sequence[int]) -> Iterator[Part]:
     rows: list[Sequence[Shown]] = []
     for row in layout.body:
         if rows and Part(layout, columns, [*rows, row]).height > MOST_LINES:

@@ -23,7 +23,7 @@ class Shown(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     table: Table
 
     @cached_property

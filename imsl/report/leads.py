@@ -7,7 +7,7 @@ from imsl.data.doubts import flags_of
 from imsl.report.baselines import Baselines
 from imsl.report.caveats import caveats
 from imsl.report.claims import Claim, Comparison, Verdict, judge
-from imsl.report.comparison import System, short_name
+from imsl.report.comparison import Contender, short_name
 from imsl.report.dots import dot_plot
 from imsl.report.exhibit import (
     SPREAD,
@@ -32,7 +32,9 @@ from imsl.report.wording import chance_points, highest, listed, percent_with_int
 VERDICTS = {"supported": "better", "contradicted": "worse", "undecided": "no clear difference"}
 
 
-def comparison_exhibit(name: str, systems: Sequence[System], baseline: System, notes: Sequence[str] = ()) -> Exhibit:
+def comparison_exhibit(
+    name: str, systems: Sequence[Contender], baseline: Contender, notes: Sequence[str] = ()
+) -> Exhibit:
     others = [system for system in systems if system is not baseline]
     leads = (Comparison(system.label, compare(system.accuracy, baseline.accuracy)) for system in others)
     verdicts = dict(zip(others, judge([Claim(lead.description, "", (lead,)) for lead in leads]), strict=True))
@@ -69,7 +71,7 @@ def comparison_exhibit(name: str, systems: Sequence[System], baseline: System, n
 
 
 def _summary(
-    baseline: System, verdicts: Mapping[System, Verdict], figure: Figure, baselines: Baselines | None
+    baseline: Contender, verdicts: Mapping[Contender, Verdict], figure: Figure, baselines: Baselines | None
 ) -> Summary:
     data, best = baseline.variant.record["data"]["label"], max([baseline, *verdicts], key=lambda s: s.accuracy.mean)
     accuracy = estimate(best.accuracy)
@@ -98,7 +100,7 @@ def _summary(
     return Summary(f"Which system is the most accurate on {data}?", answer, tuple(points), figure, baselines)
 
 
-def _unnamed_models(systems: Sequence[System]) -> list[tuple[str, str]]:
+def _unnamed_models(systems: Sequence[Contender]) -> list[tuple[str, str]]:
     """Or a difference between two pretrained models would be taken for one between two methods."""
     models = {s.label: short_name(s.variant.backbone) for s in systems if s.variant.backbone and not s.is_ensemble}
     unnamed = [f"{label} has {model}" for label, model in models.items() if model not in label]
@@ -106,7 +108,7 @@ def _unnamed_models(systems: Sequence[System]) -> list[tuple[str, str]]:
     return [("The rows start from different models:", f"{listed(unnamed)}.")] if is_mixed else []
 
 
-def describe(systems: Sequence[System]) -> str:
+def describe(systems: Sequence[Contender]) -> str:
     variants = [system.variant for system in systems]
     facts = {
         "Data": [variant.record["data"]["label"] for variant in variants],
@@ -118,7 +120,7 @@ def describe(systems: Sequence[System]) -> str:
     return " ".join(f"{name}: {', '.join(dict.fromkeys(values))}." for name, values in facts.items() if values)
 
 
-def _figures(system: System) -> tuple[Cell | Linked, ...]:
+def _figures(system: Contender) -> tuple[Cell | Linked, ...]:
     interval, accuracy = Interval.of(estimate(system.accuracy)), Spread.of(system.accuracy)
     return system.label, system.seeds, to_list(accuracy, name_of_mistakes(system)), interval.low, interval.high
 
@@ -130,25 +132,25 @@ def _lead(verdict: Verdict | None, is_baseline: bool) -> tuple[Cell, ...]:
     return Interval.of(verdict.deciding.difference), PValue(verdict.p_value), detectable, VERDICTS[verdict.outcome]
 
 
-def _flags(system: System) -> str:
+def _flags(system: Contender) -> str:
     test = system.chance_test
     return "" if test is None or test.beats_chance else test.standing.value
 
 
-def _doubts_and_flags(system: System) -> str:
+def _doubts_and_flags(system: Contender) -> str:
     doubts = flags_of(system.variant.predictions(system.file).values())
     return "; ".join(filter(None, [*doubts, _flags(system)]))
 
 
-def _conditions_notes(systems: Sequence[System]) -> list[str]:
+def _conditions_notes(systems: Sequence[Contender]) -> list[str]:
     notes = [f"{s.label} is scored on {s.file}." for s in systems if "." in s.file and not s.is_ensemble]
     if any(system.is_ensemble for system in systems):
         notes.append("An ensemble averages its seeds' probabilities. It is one model, so its interval covers no seeds.")
     return notes
 
 
-def _other_metrics(systems: Sequence[System]) -> list[Table]:
-    def values(system: System, name: str) -> Spread | None:
+def _other_metrics(systems: Sequence[Contender]) -> list[Table]:
+    def values(system: Contender, name: str) -> Spread | None:
         key = f"{system.file}/{name}"
         found = [100 * run.metrics[key] for run in system.variant.finished if key in run.metrics]
         return Spread(fmean(found), stdev(found) if len(found) > 1 else None) if found else None

@@ -3,7 +3,7 @@
 import re
 
 from imsl.report.exhibit import Exhibit, Table
-from imsl.report.layout import Layout, Shown
+from imsl.report.layout import Shown, TableLayout
 from imsl.report.outline import Outline
 from imsl.report.tables import printable
 from imsl.report.templating import render
@@ -14,18 +14,18 @@ def text(source: str) -> str:
 
 
 def table_file(table: Table, exhibit: Exhibit) -> str:
-    return f"{text(f'{exhibit.title}. {Layout(table).caption} {exhibit.small_print}')}\n\n{_grid(table)}"
+    return f"{text(f'{exhibit.title}. {TableLayout(table).caption} {exhibit.small_print}')}\n\n{_grid(table)}"
 
 
 def report_file(outline: Outline) -> str:
-    return render("report.md", outline=outline, text=text, printable=printable, Layout=Layout, grid=_grid)
+    return render("report.md", outline=outline, text=text, printable=printable, TableLayout=TableLayout, grid=_grid)
 
 
 def _grid(table: Table) -> str:
     def cell(shown: Shown) -> str:
         return f"**{text(shown.text)}**" if shown.is_best else text(shown.text)
 
-    layout = Layout(table)
+    layout = TableLayout(table)
     header = [text(", ".join(filter(None, pair))) for pair in zip(layout.groups, layout.titles, strict=True)]
     rule = [":--" if is_text else "--:" for is_text in layout.is_text]
     rows = [header, rule, *(list(map(cell, row)) for row in (*layout.body, *layout.foot))]

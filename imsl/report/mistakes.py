@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from imsl.data.contrast import GroupMetric, all_right, contrast_groups
 from imsl.data.runs import Prediction
 from imsl.report.changes import BySeed
-from imsl.report.comparison import System, answer_name, differing, fields_of, label_name, named_texts, texts_by_id
-from imsl.report.explorer import Row, RowList, list_rows
+from imsl.report.comparison import Contender, answer_name, differing, fields_of, label_name, named_texts, texts_by_id
+from imsl.report.explorer import ListedExample, RowList, list_rows
 from imsl.report.variants import Variant
 from imsl.report.wording import counted
 
@@ -36,7 +36,7 @@ def mistakes(title: str, variant: Variant, by_seed: BySeed, group_metric: GroupM
     return RowList(title + f", in any of {len(by_seed)} seeds" * (len(by_seed) > 1), entries)
 
 
-def example_row(variant: Variant, predictions: Sequence[Prediction]) -> Row:
+def example_row(variant: Variant, predictions: Sequence[Prediction]) -> ListedExample:
     """`predictions` has one for each seed."""
     texts = named_texts(predictions[0].details.get("texts", ()), variant.fields)
     return _row(predictions[0], variant.classes, texts, {"answer": answers_of_seeds(predictions, variant.classes)})
@@ -48,10 +48,12 @@ def answers_of_seeds(predictions: Sequence[Prediction], classes: Sequence[str]) 
     return ", ".join(f"{name} ({counted(n, 'seed')})" if len(predictions) > 1 else name for name, n in counts)
 
 
-def _row(example: Prediction, classes: Sequence[str], texts: dict[str, str], answers: dict[str, str]) -> Row:
+def _row(example: Prediction, classes: Sequence[str], texts: dict[str, str], answers: dict[str, str]) -> ListedExample:
     words = _phrase(example)
     phrase = {"phrase": words} if words else {}
-    return Row.of(f"{example.id} · label: {label_name(example.answers, classes) or 'none'}", texts | phrase | answers)
+    return ListedExample.of(
+        f"{example.id} · label: {label_name(example.answers, classes) or 'none'}", texts | phrase | answers
+    )
 
 
 def _phrase(example: Prediction) -> str:
@@ -61,12 +63,12 @@ def _phrase(example: Prediction) -> str:
     return example.details.get("idiom") or " … ".join(marked)
 
 
-def name_of_mistakes(system: System) -> str:
+def name_of_mistakes(system: Contender) -> str:
     """What links on the page call the list of that system's mistakes."""
     return f"mistakes of {system.label}"
 
 
-def comparison_explorer(systems: Sequence[System]) -> str | None:
+def comparison_explorer(systems: Sequence[Contender]) -> str | None:
     """The HTML of a comparison's lists of examples: those on which the systems differ, and each one's mistakes.
 
     It is None if no run has stored its texts.

@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlencode
 
-from imsl.report.layout import Layout
+from imsl.report.layout import TableLayout
 from imsl.report.outline import Outline
 from imsl.report.templating import render
 from imsl.report.variants import STAND_IN
@@ -32,7 +32,7 @@ def page_file(outline: Outline, folder: Path, pictures: Mapping[str, bytes]) -> 
         download=download,
         script=script,
         digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        Layout=Layout,
+        TableLayout=TableLayout,
         urlencode=urlencode,
         STAND_IN=STAND_IN,
     )

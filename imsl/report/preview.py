@@ -41,7 +41,7 @@ class PreviewConfig(Section):
 
 
 @dataclass(frozen=True)
-class Shown:
+class Previewed:
     """An example's texts by field. `after` is None if it could not be perturbed."""
 
     id: str
@@ -56,7 +56,7 @@ def show(
     config: PreviewConfig,
     data: str,
     condition: str,
-    splits: Mapping[str, Sequence[Shown]],
+    splits: Mapping[str, Sequence[Previewed]],
     headline: str,
     notes: Sequence[str],
 ) -> None:
@@ -83,7 +83,7 @@ def show(
         console.print(_plain(f"Note: {note}"))
 
 
-def _comparison(row: Shown) -> Table:
+def _comparison(row: Previewed) -> Table:
     table = Table("", "before", "after", title=_plain(row.title or row.id), title_justify="left", expand=True)
     for column in table.columns[1:]:
         column.ratio, column.overflow = 1, "fold"

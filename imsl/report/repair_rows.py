@@ -18,7 +18,7 @@ ALIKE = ("system", "backbone.name", "data.fraction")  # a repair is compared onl
 
 
 @dataclass(frozen=True)
-class Row:
+class RepairRow:
     label: str
     kind: str  # the repair's name, PLAIN or THRESHOLD
     variant: Variant
@@ -27,7 +27,7 @@ class Row:
     contrast: Mapping[str, Sequence[Sample | None]]  # by split, its accuracy, pair accuracy and ordered share
 
     @classmethod
-    def of(cls, label: str, kind: str, variant: Variant, files: Mapping[str, BySeed], natural: str) -> "Row":
+    def of(cls, label: str, kind: str, variant: Variant, files: Mapping[str, BySeed], natural: str) -> "RepairRow":
         contrast = {split: _contrast_samples(files[split]) for split in (CONTRAST, CONTRAST_DEV)}
         return cls(label, kind, variant, files, Sample.of(files[natural], accuracy), contrast)
 
@@ -43,7 +43,7 @@ class Row:
         return pairs.mean if (pairs := self.pairs(CONTRAST_DEV)) else 0
 
 
-def best_of(rows: Sequence[Row], kind: str, like: Row) -> Row | None:
+def best_of(rows: Sequence[RepairRow], kind: str, like: RepairRow) -> RepairRow | None:
     """Of that kind, by its pairs in `contrast_dev`. Without those, the first that was run."""
     ours = [like.variant.config.get(key) for key in ALIKE]
     own = (row for row in rows if row.kind == kind and [row.variant.config.get(key) for key in ALIKE] == ours)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from imsl.report.dots import dot_plot
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Rank, Summary
-from imsl.report.repair_rows import CONTRAST_DEV, CONTROLS, PLAIN, Row, best_of, difference_of
+from imsl.report.repair_rows import CONTRAST_DEV, CONTROLS, PLAIN, RepairRow, best_of, difference_of
 from imsl.report.wording import listed, points_with_interval
 
 ABOUT_GROUPS = "The examples of a contrast group differ only in their context and their label."
 
 
-def repairs_summary(data: str, rows: Sequence[Row], natural: str, split: str) -> Summary:
+def repairs_summary(data: str, rows: Sequence[RepairRow], natural: str, split: str) -> Summary:
     """Of the repair that is best on `contrast_dev`. Without that split none is chosen, and it gives them all."""
     repairs = [row for row in rows if row.kind not in CONTROLS]
     is_chosen = len(repairs) > 1 and all(row.pairs(CONTRAST_DEV) for row in repairs)
@@ -39,7 +39,7 @@ def repairs_summary(data: str, rows: Sequence[Row], natural: str, split: str) ->
     return Summary(question, answer, points, figure, baselines, ABOUT_GROUPS)
 
 
-def _leads(ours: Row, rows: Sequence[Row], natural: str, split: str) -> dict[str, Estimate | None]:
+def _leads(ours: RepairRow, rows: Sequence[RepairRow], natural: str, split: str) -> dict[str, Estimate | None]:
     controls = (row for kind in CONTROLS if (row := best_of(rows, kind, ours)) and row is not ours)
     leads = {f"Its lead over {_name(row)}:": difference_of(ours.pairs(split), row.pairs(split)) for row in controls}
     if (plain := best_of(rows, PLAIN, ours)) and plain is not ours:
@@ -49,5 +49,5 @@ def _leads(ours: Row, rows: Sequence[Row], natural: str, split: str) -> dict[str
     return leads
 
 
-def _name(row: Row) -> str:
+def _name(row: RepairRow) -> str:
     return "plain training" if row.label == PLAIN else row.label

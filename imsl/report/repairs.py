@@ -20,7 +20,7 @@ from imsl.report.repair_rows import (
     CONTROLS,
     PLAIN,
     THRESHOLD,
-    Row,
+    RepairRow,
     best_of,
     difference_of,
 )
@@ -47,7 +47,7 @@ def repairs_exhibit(setting: Setting) -> Exhibit | None:
     labels, rows = label_variants(variants, lambda variant: repair_name(variant) or PLAIN), []
     for variant in variants:
         files = {name: variant.predictions(name) for name in (natural, CONTRAST, CONTRAST_DEV)}
-        rows.append(Row.of(labels[variant], repair_name(variant) or PLAIN, variant, files, natural))
+        rows.append(RepairRow.of(labels[variant], repair_name(variant) or PLAIN, variant, files, natural))
     baselines = [row for row in rows if row is best_of(rows, PLAIN, row)]
     rows += filter(None, (_with_threshold_moved(plain, natural) for plain in baselines))
     rows.sort(key=lambda row: CONTROLS.index(row.kind) if row.kind in CONTROLS else len(CONTROLS))
@@ -83,7 +83,7 @@ def _trained_variants(setting: Setting) -> list[Variant]:
     return [v for v in trained if v is next(other for other in fullest if is_twin(v, other))]
 
 
-def _with_threshold_moved(plain: Row, natural: str) -> Row | None:
+def _with_threshold_moved(plain: RepairRow, natural: str) -> RepairRow | None:
     variant = plain.variant
     if not plain.pairs(CONTRAST_DEV) or not 2 <= len(variant.classes) <= MOST_CLASSES:
         return None
@@ -92,10 +92,10 @@ def _with_threshold_moved(plain: Row, natural: str) -> Row | None:
         name: {seed: shifted(predictions, offsets[seed]) for seed, predictions in variant.predictions(name).items()}
         for name in (natural, CONTRAST, CONTRAST_DEV)
     }
-    return Row.of(f"{plain.label}, threshold moved", THRESHOLD, variant, files, natural)
+    return RepairRow.of(f"{plain.label}, threshold moved", THRESHOLD, variant, files, natural)
 
 
-def _figures_table(rows: Sequence[Row], natural: str, splits: Sequence[str]) -> Table:
+def _figures_table(rows: Sequence[RepairRow], natural: str, splits: Sequence[str]) -> Table:
     caption = (
         f"{SPREAD} Pair accuracy is the share of groups that are wholly right. The ordered share is that of pairs "
         "whose scores are in the right order, which no threshold can change."
@@ -113,24 +113,24 @@ def _figures_table(rows: Sequence[Row], natural: str, splits: Sequence[str]) -> 
     return Table.of(caption, columns, cells)
 
 
-def _figures(row: Row, natural: str, splits: Sequence[str]) -> Iterator[tuple[Sample | None, str, str]]:
+def _figures(row: RepairRow, natural: str, splits: Sequence[str]) -> Iterator[tuple[Sample | None, str, str]]:
     """In the order of the table, each with its split and the kind of mistakes that lower it."""
     yield row.natural, natural, "mistakes"
     for split in splits:
         yield from ((sample, split, kind) for sample, kind in zip(row.contrast[split], MISTAKES, strict=True))
 
 
-def _cells(row: Row, natural: str, splits: Sequence[str]) -> Iterator[Cell | Linked]:
+def _cells(row: RepairRow, natural: str, splits: Sequence[str]) -> Iterator[Cell | Linked]:
     for sample, split, kind in _figures(row, natural, splits):
         cell = Spread.of(sample)
         yield to_list(cell, _list_name(row, split, kind)) if has_texts(row.files[split]) else cell
 
 
-def _list_name(row: Row, split: str, kind: str) -> str:
+def _list_name(row: RepairRow, split: str, kind: str) -> str:
     return f"{row.label} on {split}: {kind}"
 
 
-def _explorer(rows: Sequence[Row], natural: str, splits: Sequence[str]) -> str | None:
+def _explorer(rows: Sequence[RepairRow], natural: str, splits: Sequence[str]) -> str | None:
     lists = {
         (name := _list_name(row, split, kind)): mistakes(name, row.variant, row.files[split], MISTAKES[kind])
         for row in rows
@@ -140,15 +140,15 @@ def _explorer(rows: Sequence[Row], natural: str, splits: Sequence[str]) -> str |
     return list_rows("Examples", lists)
 
 
-def _leads_table(rows: Sequence[Row], natural: str) -> Table | None:
-    def lead(row: Row, kind: str, sample_of: Callable[[Row], Sample | None]) -> Interval | None:
+def _leads_table(rows: Sequence[RepairRow], natural: str) -> Table | None:
+    def lead(row: RepairRow, kind: str, sample_of: Callable[[RepairRow], Sample | None]) -> Interval | None:
         rival = best_of(rows, kind, row)
         difference = difference_of(sample_of(row), sample_of(rival)) if rival and rival is not row else None
         return Interval.of(difference) if difference else None
 
     titles = {PLAIN: "plain", CLASS_WEIGHTS: "class weights", THRESHOLD: "threshold"}
-    measures: dict[Column, tuple[str, Callable[[Row], Sample | None]]] = {
-        **{Column(f"over {title}", "Lead in pair accuracy"): (kind, Row.pairs) for kind, title in titles.items()},
+    measures: dict[Column, tuple[str, Callable[[RepairRow], Sample | None]]] = {
+        **{Column(f"over {title}", "Lead in pair accuracy"): (kind, RepairRow.pairs) for kind, title in titles.items()},
         Column(METRICS[2], "Against plain"): (PLAIN, lambda row: row.contrast[CONTRAST][2]),
         Column(f"{natural} accuracy", "Against plain"): (PLAIN, lambda row: row.natural),
     }
@@ -163,7 +163,7 @@ def _leads_table(rows: Sequence[Row], natural: str) -> Table | None:
     return Table.of(caption, ["Training", *columns], cells, "differences")
 
 
-def _draw(rows: Sequence[Row], natural: str, split: str, canvas: Canvas) -> None:
+def _draw(rows: Sequence[RepairRow], natural: str, split: str, canvas: Canvas) -> None:
     axes = canvas.subplots()
     for index, row in enumerate(rows):
         x, y = Spread.of(row.natural), Spread.of(row.contrast[split][0])

@@ -10,7 +10,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from imsl.report.exhibit import Exhibit, Table
-from imsl.report.layout import Layout
+from imsl.report.layout import TableLayout
 from imsl.report.outline import Outline
 from imsl.report.tables import printable
 
@@ -66,7 +66,7 @@ def _show_whole(exhibit: Exhibit, console: Console) -> None:
 
 
 def _show_details(tables: Sequence[Table], notes: Sequence[str], console: Console) -> None:
-    for layout in map(Layout, tables):
+    for layout in map(TableLayout, tables):
         console.print()
         console.print(_line(layout.caption, "italic"))
         for grid in _grids(layout, console.width):
@@ -93,7 +93,7 @@ def _headed(heading: str, text: str) -> Text:
     return Text.assemble((f"{printable(heading)} ", "bold"), printable(text))
 
 
-def _grids(layout: Layout, room: int) -> Iterator[Grid]:
+def _grids(layout: TableLayout, room: int) -> Iterator[Grid]:
     """A table that is too wide comes in parts, so that no number is cut or wrapped."""
     groups, rows = layout.groups, [*layout.body, *layout.foot]
     starts = [x == 0 or groups[x - 1] != group for x, group in enumerate(groups)]

@@ -12,7 +12,7 @@ from imsl.errors import InputError
 from imsl.models.batch import TEXT, Batch
 from imsl.systems.classifier import Classifier, ClassifierModule
 from imsl.systems.encoding.items import Inputs
-from imsl.systems.encoding.texts import Tokens, TooLongError, encode_all, tokenize, window
+from imsl.systems.encoding.texts import LocatedTokens, TooLongError, encode_all, tokenize, window
 
 PHRASE = "phrase"  # a table beside the text's own, whose ids are 1 on the phrase's tokens and else 0
 
@@ -73,7 +73,7 @@ def _encode(tokenizer: PreTrainedTokenizerBase, max_length: int, examples: Seque
     for example in examples:
         tokens = tokens_by_text[example.idiom_text]
         if not tokens.ids:  # a mean needs at least one token
-            tokens = Tokens([tokenizer.unk_token_id or 0], [(0, 0)])
+            tokens = LocatedTokens([tokenizer.unk_token_id or 0], [(0, 0)])
         size = min(budget, len(tokens.ids))
         marked = set(tokens.covering(example.spans[0]) or range(size))
         needed = range(min(marked), max(marked) + 1)

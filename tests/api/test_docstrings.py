@@ -24,8 +24,7 @@ def modules_with(text):
 @pytest.mark.parametrize("name", modules_with("\n__all__ = "))
 def test_each_public_name_has_a_docstring(name):
     module = import_module(name)
-    defined = [getattr(module, public) for public in module.__all__]
-    assert [part for part in defined if callable(part) and not part.__doc__] == []
+    assert [public for public in module.__all__ if not getattr(module, public).__doc__] == []
 
 
 @pytest.fixture(scope="module")

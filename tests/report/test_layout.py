@@ -18,7 +18,7 @@ from imsl.report.baselines import Baselines
 from imsl.report.dots import dot_plot
 from imsl.report.exhibit import CONDITION, Column, Exhibit, Interval, Rank, Spread, Summary, Table
 from imsl.report.figures import STYLE
-from imsl.report.layout import Layout
+from imsl.report.layout import TableLayout
 from imsl.report.outline import Outline
 from imsl.report.publish import publish, write_report
 from tests.context_probe.exhibits.synthetic import write_whole_study
@@ -50,7 +50,7 @@ def both_papers(tmp_path_factory):
 
 
 def test_the_best_of_comparable_rows_is_marked_and_a_tie_of_all_is_not():
-    layout = Layout(TABLE)
+    layout = TableLayout(TABLE)
     assert [(row[2].text, row[2].is_best) for row in layout.body] == [
         *(("70.00", True), ("48.60†", False)),
         *(("60.00", False), ("60.00", False), ("99.00", False)),

@@ -13,7 +13,7 @@ from imsl.report.caveats import caveats
 from imsl.report.exhibit import Exhibit
 from imsl.report.variants import STAND_IN, Setting, Variant
 
-__all__ = ["CATALOGUE", "NAMES", "build"]
+__all__ = ["build"]
 
 
 def _entry(name: str, module: Any) -> Entry[Setting]:

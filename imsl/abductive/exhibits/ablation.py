@@ -8,7 +8,7 @@ from matplotlib.figure import Figure as Canvas
 
 from imsl.abductive.exhibits import measures, systems
 from imsl.abductive.exhibits.ranking import ranking
-from imsl.abductive.exhibits.systems import IMSL, System, SystemRow, display
+from imsl.abductive.exhibits.systems import IMSL, PaperSystem, SystemRow, display
 from imsl.report.exhibit import SPREAD, Figure, Table
 from imsl.report.figures import COLOURS, GREY, MARKERS, wrapped
 from imsl.report.variants import Setting, Variant
@@ -24,12 +24,12 @@ MEASURES = (measures.DEV_ACCURACY, measures.DEV_AUC, measures.DEV_CENTRED_AUC, m
 
 def select(setting: Setting) -> list[Variant]:
     """IMSL's recipe with any head and loss."""
-    found = [(variant, System.of(variant)) for variant in systems.at_main_fraction(setting.variants)]
+    found = [(variant, PaperSystem.of(variant)) for variant in systems.at_main_fraction(setting.variants)]
     return [v for v, system in found if system.name == IMSL.name and system == system.with_loss(system.loss)]
 
 
 def informative(variants: Sequence[Variant]) -> bool:
-    return len({System.of(variant).loss for variant in variants}) > 1
+    return len({PaperSystem.of(variant).loss for variant in variants}) > 1
 
 
 def parts(variants: Sequence[Variant]) -> measures.Parts:

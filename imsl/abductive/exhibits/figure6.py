@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from imsl.abductive.exhibits import measures, systems
 from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS, Parts
 from imsl.abductive.exhibits.ranking import ranking
-from imsl.abductive.exhibits.systems import IMSL, WITHOUT_BILSTM, System, SystemRow
+from imsl.abductive.exhibits.systems import IMSL, WITHOUT_BILSTM, PaperSystem, SystemRow
 from imsl.data.metrics import auc, centred_auc
 from imsl.report.exhibit import SPREAD, Figure, Table
 from imsl.report.figures import COLOURS, GREY, wrapped
@@ -26,7 +26,7 @@ TITLE_COLUMNS = 22
 
 def select(setting: Setting) -> list[Variant]:
     """IMSL with any head."""
-    return [v for v in systems.at_main_fraction(setting.variants) if replace(System.of(v), head=IMSL.head) == IMSL]
+    return [v for v in systems.at_main_fraction(setting.variants) if replace(PaperSystem.of(v), head=IMSL.head) == IMSL]
 
 
 def informative(variants: Sequence[Variant]) -> bool:

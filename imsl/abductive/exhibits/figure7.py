@@ -20,7 +20,7 @@ from imsl.abductive.exhibits.measures import (
     without_runs,
 )
 from imsl.abductive.exhibits.ranking import ranking
-from imsl.abductive.exhibits.systems import GRID, IMSL, System, SystemRow
+from imsl.abductive.exhibits.systems import GRID, IMSL, PaperSystem, SystemRow
 from imsl.report.exhibit import SPREAD, Figure
 from imsl.report.figures import COLOURS, colour_bar, heatmap
 from imsl.report.tables import cell_text
@@ -32,7 +32,7 @@ MEASURES = (DEV_ACCURACY, DEV_AUC, TEST_ACCURACY)
 
 def select(setting: Setting) -> list[Variant]:
     """IMSL with any γ and α."""
-    return [v for v in systems.at_main_fraction(setting.variants) if (s := System.of(v)).with_loss(s.loss) == IMSL]
+    return [v for v in systems.at_main_fraction(setting.variants) if (s := PaperSystem.of(v)).with_loss(s.loss) == IMSL]
 
 
 def informative(variants: Sequence[Variant]) -> bool:
@@ -43,7 +43,7 @@ def _has_idle_alpha(variant: Variant) -> bool:
     """Whether it has an α of its own but was trained on pairs alone, where α cancels out. A stored run may."""
     config = variant.config
     on_pairs = config.get("stories.max_rows") == 1 or config.get("stories.unit") == "row"
-    return on_pairs and config["data.name"] == "art" and System.of(variant).alpha != IMSL.alpha
+    return on_pairs and config["data.name"] == "art" and PaperSystem.of(variant).alpha != IMSL.alpha
 
 
 def parts(every_variant: Sequence[Variant]) -> Parts:
@@ -91,7 +91,7 @@ def _cell(variant: Variant | None, measure: Measure) -> str:
     return variant.seeds_text if variant and not variant.finished else "missing"
 
 
-def _draw(rows: Sequence[SystemRow], cells: Sequence[System], best: System | None, canvas: Canvas) -> None:
+def _draw(rows: Sequence[SystemRow], cells: Sequence[PaperSystem], best: PaperSystem | None, canvas: Canvas) -> None:
     gammas, alphas = sorted({cell.gamma or 0 for cell in cells}), sorted({cell.alpha or 0 for cell in cells})
     variants = {row.system: row.variant for row in rows}
     grid = [[variants.get(replace(IMSL, gamma=gamma, alpha=alpha)) for alpha in alphas] for gamma in gammas]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from imsl.abductive.exhibits.systems import MAJORITY, System, SystemRow, counterpart
+from imsl.abductive.exhibits.systems import MAJORITY, PaperSystem, SystemRow, counterpart
 from imsl.data.metrics import Metric, accuracy, auc, centred_auc, flips
 from imsl.report.baselines import Baselines
 from imsl.report.changes import Change
@@ -44,7 +44,7 @@ class Measure:
         """The metric for each of the variant's seeds and examples, or None if it cannot be measured."""
         if variant is None:
             return None
-        if self.metric in (auc, centred_auc) and System.of(variant) == MAJORITY:
+        if self.metric in (auc, centred_auc) and PaperSystem.of(variant) == MAJORITY:
             return None  # its scores are positions, and say nothing of a hypothesis
         if self.metric is flips:
             seeds = variant.predictions(self.file_of(variant)).values()
@@ -115,7 +115,9 @@ def without_runs(labels: Iterable[str]) -> list[str]:
     return [f"These have no runs: {names}."] if names else []
 
 
-def gains(rows: list[SystemRow], label: Label, baseline: System, shown: Sequence[Measure]) -> list[tuple[Cell, ...]]:
+def gains(
+    rows: list[SystemRow], label: Label, baseline: PaperSystem, shown: Sequence[Measure]
+) -> list[tuple[Cell, ...]]:
     """Table rows with each system's gain over the `baseline` system, where that was trained in the same way."""
     variants = [row.variant for row in rows if row.variant]
     body: list[tuple[Cell, ...]] = []

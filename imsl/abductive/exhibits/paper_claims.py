@@ -7,7 +7,7 @@ from typing import Any
 
 from imsl.abductive.exhibits import systems
 from imsl.abductive.exhibits.measures import NAMED_MEASURES, Measure, percent, reported_accuracy
-from imsl.abductive.exhibits.systems import IMSL, System
+from imsl.abductive.exhibits.systems import IMSL, PaperSystem
 from imsl.data.files import read_published
 from imsl.report.chance import against_chance
 from imsl.report.claims import Claim, Comparison, Verdict, judge
@@ -49,13 +49,13 @@ def _claim(setting: Setting, name: str, stated: Mapping[str, Any]) -> Claim:
 
 def departures_of(variant: Variant, varied: Sequence[str] = ()) -> list[str]:
     """From the paper's job that has the same system, head and loss."""
-    system = System.of(variant)
+    system = PaperSystem.of(variant)
     choices = [f"{group}={name}" for group, name in (("head", system.head), ("loss", system.loss)) if name]
     # The label leaves γ and α out, so that the cells of their grid share one sentence.
     return departures(system.with_loss(system.loss).label, variant, choices, varied)
 
 
-def _pairs(variants: Sequence[Variant], share: float, rivals: Sequence[System]) -> list[tuple[Variant, Variant]]:
+def _pairs(variants: Sequence[Variant], share: float, rivals: Sequence[PaperSystem]) -> list[tuple[Variant, Variant]]:
     """The preferred IMSL that has a counterpart among every rival's runs, paired with each of them."""
     candidates = [v for v in variants if v.fraction == share and systems.dev_accuracy(v) >= 0]
     for ours in sorted(systems.matching(IMSL, candidates), key=systems.preference, reverse=True):
@@ -68,7 +68,7 @@ def _pairs(variants: Sequence[Variant], share: float, rivals: Sequence[System]) 
 def _comparison(ours: Variant, theirs: Variant, measure: Measure, variants: Sequence[Variant]) -> Comparison:
     share = ours.fraction
     peers = [variant for variant in variants if variant.fraction == share]
-    labels = {row.variant: row.label for row in systems.rows([IMSL, System.of(theirs)], peers)}
+    labels = {row.variant: row.label for row in systems.rows([IMSL, PaperSystem.of(theirs)], peers)}
     difference = measure.difference(ours, theirs)
     assert difference is not None  # both have labelled dev predictions, and test is used only if both have it
     where = f" at {percent(share)}" if share < 1 else ""

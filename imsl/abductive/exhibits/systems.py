@@ -19,7 +19,7 @@ def display(name: str | None) -> str:
 
 
 @dataclass(frozen=True)
-class System:
+class PaperSystem:
     """The choices that make a row. Variants that share them differ in backbone, recipe or the like."""
 
     name: str
@@ -29,20 +29,20 @@ class System:
     alpha: float | None = None
 
     @classmethod
-    def of(cls, variant: Variant) -> "System":
+    def of(cls, variant: Variant) -> "PaperSystem":
         config = variant.config
         system = cls(config["system"], config.get("head.name"), config.get("loss.name"))
         if system.loss != FOCAL:
             return system
         return replace(system, gamma=config.get("loss.gamma"), alpha=config.get("loss.alpha"))
 
-    def with_loss(self, loss: str | None) -> "System":
+    def with_loss(self, loss: str | None) -> "PaperSystem":
         gamma, alpha = (IMSL.gamma, IMSL.alpha) if loss == FOCAL else (None, None)
         return replace(self, loss=loss, gamma=gamma, alpha=alpha)
 
     @property
     def label(self) -> str:
-        usual = USUAL.get(self.name, System(self.name))
+        usual = USUAL.get(self.name, PaperSystem(self.name))
         parts = [display(self.name)]
         if self.head != usual.head:
             parts.append(f"{display(self.head)} head" if self.head == "linear" else display(self.head))
@@ -53,11 +53,11 @@ class System:
         return ", ".join(parts)
 
 
-MAJORITY = System("majority")
-GPT, BERT, ROBERTA = (System(name, "linear", CROSS_ENTROPY) for name in ("gpt", "bert", "roberta"))
-L2R2 = System("l2r2", "linear", "list_net")
-MHKA = System("mhka", "knowledge_attention", CROSS_ENTROPY)
-IMSL = System("imsl", "bilstm", FOCAL, 2.0, 0.55)
+MAJORITY = PaperSystem("majority")
+GPT, BERT, ROBERTA = (PaperSystem(name, "linear", CROSS_ENTROPY) for name in ("gpt", "bert", "roberta"))
+L2R2 = PaperSystem("l2r2", "linear", "list_net")
+MHKA = PaperSystem("mhka", "knowledge_attention", CROSS_ENTROPY)
+IMSL = PaperSystem("imsl", "bilstm", FOCAL, 2.0, 0.55)
 WITHOUT_BILSTM = replace(IMSL, head="linear")
 USUAL = {system.name: system for system in (MAJORITY, GPT, BERT, ROBERTA, L2R2, MHKA, IMSL)}
 GRID = tuple(replace(IMSL, gamma=gamma, alpha=alpha) for gamma in GAMMAS for alpha in ALPHAS)
@@ -67,7 +67,7 @@ GRID = tuple(replace(IMSL, gamma=gamma, alpha=alpha) for gamma in GAMMAS for alp
 class SystemRow:
     """`variant` is None where a system has no runs. `detail` tells variants of one system apart."""
 
-    system: System
+    system: PaperSystem
     variant: Variant | None
     detail: str = ""
 
@@ -87,7 +87,7 @@ class SystemRow:
         return self.variant.seeds_text if self.variant else "missing"
 
 
-def rows(systems: Iterable[System], variants: Sequence[Variant]) -> list[SystemRow]:
+def rows(systems: Iterable[PaperSystem], variants: Sequence[Variant]) -> list[SystemRow]:
     """A row for each variant of each system, and one for each system that has none."""
     result = []
     for system in dict.fromkeys(systems):
@@ -98,12 +98,12 @@ def rows(systems: Iterable[System], variants: Sequence[Variant]) -> list[SystemR
     return result
 
 
-def matching(system: System, variants: Iterable[Variant]) -> list[Variant]:
-    return [variant for variant in variants if System.of(variant) == system]
+def matching(system: PaperSystem, variants: Iterable[Variant]) -> list[Variant]:
+    return [variant for variant in variants if PaperSystem.of(variant) == system]
 
 
-def present(variants: Iterable[Variant]) -> list[System]:
-    return sorted(set(map(System.of, variants)), key=lambda system: system.label)
+def present(variants: Iterable[Variant]) -> list[PaperSystem]:
+    return sorted(set(map(PaperSystem.of, variants)), key=lambda system: system.label)
 
 
 def at_main_fraction(variants: Sequence[Variant]) -> list[Variant]:
@@ -124,13 +124,13 @@ def comparable(first: Variant, second: Variant) -> bool:
     """Within a system, only the head and loss may differ. Between systems, each keeps its own recipe."""
     if first.config["system"] != second.config["system"]:
         return first.backbone == second.backbone and first.fraction == second.fraction
-    ours, theirs = System.of(first), System.of(second)
+    ours, theirs = PaperSystem.of(first), PaperSystem.of(second)
     head_keys = ("head.",) if ours.head != theirs.head else ()
     loss_keys = ("loss.",) if ours.loss != theirs.loss else ("loss.gamma", "loss.alpha")
     return first.matches(second, apart_from=(*head_keys, *loss_keys))
 
 
-def counterpart(variant: Variant, system: System, variants: Iterable[Variant]) -> Variant | None:
+def counterpart(variant: Variant, system: PaperSystem, variants: Iterable[Variant]) -> Variant | None:
     """The finished variant of `system` to compare `variant` with: of the comparable ones, the best on dev."""
     found = [other for other in matching(system, variants) if dev_accuracy(other) >= 0 and comparable(variant, other)]
     return max(found, key=dev_accuracy, default=None)

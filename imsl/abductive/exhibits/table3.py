@@ -14,7 +14,7 @@ from imsl.abductive.exhibits.measures import (
     without_runs,
 )
 from imsl.abductive.exhibits.ranking import ranking
-from imsl.abductive.exhibits.systems import BERT, GPT, IMSL, L2R2, MAJORITY, MHKA, ROBERTA, System, SystemRow
+from imsl.abductive.exhibits.systems import BERT, GPT, IMSL, L2R2, MAJORITY, MHKA, ROBERTA, PaperSystem, SystemRow
 from imsl.data.files import read_published
 from imsl.report.dots import dot_plot
 from imsl.report.exhibit import SPREAD, Cell, Column, Interval, Linked, PValue, Table, grouped
@@ -36,7 +36,7 @@ Published = Mapping[str, Mapping[Measure, float]]
 
 def select(setting: Setting) -> list[Variant]:
     """All but the other cells of the γ × α grid, which Figure 7 shows."""
-    return [v for v in systems.at_main_fraction(setting.variants) if (s := System.of(v)) == s.with_loss(s.loss)]
+    return [v for v in systems.at_main_fraction(setting.variants) if (s := PaperSystem.of(v)) == s.with_loss(s.loss)]
 
 
 def informative(variants: Sequence[Variant]) -> bool:

@@ -152,7 +152,7 @@ class BinaryLabels:
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class LabelledChoice:
     """A row whose label picks one of its candidates."""
 
     record: Record
@@ -160,7 +160,7 @@ class Question:
     label: str
 
 
-def chosen_indices(questions: Sequence[Question], first_label: int | None) -> tuple[list[int | None], list[str]]:
+def chosen_indices(questions: Sequence[LabelledChoice], first_label: int | None) -> tuple[list[int | None], list[str]]:
     """The index of each question's right candidate, and notes on how the labels were read.
 
     A label such as 2 or A can be a candidate's place or its text. That is decided once, from the whole file.
@@ -182,7 +182,7 @@ def chosen_indices(questions: Sequence[Question], first_label: int | None) -> tu
     return [chosen_index(question, first) for question in questions], notes
 
 
-def _refuse_ambiguous_letter(question: Question) -> None:
+def _refuse_ambiguous_letter(question: LabelledChoice) -> None:
     """Such as the label A, where the second candidate is the text "A"."""
     for letter, text in zip(ascii_lowercase, question.candidates, strict=False):
         if _key(question.label) == letter and text != question.label:
@@ -192,14 +192,14 @@ def _refuse_ambiguous_letter(question: Question) -> None:
             )
 
 
-def _is_place(question: Question) -> bool:
+def _is_place(question: LabelledChoice) -> bool:
     """Whether the label could be the number or the letter of one of the candidates."""
     count = len(question.candidates)
     key = _key(question.label)
     return key in range(count + 1) or key in list(ascii_lowercase[:count])
 
 
-def first_number(questions: Iterable[Question], given: int | None) -> tuple[int, list[str]]:
+def first_number(questions: Iterable[LabelledChoice], given: int | None) -> tuple[int, list[str]]:
     """Whether labels count from 0 or 1: as given, or as the labels themselves prove. Also a note that says which."""
     if given is not None:
         require_choice("data.first_label", given, (0, 1))
@@ -231,7 +231,7 @@ def first_number(questions: Iterable[Question], given: int | None) -> tuple[int,
     return first, [f"Labels count from {first}: {proof}."]
 
 
-def chosen_index(question: Question, first: int) -> int | None:
+def chosen_index(question: LabelledChoice, first: int) -> int | None:
     """The index of the candidate that a label gives by its number, its column, its letter or its text."""
     record = question.record
     label = question.label
@@ -252,7 +252,7 @@ def chosen_index(question: Question, first: int) -> int | None:
     )
 
 
-def _index_named(question: Question) -> int | None:
+def _index_named(question: LabelledChoice) -> int | None:
     """The index that a label gives in words: a column's name, a candidate's text, a letter, or a name like hyp2."""
     record = question.record
     roles = record.candidate_roles

@@ -51,7 +51,7 @@ def encode_all(
         raise TooLongError(longest.what, max_length, longest.needed)
 
 
-class Tokens(NamedTuple):
+class LocatedTokens(NamedTuple):
     ids: list[int]
     offsets: list[tuple[int, int]]
 
@@ -60,12 +60,12 @@ class Tokens(NamedTuple):
         return [i for i, (start, end) in enumerate(self.offsets) if touching(spans, (start, end))]
 
 
-def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], lead: str = "") -> dict[str, Tokens]:
+def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], lead: str = "") -> dict[str, LocatedTokens]:
     """Each distinct text's tokens and their characters, as if `lead` stood before it. A literal `</s>` stays text."""
     distinct = list(dict.fromkeys(texts))
     found = tokenizer([lead + text for text in distinct], **PLAIN_TEXT, return_offsets_mapping=True)
     return {
-        text: Tokens(ids, [(start - len(lead), end - len(lead)) for start, end in offsets])
+        text: LocatedTokens(ids, [(start - len(lead), end - len(lead)) for start, end in offsets])
         for text, ids, offsets in zip(distinct, found["input_ids"], found["offset_mapping"], strict=True)
     }
 
@@ -107,7 +107,9 @@ class PairEncoder:
             return start + before, between, after
         return pair_frame(tokenizer)
 
-    def _cut(self, tokenizer: PreTrainedTokenizerBase, example: Example, budget: int, lead: str = "") -> list[Tokens]:
+    def _cut(
+        self, tokenizer: PreTrainedTokenizerBase, example: Example, budget: int, lead: str = ""
+    ) -> list[LocatedTokens]:
         """What is left of each text within `budget` tokens: the words that must stay, and some on either side."""
         tokens = tokenize(tokenizer, example.texts, lead)  # only a cut needs to know the tokens' characters
         texts = [tokens[text] for text in example.texts]
@@ -121,7 +123,7 @@ class PairEncoder:
         kept = []
         for text, core, extra in zip(texts, needed, share_budget(context_lengths, spare), strict=True):
             part = window(len(text.ids), core, len(core) + extra)
-            kept.append(Tokens(text.ids[part], text.offsets[part]))
+            kept.append(LocatedTokens(text.ids[part], text.offsets[part]))
         return kept
 
 
@@ -150,7 +152,7 @@ class OwnEncoder(PairEncoder):
         return texts
 
 
-def _needed(example: Example, side: int, text: Tokens) -> range:
+def _needed(example: Example, side: int, text: LocatedTokens) -> range:
     """The tokens of the field with the index `side` that must not be cut."""
     length = len(text.ids)
     is_narrative = example.form is NARRATIVES

@@ -9,7 +9,7 @@ from context_probe.exhibits import CATALOGUE, NAMES, dashboard
 from imsl.errors import InputError
 from imsl.jobs.experiments import Experiment
 from imsl.report.baselines import Baselines
-from imsl.report.layout import Layout
+from imsl.report.layout import TableLayout
 from imsl.report.outline import Outline
 from imsl.report.terminal import show
 from imsl.study import exhibits_of
@@ -286,6 +286,6 @@ def test_an_accuracy_on_fewer_examples_meets_their_own_constant_answer(tmp_path)
         is_dropped = condition == "remove" and example.subset == "antonym"
         return None if is_dropped else example.label if condition == "none" or index % 3 else 1 - example.label
 
-    layout = Layout(one([write_run(tmp_path, answer=answer)], "table8").tables[0])
+    layout = TableLayout(one([write_run(tmp_path, answer=answer)], "table8").tables[0])
     cell = layout.table.rows[1][4]
     assert 50 < cell.mean <= 100 * 24 / 36 and layout.table.own_baselines[1, 4].constant == 50 and not layout.below
