@@ -160,5 +160,6 @@ def test_a_diagnosis_says_below_chance_of_a_contrast_set():
     files = {"test": predictions_of(GOOD), "contrast": [prediction for group in groups for prediction in group]}
     rightly = diagnosis.reads_rightly(evidence_of(files, groups))
     assert rightly.sentence.startswith("No: it is below chance, as it gets 0.0% [0.0, 11.4] of 30 contrast groups")
-    needs, reads = diagnosis.Answer("", diagnosis.YES, ""), diagnosis.Answer("", diagnosis.NO, "", rightly.figure)
+    needs = diagnosis.DiagnosisAnswer("", diagnosis.YES, "")
+    reads = diagnosis.DiagnosisAnswer("", diagnosis.NO, "", rightly.figure)
     assert diagnosis.conclusion(needs, reads, rightly).endswith("On the contrast set it is below chance.")

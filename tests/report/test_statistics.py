@@ -114,7 +114,7 @@ def test_few_clusters_give_the_exact_p_and_an_interval_of_possible_values(size, 
 
 def test_the_permutation_p_is_scipy_s():
     first, second = TwoSystems("clusters", size=6).accuracies(np.random.default_rng(3), 10, lead=0.8)
-    totals = np.bincount(first.clusters, first.values[0] - second.values[0])
+    totals = np.bincount(np.array(first.clusters, dtype=int), first.values[0] - second.values[0])
     expected = stats.permutation_test((totals,), np.sum, permutation_type="samples").pvalue
     fractions = (first.values[0] - second.values[0]) / 7
     assert Clusters.of(first.clusters, 60).sign_flip_p(fractions) == pytest.approx(expected)
