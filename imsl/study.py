@@ -13,6 +13,7 @@ from imsl.errors import InputError
 from imsl.report.catalogue import Catalogue
 from imsl.report.exhibit import Exhibit
 from imsl.report.general import REPAIRS, general_catalogue
+from imsl.report.prompts import prompt_exhibits
 
 __all__ = ["Study", "exhibits_of"]
 
@@ -84,6 +85,8 @@ def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None, trust
     for catalogue, own_runs in drawings:
         own_names = None if names is None else [name for name in names if name in catalogue.entries]
         exhibits += catalogue.draw(own_runs, own_names)
+    if names is None:
+        exhibits += prompt_exhibits(shown)
     return exhibits
 
 

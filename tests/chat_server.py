@@ -28,7 +28,7 @@ class Response:
 
 
 @dataclass
-class ChatServer:
+class MockServer:
     url: str = ""
     requests: list = field(default_factory=list)
     attempts: Counter = field(default_factory=Counter)  # by prompt
@@ -46,12 +46,12 @@ def error(status, message, headers=None):
 @contextmanager
 def chat_server(answer):
     """`answer(received)` gives the model's text, or a whole Response."""
-    server = ChatServer()
+    server = MockServer()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            prompt = body["messages"][-1]["content"]
+            prompt = body["messages"][-1]["content"] if self.path.endswith("/chat/completions") else body["prompt"]
             server.attempts[prompt] += 1
             received = Received(body, self.headers, prompt, server.attempts[prompt])
             server.requests.append(received)

@@ -8,7 +8,7 @@ system: likelihood # its name in runs and reports
 task:
   _target_: imsl.systems.likelihood.Likelihood # the system's class
 model: ${by:scale,{paper:mistralai/Mistral-7B-v0.1, other:HuggingFaceTB/SmolLM2-135M-Instruct}} # the hub id or folder of a language model
-normalise: false # answer by the log-likelihood per token, and not by its sum; both accuracies are reported
+normalise: auto # what a log-likelihood is divided by: none, characters or tokens, or else pmi; auto is characters for choices
 backbone:
   name: ${model} # a hub id, or a folder written by save_pretrained
   max_length: auto # the most tokens in a prompt and its answer; auto is the model's limit
@@ -16,4 +16,4 @@ backbone:
 tuning:
   method: head # every weight is frozen, so a GPU holds them in half precision
 batch:
-  evaluation_tokens: 2048 # in a pack; each token may cost a score for every word of the vocabulary
+  evaluation_tokens: 2048 # in one pass, without what has been computed before; each may cost a score for every word of the vocabulary

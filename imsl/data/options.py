@@ -37,6 +37,11 @@ def without_own_letters(options: Sequence[str]) -> tuple[str, ...]:
     return tuple(_OWN_LETTER.sub("", option, count=1) for option in options)
 
 
+def are_letters(options: Sequence[str]) -> bool:
+    """Whether the options are just `A`, `B` and so on, which stand for texts that the question lists."""
+    return [option.strip(" ().").lower() for option in options] == list(ascii_lowercase[: len(options)])
+
+
 def name_letters(options: Iterable[str]) -> bool:
     """Whether an option names others by their letters, as `Both A and C` does."""
     return any(_NAMES_A_LETTER.search(option) for option in options)

@@ -59,6 +59,18 @@ class TokenTable:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
+    def select(self, rows: Sequence[int]) -> "TokenTable":
+        """A table of those rows alone."""
+        rows = list(rows)
+        lengths = self.lengths[rows]
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        source = np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return TokenTable(self.ids[source], self.token_type_ids[source], offsets, self.truncated[rows])
+
+    def packing_key(self, rows: Sequence[int]) -> tuple[int, ...]:
+        """Sorts examples with those rows so that neighbours run well together, which those of like length do."""
+        return sum(int(self.lengths[row]) for row in rows), *rows
+
     @classmethod
     def of(cls, sequences: Iterable[Encoded]) -> "TokenTable":
         ids, token_type_ids, offsets, truncated = array("i"), array("b"), array("q", [0]), array("b")

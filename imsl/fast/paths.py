@@ -8,6 +8,7 @@ SWITCHES: dict[str, tuple[str, Any]] = {
     "bfloat16": ("trainer.precision", "32-true"),
     "oneDNN": ("backbone.kernels", "default"),
     "packed": ("execution", "padded"),
+    "shared prefixes": ("execution", "padded"),
     "cached layers": ("backbone.cache_gb", 0),
     "graph": ("backbone.cuda_graph", False),
     "compiled graph": ("backbone.compile", False),

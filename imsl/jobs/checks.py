@@ -168,6 +168,7 @@ def _facts(config: JobConfig, system: System, use: KeyUse, stage: CheckedJob | N
         "execution": config.execution if system.has_model else None,
         "data": {**vars(summary), "notes": system.notes(), "doubts": system.doubts()},
         "model": {"name": config.backbone.name, "revision": revision},
+        "prompt": system.shown_prompt(),
         "hardware_notes": hardware.notes(config) if system.has_model else [],
         "stand_ins": list(dict.fromkeys(stand_ins)),
     }

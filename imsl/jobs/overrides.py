@@ -16,9 +16,9 @@ from imsl.data.runs import escaped
 from imsl.errors import InputError
 
 # Users type these with spaces, brackets and letters that Hydra's grammar lacks. `runs` and `input` belong to verbs.
-TEXT_KEYS = JobConfig.marked(Mark.TEXT) | {"runs", "models", "input", "server.url"}
+TEXT_KEYS = JobConfig.marked(Mark.TEXT) | {"runs", "models", "input", "server.url", "data.include_path"}
 # A comma in these never makes a sweep. Quoted items do.
-WHOLE_TEXTS = ("prompt.template", "prompt.answer", "baseline")
+WHOLE_TEXTS = ("prompt.template", "prompt.answer", "prompt.cue", "prompt.separator", "baseline")
 UNNAMED_KEYS = JobConfig.marked(Mark.NO_EFFECT)
 NEW_PATHS = ("output", "report")  # which need not exist, so only -m makes a comma in them a sweep
 QUOTES = "'\""

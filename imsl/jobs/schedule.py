@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+from imsl.data.shown_prompts import prompt_in_words
 from imsl.jobs import launch
 from imsl.jobs.job import CheckedJob, JobResult
 from imsl.jobs.remaining import Finished, seconds_left, work_by_job
@@ -70,7 +71,7 @@ class _Schedule:
         return result
 
     def _introduce(self, index: int) -> None:
-        """Prints the job's name and setting, and those of its notes that no earlier job had."""
+        """Prints the job's name and setting, and its prompt and notes unless an earlier job had them."""
         job = self.jobs[index]
         title = f"[{index + 1}/{len(self.jobs)}] {job.name}"
         if self._finished:
@@ -85,6 +86,10 @@ class _Schedule:
             if note not in self._notes_said:
                 self._notes_said.add(note)
                 say(f"Note: {note}")
+        prompt = prompt_in_words(facts["prompt"]) if facts["prompt"] else None
+        if prompt and prompt not in self._notes_said:
+            self._notes_said.add(prompt)
+            say(prompt)
 
 
 def _setting_of(job: CheckedJob) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from imsl.config.targets import deferred
+from imsl.data.shown_prompts import prompt_in_words
 from imsl.errors import InputError
 from imsl.jobs import launch, multirun, resources
 from imsl.jobs.compose import Composer
@@ -83,6 +84,8 @@ def _run_checked(checked: Sequence[Checked], group: str) -> list[JobResult]:
     due = [job for job in sound if job.is_due]
     if len(checked) > 1:
         say(f"{len(sound)} distinct jobs: {len(sound) - len(due)} done before, {len(due)} to run.")
+    for prompt in dict.fromkeys(_prompts_of_dry_runs(sound)):
+        say(prompt)
     to_run = [job for job in due if not job.config.dry_run]
     resources.require_room(to_run)
     result_of = dict(zip(map(_key_of, to_run), run_all(to_run, group), strict=True))
@@ -97,6 +100,11 @@ def _run_checked(checked: Sequence[Checked], group: str) -> list[JobResult]:
         else:
             results.append(_not_run(job, is_due=_key_of(job) in due_keys))
     return results
+
+
+def _prompts_of_dry_runs(jobs: Sequence[CheckedJob]) -> list[str]:
+    """A dry run is the way to see a language model's prompt before anything is computed or paid for."""
+    return [prompt_in_words(job.facts["prompt"]) for job in jobs if job.config.dry_run and job.facts["prompt"]]
 
 
 def _not_run(job: CheckedJob, is_due: bool) -> JobResult:

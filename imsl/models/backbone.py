@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from imsl.models.batch import Pack
+from imsl.models.likelihoods import plain_log_likelihoods
 from imsl.models.logits import own_logits
 from imsl.models.padded import padded
 from imsl.models.pretrained import is_decoder
@@ -30,6 +31,13 @@ class Execution:
 
     def logits(self, pack: Pack) -> Tensor:
         return own_logits(self.backbone.model, pack, self.backbone.has_token_types)
+
+    def log_likelihoods(self, pack: Pack, budget: int, table: str) -> Tensor:
+        """[sequences]: of a language model, the log-likelihood of the tokens of type 1.
+
+        At most `budget` tokens run at a time. `table` names the pack's source, whose next pack may start alike.
+        """
+        return plain_log_likelihoods(self.backbone.model, pack, budget)
 
 
 class Backbone(nn.Module):

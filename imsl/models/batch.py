@@ -23,6 +23,7 @@ class Item(NamedTuple):
         targets: The label, or a grade for each candidate.
         weight: Of its loss, under a repair.
         bias: What a repair adds to its logits in training.
+        characters: For a language model, the length of each row's answer.
 
     >>> targets_and_mask([Item((0, 1), (1.0, 0.0)), Item((2,), (1.0,))])[1].tolist()
     [[True, True], [True, False]]
@@ -32,6 +33,7 @@ class Item(NamedTuple):
     targets: tuple[float, ...]
     weight: float = 1.0
     bias: tuple[float, ...] = ()
+    characters: tuple[int, ...] = ()
 
 
 class Origin(NamedTuple):
@@ -57,14 +59,13 @@ class Pack:
 
     @classmethod
     def of(cls, table: TokenTable, rows: Sequence[int]) -> "Pack":
-        lengths = table.lengths[list(rows)].tolist()
-        cu_seqlens = np.concatenate([[0], np.cumsum(lengths)])
+        chosen = table.select(rows)
+        lengths = tuple(chosen.lengths.tolist())
         sequence_ids = np.repeat(np.arange(len(lengths)), lengths)
-        positions = np.arange(cu_seqlens[-1]) - cu_seqlens[sequence_ids]
-        source = table.offsets[list(rows)][sequence_ids] + positions
-        tokens = table.ids[source], positions, table.token_type_ids[source], sequence_ids
+        positions = np.arange(len(chosen.ids)) - chosen.offsets[sequence_ids]
+        tokens = chosen.ids, positions, chosen.token_type_ids, sequence_ids
         ids, positions, types, sequences = (torch.from_numpy(array).long() for array in tokens)
-        return cls(ids, positions, types, sequences, torch.from_numpy(cu_seqlens).int(), tuple(lengths), max(lengths))
+        return cls(ids, positions, types, sequences, torch.from_numpy(chosen.offsets).int(), lengths, max(lengths))
 
     def to(self, device: torch.device) -> "Pack":
         return _with_tensors_on(self, device)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from imsl.errors import InputError
-from imsl.prompting.client import Server, Turns
-from imsl.prompting.completions import Reply, RequestError
+from imsl.prompting.client import Server
+from imsl.prompting.completions import CANNOT, Reply, RequestError
 from imsl.prompting.credentials import advice_on_key
+from imsl.prompting.prompt import Prompt
 from imsl.prompting.replies import read_reply
 from imsl.prompting.server_config import ServerConfig
-from imsl.prompting.templates import Prompt
 
 # Trouble with more prompts than both of these comes from the settings, and not from a few odd examples.
 FEW_PROMPTS = 3
@@ -24,31 +24,31 @@ class Request:
     """A prompt, with what it takes to read its reply."""
 
     prompt: Prompt
-    options: tuple[str, ...]  # in the order in which the prompt lists them
-    is_lettered: bool
     example: str  # its name in messages
+    options: tuple[str, ...] = ()  # in the order in which the prompt lists them
+    is_lettered: bool = False
 
     def read(self, reply: Reply) -> int | None:
         """The place of the option that the reply gives, or None if it is unreadable."""
         return read_reply(reply.text, self.options, self.is_lettered, reply.is_cut_off)
 
 
-def collect_replies(server: Server, requests: Mapping[Turns, Request]) -> dict[Turns, Reply]:
+def collect_replies(server: Server, requests: Mapping[Prompt, Request]) -> dict[Prompt, Reply]:
     """The model's reply to every request. Raises InputError if one is missing, or if many were cut off."""
-    replies: dict[Turns, Reply] = {}
-    refusals: dict[Turns, RequestError] = {}
+    replies: dict[Prompt, Reply] = {}
+    refusals: dict[Prompt, RequestError] = {}
     cut_off: list[Reply] = []
     few = max(FEW_PROMPTS, SMALL_SHARE * len(requests))
 
     with closing(server.ask([request.prompt for request in requests.values()])) as outcomes:
         for outcome in outcomes:
-            request, result = requests[outcome.turns], outcome.result
+            request, result = requests[outcome.prompt], outcome.result
             if isinstance(result, Reply):
-                replies[outcome.turns] = result
+                replies[outcome.prompt] = result
                 if result.is_cut_off and request.read(result) is None:
                     cut_off.append(result)
             elif result.is_refusal:  # the job goes on, so that it can name all the examples at fault
-                refusals[outcome.turns] = result
+                refusals[outcome.prompt] = result
             else:
                 raise _failure(server.config, request, result)
 
@@ -63,6 +63,8 @@ def collect_replies(server: Server, requests: Mapping[Turns, Request]) -> dict[T
 
 
 def _failure(config: ServerConfig, request: Request, error: RequestError) -> InputError:
+    if error.status == CANNOT:
+        return InputError(f"The server at {config.url} cannot serve this job: {error.reason}.")
     if error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         advice = advice_on_key(config)
     elif error.may_pass:
@@ -76,10 +78,10 @@ def _failure(config: ServerConfig, request: Request, error: RequestError) -> Inp
 
 
 def _refused(
-    config: ServerConfig, requests: Mapping[Turns, Request], refusals: Mapping[Turns, RequestError], answered: int
+    config: ServerConfig, requests: Mapping[Prompt, Request], refusals: Mapping[Prompt, RequestError], answered: int
 ) -> InputError:
-    refused = [turns for turns in requests if turns in refusals]  # in the order of the data
-    examples = list(dict.fromkeys(requests[turns].example for turns in refused))
+    refused = [prompt for prompt in requests if prompt in refusals]  # in the order of the data
+    examples = list(dict.fromkeys(requests[prompt].example for prompt in refused))
     named = ", ".join(examples[:MOST_EXAMPLES_NAMED])
     if len(examples) > MOST_EXAMPLES_NAMED:
         named += f" and {len(examples) - MOST_EXAMPLES_NAMED:,} more"

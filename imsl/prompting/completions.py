@@ -1,7 +1,9 @@
-"""Telling a model's reply from a server's trouble, in the response to a request for a chat completion."""
+"""Telling a model's reply from a server's trouble, in the response to a request for a completion."""
 
 import json
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
 
@@ -9,6 +11,9 @@ from typing import Any
 _CUT_OFF = ("length", "model_length", "max_tokens")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _FILTERED = "content_filter"
+# The status that we give a response which lacks something that the server does not offer. No retry can help then.
+CANNOT = HTTPStatus.NOT_IMPLEMENTED
+NO_FIRST_TOKENS = "it gives no log-probabilities, which server.first_token=true needs"
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,10 @@ class Reply:
 
     text: str
     is_cut_off: bool = False  # by a limit on its tokens
+    first_tokens: Mapping[str, float] = field(default_factory=dict)  # its likeliest starts, with their probabilities
+    # Of a model that is scored by likelihood, and says nothing. Each has a number for each of the prompt's answers.
+    log_likelihoods: Sequence[float] = field(default_factory=list)
+    token_counts: Sequence[int] = field(default_factory=list)
 
 
 class RequestError(Exception):
@@ -35,6 +44,8 @@ class RequestError(Exception):
     @property
     def may_pass(self) -> bool:
         """Could the same request succeed later?"""
+        if self.status == CANNOT:
+            return False
         return self.status is None or self.status in (408, 409, 429) or self.status >= 500
 
     @property
@@ -44,7 +55,35 @@ class RequestError(Exception):
 
 
 def reply_in(status: int, body: str) -> Reply:
-    """The reply that a response holds. Raises RequestError if it holds none, whatever its status."""
+    """The reply that a chat completion holds. Raises RequestError if it holds none, whatever its status."""
+    choice, usage = choice_in(status, body)
+    return _reply_of(choice, usage)
+
+
+def first_tokens_in(status: int, body: str) -> Reply:
+    """The one token that a chat completion holds, with the likeliest others. Raises RequestError if it lacks those."""
+    choice, usage = choice_in(status, body)
+    match choice:
+        case {"logprobs": {"content": [{"top_logprobs": [_, *_] as listed}, *_]}}:
+            probabilities: dict[str, float] = {}
+            for entry in listed:
+                if isinstance(entry, dict) and is_number(entry.get("logprob")):
+                    token = _text_of(entry.get("token"))  # two tokens may have one spelling
+                    probabilities[token] = probabilities.get(token, 0) + math.exp(entry["logprob"])
+            return Reply(max(probabilities, key=probabilities.__getitem__, default=""), first_tokens=probabilities)
+
+    reply = _reply_of(choice, usage)  # which raises for any trouble of the server's own
+    if reply.text or reply.is_cut_off:
+        raise RequestError(NO_FIRST_TOKENS, CANNOT)
+    return reply  # the model ended its turn at once, and some servers list no tokens then
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value)
+
+
+def choice_in(status: int, body: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A response's first `choice`, and its `usage`. Raises RequestError if it has no choice, whatever its status."""
     try:
         document = json.loads(body)
     except ValueError:
@@ -54,13 +93,14 @@ def reply_in(status: int, body: str) -> Reply:
     if not isinstance(document, dict):
         # A web page means a wrong address, where half a document means a broken connection.
         is_web_page = body.lstrip().startswith("<")
-        raise RequestError(f"this is no chat completion: {body}", HTTPStatus.NOT_FOUND if is_web_page else None)
+        raise RequestError(f"this is no completion: {body}", HTTPStatus.NOT_FOUND if is_web_page else None)
 
     _raise_reported_error(document)
     match document:
         case {"choices": [dict() as choice, *_]}:
             _raise_reported_error(choice)
-            return _reply_of(choice, document.get("usage"))
+            usage = document.get("usage")
+            return choice, usage if isinstance(usage, dict) else {}
     raise RequestError(f"the response holds no reply: {_reason_in(document)}")
 
 
@@ -74,7 +114,7 @@ def _raise_reported_error(part: dict[str, Any]) -> None:
     raise RequestError(_reason_in(error))
 
 
-def _reply_of(choice: dict[str, Any], usage: Any) -> Reply:
+def _reply_of(choice: dict[str, Any], usage: dict[str, Any]) -> Reply:
     finish_reason = choice.get("finish_reason")
     if finish_reason in _BROKEN_OFF:
         raise RequestError(f"the reply broke off (finish_reason={finish_reason})")
@@ -86,7 +126,7 @@ def _reply_of(choice: dict[str, Any], usage: Any) -> Reply:
         raise RequestError("the response holds no message")
     text = _text_of(message.get("content") or message.get("refusal"))
 
-    made_no_token = isinstance(usage, dict) and usage.get("completion_tokens") == 0
+    made_no_token = usage.get("completion_tokens") == 0
     if not text.strip() and (finish_reason is None or made_no_token):  # else the model itself said nothing
         raise RequestError("the reply is empty, and nothing shows that the model ran")
     return Reply(text, is_cut_off=finish_reason in _CUT_OFF)

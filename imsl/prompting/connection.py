@@ -6,17 +6,16 @@ This is plain HTTP. OpenAI's SDK adds headers from several OPENAI_* variables to
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 import requests
 from tqdm import tqdm
 
-from imsl.prompting.completions import Reply, RequestError, reply_in
+from imsl.prompting.completions import RequestError
 from imsl.prompting.credentials import secret_headers, without_key
 from imsl.prompting.server_config import ServerConfig
 
@@ -25,6 +24,8 @@ FIRST_WAIT = 2.0
 LONGEST_OWN_WAIT = 60.0
 LONGEST_ASKED_WAIT = 3600.0  # a job that fails can be resumed, which is better than holding a machine for hours
 LONGEST_REASON = 500  # characters
+
+Result = TypeVar("Result")
 
 
 class Connection:
@@ -37,15 +38,14 @@ class Connection:
         self._is_closed = threading.Event()
         self._has_told_of_waiting = False
 
-    def complete(self, request: Mapping[str, Any]) -> Reply:
-        """The model's reply. Raises RequestError once no retry is left, or none could help."""
+    def complete(self, endpoint: str, request: Mapping[str, Any], read: Callable[[int, str], Result]) -> Result:
+        """What `read` makes of the response's status and body. Raises RequestError once no retry can help."""
         for retry in range(self.config.retries + 1):
             asked_wait = 0.0
             try:
-                response = self._post(request)
+                response = self._post(endpoint, request)
                 asked_wait = _asked_wait(response.headers)
-                reply = reply_in(response.status_code, response.content.decode(errors="replace"))
-                return replace(reply, text=without_key(reply.text, self.config))
+                return read(response.status_code, response.content.decode(errors="replace"))
             except RequestError as error:
                 failure = RequestError(self._printable(error.reason), error.status)
 
@@ -64,12 +64,12 @@ class Connection:
         """Ends the requests that are waiting for a retry."""
         self._is_closed.set()
 
-    def _post(self, request: Mapping[str, Any]) -> requests.Response:
+    def _post(self, endpoint: str, request: Mapping[str, Any]) -> requests.Response:
         if not hasattr(self._sessions, "own"):  # a session keeps its connection open, but serves only one thread
             self._sessions.own = requests.Session()
         try:
             response: requests.Response = self._sessions.own.post(
-                f"{self.config.url}/chat/completions",
+                f"{self.config.url}/{endpoint}",
                 json=request,
                 auth=self._authorise,  # without it, requests would send a login from ~/.netrc
                 timeout=self.config.timeout,

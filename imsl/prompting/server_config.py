@@ -14,6 +14,7 @@ class ServerConfig(Section):
     url: str
     key_variable: Annotated[str, Mark.NO_EFFECT] = OPENAI_KEY_VARIABLE
     key_url: Annotated[str | None, Mark.NO_EFFECT] = None  # the address for which the user typed `key_variable`
+    first_token: Flag = False
     max_tokens: Count | None = 16
     temperature: Amount | Literal["auto"] | None = 0.0
     options: dict[str, Any] = Field({})

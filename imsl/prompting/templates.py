@@ -7,15 +7,16 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from imsl.config.types import Flag, Location, Section, Whole
 from imsl.data.blanks import Blank, find_blank
 from imsl.data.options import depend_on_order, without_own_letters
 from imsl.data.rows import text_lines
 from imsl.errors import InputError
+from imsl.prompting.prompt import Joints, Prompt
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 Word = Annotated[str, BeforeValidator(lambda word: str(word).lower() if isinstance(word, bool) else word)]
@@ -23,22 +24,31 @@ LISTED = "\n{options}\nAnswer with the letter of the best option."
 
 
 class PromptConfig(Section):
+    """conf/prompt/default.yaml says what each key means."""
+
     template: str | None = None
     path: Location = None
+    cue: str | None = "Answer:"
+    separator: str = " "
     answer: str | None = None
     words: list[Word] | None = None
     examples: Whole = 0
     rotate: Flag = True
     chat: Flag = False
+    chat_options: dict[str, Any] = Field({})
 
     @property
     def own_template(self) -> str | None:
-        """In a shell, `\\n` is the easy way to type a line break."""
         if self.path and self.template:
             raise InputError("Give prompt.template or prompt.path, and not both.")
         if self.path:
             return "".join(text_lines(Path(self.path).expanduser())).rstrip("\n")
-        return self.template and self.template.replace("\\n", "\n")
+        return self.template and with_line_breaks(self.template)
+
+
+def with_line_breaks(typed: str) -> str:
+    """In a shell, `\\n` is the easy way to type a line break."""
+    return typed.replace("\\n", "\n")
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,7 @@ class Question:
     fields: Mapping[str, str]
     options: tuple[str, ...]
     label: int | None = field(default=None, compare=False)
+    worded: Prompt | None = field(default=None, repr=False)  # by its own task, in place of a template
 
 
 class Wording(NamedTuple):
@@ -59,66 +70,67 @@ class Wording(NamedTuple):
     has_blanks: bool = False  # whether `to_choose` may end in a sentence with a blank, which an option fills
 
 
-class Prompt(NamedTuple):
-    turns: tuple[str, ...]  # by turns the user's and the model's: the solved examples, and last the question
-    answers: tuple[str, ...]  # for each option, in the order in which they are listed
-    # For each option, its own last turn, if they differ: the sentence up to a blank, with the option in the blank.
-    filled_turns: tuple[str, ...] = ()
-
-    @property
-    def solved_count(self) -> int:
-        return len(self.turns) // 2
-
-    def without_solved(self, count: int) -> "Prompt":
-        """Without its first solved examples."""
-        return self._replace(turns=self.turns[2 * count :])
-
-    def for_option(self, index: int) -> "Prompt":
-        """What the answer of that option follows."""
-        last_turn = self.filled_turns[index] if self.filled_turns else self.turns[-1]
-        return Prompt((*self.turns[:-1], last_turn), (self.answers[index],))
-
-    @property
-    def text(self) -> str:
-        solved = (f"{asked} {answer}" for asked, answer in zip(self.turns[:-1:2], self.turns[1::2], strict=True))
-        return "\n\n".join([*solved, self.turns[-1]])
-
-    @property
-    def messages(self) -> list[dict[str, str]]:
-        return [{"role": ("user", "assistant")[n % 2], "content": turn} for n, turn in enumerate(self.turns)]
-
-
 @dataclass(frozen=True)
 class Prompter:
+    """Words questions as prompts.
+
+    Args:
+        template: The text of a question, with `{FIELD}` for each of its fields.
+        answer: The text of an option, as it follows.
+        solved: The examples that go first, with their answers.
+        rotate: Whether listed options are also asked in other orders.
+        joints: What stands between those parts.
+        blank_template: Takes the place of `template` where its last field has a blank.
+    """
+
     template: str
     answer: str
     solved: Sequence[Question]
     rotate: bool
-    blank_template: str | None = None  # takes the place of `template` where its last field has a blank
+    joints: Joints
+    blank_template: str | None = None
 
     @classmethod
     def of(cls, config: PromptConfig, usual: Wording, solved: Sequence[Question], must_list: bool) -> "Prompter":
         """A model that replies in words `must_list` the options, to have something to choose from."""
         own = config.own_template
         template = own or (usual.to_choose + LISTED if must_list else usual.to_continue)
-        answer = config.answer or ("{letter}" if "{options}" in template else "{option}" if own else usual.answer)
-        may_fill = usual.has_blanks and not must_list and "{options}" not in template and answer == "{option}"
+        lists_options = "{options}" in template
+
+        if config.answer:
+            answer = with_line_breaks(config.answer)
+        elif lists_options:
+            answer = "{letter}"
+        else:
+            answer = "{option}" if own else usual.answer
+
+        may_fill = usual.has_blanks and not must_list and not lists_options and answer == "{option}"
         blank_template = (own or usual.to_choose) if may_fill else None
-        return cls(template, answer.replace("\\n", "\n"), solved, config.rotate, blank_template)
+        joints = Joints(with_line_breaks(config.separator))
+        return cls(template, answer, solved, config.rotate, joints, blank_template)
+
+    @property
+    def cue(self) -> str:
+        """What announces the answer, such as `Answer:`. It is the template's last line, after any field in it."""
+        ending = PLACEHOLDER.split(self.template)[-1]
+        last_line = ending.rstrip().rpartition("\n")[2].lstrip()
+        return last_line + ending[len(ending.rstrip()) :] if last_line else ""
 
     @property
     def lists_options(self) -> bool:
         return "{options}" in self.template
 
     def check(self, questions: Sequence[Question]) -> None:
+        """Refuses templates that cannot word these questions."""
+        if questions[0].worded:
+            return
         fields = list(questions[0].fields)
-        for key, text, own in (("template", self.template, ["options"]), ("answer", self.answer, ["option", "letter"])):
-            if unknown := [name for name in PLACEHOLDER.findall(text) if name not in (*fields, *own)]:
-                known = ", ".join(f"{{{name}}}" for name in (*fields, *own))
-                raise InputError(f"prompt.{key}: {{{unknown[0]}}} is not known here. It may hold: {known}.")
+        _require_known("template", self.template, [*fields, "options"])
+        _require_known("answer", self.answer, [*fields, "option", "letter"])
         if not ("{option}" in self.answer or ("{letter}" in self.answer and self.lists_options)):
             raise InputError("prompt.answer must hold {option}, or {letter} where the template lists the {options}.")
-        if self.lists_options and (most := max(len(q.options) for q in (*questions, *self.solved))) > 26:
+        most = max(len(question.options) for question in (*questions, *self.solved))
+        if self.lists_options and most > len(ascii_uppercase):
             raise InputError(f"{{options}} lists at most 26, by letter, and an example has {most:,}.")
 
     def as_shown(self, question: Question) -> Question:
@@ -160,16 +172,34 @@ class Prompter:
         turns: list[str] = []
         for example in map(self.as_shown, self.solved):
             right = self._prompt(example, example.options).for_option(example.label or 0)
-            turns += [*right.turns, *right.answers]
+            (answer,) = right.answers
+            has_gap = not right.answer_start[-1:].strip() or answer[:1].isspace()
+            turns += [right.turns[-1], right.answer_start + ("" if has_gap else " ") + answer]
         return turns
 
     def _prompt(self, question: Question, options: Sequence[str]) -> Prompt:
-        if blank := self.blank_of(question):
-            return _around_blank(blank, options)
-        lettered = list(zip(ascii_uppercase if self.lists_options else [""] * len(options), options, strict=False))
-        listed = "\n".join(f"{letter}. {option}" for letter, option in lettered)
-        answers = (_filled(self.answer, {**question.fields, "option": o, "letter": letter}) for letter, o in lettered)
-        return Prompt((_filled(self.template, {**question.fields, "options": listed}),), tuple(answers))
+        """Without solved examples."""
+        if question.worded:
+            return question.worded
+        blank = self.blank_of(question)
+        if blank:
+            return _around_blank(blank, options)._replace(joints=self.joints)
+
+        lines = []
+        answers = []
+        for place, option in enumerate(options):
+            letter = ascii_uppercase[place] if self.lists_options else ""
+            lines.append(f"{letter}. {option}")
+            answers.append(_filled(self.answer, {**question.fields, "option": option, "letter": letter}))
+        text = _filled(self.template, {**question.fields, "options": "\n".join(lines)})
+        return Prompt((text,), tuple(answers), joints=self.joints)
+
+
+def _require_known(key: str, template: str, names: Sequence[str]) -> None:
+    for name in PLACEHOLDER.findall(template):
+        if name not in names:
+            known = ", ".join(f"{{{name}}}" for name in names)
+            raise InputError(f"prompt.{key}: {{{name}}} is not known here. It may hold: {known}.")
 
 
 def _around_blank(blank: Blank, options: Sequence[str]) -> Prompt:
@@ -193,5 +223,10 @@ def _is_visible(character: str) -> bool:
 
 def _filled(template: str, values: Mapping[str, str]) -> str:
     """In one pass, so that braces in a user's text stay text. A line that held only an empty field goes."""
-    lines = ((line, PLACEHOLDER.sub(lambda found: values[found[1]], line)) for line in template.split("\n"))
-    return "\n".join(filled for line, filled in lines if filled or not line).strip()
+    lines = []
+    for line in template.strip().split("\n"):
+        filled = PLACEHOLDER.sub(lambda found: values[found[1]], line)
+        if filled or not line:
+            lines.append(filled)
+    # White space that an empty field leaves at the end goes too, but the template's own is meant.
+    return "\n".join(lines).strip() + template[len(template.rstrip()) :]

@@ -256,6 +256,7 @@ class Exhibit:
         shared_explorer: A name for the examples behind it. Its tables link to the explorer of any exhibit that has
             the same name, and by default to its own.
         next_step: What it ends with.
+        is_printed: Whether a terminal shows it too.
 
     >>> table = Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),))
     >>> Exhibit("mine", "Mine", "Scale: demo.", (table,)).stem(table)
@@ -273,6 +274,7 @@ class Exhibit:
     summary: Summary | None = None
     shared_explorer: str = ""
     next_step: NextStep | None = None
+    is_printed: bool = True
 
     def stem(self, part: Table | Figure) -> str:
         return f"{self.name}-{part.name}" if part.name else self.name

@@ -21,6 +21,7 @@ FEW_EXHIBITS = 3  # of so few, each gets its summary and its table
 
 def show(exhibits: Sequence[Exhibit], console: Console) -> None:
     """An exhibit that has no summary is printed whole."""
+    exhibits = [exhibit for exhibit in exhibits if exhibit.is_printed]
     outline, said = Outline("", exhibits), set[str]()
     for exhibit in outline.sections:
         if not exhibit.summary:

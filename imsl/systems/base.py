@@ -121,6 +121,10 @@ class System:
         """Printed before the job starts, and kept in the run."""
         return list(self.data.summary.notes)
 
+    def shown_prompt(self) -> Mapping[str, Any] | None:
+        """What a language model is asked, which is printed and kept in the run. See `imsl.report.prompts`."""
+        return None
+
     def stand_ins(self) -> list[str]:
         """How the job falls short of a paper's setting, a sentence each."""
         return list(self.data.stand_ins)

@@ -21,7 +21,7 @@ from imsl.errors import InputError, require_number
 from imsl.fast.packing import Packed, choose_execution
 from imsl.inputs.job_data import JobData, digest_of
 from imsl.models import pretrained
-from imsl.models.backbone import Backbone
+from imsl.models.backbone import Backbone, Execution
 from imsl.models.batch import Item
 from imsl.models.saved import SavedModel
 from imsl.models.source import BackboneSource
@@ -119,8 +119,12 @@ class ModelSystem(System, ABC):
             model = apply_tuning(model, self.config.tuning)
         backbone = Backbone(model, self.config.backbone.pooling, self.config.backbone.gradient_checkpointing)
         if self.execution(packed_is_slow=False) == "packed":
-            backbone.use(Packed(backbone))
+            backbone.use(self.packed_execution(backbone))
         return backbone
+
+    def packed_execution(self, backbone: Backbone) -> Execution:
+        """The way in which the backbone runs under `execution=packed`."""
+        return Packed(backbone)
 
     def execution(self, packed_is_slow: bool) -> str:
         """`packed` or `padded`: what the key `execution` comes to for this model."""

@@ -1,17 +1,22 @@
-"""A job's examples as questions to a language model. The systems `likelihood` and `server` both ask through this."""
+"""A job's examples as questions to a language model. All the systems that have one ask through this."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from imsl.config.schema import JobConfig
 from imsl.config.types import ReadIf
 from imsl.data.corpus import Corpus
 from imsl.data.examples import Example
 from imsl.data.forms import CHOICES, NARRATIVE_FIELDS, PAIR_FIELDS, STORIES, TEXT_FIELDS
+from imsl.data.options import are_letters
 from imsl.data.splits import shuffled
 from imsl.errors import InputError
 from imsl.inputs.job_data import JobData
-from imsl.prompting.templates import PLACEHOLDER, PromptConfig, Prompter, Question, Wording
+from imsl.prompting import harness
+from imsl.prompting.prompt import Continuation, Prompt
+from imsl.prompting.templates import PLACEHOLDER, PromptConfig, Prompter, Question, Wording, with_line_breaks
+from imsl.readers.harness import HarnessCorpus
 
 # A story is scored by all that follows its start, since a hypothesis must also explain the end.
 OF_STORIES = Wording("{obs1}", "{option} {obs2}", "Beginning: {obs1}\nEnd: {obs2}\nWhat happened in between?")
@@ -22,7 +27,33 @@ ASKED: dict[tuple[str, ...], str] = {
     TEXT_FIELDS: "First text: {text}\nSecond text: {text2}\nWhich label fits these texts?",
     ("text",): "Text: {text}\nWhich label fits this text?",
 }
+
+
+def _has_task_prompt(config: "PromptedConfig") -> bool:
+    return config.data.name == "harness" and not config.prompt.own_template
+
+
+def _has_usual_prompt_of_choices(config: "PromptedConfig") -> bool:
+    is_of_choices = config.shape != "classification" and config.data.name not in ("art", "stories", "harness")
+    return is_of_choices and not config.prompt.own_template
+
+
 NEEDS_CLASSES = ReadIf(lambda system: system.config.shape != "choice", "the options are the candidates", key="words")
+# The further marks of the section `prompt`, for a system that scores by likelihood.
+BY_LIKELIHOOD = (
+    ReadIf(
+        lambda system: "{options}" in (system.config.prompt.own_template or ""),
+        "the template lists no {options}",
+        key="rotate",
+    ),
+    ReadIf(
+        lambda system: _has_usual_prompt_of_choices(system.config),
+        "it ends only the usual prompt of data=choices. Write it into prompt.template",
+        key="cue",
+    ),
+    ReadIf(lambda system: not _has_task_prompt(system.config), "the task has its own prompt", key="separator"),
+    ReadIf(lambda system: not _has_task_prompt(system.config), "the task has its own prompt", key="answer"),
+)
 
 
 class PromptedConfig(JobConfig):
@@ -45,18 +76,39 @@ class Prompts:
         self.seed = config.seed
         self.corpus = corpus
         self.replies = replies
+        # A task of the harness words its examples itself, unless the user has a template.
+        self._of_task = corpus if isinstance(corpus, HarnessCorpus) and not self.settings.own_template else None
 
     @cached_property
     def prompter(self) -> Prompter:
-        return Prompter.of(self.settings, self._usual_wording(), self._solved_examples(), self.replies)
+        task_lists_options = self._of_task and are_letters(self.corpus.splits[self.corpus.headline][0].candidates)
+        must_list = self.replies and not task_lists_options
+        return Prompter.of(self.settings, self._usual_wording(), self._solved_examples(), must_list)
 
     def question(self, example: Example) -> Question:
         """The example with its options as the model is shown them."""
         return self.prompter.as_shown(self._as_given(example))
 
+    def rotations_of(self, example: Example) -> list[Prompt]:
+        """The example's prompt for each order of its options."""
+        return self.prompter.prompts(self.question(example))
+
+    def normalisation(self, typed: str) -> str:
+        """What `normalise` comes to. `auto` is the score that people publish for such data."""
+        if typed != "auto":
+            return typed
+        if self._of_task:
+            return "characters" if "acc_norm" in self._of_task.task.metrics else "none"
+        # The words for classes are the same in every example, so their lengths would only favour one class.
+        return "none" if self.corpus.label_names else "characters"
+
     def seen_rows(self, data: JobData) -> frozenset[str]:
         """Solved examples show the model their labels, and any training row may be drawn as one."""
         return data.digests_among(self.corpus.train) if self.settings.examples else frozenset()
+
+    def other_inputs(self) -> dict[str, Any]:
+        """For the job's id, since the template may come from a file."""
+        return {"template": self.prompter.template}
 
     def check(self, data: JobData) -> None:
         is_explained = self.settings.words or self.settings.own_template or self.settings.examples
@@ -70,8 +122,29 @@ class Prompts:
             questions += map(self.question, examples)
         self.prompter.check(questions)
 
+    # What a user is told
+
+    def first_prompt(self, data: JobData) -> Prompt:
+        """That of the first example of the split that tables report."""
+        examples = data.evaluation.get(self.corpus.headline) or next(iter(data.evaluation.values()))
+        return self.rotations_of(examples[0])[0]
+
+    def shown(self, about_first_prompt: Mapping[str, Any]) -> dict[str, Any]:
+        """The field `prompt` of run.json. docs/runs.md describes it."""
+        return {"template": None if self._of_task else self.prompter.template, **about_first_prompt}
+
+    def shown_for_likelihood(self, continuations: Sequence[Continuation], normalise: str) -> dict[str, Any]:
+        """`shown`, given the first prompt's texts for each of its options."""
+        about = {"given": [text.given for text in continuations], "scored": [text.scored for text in continuations]}
+        if len(set(about["given"])) == 1:
+            about["given"] = about["given"][:1]
+        cue = {"cue": self.prompter.cue} if normalise == "pmi" else {}
+        return self.shown({**about, "normalise": normalise, **cue})
+
     def notes(self, data: JobData) -> list[str]:
         """On fields that the model never sees, and on questions of the first split that are asked in their own way."""
+        if self._of_task:
+            return []
         prompter = self.prompter
         split, examples = next(iter(data.evaluation.items()))
         questions = [self.question(example) for example in examples]
@@ -95,7 +168,11 @@ class Prompts:
             )
         return notes
 
-    def _as_given(self, example: Example) -> Question:
+    def _as_given(self, example: Example, is_solved: bool = False) -> Question:
+        if self._of_task and self.replies:
+            return harness.question_to_reply_to(self._of_task, example, is_solved)
+        if self._of_task:
+            return harness.question_to_score(self._of_task, example, is_solved)
         fields = dict(example.fields)
         if list(fields) == ["context"]:  # which may have been a column named question
             fields["question"] = fields["context"]
@@ -116,21 +193,34 @@ class Prompts:
         return words
 
     def _usual_wording(self) -> Wording:
+        if self._of_task:
+            return Wording("{context}", "{option}", "{context}")
         if self.corpus.form is STORIES:
             return OF_STORIES
-        is_choice = self.corpus.form is CHOICES
-        names = self.corpus.field_names
-        asked = "\n".join(f"{{{name}}}" for name in names) if is_choice else ASKED[names]
-        return Wording(f"{asked}\nAnswer:", "{option}", asked, has_blanks=is_choice)
+        if self.corpus.form is not CHOICES:
+            asked = ASKED[self.corpus.field_names]
+            return Wording(f"{asked}\nAnswer:", "{option}", asked)
+
+        # The fields alone, since an option often just continues them.
+        asked = "\n".join(f"{{{name}}}" for name in self.corpus.field_names)
+        cue = f"\n{with_line_breaks(self.settings.cue)}" if self.settings.cue else ""
+        return Wording(asked + cue, "{option}", asked, has_blanks=True)
 
     def _solved_examples(self) -> Sequence[Question]:
         wanted = self.settings.examples
         if not wanted:
             return []
-        pool = [self._as_given(example) for example in self.corpus.train if example.label is not None]
+        pool = [example for example in self.corpus.train if example.label is not None]
         if len(pool) < wanted:
+            remedy = "Give a folder with a train file, or divide one file with data.split=true."
+            if isinstance(self.corpus, HarnessCorpus):
+                remedy = "The task needs a training_split or a fewshot_split apart from the one that it scores."
             raise InputError(
-                f"prompt.examples={wanted} are drawn from the training rows, and there are {len(pool):,}. "
-                "Give a folder with a train file, or divide one file with data.split=true."
+                f"prompt.examples={wanted} are drawn from the training rows, and there are {len(pool):,}. {remedy}"
             )
-        return shuffled(pool, f"{self.seed} ", repr)[:wanted]
+
+        if not self._of_task:
+            return shuffled(map(self._as_given, pool), f"{self.seed} ", repr)[:wanted]
+        if not self._of_task.task.takes_first_examples:
+            pool = shuffled(pool, f"{self.seed} ", lambda example: example.id)
+        return [self._as_given(example, is_solved=True) for example in pool[:wanted]]

@@ -1,37 +1,50 @@
-"""A language model behind a server, which replies to each question in words."""
+"""A language model behind a chat server, which replies to each question in words or with its likeliest letters."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
+from statistics import fmean
 from typing import Annotated, Any
 
 from imsl.config.types import ReadIf
 from imsl.data.examples import Example, Output
-from imsl.data.runs import Prediction
-from imsl.inputs.job_data import JobData
-from imsl.prompting.answers import Request, collect_replies
-from imsl.prompting.client import Server, Turns
+from imsl.data.options import are_letters
+from imsl.data.runs import Prediction, winner
+from imsl.errors import InputError
+from imsl.prompting.answers import Request
+from imsl.prompting.chat import ChatServer
 from imsl.prompting.completions import Reply
-from imsl.prompting.metrics import language_model_metrics, rotated_back
+from imsl.prompting.first_token import letter_probabilities
+from imsl.prompting.prompt import Prompt
+from imsl.prompting.scores import rotated_back
 from imsl.prompting.server_config import ServerConfig
 from imsl.prompting.templates import PromptConfig
-from imsl.systems.base import System
+from imsl.systems.behind_server import BehindServer
 from imsl.systems.prompts import NEEDS_CLASSES, PromptedConfig, Prompts
+
+_ONLY_BY_LIKELIHOOD = "it is for scoring by likelihood"
+_SERVER_HAS_TEMPLATE = "the server applies the chat template"
 
 
 class ServedConfig(PromptedConfig):
     """conf/system/server.yaml says what each key means."""
 
-    server: ServerConfig
+    server: Annotated[
+        ServerConfig,
+        ReadIf(lambda system: not system.config.server.first_token, "only one token is asked for", key="max_tokens"),
+    ]
     prompt: Annotated[
         PromptConfig,
         NEEDS_CLASSES,
         ReadIf(lambda system: system.config.prompt.examples, "only solved examples show an answer", key="answer"),
-        ReadIf(lambda system: False, "the server applies the chat template", key="chat"),
+        ReadIf(lambda system: False, _ONLY_BY_LIKELIHOOD, key="cue"),
+        ReadIf(lambda system: False, _ONLY_BY_LIKELIHOOD, key="separator"),
+        ReadIf(lambda system: False, _SERVER_HAS_TEMPLATE, key="chat"),
+        ReadIf(lambda system: False, f"{_SERVER_HAS_TEMPLATE}. See server.options", key="chat_options"),
     ]
 
 
-class ServedModel(System):
+class ServedModel(BehindServer):
     """`system=server`: asks an OpenAI-compatible server, and reads an option out of each reply."""
 
     config: ServedConfig
@@ -43,63 +56,61 @@ class ServedModel(System):
         return Prompts(self.config, self.corpus, replies=True)
 
     @cached_property
-    def server(self) -> Server:
-        return Server(self.config.server, str(self.config.model), self.config.seed)
+    def server(self) -> ChatServer:
+        return ChatServer(self.config.server, str(self.config.model), self.config.seed)
 
-    def predict(self, examples: Sequence[Example]) -> list[Output]:
-        requests = [self._requests_of(example) for example in examples]
-        distinct = _distinct(requests)
-        self._announce(distinct)
-        replies = collect_replies(self.server, distinct)
-        return [_output(rotations, replies) for rotations in requests]
-
-    def metrics(self, predictions: Sequence[Prediction]) -> dict[str, float]:
-        return language_model_metrics(predictions, bool(self.classes))
-
-    def _requests_of(self, example: Example) -> list[Request]:
+    def requests_of(self, example: Example) -> list[Request]:
         """One for each rotation of its options."""
         prompter = self.prompts.prompter
         question = self.prompts.question(example)
+        is_lettered = prompter.lists_options or are_letters(question.options)
+        if self.config.server.first_token and not is_lettered:
+            raise InputError("server.first_token=true reads a letter, so prompt.template must list the {options}.")
+
         requests = []
         for rotation, prompt in enumerate(prompter.prompts(question)):
             options = question.options[rotation:] + question.options[:rotation]
-            requests.append(Request(prompt, options, prompter.lists_options, example.id))
+            # The turns are all that the server sees, so prompts that differ only in their answers are one.
+            requests.append(Request(Prompt(prompt.turns), example.id, options, is_lettered))
         return requests
 
-    def _announce(self, requests: Mapping[Turns, Request]) -> None:
-        """Says what the job will cost, since a server may charge for it."""
-        prompts = [request.prompt for request in requests.values()]
-        known = len(self.server.known(prompts))
-        size = sum(len("".join(prompt.turns)) for prompt in prompts)
-        print(
-            f"This job needs {len(prompts):,} requests, with {size:,} characters of prompts. {known:,} are cached, and "
-            f"{len(prompts) - known:,} go to {self.config.server.url}. limit=N tries a few examples.",
-            flush=True,
-        )
+    def output(self, requests: Sequence[Request], replies: Mapping[Prompt, Reply]) -> Output:
+        """An example's answer is that to its first rotation, which has the options in the order of the data."""
+        weights = [self._weights(request, replies[request.prompt]) for request in requests]
+        places = [winner(own) for own in weights]
+        reply = replies[requests[0].prompt]
 
-    def seen_rows(self, data: JobData) -> frozenset[str]:
-        return self.prompts.seen_rows(data)
+        # Without an answer all scores are 0, which is a tie, and a tie is wrong.
+        total = sum(weights[0])
+        scores = tuple(weight / (total or 1) for weight in weights[0])
+        output: Output = {"scores": scores, "reply": reply.text, **rotated_back(places, len(scores))}
+        if self.config.server.first_token:
+            output["letter_share"] = total
+        if places[0] is None:
+            output["unreadable"] = True
+        if reply.is_cut_off:
+            output["reply_cut_off"] = True
+        return output
 
-    def check(self) -> None:
-        self.prompts.check(self.data)
-        if self.config.dry_run:
-            examples = chain(*self.data.evaluation.values())
-            self._announce(_distinct([self._requests_of(example) for example in examples]))
+    def _weights(self, request: Request, reply: Reply) -> list[float]:
+        """For each place in the list, the probability of its letter, or else 1 if the reply gives it."""
+        count = len(request.options)
+        if self.config.server.first_token:
+            return letter_probabilities(reply.first_tokens, count)
+        given = request.read(reply)
+        return [float(place == given) for place in range(count)]
 
-    def keys_to_store(self, typed: Collection[str]) -> dict[str, Any]:
-        keys: dict[str, Any] = {}
-        if not self.config.server.cache:
-            keys["rerun"] = True  # a finished run would be reused, and so be a cache too
-        if "server.key_variable" in typed:
-            # Typing the key's variable allows the key to go to this one address, also when the run is resumed.
-            keys["server.key_url"] = self.config.server.url
-        return keys
+    def metrics(self, predictions: Sequence[Prediction]) -> dict[str, float]:
+        figures = super().metrics(predictions)
+        if self.config.server.first_token:
+            figures["letter_share"] = fmean(prediction.details["letter_share"] for prediction in predictions)
+        return figures
 
-    def other_inputs(self) -> Mapping[str, Any]:
-        return {"template": self.prompts.prompter.template, "model": self.config.model}
+    def texts_to_send(self, prompt: Prompt) -> Collection[str]:
+        return ["".join(prompt.turns)]
 
-    def notes(self) -> list[str]:
-        return super().notes() + self.prompts.notes(self.data)
+    def shown_prompt(self) -> Mapping[str, Any]:
+        return self.prompts.shown({"messages": self.prompts.first_prompt(self.data).messages})
 
     def warnings(self, predictions: Mapping[str, Sequence[Prediction]]) -> list[str]:
         every = list(chain(*predictions.values()))
@@ -114,27 +125,3 @@ class ServedModel(System):
         if cut_off:
             warning += f" A limit on tokens cut off {cut_off:,} of them: see server.max_tokens."
         return [warning, *super().warnings(predictions)]
-
-
-def _distinct(requests: Sequence[Sequence[Request]]) -> dict[Turns, Request]:
-    """A prompt that several examples or conditions share is sent once."""
-    distinct: dict[Turns, Request] = {}
-    for request in chain(*requests):
-        distinct.setdefault(request.prompt.turns, request)
-    return distinct
-
-
-def _output(rotations: Sequence[Request], replies: Mapping[Turns, Reply]) -> Output:
-    """An example's answer is that to its first rotation, which has the options in the order of the data."""
-    places = [request.read(replies[request.prompt.turns]) for request in rotations]
-    reply = replies[rotations[0].prompt.turns]
-    option_count = len(rotations[0].options)
-
-    # Without an answer all scores are 0, which is a tie, and a tie is wrong.
-    scores = tuple(float(place == places[0]) for place in range(option_count))
-    output: Output = {"scores": scores, "reply": reply.text, **rotated_back(places, option_count)}
-    if places[0] is None:
-        output["unreadable"] = True
-    if reply.is_cut_off:
-        output["reply_cut_off"] = True
-    return output

@@ -19,6 +19,7 @@ from imsl.fast.cached_layers import CachedBackbone, CachedLowerLayers
 from imsl.fast.onednn import use_onednn
 from imsl.fast.packing import Packed
 from imsl.fast.paths import trial_file
+from imsl.fast.shared_prefixes import SharedPrefixes
 from imsl.models.backbone import Execution
 from imsl.models.batch import TEXT, Batch, Item, collate, distinct_rows
 from imsl.models.saved import SavedModel
@@ -56,6 +57,7 @@ def fast_paths(system: "ModelSystem", module: SystemModule, trains: bool) -> lis
         "bfloat16": trainer.accelerator == "cpu" and trainer.precision == "bf16-mixed",
         "oneDNN": settings.kernels == "onednn",
         "packed": packed,
+        "shared prefixes": isinstance(backbone.execution, SharedPrefixes),
         "cached layers": cacheable and not system.saved and settings.cache_gb > 0,
         "graph": replays,
         "compiled graph": replays and settings.compile,
@@ -89,6 +91,9 @@ def accelerate(system: "ModelSystem", module: SystemModule, steps: Packs, ddp: b
                 use_onednn(module)
             elif path == "packed":
                 backbone.use(Packed(backbone))
+            elif path == "shared prefixes":
+                backbone.use(SharedPrefixes.of(backbone))
+                trial.compare()  # the comparison below then starts from the prefix that this one has left
             elif path == "cached layers":
                 _cache_layers(system, module)
             elif path in {"graph", "compiled graph"}:

@@ -170,22 +170,22 @@ class DataModule(L.LightningDataModule):
         return Batches(len(own_packs), batches)
 
     def _packs(self, names: Sequence[str]) -> list[dict[Item, list[Origin]]]:
-        """Packs of distinct inputs of like length. Each input comes with all the examples that it stands for."""
-        is_cut = self.encoded.tables[TEXT].truncated
+        """Packs of distinct inputs. Each input comes with all the examples that it stands for."""
+        table = self.encoded.tables[TEXT]
         items: dict[Rows, Item] = {}
         origins: dict[Rows, list[Origin]] = {}
         for name in names:
             examples = self.data.evaluation[name]
             for line, (example, item) in enumerate(zip(examples, self.encoded.evaluation[name], strict=True)):
                 details = self.data.details(name, example)
-                if any(is_cut[row] for row in item.rows):
+                if any(table.truncated[row] for row in item.rows):
                     details[CUT] = True
                 items.setdefault(item.rows, item)
                 origins.setdefault(item.rows, []).append(Origin(name, line, example, details))
 
-        by_length = sorted(items.values(), key=lambda item: (self._size(item), item.rows))
+        in_order = sorted(items.values(), key=lambda item: table.packing_key(item.rows))
         packs = []
-        for pack in fill_packs(by_length, self._size, int(self.config.batch.evaluation_tokens)):
+        for pack in fill_packs(in_order, self._size, int(self.config.batch.evaluation_tokens)):
             packs.append({item: origins[item.rows] for item in pack})
         return packs
 

@@ -6,7 +6,7 @@ import pytest
 
 from imsl.errors import InputError
 from imsl.prompting.encoding import PromptEncoder
-from imsl.prompting.templates import Prompt
+from imsl.prompting.prompt import Joints, Prompt
 from tests import tiny
 
 CHAT = "<s>{% for m in messages %}[{{ m.role }}]\n{{ m.content }}</s>{% endfor %}[assistant]"
@@ -51,3 +51,19 @@ def test_an_answer_that_leaves_no_room_is_refused(tokenizer):
     encoder = PromptEncoder(tokenizer, 30, is_chat=True, is_encoder_decoder=False)
     with pytest.raises(InputError, match=r"'no no .* leaves no room .*max_length=30"):
         list(encoder([Prompt(("Last?",), ("yes", "no" + " no" * 25))]))
+
+
+def test_a_chat_template_gets_its_options_and_an_open_thought_is_closed(tokenizer):
+    own = deepcopy(tokenizer)
+    own.chat_template = CHAT + "{% if enable_thinking is not false %}<think>\n{% endif %}"
+    prompt = Prompt(("Last?",), ANSWERS)
+    for options, ending in (({"enable_thinking": False}, "[assistant]"), ({}, "[assistant]<think>\n\n</think>")):
+        first, _ = PromptEncoder(own, 99, True, False, options)([prompt])
+        given, answer = prompt_and_answer(own, first)
+        assert given.endswith(ending) and answer == "yes"
+
+
+def test_no_part_of_an_answer_is_lost_in_a_token_that_spans_the_prompt_s_end(tokenizer):
+    assert len(tokenizer.tokenize(" yes")) == 1
+    (sequence,) = PromptEncoder(tokenizer, 99, False, False)([Prompt(("Say ye",), ("s",), joints=Joints(""))])
+    assert prompt_and_answer(tokenizer, sequence) == ("<s>Say ye", "s")

@@ -4,7 +4,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from imsl.data.runs import find_runs, winner
+from imsl.data.runs import find_runs
 from imsl.errors import InputError
 from imsl.systems.base import build_system
 from imsl.training.trials import Trial
@@ -34,31 +34,85 @@ def asked(imsl, tmp_path, without_pages):
     return run
 
 
-def likelihood(folder, prompt, answer):
+def likelihood(folder, prompt, answer, separator=" "):
     """Its sum and its mean over the answer's tokens, from the model's own loss."""
     tokenizer = AutoTokenizer.from_pretrained(folder)
+    own = tokenizer.encode(separator + answer, add_special_tokens=False)
     if "t5" in folder.name:
-        own = tokenizer(answer, add_special_tokens=False, return_tensors="pt").input_ids
-        loss = AutoModelForSeq2SeqLM.from_pretrained(folder)(**tokenizer(prompt, return_tensors="pt"), labels=own).loss
-        return -loss.item() * own.shape[1], -loss.item()
-    start, own = [0, *tokenizer.encode(prompt, add_special_tokens=False)], tokenizer.encode(f" {answer}")[1:-1]
-    labels = torch.tensor([[-100] * len(start) + own])
-    loss = AutoModelForCausalLM.from_pretrained(folder)(torch.tensor([start + own]), labels=labels).loss
+        model = AutoModelForSeq2SeqLM.from_pretrained(folder)
+        loss = model(**tokenizer(prompt, return_tensors="pt"), labels=torch.tensor([own])).loss
+    else:
+        start = [0, *tokenizer.encode(prompt, add_special_tokens=False)]
+        labels = torch.tensor([[-100] * len(start) + own])
+        loss = AutoModelForCausalLM.from_pretrained(folder)(torch.tensor([start + own]), labels=labels).loss
     return -loss.item() * len(own), -loss.item()
 
 
-@pytest.mark.parametrize(("kind", "more"), [("llama", []), ("gpt2", ["execution=padded"]), ("t5", ["normalise=true"])])
-def test_a_candidate_s_score_is_its_likelihood_after_the_user_s_prompt(asked, keys, tiny_model, kind, more):
-    template = r"prompt.template=Well, ${x}: {context}\nSo (briefly):".replace("${x}", "$5")
-    run = asked(*keys(kind, "choices"), template, "limit=3", *more)
+@pytest.mark.parametrize(
+    ("kind", "more", "deciding"),
+    [
+        ("llama", [], "character"),
+        ("gpt2", ["execution=padded", "normalise=false"], "plain"),
+        ("t5", ["normalise=true"], "normalised"),
+        ("llama", ["normalise=pmi"], "pmi"),
+    ],
+)
+def test_a_candidate_s_score_is_its_likelihood_after_the_user_s_prompt(asked, keys, tiny_model, kind, more, deciding):
+    run = asked(*keys(kind, "choices"), r"prompt.template=Well, $5: {context}\nSo (briefly):", "limit=3", *more)
     assert run.config["system"] == "likelihood" and len(run.predictions("test")) == 3
     for prediction in run.predictions("test"):
         context, *candidates = prediction.details["texts"]
         prompt = f"Well, $5: {context}\nSo (briefly):"
-        plain, normalised = zip(*(likelihood(tiny_model(kind), prompt, text) for text in candidates), strict=True)
-        assert prediction.details["plain_scores"] == pytest.approx(plain, abs=1e-3)
-        assert prediction.details["normalised_scores"] == pytest.approx(normalised, abs=1e-4)
-        assert prediction.prediction == winner(normalised if "normalise=true" in more else plain)
+        expected = {"plain": [], "character": [], "normalised": [], "pmi": []}
+        for text in candidates:
+            total, mean = likelihood(tiny_model(kind), prompt, text)
+            expected["plain"].append(total)
+            expected["character"].append(total / len(text))
+            expected["normalised"].append(mean)
+            if deciding == "pmi":
+                expected["pmi"].append(total - likelihood(tiny_model(kind), "So (briefly):", text)[0])
+        for name in {"plain", "character", "normalised", deciding}:
+            assert prediction.details[f"{name}_scores"] == pytest.approx(expected[name], abs=1e-3)
+        assert list(prediction.scores) == prediction.details[f"{deciding}_scores"]
+    assert run.metrics["test/accuracy"] == run.metrics[f"test/{deciding}_accuracy"]
+
+
+@pytest.mark.parametrize(
+    ("more", "ending", "separator"),
+    [
+        ([], "", " "),
+        (["prompt.cue=Answer:"], "\nAnswer:", " "),
+        (["prompt.separator="], "", ""),
+        ([r"prompt.separator=\n"], "", "\n"),
+        ([r"prompt.template={context}\n"], "\n", ""),
+        (["prompt.template={context} So "], " So", " "),
+    ],
+)
+def test_what_joins_a_prompt_and_its_answer(keys, more, ending, separator):
+    rows = [{"question": "蜜蜂生产什么？", "A": "蜂蜜", "B": "羊毛", "answer": "A"}]
+    job = job_of(["system=likelihood", *keys("gpt2", "choices", rows), "data.split=false", *more])
+    assert job.facts["prompt"]["given"] == ["蜜蜂生产什么？" + ending]
+    assert job.facts["prompt"]["scored"] == [separator + "蜂蜜", separator + "羊毛"]
+
+
+def test_a_stored_config_keeps_its_prompt_and_its_score(keys):
+    config = job_of(["system=likelihood", *keys("gpt2", "choices")]).config.to_dict()
+    config["normalise"] = False
+    for key in ("cue", "separator", "chat_options"):
+        del config["prompt"][key]
+    prompt = job_of(config=config).facts["prompt"]
+    assert (prompt["template"], prompt["normalise"]) == ("{context}\nAnswer:", "none")
+
+
+def test_the_prompt_is_printed_once_and_is_in_the_run_and_on_the_page(imsl, keys, tmp_path, capsys):
+    rows = [{"context": "<script>It\x1b fell.", "choices": ["cup", "dog"], "label": "A"}]
+    command = "probe", "-m", *keys("llama", "choices", rows), "prompt.cue=So:", "seed=0,1", f"output={tmp_path}"
+    assert imsl(*command, "dry_run=true") == 0
+    assert capsys.readouterr().out.count(r'given: "<script>It\u001b fell.\nSo:"') == 1
+    assert imsl(*command) == 0
+    assert capsys.readouterr().out.count(r'fell.\nSo:"') == 1
+    assert find_runs(tmp_path)[0].record["prompt"]["given"] == ["<script>It\x1b fell.\nSo:"]
+    assert r"&lt;script&gt;It\u001b fell.\nSo:" in (tmp_path / "reports/probe/index.html").read_text()
 
 
 def test_a_class_s_probability_is_its_word_s_share_after_the_solved_examples(asked, keys, tiny_model):
@@ -106,7 +160,7 @@ def test_a_blank_is_scored_by_the_words_after_it(asked, keys, tiny_model):
     rows = [{"sentence": "Then the _ fell over.", "choices": ["cup", "old dog"], "label": "A"}]
     (prediction,) = asked(*keys("llama", "choices", rows)).predictions("test")
     expected = [likelihood(tiny_model("llama"), f"Then the {text}", "fell over.")[0] for text in ("cup", "old dog")]
-    assert prediction.scores == pytest.approx(expected, abs=1e-3)
+    assert prediction.details["plain_scores"] == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("execution", ["packed", "padded"])
@@ -122,14 +176,15 @@ def test_a_long_example_goes_through_the_model_in_parts(keys, tiny_model, execut
     batch = first_batch(task, split="test")
     expected = [likelihood(tiny_model("llama"), context, option)[0] for option in options]
     assert module(batch)[0].tolist() == pytest.approx(expected, abs=1e-3)
-    assert read == list(batch.text.lengths) and sum(written) == batch.text.token_type_ids.sum()
+    assert max(read) <= (128 if execution == "packed" else max(batch.text.lengths))
+    assert sum(written) <= batch.text.token_type_ids.sum()
 
 
 ON_GPU = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")]
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_GPU)])
-@pytest.mark.parametrize(("kind", "execution"), [("gpt2", "packed"), ("gpt2", "padded"), ("t5", "padded")])
+@pytest.mark.parametrize(("kind", "execution"), [("gpt2", "packed"), ("gpt2", "padded"), ("t5", "packed")])
 def test_the_output_layer_is_float32_in_a_half_precision_job_and_in_its_trial(keys, kind, execution, device):
     task = system_of(["system=likelihood", *keys(kind, "choices"), f"execution={execution}"])
     module = task.create_module().eval().to(device, torch.bfloat16)

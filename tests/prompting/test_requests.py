@@ -11,12 +11,12 @@ import pytest
 from imsl.data.cache import Store, entry
 from imsl.errors import InputError
 from imsl.prompting.answers import Request, collect_replies
-from imsl.prompting.client import Server
+from imsl.prompting.chat import ChatServer
 from imsl.prompting.completions import Reply
 from imsl.prompting.connection import Connection
 from imsl.prompting.credentials import secret_headers
+from imsl.prompting.prompt import Prompt
 from imsl.prompting.server_config import ServerConfig
-from imsl.prompting.templates import Prompt
 from tests.chat_server import Response, chat_server, completion, error
 
 SECRETS = {
@@ -45,9 +45,9 @@ def ask(server, count=1, seed=0, **settings):
     requests = {}
     for number in range(count):
         prompt = Prompt((f"row {number}",), ("A", "B"))
-        requests[prompt.turns] = Request(prompt, ("saw", "drill"), is_lettered=True, example=f"example-{number}")
-    replies = collect_replies(Server(config, "any", seed), requests)
-    return [replies[turns] for turns in requests]
+        requests[prompt] = Request(prompt, f"example-{number}", ("saw", "drill"), is_lettered=True)
+    replies = collect_replies(ChatServer(config, "any", seed), requests)
+    return [replies[prompt] for prompt in requests]
 
 
 PASSING_TROUBLE = {

@@ -18,7 +18,7 @@ def prompts_of(tiny_model, tmp_path):
         data = "data=choices", f"data.path={path}", "data.split=false"
         job = job_of(["system=likelihood", f"model={tiny_model('gpt2')}", *data, "logger=csv", *keys])
         system = build_system(job.config)
-        return [system.rotations_of(example) for example in system.data.evaluation["test"]]
+        return [system.prompts.rotations_of(example) for example in system.data.evaluation["test"]]
 
     return of
 
@@ -30,9 +30,9 @@ def test_an_option_fills_a_blank_and_what_follows_is_scored(prompts_of):
         "The _'s rim broke.": ("The cup's", "rim broke."),
         'He said "____".': ("He said", '"cup".'),
         "他打破了___。": ("", "他打破了cup。"),
-        "A _ and a _ fell.": ("A _ and a _ fell.\nAnswer:", "cup"),
-        "Name my_file.": ("Name my_file.\nAnswer:", "cup"),
-        "What does _ mean?": ("What does _ mean?\nAnswer:", "cup"),
+        "A _ and a _ fell.": ("A _ and a _ fell.", "cup"),
+        "Name my_file.": ("Name my_file.", "cup"),
+        "What does _ mean?": ("What does _ mean?", "cup"),
     }
     prompts = prompts_of([{"context": text, "choices": ["cup", "dog"]} for text in expected])
     firsts = [prompt.for_option(0) for (prompt,) in prompts]

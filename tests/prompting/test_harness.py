@@ -1,0 +1,157 @@
+"""`data=harness`: a task keeps its own prompt, and gets the figures that lm-evaluation-harness gives it."""
+
+import shutil
+from functools import cache
+
+import pytest
+import yaml
+from transformers import AutoTokenizer
+
+from benchmarks.agreement import Case, agreement, harness_model, harness_results
+from benchmarks.harness_tasks import write_public_task, write_task
+from imsl.data.runs import find_runs
+from imsl.errors import InputError
+from imsl.readers.harness import read_harness
+from imsl.systems.base import build_system
+from tests.systems import job_of
+
+CHAT = "{% for m in messages %}[{{ m.role }}]\n{{ m.content }}\n{% endfor %}"
+CHAT += "{% if add_generation_prompt %}[assistant]\n{% endif %}"
+ROWS = [
+    {"story": f"The {thing} fell from the old shelf.", "query": "What fell?", "options": ["cup", thing, "a big dog"]}
+    | {"gold": 1, "answer": "B"}
+    for thing in ("pen", "hat", "cup", "book", "lamp", "clock")
+]
+PLAIN = {
+    "output_type": "multiple_choice",
+    "doc_to_text": "Story: {{story | upper}}\nQ: {{query}}\nA:",
+    "doc_to_choice": "options",
+    "doc_to_target": "gold",
+}
+LETTERED = PLAIN | {
+    "description": "Read the story.\n\n",
+    "doc_to_text": "{{story}} {{query}}\n{% for o in options %}{{'ABC'[loop.index0]}}. {{o}}\n{% endfor %}",
+    "doc_to_choice": ["A", "B", "C"],
+    "doc_to_target": "answer",
+    "target_delimiter": "",
+    "fewshot_delimiter": "\n###\n",
+}
+BEGUN = PLAIN | {"gen_prefix": "It was the"}
+
+
+@pytest.fixture(scope="module")
+def chat_model(tiny_model, tmp_path_factory):
+    @cache
+    def folder(kind):
+        own = shutil.copytree(tiny_model(kind), tmp_path_factory.mktemp("chat") / kind)
+        tokenizer = AutoTokenizer.from_pretrained(own)
+        tokenizer.chat_template = CHAT
+        if kind != "t5":  # a real decoder's tokenizer adds no end token
+            tokenizer.add_bos_token, tokenizer.add_eos_token = kind == "llama", False
+        tokenizer.save_pretrained(own)
+        return str(own)
+
+    return folder
+
+
+@pytest.fixture
+def agrees(imsl, tmp_path):
+    def check(case):
+        assert imsl("train", *case.overrides, "logger=csv", f"output={tmp_path / 'runs'}") == 0
+        (run,) = find_runs(tmp_path / "runs")
+        assert not run.record["failed_fast_paths"] and not run.record["truncated_inputs"]
+        found = agreement(case, run, harness_results(case, harness_model(case.model, batch_size=4)))
+        assert found.holds, found
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "kind", "examples", "chat"),
+    [
+        ("openbookqa", "llama", 0, False),
+        ("openbookqa", "t5", 2, True),
+        ("cosmosqa", "llama", 1, True),
+        ("cosmosqa", "t5", 0, False),
+        ("winogrande", "gpt2", 2, False),
+        ("winogrande", "t5", 0, True),
+    ],
+)
+def test_a_public_benchmark_gets_the_harness_s_figures(
+    agrees, chat_model, public_data, tmp_path, benchmark, kind, examples, chat
+):
+    task = write_public_task(benchmark, public_data, 12, tmp_path / "tasks")
+    agrees(Case(chat_model(kind), task, tmp_path / "tasks", examples, chat))
+
+
+@pytest.mark.parametrize(
+    ("definition", "chat"), [(PLAIN, False), (LETTERED, False), (LETTERED, True), (BEGUN, False), (BEGUN, True)]
+)
+def test_a_task_s_own_instruction_delimiters_and_answer_start_are_kept(agrees, chat_model, tmp_path, definition, chat):
+    task = write_task("mine", definition, ROWS[:4], ROWS[4:], tmp_path / "tasks")
+    agrees(Case(chat_model("llama"), task, tmp_path / "tasks", 2, chat))
+
+
+@pytest.fixture
+def system_of_task(tiny_model, tmp_path):
+    def of(definition, *keys, name="mine"):
+        task = write_task(name, definition, ROWS, ROWS[:1], tmp_path)
+        return build_system(job_of([*Case(str(tiny_model("gpt2")), task, tmp_path).overrides, *keys]).config)
+
+    return of
+
+
+def first_texts(system):
+    prompts = {name: system.prompts.rotations_of(examples[0])[0] for name, examples in system.data.evaluation.items()}
+    return {name: prompt.continuation(1) for name, prompt in prompts.items()}
+
+
+def test_a_condition_changes_a_field_inside_the_task_s_prompt(system_of_task):
+    assert first_texts(system_of_task(PLAIN, "conditions=[remove_context,remove_question]")) == {
+        "test": ("Story: THE PEN FELL FROM THE OLD SHELF.\nQ: What fell?\nA:", " pen"),
+        "test.remove_context": ("Story: \nQ: What fell?\nA:", " pen"),
+        "test.remove_question": ("Story: THE PEN FELL FROM THE OLD SHELF.\nQ: \nA:", " pen"),
+    }
+
+
+def test_where_the_options_are_beginnings_the_context_is_what_they_share(system_of_task):
+    beginnings = {"doc_to_text": "gold", "doc_to_choice": "{{['So the cup', 'So the ' + options[1]]}}"}
+    system = system_of_task(PLAIN | beginnings | {"doc_to_target": "fell."}, "conditions=[remove_context]")
+    assert system.corpus.splits["test"][0].all_texts == ("So the ", "cup fell.", "pen fell.")
+    assert first_texts(system) == {"test": ("So the pen", " fell."), "test.remove_context": ("pen", " fell.")}
+
+
+def test_the_default_score_is_the_one_that_the_task_reports(system_of_task):
+    assert system_of_task(PLAIN).normalise == "characters"
+    assert system_of_task(PLAIN | {"metric_list": [{"metric": "acc"}]}, name="other").normalise == "none"
+
+
+def test_a_task_with_code_of_its_own_says_which_options_are_right(tmp_path):
+    write_task("mine", PLAIN, ROWS, ROWS, tmp_path)
+    (tmp_path / "judge.py").write_text("def judge(doc, results):\n    return {'acc': float(not results[0][1])}\n")
+    file = tmp_path / "mine.yaml"
+    file.write_text(file.read_text() + "process_results: !function judge.judge\n")
+    assert read_harness("mine", str(tmp_path)).splits["test"][0].answers == (1, 2)
+
+
+def test_another_prompt_is_other_data(tmp_path):
+    def fingerprint(definition):
+        return read_harness(write_task("mine", definition, ROWS, ROWS, tmp_path), str(tmp_path)).fingerprint
+
+    assert fingerprint(PLAIN) == fingerprint(PLAIN) != fingerprint(PLAIN | {"description": "Think."})
+
+
+def test_a_task_that_cannot_be_scored_is_refused(tmp_path, monkeypatch):
+    write_task("mine", PLAIN, ROWS, ROWS, tmp_path)
+    write_task("free", PLAIN | {"output_type": "generate_until"}, ROWS, ROWS, tmp_path)
+    (tmp_path / "group.yaml").write_text(yaml.safe_dump({"group": "min", "task": ["mine"]}))
+    # Without the harness's own tasks, which take seconds to list.
+    monkeypatch.setattr("lm_eval.tasks.manager.__file__", str(tmp_path / "manager.py"))
+    for arguments, message in [
+        (("free",), "of the type generate_until"),
+        (("min",), "is a group of tasks.* such as mine"),
+        (("mime",), "Did you mean mine"),
+        (("mine", {"context": "gold"}), "It has: story, query"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read_harness(arguments[0], str(tmp_path), *arguments[1:])
