@@ -53,6 +53,7 @@ nav:
       - compare.md
       - models.md
       - language-models.md
+      - servers.md
       - diagnosis.md
       - repair.md
       - reports.md

@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from benchmarks.results import show, summarise
-from benchmarks.settings import WORKS, Settings
+from benchmarks.settings import HARNESS_WORKS, TRAINER_WORKS, WORKS, Settings
 from benchmarks.turns import Arm, Measurement, take_turns
 from imsl.data.files import write_json
 from imsl.errors import InputError, require_choice, require_number
@@ -25,7 +25,7 @@ def read_settings(arguments: list[str]) -> Settings:
         settings: Any = OmegaConf.to_object(merged)
     except OmegaConfBaseException as error:
         raise InputError(f"{str(error).splitlines()[0]}. The keys are: {', '.join(vars(Settings()))}.") from error
-    for key in ("rounds", "steps", "probe_examples", "rows"):
+    for key in ("rounds", "steps", "probe_examples", "rows", "questions", "harness_batch_size"):
         if (value := getattr(settings, key)) is not None:
             require_number(key, value, 1, whole=True)
     for name in settings.works:
@@ -41,11 +41,11 @@ def main(settings: Settings) -> None:
     import torch
 
     import imsl.jobs.preload  # noqa: F401 (quietens the libraries)
-    from benchmarks import overhead, startup, works
+    from benchmarks import likelihood, overhead, startup, works
     from imsl.training import hardware
 
     output, results = Path(settings.output), []
-    for name in settings.works:
+    for name in filter(TRAINER_WORKS.__contains__, settings.works):
         prepared = works.prepare(name, settings)
         print(f"\n{name}: {prepared.description['model']}; {prepared.description['data']}", flush=True)
         if prepared.work.config.data.source == "demo" and not prepared.work.config.data.path:
@@ -79,6 +79,16 @@ def main(settings: Settings) -> None:
         show(results[-1])
     if settings.profile:
         return
+    scorings = []
+    for name in filter(HARNESS_WORKS.__contains__, settings.works):
+        print(f"\n{name}: {settings.language_model}; {settings.questions} questions of CosmosQA", flush=True)
+        try:
+            scorings.append({"work": name, **likelihood.measure(HARNESS_WORKS[name], settings)})
+        except InputError as error:
+            print(f"  Skipped: {error}", flush=True)
+            continue
+        write_json(output / "likelihood.json", scorings)
+        print(likelihood.describe(scorings[-1]), flush=True)
     if settings.overhead:
         print("\noverhead", flush=True)
         write_json(output / "overhead.json", found := overhead.measure())

@@ -49,13 +49,20 @@ class Agreement(NamedTuple):
         return self.largest_difference <= TOLERANCE and self.ours == self.theirs
 
 
-def harness_model(model: str, batch_size: int, device: str = "cpu", dtype: str = "float32") -> Any:
+def harness_model(name: str, batch_size: int, device: str = "cpu", dtype: str = "float32") -> Any:
+    """The harness's own wrapper around the model."""
     from lm_eval.models.huggingface import HFLM
+    from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-    return HFLM(model, device=device, dtype=dtype, batch_size=batch_size)
+    is_encoder_decoder = AutoConfig.from_pretrained(name).is_encoder_decoder
+    auto_class = AutoModelForSeq2SeqLM if is_encoder_decoder else AutoModelForCausalLM
+    model = auto_class.from_pretrained(name, dtype=dtype).to(device)
+    # The harness ties the output layer to the embeddings once more, which ruins a model such as Flan-T5.
+    model.tie_weights = lambda: None
+    return HFLM(model, backend="seq2seq" if is_encoder_decoder else "causal", batch_size=batch_size)
 
 
-def harness_results(case: Case, model: Any, limit: int | None = None) -> dict[str, Any]:
+def harness_results(case: Case, model: Any) -> dict[str, Any]:
     """What the harness itself makes of the case, with its samples."""
     from lm_eval import simple_evaluate
     from lm_eval.tasks import TaskManager
@@ -66,7 +73,6 @@ def harness_results(case: Case, model: Any, limit: int | None = None) -> dict[st
         task_manager=TaskManager(include_path=case.tasks, include_defaults=False),
         num_fewshot=case.examples,
         apply_chat_template=case.chat,
-        limit=limit,
         bootstrap_iters=0,
     )
 

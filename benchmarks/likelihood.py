@@ -94,15 +94,14 @@ def measure(examples: int, settings: Settings) -> dict[str, Any]:
 
 
 def describe(result: dict[str, Any]) -> str:
-    lines = {}
+    lines = []
     for name in ("imsl", "harness"):
-        lines[name] = (
-            f"  {name:<9}{result[name]['seconds']:>9,.1f} s{result[name]['peak_memory_bytes'] / 2**20:>8,.0f} MiB"
-        )
-    return (
-        f"{lines['imsl']}\n{lines['harness']} at batch size {result['harness']['batch_size']}\n"
-        f"  imsl is {result['ratio']:.2f}× as fast. The log-likelihoods agree within {result['largest_difference']:.0e}."
-    )
+        mebibytes = result[name]["peak_memory_bytes"] / 2**20
+        lines.append(f"  {name:<9}{result[name]['seconds']:>9,.1f} s{mebibytes:>8,.0f} MiB")
+    lines[-1] += f" at batch size {result['harness']['batch_size']}"
+    lines.append(f"  imsl is {result['ratio']:.2f}× as fast.")
+    lines.append(f"  The log-likelihoods agree within {result['largest_difference']:.0e}.")
+    return "\n".join(lines)
 
 
 def run_ours(scoring: Scoring, clock: Clock) -> None:

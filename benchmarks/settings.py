@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
-WORKS = ("imsl_4", "imsl_32", "bart_32", "probe_grid")
+TRAINER_WORKS = ("imsl_4", "imsl_32", "bart_32", "probe_grid")  # against transformers' Trainer
+HARNESS_WORKS = {"likelihood_0": 0, "likelihood_5": 5}  # against lm-evaluation-harness, with so many solved examples
+WORKS = (*TRAINER_WORKS, *HARNESS_WORKS)
 
 
 @dataclass
@@ -23,6 +25,9 @@ class Settings:
     probe_examples: int | None = None
     encoder: str | None = None
     bart: str | None = None
+    language_model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    questions: int = 200  # of CosmosQA, which is read from IMSL_DATA
+    harness_batch_size: int | None = None  # by default the quickest in a trial
     art: str | None = None  # the corpora's folders; by default those of IMSL_DATA, or a download
     impli: str | None = None
     source: str | None = None  # real or demo. A CPU without the corpora at hand takes demo, the embedded samples

@@ -84,9 +84,8 @@ def echo_in(sent: str, status: int, body: str) -> Echo:
     try:
         choice, usage = choice_in(status, body)
     except RequestError as error:
-        if (
-            error.status and "echo" in error.reason.lower()
-        ):  # llama.cpp calls that its own error, which would be retried
+        # llama.cpp gives this refusal the status of a passing fault, and it would be tried again for minutes.
+        if error.status and "echo" in error.reason.lower():
             raise RequestError(NO_ECHO, CANNOT) from error
         raise
     echoed = choice.get("logprobs")
