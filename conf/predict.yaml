@@ -2,7 +2,7 @@
 model: ??? # a run folder or an export
 input: ??? # a table, or a folder of splits
 output: ??? # .csv, .tsv, .jsonl, .parquet, .xlsx, or .lst for a list of labels
-input_split: null # train, dev or test, where the input has several
+input_split: null # train, dev, test or the name of another part, where the input has several
 device: auto # cpu, cuda or such as cuda:1; auto takes a GPU if there is one
 precision: auto # 32-true, bf16-mixed or 16-mixed; auto is float32 on a CPU
 trust_code: false # allow a stored model or run to name code from outside this project
@@ -12,6 +12,8 @@ overwrite: false # replace an output file that imsl did not write, or that has b
 data:
   encoding: utf-8-sig # of text files, such as cp1252 or utf-16
   sheet: null # of a workbook that has several
+  header: true # false for a table without column names, whose columns are then named by number, from 1
+  revision: null # the branch, tag or commit of a data set on the hub
   first_label: null # whether labels count from 0 or 1; found from the labels if they show it
   language: null # of the texts, for finding a phrase in its other forms
   columns: # the name of each column in your file, where it is not a usual one
@@ -41,6 +43,7 @@ data:
     candidate3: null # candidate 3
     candidate4: null # candidate 4
     candidate5: null # candidate 5
+    distractors: null # the wrong answers, as a column of lists or a list of columns; the label is then the right one's text
     text: null # the text to classify
     text2: null # the second text
     idiom: null # the phrase whose context is taken away

@@ -7,7 +7,7 @@ from imsl.data.forms import NARRATIVE_FIELDS
 from imsl.data.rows import rows_of
 from imsl.errors import require_choice
 from imsl.readers.marks import trained_rule
-from imsl.systems.loaded import LoadedModel
+from imsl.systems.loaded import LoadedModel, Ranked, as_candidates, ranked
 
 __all__ = ["PairModel"]
 
@@ -24,6 +24,11 @@ class PairModel(LoadedModel):
             kind: `pair` or `narrative`. By default, what the model was trained on.
         """
         return self.score_many([(first, second)], kind=kind)[0]
+
+    def rank(self, first: str, candidates: Iterable[str], *, kind: Kind | None = None) -> list[Ranked]:
+        """The candidates for the second text with what `score` gives each, the likeliest first."""
+        texts = as_candidates(candidates)
+        return ranked(texts, self.score_many([(first, second) for second in texts], kind=kind))
 
     def score_many(self, pairs: Iterable[tuple[str, str]], *, kind: Kind | None = None) -> list[float]:
         """`score` for each pair of texts, in batches."""

@@ -9,6 +9,12 @@ data:
   path: ??? # a table, a folder of splits, or the id of a data set on the hub
   encoding: utf-8-sig # of text files, such as cp1252 or utf-16
   sheet: null # of a workbook that has several
+  header: true # false for a table without column names, whose columns are then named by number, from 1
+  revision: null # the branch, tag or commit of a data set on the hub
+  splits: # which parts of a folder or a hub data set to read, if not those of these names. A list is joined, and [] is none
+    train: null # the part to train on
+    dev: null # the part that is dev
+    test: null # the part that is test
   columns: # the name of each column in your file, where it is not a usual one. A list of columns is joined
     id: null # names a row in the predictions
     context: null # what the candidates answer or continue
@@ -20,6 +26,8 @@ data:
     candidate4: null # candidate 4
     candidate5: null # candidate 5
     cluster: null # shared by rows that must stay in one split; by default, the context
+    distractors: null # the wrong answers, as a column of lists or a list of columns; the label is then the right one's text
+    group: null # links the rows of a contrast set, such as a text and its edited twin
     label: null # the right answer
   first_label: null # whether labels count from 0 or 1; found from the labels if they show it
   validation_share: 0.0 # of the training data, held out for choosing recipes and checkpoints

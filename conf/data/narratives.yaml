@@ -10,6 +10,12 @@ data:
   path: ??? # a table, a folder of splits, or the id of a data set on the hub
   encoding: utf-8-sig # of text files, such as cp1252 or utf-16
   sheet: null # of a workbook that has several
+  header: true # false for a table without column names, whose columns are then named by number, from 1
+  revision: null # the branch, tag or commit of a data set on the hub
+  splits: # which parts of a folder or a hub data set to read, if not those of these names. A list is joined, and [] is none
+    train: null # the part to train on
+    dev: null # the part that is dev
+    test: null # the part that is test
   columns: # the name of each column in your file, where it is not a usual one
     id: null # names a row in the predictions
     narrative: null # the story that is continued
@@ -21,6 +27,8 @@ data:
     continuations: null # a list of continuations
     idiom: null # the phrase whose context is taken away
     meaning: null # the phrase's definition
+    distractors: null # the wrong answers, as a column of lists or a list of columns; the label is then the right one's text
+    group: null # links the rows of a contrast set, such as a text and its edited twin
     label: null # the right answer
   first_label: null # whether labels count from 0 or 1; found from the labels if they show it
   positive_label: null # the label that means yes, if it is none of the usual words

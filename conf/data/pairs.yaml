@@ -10,12 +10,19 @@ data:
   path: ??? # a table, a folder of splits, or the id of a data set on the hub
   encoding: utf-8-sig # of text files, such as cp1252 or utf-16
   sheet: null # of a workbook that has several
+  header: true # false for a table without column names, whose columns are then named by number, from 1
+  revision: null # the branch, tag or commit of a data set on the hub
+  splits: # which parts of a folder or a hub data set to read, if not those of these names. A list is joined, and [] is none
+    train: null # the part to train on
+    dev: null # the part that is dev
+    test: null # the part that is test
   columns: # the name of each column in your file, where it is not a usual one
     id: null # names a row in the predictions
     premise: null # the premise
     hypothesis: null # the hypothesis, where a row has one
     idiom: null # the phrase whose context is taken away
     meaning: null # the phrase's definition
+    group: null # links the rows of a contrast set, such as a text and its edited twin
     label: null # the right answer
   positive_label: null # the label that means yes, if it is none of the usual words
   language: en # of the texts, for finding a phrase in its other forms

@@ -9,12 +9,19 @@ data:
   path: ??? # a table, a folder of splits, or the id of a data set on the hub
   encoding: utf-8-sig # of text files, such as cp1252 or utf-16
   sheet: null # of a workbook that has several
+  header: true # false for a table without column names, whose columns are then named by number, from 1
+  revision: null # the branch, tag or commit of a data set on the hub
+  splits: # which parts of a folder or a hub data set to read, if not those of these names. A list is joined, and [] is none
+    train: null # the part to train on
+    dev: null # the part that is dev
+    test: null # the part that is test
   columns: # the name of each column in your file, where it is not a usual one. A list of columns is joined
     id: null # names a row in the predictions
     text: null # the text to classify
     text2: null # a second text, such as a hypothesis
     idiom: null # the phrase whose context is taken away
     cluster: null # shared by rows that must stay in one split; by default, the first text
+    group: null # links the rows of a contrast set, such as a text and its edited twin
     label: null # the class
   label_names: null # the names of numbered labels, from the lowest, such as [entailment,neutral,contradiction]
   unlabelled: null # the labels that mean that a row has none; by default -, -1, NA, NaN, null and hidden, where they cannot be classes

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from imsl.data.tables.columns import Layout
-from imsl.data.tables.reader import WHOLE, Reader
+from imsl.data.tables.parts import WHOLE
+from imsl.data.tables.reader import Reader
 from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 
@@ -14,7 +15,7 @@ _COUNT = re.compile(r"(?P<whole>[0-9]{1,15}|[1-9][0-9]{0,2}([,'’\s][0-9]{3}){1
 
 
 class _Columns(Layout):
-    def refusal(self, where: str, names: Sequence[str]) -> InputError:
+    def refusal(self, where: str, names: Sequence[str], advice: str = "") -> InputError:
         return InputError(f"{where}: name two columns idiom and count. Its columns: {', '.join(names[:20])[:300]}.")
 
 

@@ -18,7 +18,8 @@ from imsl.data.forms import PAIR_FIELDS
 from imsl.data.phrases.finding import Lexicon
 from imsl.data.rows import Row, as_text, read_json_lines
 from imsl.data.tables.labels import is_missing
-from imsl.data.tables.reader import WHOLE, read_records
+from imsl.data.tables.parts import WHOLE
+from imsl.data.tables.reader import read_records
 from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 

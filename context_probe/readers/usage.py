@@ -12,7 +12,7 @@ from imsl.data.corpus import Corpus
 from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
 from imsl.data.splits import held_out_groups, shuffled
-from imsl.data.tables.reader import WHOLE
+from imsl.data.tables.parts import WHOLE
 from imsl.data.text_keys import letters_key
 from imsl.errors import InputError
 

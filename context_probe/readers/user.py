@@ -12,7 +12,7 @@ from context_probe.readers import splitting
 from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, ExampleReader, Kind
 from context_probe.readers.user_splits import IdiomDealer, divide
 from context_probe.spans.overrides import apply_overrides
-from imsl.config.types import FilePath, HeldOutShare, Whole, checked
+from imsl.config.types import FilePath, Flag, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
 from imsl.data.corpus import Corpus, ProtocolName
 from imsl.data.examples import Example
@@ -22,7 +22,8 @@ from imsl.data.splits import in_parts
 from imsl.data.splitter import Folds, Splitter
 from imsl.data.tables.columns import ColumnMap
 from imsl.data.tables.labels import require_labels
-from imsl.data.tables.reader import Reader, Source, column_note, file_note, first_fit, name_of, read_records
+from imsl.data.tables.parts import SplitMap
+from imsl.data.tables.reader import Reader, Source, column_note, first_fit, name_of
 from imsl.readers.marks import MarkRuleKey
 
 __all__ = ["examples_from", "read_narratives", "read_pairs"]
@@ -82,6 +83,9 @@ def read_pairs(
     marks: MarkRuleKey = "words",
     folds: Folds | None = None,
     fold: Whole | None = None,
+    header: Flag = True,
+    splits: SplitMap | None = None,
+    revision: str | None = None,
 ) -> Corpus:
     """Premises and hypotheses. One table is divided by idiom and sentence. Without `split`, every row is in `test`.
 
@@ -102,12 +106,15 @@ def read_pairs(
         marks: Where `[[…]]` and `<b>` mark a phrase: around `words`, `anywhere` or `none`.
         folds: The number of folds of a cross-validation.
         fold: The one that is held out, from 0.
+        header: Whether a CSV or Excel file has column names. If not, its columns are named by number, from 1.
+        splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
+        revision: The branch, tag or commit of a hub data set.
 
     >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
     >>> read_pairs(rows, split=False).counts["test"]
     1
     """
-    reader = Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet)
+    reader = Reader(LAYOUTS["pair"].mapped(columns), encoding, sheet, header=header, splits=splits, revision=revision)
     examples = ExampleReader("pair", language, None, positive_label, marks)
     splitter = Splitter(
         dealer=IdiomDealer(division, split_seed),
@@ -139,6 +146,9 @@ def read_narratives(
     marks: MarkRuleKey = "words",
     folds: Folds | None = None,
     fold: Whole | None = None,
+    header: Flag = True,
+    splits: SplitMap | None = None,
+    revision: str | None = None,
 ) -> Corpus:
     """Narratives, each with one continuation or with several options. They are divided as pairs are.
 
@@ -160,12 +170,17 @@ def read_narratives(
         marks: Where `[[…]]` and `<b>` mark a phrase: around `words`, `anywhere` or `none`.
         folds: The number of folds of a cross-validation.
         fold: The one that is held out, from 0.
+        header: Whether a CSV or Excel file has column names. If not, its columns are named by number, from 1.
+        splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
+        revision: The branch, tag or commit of a hub data set.
 
     >>> rows = [{"narrative": "Jo [[hit the hay]].", "option1": "She slept.", "option2": "She ran.", "label": "A"}]
     >>> [example.label for example in read_narratives(rows, split=False).splits["test"]]
     [1, 0]
     """
-    reader = Reader(LAYOUTS["narrative"].mapped(columns), encoding, sheet)
+    reader = Reader(
+        LAYOUTS["narrative"].mapped(columns), encoding, sheet, header=header, splits=splits, revision=revision
+    )
     examples = ExampleReader("narrative", language, first_label, positive_label, marks)
     splitter = Splitter(
         dealer=IdiomDealer(division, split_seed),
@@ -182,7 +197,9 @@ def _raw_rows(kind: Kind, data: Mapping[str, Any]) -> Cases:
     examples = ExampleReader(
         kind, data["language"], data.get("first_label"), data["positive_label"], data.get("marks", "words")
     )
-    return examples.cases(name_of(data["path"], f"{kind}s"), "real", read_records(LAYOUTS[kind], data, data["path"]))
+    reader = Reader.of(LAYOUTS[kind], data)
+    cases = examples.cases(name_of(data["path"], f"{kind}s"), "real", reader.load(reader.tables(data["path"])))
+    return replace(cases, notes=[*cases.notes, *reader.notes])
 
 
 raw_rows_of(read_pairs)(partial(_raw_rows, "pair"))
@@ -198,13 +215,12 @@ def _read(
     splitter: Splitter,
 ) -> Corpus:
     name = name_of(path, f"{examples.kind}s")
-    sources = reader.tables(path)
-    records = reader.load(sources)
+    records = reader.load(reader.tables(path))
     tables, notes = examples.read(records)
     training = splitter.training_table(tables)
     if training:
         require_labels(records[training], [example.label is not None for example in tables[training]])
-    notes += column_note(record for rows in records.values() for record in rows) + file_note(path, sources)
+    notes += column_note(record for rows in records.values() for record in rows) + reader.notes
 
     text_key = key_under(splitter.dealer.rule)
     corrected = apply_overrides([example for table in tables.values() for example in table], overrides)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +12,8 @@ from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
 from imsl.data.forms import NARRATIVE_FIELDS, PAIR_FIELDS, PAIRS
 from imsl.data.phrases.finding import Lexicon, find_phrase
-from imsl.data.tables.columns import Layout, Record, candidates_of
+from imsl.data.tables.candidates import candidates_of, marked_grades
+from imsl.data.tables.columns import GROUP, Layout, Record
 from imsl.data.tables.labels import (
     LABEL_COLUMNS,
     BinaryLabels,
@@ -28,7 +29,13 @@ from imsl.readers.marks import MarkRule, require_language, surest_side, without_
 Kind = Literal["pair", "narrative"]
 
 FIELD_NAMES = {"pair": PAIR_FIELDS, "narrative": NARRATIVE_FIELDS}
-_SHARED = {"id": (), "idiom": ("phrase", "span", "expression"), "meaning": ("definition",), "label": LABEL_COLUMNS}
+_SHARED = {
+    "id": (),
+    "idiom": ("phrase", "span", "expression"),
+    "meaning": ("definition",),
+    GROUP: (),
+    "label": LABEL_COLUMNS,
+}
 LAYOUTS: dict[Kind, Layout] = {
     "pair": Layout(
         usual={"premise": ("sentence1", "text1", "text_a"), "hypothesis": ("sentence2", "text2", "text_b"), **_SHARED},
@@ -44,6 +51,7 @@ LAYOUTS: dict[Kind, Layout] = {
         required=(("narrative",), ("continuation", "option1", "option2", "continuations")),
         series=("option", "continuation", "ending", "choice"),
         list_role="continuations",
+        first_role="narrative",
     ),
 }
 LABEL_NAMES = {"pair": ("non_entailment", "entailment"), "narrative": ("incorrect", "correct")}
@@ -52,7 +60,7 @@ LABEL_NAMES = {"pair": ("non_entailment", "entailment"), "narrative": ("incorrec
 def has_options(record: Record) -> bool:
     """Whether the row holds several continuations, each of which becomes an example."""
     has_list = "continuations" in record.columns and "continuation" not in record.columns
-    return has_list or bool(record.candidate_roles)
+    return has_list or bool(record.candidate_roles) or record.has_distractors
 
 
 def texts_of(record: Record, kind: Kind) -> list[tuple[str, str]]:
@@ -156,6 +164,7 @@ class ExampleReader:
             label=label,
             subset="unlabelled" if label is None else LABEL_NAMES[self.kind][label],
             cluster=text_key(texts[side]),
+            group=record.optional(GROUP),
             meaning=record.optional("meaning") or None,
             origin=Path(record.where).name,
         )
@@ -183,8 +192,13 @@ def _answers(question: LabelledChoice, yes_or_no: BinaryLabels, first: int) -> l
     if not has_options(question.record):
         verdict = yes_or_no(question.record, question.label)
         return [None if verdict is None else int(verdict)]
+    grades = marked_grades(question.record)
     index = chosen_index(question, first)
-    if index is None:
+    if grades:
+        right = set(compress(question.candidates, grades))
+    elif index is not None:
+        right = {question.candidates[index]}
+    else:
         return [None] * len(question.candidates)
     # By text, since the right option may be listed twice.
-    return [int(text == question.candidates[index]) for text in question.candidates]
+    return [int(text in right) for text in question.candidates]

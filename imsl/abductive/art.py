@@ -18,7 +18,9 @@ from imsl.data.files import atomic
 from imsl.data.rows import DEFAULT_ENCODING, read_json_lines
 from imsl.data.splitter import labelled
 from imsl.data.tables.labels import UNLABELLED, unlabelled_note
-from imsl.data.tables.reader import SPLIT_NAMES, Reader, from_the_hub
+from imsl.data.tables.parts import SPLIT_NAMES
+from imsl.data.tables.reader import Reader
+from imsl.data.tables.sources import from_the_hub
 from imsl.errors import InputError
 
 __all__ = ["read_art"]

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from imsl.abductive.stories import story
 from imsl.data.examples import Example
 from imsl.data.rows import as_text
-from imsl.data.tables.columns import check_count
+from imsl.data.tables.candidates import check_count
 from imsl.errors import InputError
-from imsl.systems.loaded import LoadedModel
+from imsl.systems.loaded import LoadedModel, Ranked, as_candidates, ranked
 
 __all__ = ["StoryModel"]
 
@@ -24,6 +24,11 @@ class StoryModel(LoadedModel):
             hypotheses: What may have happened between them.
         """
         return self.score_many([(obs1, obs2, hypotheses)])[0]
+
+    def rank(self, obs1: str, obs2: str, hypotheses: Iterable[str]) -> list[Ranked]:
+        """The hypotheses with their scores, the best first. It takes the arguments of `score`."""
+        texts = as_candidates(hypotheses)
+        return ranked(texts, self.score(obs1, obs2, texts))
 
     def score_many(self, stories: Iterable[tuple[str, str, Sequence[str]]]) -> list[list[float]]:
         """`score` for each `(obs1, obs2, hypotheses)`, in batches."""

@@ -8,7 +8,8 @@ from imsl.abductive.stories import story
 from imsl.abductive.user_stories import STORY_COLUMNS, is_long, story_key
 from imsl.data.files import fingerprint
 from imsl.data.questions import Answer, Questions, best_candidate
-from imsl.data.tables.columns import Record, candidates_of
+from imsl.data.tables.candidates import candidates_of
+from imsl.data.tables.columns import Record
 
 if TYPE_CHECKING:
     from imsl.systems.loaded import LoadedModel

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
@@ -10,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from imsl.abductive.stories import StoryDealer, ready_to_score, story
-from imsl.config.types import Amount, HeldOutShare, Whole, checked
+from imsl.config.types import Amount, Flag, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, case_of, raw_rows_of
 from imsl.data.corpus import Corpus
 from imsl.data.examples import Example
@@ -19,7 +20,8 @@ from imsl.data.lots import DivisionRule
 from imsl.data.rows import DEFAULT_ENCODING, column_key
 from imsl.data.splits import in_parts
 from imsl.data.splitter import Folds, Splitter
-from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, check_count
+from imsl.data.tables.candidates import candidates_of, check_count, marked_grades
+from imsl.data.tables.columns import GROUP, ColumnMap, Layout, Record
 from imsl.data.tables.labels import (
     LABEL_COLUMNS,
     BinaryLabels,
@@ -29,7 +31,8 @@ from imsl.data.tables.labels import (
     labels_by_split,
     require_labels,
 )
-from imsl.data.tables.reader import Reader, Source, column_note, file_note, name_of, read_records
+from imsl.data.tables.parts import SplitMap
+from imsl.data.tables.reader import Reader, Source, column_note, name_of
 from imsl.errors import InputError
 from imsl.readers.copies import without_copies
 
@@ -42,6 +45,7 @@ STORY_COLUMNS = Layout(
         "obs2": ("observation_2", "o2", "second_observation"),
         "hypothesis": ("hyp", "candidate"),
         "hypotheses": ("hyps", "candidates", "choices", "options"),
+        GROUP: (),
         "label": LABEL_COLUMNS,
     },
     required=(("obs1",), ("obs2",), ("hyp1", "hyp2", "hypothesis", "hypotheses")),
@@ -66,6 +70,9 @@ def read_stories(
     division: DivisionRule = "by_lot",
     folds: Folds | None = None,
     fold: Whole | None = None,
+    header: Flag = True,
+    splits: SplitMap | None = None,
+    revision: str | None = None,
 ) -> Corpus:
     """One table is divided by story; a folder keeps its splits. Without `split`, every row is in `dev`.
 
@@ -84,6 +91,9 @@ def read_stories(
         division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
         folds: The number of folds of a cross-validation.
         fold: The one that is held out, from 0.
+        header: Whether a CSV or Excel file has column names. If not, its columns are named by number, from 1.
+        splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
+        revision: The branch, tag or commit of a hub data set.
 
     >>> rows = [{"obs1": "Clouds came.", "obs2": "Al got wet.", "hyp1": "It rained.", "hyp2": "He hid.", "label": "A"}]
     >>> read_stories(rows, split=False).evaluation["dev"][0].label
@@ -100,16 +110,15 @@ def read_stories(
         undivided_name="dev",  # the split that ART's tables report
     )
     name = name_of(path, "stories")
-    reader = Reader(STORY_COLUMNS.mapped(columns), encoding, sheet)
-    sources = reader.tables(path)
-    records = reader.load(sources)
+    reader = Reader(STORY_COLUMNS.mapped(columns), encoding, sheet, header=header, splits=splits, revision=revision)
+    records = reader.load(reader.tables(path))
     training = splitter.training_table(records)
     tables, notes = stories_from(records, first_label, positive_label, [training] if training else [])
 
     if not split:
         tables = {"dev": [row for rows in tables.values() for row in rows]}
     divided = splitter.divide(name, tables)
-    notes += file_note(path, sources) + divided.notes
+    notes += reader.notes + divided.notes
     digest = splitter.digest(tables) if folds else ""
     corpus = Corpus(name=name, splits=ready_to_score(divided.splits), notes=notes, digest=digest)
 
@@ -120,7 +129,8 @@ def read_stories(
 
 @raw_rows_of(read_stories)
 def _raw_rows(data: Mapping[str, Any]) -> Cases:
-    records = read_records(STORY_COLUMNS, data, data["path"])
+    reader = Reader.of(STORY_COLUMNS, data)
+    records = reader.load(reader.tables(data["path"]))
     tables, notes = stories_from(records, data["first_label"], data["positive_label"])
     splits = {}
     for split, rows in records.items():
@@ -129,12 +139,12 @@ def _raw_rows(data: Mapping[str, Any]) -> Cases:
         for number, record in enumerate(rows):
             places.setdefault(story_key(record) if is_long(record) else number, Path(record.where).name)
         splits[split] = [case_of([row], place) for row, place in zip(tables[split], places.values(), strict=True)]
-    return Cases(name_of(data["path"], "stories"), "real", STORIES.case_parts, splits, notes)
+    return Cases(name_of(data["path"], "stories"), "real", STORIES.case_parts, splits, notes + reader.notes)
 
 
 def is_long(record: Record) -> bool:
     """Does the row hold only one of its story's hypotheses?"""
-    return not record.candidate_roles and "hypotheses" not in record.columns
+    return not (record.candidate_roles or "hypotheses" in record.columns or record.has_distractors)
 
 
 def story_key(record: Record) -> tuple[str, str, str]:
@@ -156,7 +166,8 @@ def stories_from(
     binary_labels = BinaryLabels(positive_label, graded=True)
     labels = labels_by_split(records, binary_labels if is_long(first) else None)
     for split in sorted(records.keys() & training):
-        require_labels(records[split], map(bool, labels[split]))
+        rows = zip(records[split], labels[split], strict=True)
+        require_labels(records[split], (bool(label or marked_grades(record)) for record, label in rows))
     for record in all_records:
         if is_long(record) != is_long(first):
             raise InputError(f"{record.where}: the hypotheses stand in other columns than in {first.where}.")
@@ -181,7 +192,9 @@ def _from_rows_of_stories(
     stories = []
     for question in questions:
         index = chosen_index(question, first_number_of_labels)
-        stories.append(story(*story_key(question.record), question.candidates, index))
+        record = question.record
+        example = story(*story_key(record), question.candidates, index, marked_grades(record))
+        stories.append(_in_group_of(record, example))
     return in_parts(stories, records), notes
 
 
@@ -215,5 +228,10 @@ def _joined(records: Sequence[Record], labels: Sequence[str], binary_labels: Bin
         if grades and blank:
             raise InputError(f"{blank[0].where}: no label, though other rows of this story have one. Fill it in.")
         hypotheses = [record.text("hypothesis") for record, _ in rows]
-        stories.append(story(*key, hypotheses, grades=grades or None))
+        first_record, _ = rows[0]
+        stories.append(_in_group_of(first_record, story(*key, hypotheses, grades=grades or None)))
     return stories
+
+
+def _in_group_of(record: Record, example: Example) -> Example:
+    return replace(example, group=record.optional(GROUP)) if GROUP in record.columns else example

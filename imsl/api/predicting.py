@@ -12,25 +12,29 @@ from tqdm import tqdm
 from imsl.api.models import form_of_model, load, open_model
 from imsl.api.survey import LABEL_LIST, Survey, survey
 from imsl.config.targets import import_target
-from imsl.config.types import Section
+from imsl.config.types import Flag, Section
 from imsl.data.forms import NARRATIVES, PAIRS
 from imsl.data.outputs import replacing, require_replaceable
 from imsl.data.questions import Answer, Questions, best_candidate
 from imsl.data.rows import DEFAULT_ENCODING
-from imsl.data.tables.columns import Layout, Record
-from imsl.data.tables.reader import WHOLE, Reader, TableSource, first_fit
+from imsl.data.tables.columns import GROUP, Layout, Record
+from imsl.data.tables.parts import SPLIT_NAMES, WHOLE
+from imsl.data.tables.reader import Reader, first_fit
+from imsl.data.tables.sources import TableSource
 from imsl.data.tables.writing import WRITERS, write_table
 from imsl.errors import InputError
 from imsl.jobs import launch
 from imsl.models.saved import SavedModel
 
 CHUNK = 2048  # candidates
-ONLY_IN_TRAINING = ("label", "cluster")  # roles whose columns a new file need not have
+ONLY_IN_TRAINING = ("label", "cluster", GROUP)  # roles whose columns a new file need not have
 
 
 class InputConfig(Section):
     encoding: str = DEFAULT_ENCODING
     sheet: str | None = None
+    header: Flag = True
+    revision: str | None = None
     first_label: Literal[0, 1] | None = None
     language: str | None = None
     columns: dict[str, Any]
@@ -67,7 +71,7 @@ def predict_file(request: PredictConfig) -> tuple[Survey, list[str]]:
     found = survey(reader.records(table), questions, output, first_label)
     with replacing(output) as draft:
         notes = launch.call(_score_and_write, request, found, draft)
-    notes += saved.notes()
+    notes += saved.notes() + reader.notes
     if found.unread:
         notes.append(f"The model did not read these columns: {', '.join(found.unread)}.")
     return found, notes
@@ -88,15 +92,32 @@ def _open_input(request: PredictConfig) -> tuple[SavedModel, tuple[Questions, Re
     data = request.data
     trained = saved.config.data.to_dict()
     given = {role: name for role, name in data.columns.items() if name is not None}
-    remembered = {role: name for role, name in (trained.get("columns") or {}).items() if role not in ONLY_IN_TRAINING}
+    mapped = trained.get("columns") or {}
+    remembered = {role: name for role, name in mapped.items() if role not in ONLY_IN_TRAINING}
 
-    def read(questions: Questions, columns: dict[str, str]) -> tuple[Questions, Reader, TableSource]:
-        reader = Reader(questions.layout.mapped(columns), data.encoding, data.sheet, "input")
+    def read(questions: Questions, columns: dict[str, Any]) -> tuple[Questions, Reader, TableSource]:
+        reader = Reader(
+            questions.layout.mapped(columns),
+            data.encoding,
+            data.sheet,
+            key="input",
+            header=data.header,
+            splits=_only(request.input_split),
+            revision=data.revision,
+            split_key="input_split",
+        )
         table = _one_of(reader.tables(request.input), request.input_split)
+        reader = reader.fitted_to([table])
         reader.layout.check_chosen(table.name, list(next(reader.records(table)).row.values))
         return questions, reader, table
 
     def read_either(questions: Questions) -> tuple[Questions, Reader, TableSource]:
+        if mapped.get("label"):
+            # Beside a column of wrong answers, the label's column holds one of the candidates.
+            with suppress(InputError):
+                _, reader, table = opened = read(questions, remembered | {"label": mapped["label"]} | given)
+                if next(reader.records(table)).has_distractors:
+                    return opened
         with suppress(InputError):
             return read(questions, remembered | given)
         return read(questions, given)
@@ -111,12 +132,19 @@ def _open_input(request: PredictConfig) -> tuple[SavedModel, tuple[Questions, Re
     return saved, first_fit(readings)
 
 
+def _only(part: str | None) -> dict[str, Any]:
+    """The `splits` of a reader that reads only that split or part, so that nothing about the others can stop it."""
+    if part in (None, WHOLE):
+        return {}
+    none_of_them: dict[str, Any] = {split: [] for split in SPLIT_NAMES}
+    return none_of_them | ({part: None} if part in SPLIT_NAMES else {"test": part})
+
+
 def _one_of(tables: dict[str, TableSource], split: str | None) -> TableSource:
-    if split is None and len(tables) == 1:
-        return next(iter(tables.values()))
-    if split not in tables:
+    is_other_split = split in SPLIT_NAMES and split not in tables
+    if len(tables) > 1 or is_other_split:
         raise InputError(f"input holds {', '.join(tables)}. Choose one, such as input_split={list(tables)[-1]}.")
-    return tables[split]
+    return next(iter(tables.values()))
 
 
 def _score_and_write(request: PredictConfig, survey: Survey, output: Path) -> list[str]:
@@ -174,5 +202,6 @@ def _fields(record: Record, answer: Answer, questions: Questions, survey: Survey
         **{f"score_{number}": score for number, score in enumerate(answer.scores, 1)},
         "prediction": None if best is None else best + survey.first_label,
         "predicted_text": None if best is None else candidates[best],
+        **({"candidates": candidates} if "candidates" in survey.added else {}),
         "truncated": bool(answer.truncated),
     }

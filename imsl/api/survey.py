@@ -6,7 +6,8 @@ from pathlib import Path
 
 from imsl.data.questions import Questions
 from imsl.data.rows import column_key
-from imsl.data.tables.columns import Record, check_count
+from imsl.data.tables.candidates import check_count
+from imsl.data.tables.columns import Record
 from imsl.data.tables.labels import as_number
 from imsl.data.tables.writing import check_fits
 from imsl.errors import InputError
@@ -30,7 +31,10 @@ def survey(records: Iterable[Record], questions: Questions, output: Path, first_
     columns: dict[str, None] = {}
     read: set[str] = set()
     groups: dict[str, tuple[int, int]] = {}
-    number, widest, has_zero = 0, 0, False
+    number = 0
+    widest = 0
+    has_zero = False
+    has_distractors = False
     for number, record in enumerate(records, 1):
         width = len(questions.candidates(record))
         if widest and (width > 1) != (widest > 1):
@@ -41,12 +45,18 @@ def survey(records: Iterable[Record], questions: Questions, output: Path, first_
         if (key := questions.group(record)) is not None:
             groups[key] = number, groups.get(key, (0, 0))[1] + 1
             check_count(record.where, groups[key][1])
-        columns |= dict.fromkeys(record.row.values)
+        columns |= dict.fromkeys(name for name in record.row.values if name not in record.inner_columns)
         read.update(record.read_columns)
-        widest, has_zero = max(widest, width), has_zero or as_number(str(record.value("label")).strip()) == 0
+        widest = max(widest, width)
+        if record.has_distractors:
+            has_distractors = True
+        elif as_number(str(record.value("label")).strip()) == 0:
+            has_zero = True
     own = ["score", *questions.fields]
     if widest > 1:
         own = [*(f"score_{place}" for place in range(1, widest + 1)), "prediction", "predicted_text"]
+    if has_distractors:
+        own.append("candidates")  # in the order of the scores, which the input does not show
     names, prefix, taken = [*own, "truncated"], "", set(map(column_key, columns))
     while any(column_key(prefix + name) in taken for name in names):
         prefix += "imsl_"

@@ -1,12 +1,13 @@
 """The keys that every job has. conf/train.yaml says what each means, and a system may add its own."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from imsl.conditions.context import ContextChange
-from imsl.config.types import Amount, Component, Count, Flag, Location, Mark, ReadIf, Section, Share, Whole
+from imsl.config.types import Amount, Component, Count, Flag, Key, Location, Mark, ReadIf, Section, Share, Whole
 from imsl.data.files import shipped
 from imsl.data.splits import MOST_FOLDS
 
@@ -51,6 +52,9 @@ class DataConfig(Component):
     source: Annotated[Any, BY_CONTENT] = None
     encoding: Annotated[Any, BY_CONTENT, MECHANICS] = None
     sheet: Annotated[Any, TEXT] = None
+    header: Annotated[Flag, BY_CONTENT, MECHANICS] = True
+    splits: Annotated[Any, BY_CONTENT, MECHANICS] = None
+    revision: Annotated[Any, BY_CONTENT, MECHANICS, TEXT] = None
     columns: Annotated[Any, TEXT] = None
     positive_label: Annotated[Any, TEXT] = None
     folds: Annotated[Count, Field(ge=2, le=MOST_FOLDS)] | None = None
@@ -61,6 +65,13 @@ class DataConfig(Component):
     @property
     def is_users(self) -> bool:
         return self.name not in PUBLIC_CORPORA
+
+    @classmethod
+    def declared_keys(cls, prefix: str = "") -> Iterator[Key]:
+        """A role counts in a job's id even where it is null, unless it is declared. So every new role goes here."""
+        yield from super().declared_keys(prefix)
+        for role in ("distractors", "group"):
+            yield Key(f"{prefix}columns.{role}", marks=(), default=None)
 
 
 class BackboneConfig(Section):

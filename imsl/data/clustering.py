@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from imsl.data.examples import Example
 from imsl.data.files import fingerprint
+from imsl.data.linking import with_linked_clusters
 from imsl.data.text_keys import TextKey
 
 # A short text that so many rows share is an instruction, such as "Which is likelier?", and does not tie them together.
@@ -40,7 +41,7 @@ def with_clusters(examples: Sequence[Example], text_key: TextKey) -> tuple[list[
                 "instruction, so they may be in different splits. If they belong together, name their column as "
                 "data.columns.cluster."
             )
-    return clustered, notes
+    return with_linked_clusters(clustered), notes
 
 
 def _other_texts(example: Example) -> tuple[str, ...]:

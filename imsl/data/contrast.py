@@ -1,8 +1,9 @@
-"""Contrast sets (Kaushik et al. 2020): groups of examples with the same partial input and different labels."""
+"""Contrast sets (Kaushik et al. 2020): groups of examples that differ a little, and in their labels."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,9 +38,24 @@ def ordered_share(group: Group) -> float:
 
     No threshold can change that. A tie is the wrong order.
     """
-    rated = [(_right_option(p), _log_probability_by_option(p)) for p in group]
-    pairs = [(one, other) for one, other in combinations(rated, 2) if one[0] != other[0]]
-    return float(np.mean([ours[a] - ours[b] > theirs[a] - theirs[b] for (a, ours), (b, theirs) in pairs]))
+    rated = [_Rated(_right_option(one), _log_probability_by_option(one), one.correct) for one in group]
+    pairs = [(one, other) for one, other in combinations(rated, 2) if one.right != other.right]
+    return float(np.mean([_is_in_order(one, other) for one, other in pairs]))
+
+
+class _Rated(NamedTuple):
+    right: object  # the right option
+    log_probabilities: dict[object, float]  # by option
+    is_correct: bool | None
+
+
+def _is_in_order(one: _Rated, other: _Rated) -> bool:
+    ours = one.log_probabilities
+    theirs = other.log_probabilities
+    if one.right not in theirs or other.right not in ours:
+        # Rows that a column links may have other candidates. Without odds to compare, both must be right.
+        return bool(one.is_correct and other.is_correct)
+    return ours[one.right] - ours[other.right] > theirs[one.right] - theirs[other.right]
 
 
 GROUP_METRICS: dict[str, GroupMetric] = {"pair_accuracy": all_right, "ordered_share": ordered_share}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from imsl.data.examples import Example
+from imsl.data.linking import linked_names
 from imsl.data.lots import fold_by_lot, held_out_by_lot
 from imsl.data.splits import shuffled
 from imsl.errors import InputError
@@ -57,11 +58,16 @@ class Dealer:
         if self.rule == "by_lot":
             held = held_out_by_lot(set(groups), share / share_left, purpose, self.seed)
             return apart(rows, groups, held)
+        if any(row.group for row in rows):  # a subclass's own way of dealing would part the rows of a contrast group
+            return self._evenly(rows, groups, share / share_left)
         return self.hold_out_by_size(rows, share, purpose, whole)
 
     def hold_out_by_size(self, rows: Sequence[Example], share: float, purpose: str, whole: Sequence[Example]) -> Dealt:
+        """Holds out a part of an exact size."""
+        return self._evenly(rows, self.groups_of(rows), share)
+
+    def _evenly(self, rows: Sequence[Example], groups: Sequence[str], share: float) -> Dealt:
         """Goes through the groups label by label, and takes one whenever less than `share` has been taken so far."""
-        groups = self.groups_of(rows)
         sizes = self._sizes_by_label(rows, groups)
         held: set[str] = set()
         taken = 0
@@ -93,7 +99,7 @@ class Dealer:
 
     def _at_least(self, fewest: int, name: str, rows: Sequence[Example]) -> list[str]:
         """The rows' groups, if there are enough different ones."""
-        groups = self.groups_of(rows)
+        groups = linked_names(self.groups_of(rows), rows)
         if len(set(groups)) < fewest:
             raise InputError(
                 f"{name} has {len(set(groups))} clusters of labelled rows to divide, and needs {fewest}: too few to "

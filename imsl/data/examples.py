@@ -34,6 +34,7 @@ class Example:
         label: The index of the right candidate or class, or None if that is not known.
         grades: For candidates that are right to a degree, a number from 0 to 1 for each. The best is the label.
         cluster: Shared by examples that are not independent. They stay in one split, and count once in an interval.
+        group: Shared by the examples of one group of a contrast set, such as a review and its edited twin.
         spans: For each field in turn, the (start, end) offsets of its marked words.
         idiom_side: The index of the field that holds the marked phrase.
         idiom: The phrase's citation form, such as "bear in mind".
@@ -53,6 +54,7 @@ class Example:
     label: int | None = None
     grades: tuple[float, ...] | None = None
     cluster: str = ""
+    group: str = ""
     spans: tuple[Spans, ...] = ()
     idiom_side: int = 0
     idiom: str | None = None

@@ -114,7 +114,10 @@ class Splitter:
         if self.folds and len(tables) > 1:
             raise InputError(f"{name} has splits already, and data.folds divides one table. Give a single file.")
         if own is None:
-            raise InputError(f"{name} has no train split. Add one, or give a single file, which is then divided.")
+            raise InputError(
+                f"{name} has no train split. Name its part with data.splits.train=NAME, or give a single file, "
+                "which is then divided."
+            )
 
         splits = {split: rows for split, rows in tables.items() if split != own}
         whole = labelled(tables[own])

@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 from imsl.data.cases import Case, Cases
 from imsl.data.tables.labels import MERGED
-from imsl.data.tables.reader import WHOLE
+from imsl.data.tables.parts import WHOLE
 from imsl.data.text_keys import letters_key
 from imsl.report.wording import counted
 

@@ -1,4 +1,4 @@
-"""The groups of a contrast set: examples with the same partial input, whose labels only their context tells apart."""
+"""The groups of a contrast set: examples that a column links, or else those with the same partial input."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -9,6 +9,20 @@ from imsl.data.text_keys import TextKey
 from imsl.errors import InputError
 
 LARGEST_GROUP = 200  # all the pairs within a group are compared
+
+_FOR_A_COLUMN = (
+    "data.columns.group must link each row with its changed copies, in the same file. "
+    "For rows that only have to stay in one split, choices and texts have data.columns.cluster."
+)
+_FOR_PARTIAL_INPUTS = (
+    "Put the original of each changed row into the file too. Then name the field that was changed as context.field, "
+    "or the column that links the rows as data.columns.group."
+)
+
+
+def named_group_key(example: Example) -> str:
+    """Equal for examples that name the same group. An example that names none is a group by itself."""
+    return fingerprint(["group", example.group] if example.group else example.id)
 
 
 def group_key(example: Example, partial: Example | None, text_key: TextKey) -> str:
@@ -32,21 +46,22 @@ def check_groups(split: str, examples: Sequence[Example], text_key: TextKey) -> 
             label = text_key(example.candidates[right]) if example.candidates else right
             labels_by_group[example.cluster].append(label)
 
+    is_by_column = any(example.group for example in examples)
+    shared = "group" if is_by_column else "partial input"
     largest = max(map(len, labels_by_group.values()), default=0)
     if largest > LARGEST_GROUP:
         raise InputError(
-            f"{largest:,} {split} examples have the same partial input, and a group may have {LARGEST_GROUP}. "
-            "Check context.field, or keep a few examples of each label."
+            f"{largest:,} {split} examples have the same {shared}, and a group may have {LARGEST_GROUP}. "
+            f"Check {'data.columns.group' if is_by_column else 'context.field'}, or keep a few examples of each label."
         )
+
     contrasting = sum(len(labels) for labels in labels_by_group.values() if len(set(labels)) > 1)
     if not contrasting:
-        raise InputError(
-            f"No two {split} examples have the same partial input and different labels. Put the original of each "
-            "changed row into the file too, or name the field that was changed as context.field."
-        )
+        remedy = _FOR_A_COLUMN if is_by_column else _FOR_PARTIAL_INPUTS
+        raise InputError(f"No two {split} examples have the same {shared} and different labels. {remedy}")
     if contrasting == len(examples):
         return []
     return [
-        f"{len(examples) - contrasting:,} of {len(examples):,} {split} examples share their partial input with none "
+        f"{len(examples) - contrasting:,} of {len(examples):,} {split} examples share their {shared} with none "
         "of another label, so they count in no pair."
     ]

@@ -1,8 +1,9 @@
-"""Reading the corpus that a config names, with what any corpus can be given: folds and contrast files."""
+"""Reading the corpus that a config names, with what any corpus can be given: folds and contrast sets."""
 
 import inspect
 import json
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from imsl.config.schema import DataConfig
@@ -10,11 +11,13 @@ from imsl.data.corpus import Corpus
 from imsl.data.dealers import Dealer
 from imsl.data.examples import Example
 from imsl.data.files import cache_reads, fingerprint
+from imsl.data.linking import with_linked_clusters
 from imsl.data.memory import gc_paused
 from imsl.data.splits import CONTRAST_SPLITS
 from imsl.data.splitter import Splitter
 from imsl.data.tables.classes import class_key
-from imsl.data.tables.reader import EXCEL
+from imsl.data.tables.columns import GROUP, MissingColumnError
+from imsl.data.tables.folders import EXCEL, SEPARATED
 from imsl.errors import InputError, TrainingInputError
 
 # The keys of `data` that say how a file is written. A contrast file is taken to be written like the other data.
@@ -39,17 +42,64 @@ def load_corpus(data: DataConfig, is_trained_on: bool = True) -> Corpus:
         is_trained_on: If not, the reader may do without a resource that only its training rows need.
     """
     try:
-        corpus = _read(data)
+        corpus = _read_main(data)
     except TrainingInputError as error:
         if is_trained_on:
             raise
-        corpus = _read(data.replace(error.arguments))
+        corpus = _read_main(data.replace(error.arguments))
 
+    has_groups = _has_groups(corpus)
+    if has_groups:
+        corpus = _with_own_contrast_sets(corpus, data)
     for split in CONTRAST_SPLITS:
         path = getattr(data, f"{split}_path")
         if path is not None:
-            corpus = _with_contrast_file(corpus, split, Path(path).expanduser(), data)
+            corpus = _with_contrast_file(corpus, split, Path(path).expanduser(), data, has_groups)
     return corpus
+
+
+def _read_main(data: DataConfig) -> Corpus:
+    """The corpus without any contrast file. If there is one, the column of groups need only be in that."""
+    has_contrast_file = bool(data.contrast_path or data.contrast_dev_path)
+    if has_contrast_file and "columns" not in inspect.signature(data.load()).parameters:
+        # A public corpus has columns of its own, so those that were named are the contrast file's.
+        return _read(DataConfig.of({key: value for key, value in data.to_dict().items() if key != "columns"}))
+    return _read_with_any_groups(data) if has_contrast_file else _read(data)
+
+
+def _read_with_any_groups(data: DataConfig) -> Corpus:
+    """The corpus, whether or not it has the column that `data.columns.group` names."""
+    try:
+        return _read(data)
+    except MissingColumnError as error:
+        if error.role != GROUP:
+            raise
+    return _read(data.replace({f"columns.{GROUP}": None}))
+
+
+def _has_groups(corpus: Corpus) -> bool:
+    return any(example.group for example in chain(*corpus.splits.values()))
+
+
+def _with_own_contrast_sets(corpus: Corpus, data: DataConfig) -> Corpus:
+    """The corpus in which the scored rows that are in a group are scored as a contrast set too."""
+    # The rows of a group are not independent, so they count as one in an interval.
+    splits = {**corpus.splits}
+    for name, examples in corpus.evaluation.items():
+        splits[name] = with_linked_clusters(examples)
+
+    origins = {"contrast": corpus.headline}
+    if corpus.headline == "test":
+        origins["contrast_dev"] = "dev"
+    notes = list(corpus.notes)
+    for name, origin in origins.items():
+        grouped = [example for example in splits.get(origin, ()) if example.group and example.answers]
+        if grouped and name not in splits and not data.contrast_path:
+            splits[name] = grouped
+            notes.append(f"The {len(grouped):,} {origin} rows that are in a group are also scored as {name}.")
+    if "contrast" not in splits and not data.contrast_path:
+        notes.append(f"No labelled {corpus.headline} row is in a group, so there are no contrast figures.")
+    return replace(corpus, splits=splits, notes=notes, digest=corpus.fingerprint)
 
 
 def call_reader(data: DataConfig) -> object:
@@ -100,10 +150,10 @@ def _cross_validated(corpus: Corpus, data: DataConfig) -> Corpus:
     )
 
 
-def _with_contrast_file(corpus: Corpus, split: str, file: Path, data: DataConfig) -> Corpus:
-    """The corpus with the rows of a user's file as its split `split`."""
+def _with_contrast_file(corpus: Corpus, split: str, file: Path, data: DataConfig, has_groups: bool) -> Corpus:
+    """The corpus with the rows of a user's file as its split `split`. `has_groups` is said of the other data."""
     key = f"data.{split}_path"
-    contrast = _read_contrast_file(key, file, corpus.form.reader, data)
+    contrast = _read_contrast_file(key, file, corpus.form.reader, data, may_lack_groups=has_groups)
     if contrast.field_names != corpus.field_names:
         of_file = " and ".join(contrast.field_names) or "no context"
         of_data = " and ".join(corpus.field_names) or "no context"
@@ -122,14 +172,19 @@ def _with_contrast_file(corpus: Corpus, split: str, file: Path, data: DataConfig
     )
 
 
-def _read_contrast_file(key: str, file: Path, reader: str, data: DataConfig) -> Corpus:
+def _read_contrast_file(key: str, file: Path, reader: str, data: DataConfig, may_lack_groups: bool) -> Corpus:
     """All the rows of the file, undivided. `reader` is the import path of the function that reads its form."""
     if not file.is_file():
         raise InputError(f"{key}: {file} {'is a folder. Give one file' if file.exists() else 'does not exist'}.")
-    shared_keys = [*READING_KEYS, "sheet"] if file.suffix.lower() in EXCEL else READING_KEYS
+    shared_keys = list(READING_KEYS)
+    if file.suffix.lower() in EXCEL:
+        shared_keys.append("sheet")
+    if file.suffix.lower() in (*SEPARATED, *EXCEL):
+        shared_keys.append("header")
     arguments = {name: value for name, value in data.to_dict().items() if name in shared_keys}
+    of_file = DataConfig.of({"_target_": reader, **arguments, "path": str(file), "split": False})
     try:
-        return _read(DataConfig.of({"_target_": reader, **arguments, "path": str(file), "split": False}))
+        return _read_with_any_groups(of_file) if may_lack_groups else _read(of_file)
     except InputError as error:
         # The remedy that the reader names would change the other data too.
         is_about_numbers = "data.label_names" in str(error)

@@ -20,7 +20,7 @@ from imsl.data.splits import held_out_groups, shuffled
 from imsl.errors import InputError, require_choice
 from imsl.inputs.conditions import own_condition, scored_conditions
 from imsl.inputs.context import Context
-from imsl.inputs.contrast_groups import check_groups, group_key
+from imsl.inputs.contrast_groups import check_groups, group_key, named_group_key
 from imsl.inputs.job_data import DataSummary, JobData
 from imsl.inputs.training_rows import Group, Selection, content_key, examples_of, select_rows
 
@@ -112,12 +112,22 @@ class _Preparation:
 
     def _grouped(self, split: str, examples: Sequence[Example]) -> list[Example]:
         """The examples of a contrast split, with each one's group as its cluster."""
-        partial = self.context.apply(Condition(ContextChange(PARTIAL)), examples, self.config.seed)
-        grouped = []
-        for example, bare in zip(examples, partial, strict=True):
-            grouped.append(replace(example, cluster=group_key(example, bare, self.text_key)))
+        if any(example.group for example in examples):
+            keys = [named_group_key(example) for example in examples]
+        else:
+            keys = self._keys_of_partial_inputs(split, examples)
+        grouped = [replace(example, cluster=key) for example, key in zip(examples, keys, strict=True)]
         self.notes += check_groups(split, grouped, self.text_key)
         return grouped
+
+    def _keys_of_partial_inputs(self, split: str, examples: Sequence[Example]) -> list[str]:
+        if not self.context.partial_input:
+            raise InputError(
+                f"Nothing shows which {split} examples belong together, since they have no context to take away. "
+                "Name the column that links them as data.columns.group."
+            )
+        partial = self.context.apply(Condition(ContextChange(PARTIAL)), examples, self.config.seed)
+        return [group_key(example, bare, self.text_key) for example, bare in zip(examples, partial, strict=True)]
 
     def _under_each_condition(self, splits: Splits) -> Splits:
         """Each split intact, and as `SPLIT.CONDITION` under each of the job's conditions."""

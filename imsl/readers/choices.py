@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from imsl.config.types import HeldOutShare, Whole, checked
+from imsl.config.types import Flag, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, case_of, raw_rows_of
 from imsl.data.clustering import with_clusters
 from imsl.data.corpus import Corpus
@@ -20,9 +20,11 @@ from imsl.data.lots import DivisionRule, key_under
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import in_parts
 from imsl.data.splitter import Folds, Splitter
-from imsl.data.tables.columns import ColumnMap, Layout, Record, candidates_of, grades_of, letters_of
+from imsl.data.tables.candidates import candidates_of, grades_of, label_of, letters_of
+from imsl.data.tables.columns import GROUP, ColumnMap, Layout, Record
 from imsl.data.tables.labels import LABEL_COLUMNS, LabelledChoice, chosen_indices, labels_by_split, require_labels
-from imsl.data.tables.reader import Reader, Source, column_note, file_note, name_of
+from imsl.data.tables.parts import SplitMap
+from imsl.data.tables.reader import Reader, Source, column_note, name_of
 from imsl.data.text_keys import TextKey, text_key
 from imsl.readers.copies import without_copies
 
@@ -35,12 +37,14 @@ CHOICE_COLUMNS = Layout(
         "question": ("question_stem", "stem", "query", "goal", "prompt"),
         "candidates": ("choices", "options", "endings", "answers", "hypotheses", "continuations"),
         "cluster": (),
+        GROUP: (),
         "label": (*LABEL_COLUMNS, "answer_key", "answer_index", "answer_right_ending"),
     },
     required=(("candidates", "candidate1", "candidate2"),),
     series=("candidate", "choice", "option", "answer", "ending", "sol", "solution", "alternative", "hyp", "hypothesis"),
     list_role="candidates",
     lettered=True,
+    first_role="question",
 )
 
 
@@ -58,6 +62,9 @@ def read_choices(
     fold: Whole | None = None,
     split_seed: Whole = 0,
     division: DivisionRule = "by_lot",
+    header: Flag = True,
+    splits: SplitMap | None = None,
+    revision: str | None = None,
 ) -> Corpus:
     """Questions with two or more candidates each. One table is divided by context, and a folder keeps its splits.
 
@@ -74,6 +81,9 @@ def read_choices(
         fold: The one that is held out, from 0.
         split_seed: Decides which rows are held out.
         division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
+        header: Whether a CSV or Excel file has column names. If not, its columns are named by number, from 1.
+        splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
+        revision: The branch, tag or commit of a hub data set.
 
     >>> rows = [{"question": "What melts?", "choices": ["Rock", "Ice", "Wood"], "answer": "B"}]
     >>> read_choices(rows, split=False).evaluation["test"][0].label
@@ -88,9 +98,8 @@ def read_choices(
         fold=fold,
     )
     name = name_of(path, "choices")
-    reader = Reader(CHOICE_COLUMNS.mapped(columns), encoding, sheet)
-    sources = reader.tables(path)
-    records = reader.load(sources)
+    reader = Reader(CHOICE_COLUMNS.mapped(columns), encoding, sheet, header=header, splits=splits, revision=revision)
+    records = reader.load(reader.tables(path))
     tables, notes = _choices_from(records, first_label, key_under(division))
 
     splitter.refuse_idle_keys(tables)
@@ -99,18 +108,18 @@ def read_choices(
         require_labels(records[training], [example.label is not None for example in tables[training]])
     divided = splitter.divide(name, tables)
 
-    notes += file_note(path, sources) + divided.notes
-    splits = dict(sorted(divided.splits.items()))
-    return without_copies(Corpus(name=name, splits=splits, notes=notes, digest=splitter.digest(tables)))
+    notes += reader.notes + divided.notes
+    by_name = dict(sorted(divided.splits.items()))
+    return without_copies(Corpus(name=name, splits=by_name, notes=notes, digest=splitter.digest(tables)))
 
 
 @raw_rows_of(read_choices)
 def _raw_rows(data: Mapping[str, Any]) -> Cases:
-    reader = Reader(CHOICE_COLUMNS.mapped(data["columns"]), data["encoding"], data["sheet"])
-    sources = reader.tables(data["path"])
-    tables, notes = _choices_from(reader.load(sources), data["first_label"])
+    reader = Reader.of(CHOICE_COLUMNS, data)
+    records = reader.load(reader.tables(data["path"]))
+    tables, notes = _choices_from(records, data["first_label"])
     splits = {split: [case_of([example]) for example in examples] for split, examples in tables.items()}
-    notes += file_note(data["path"], sources)
+    notes += reader.notes
     return Cases(name_of(data["path"], "choices"), "real", CHOICES.case_parts, splits, notes)
 
 
@@ -119,7 +128,8 @@ def choice_for_model(record: Record, trained_fields: Sequence[str]) -> Example:
     context, question = _context_and_question(record)
     if len(trained_fields) == 1 and not context:
         context, question = question, ""
-    return Example(id="", fields={"context": context, "question": question}, candidates=candidates_of(record))
+    candidates = candidates_of(record, fewest=1)
+    return Example(id="", fields={"context": context, "question": question}, candidates=candidates)
 
 
 def _context_and_question(record: Record) -> tuple[str, str]:
@@ -158,6 +168,7 @@ def _choices_from(
             label=label,
             grades=grades_of(record) if label is None else None,  # where each candidate has a score of its own
             cluster=record.optional("cluster"),
+            group=record.optional(GROUP),
             origin=Path(record.where).name,
         )
         examples.append(example)
@@ -180,7 +191,7 @@ def _questions(records: Mapping[str, Sequence[Record]]) -> list[LabelledChoice]:
     if has_labels and are_labels_texts:
         # Then a -1 that is among the candidates is an answer, and no mark of a missing one.
         for index, question in enumerate(questions):
-            as_written = question.record.optional("label")
+            as_written = label_of(question.record)
             if as_written in question.candidates:
                 questions[index] = replace(question, label=as_written)
     return questions

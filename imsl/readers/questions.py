@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from imsl.config.schema import JobConfig
 from imsl.data.questions import Answer, Questions
 from imsl.data.runs import winner
-from imsl.data.tables.columns import Record, candidates_of
+from imsl.data.tables.candidates import candidates_of
+from imsl.data.tables.columns import Record
 from imsl.readers.choices import CHOICE_COLUMNS, choice_for_model
 from imsl.readers.marks import trained_rule
 from imsl.readers.texts import TEXT_COLUMNS, example_of

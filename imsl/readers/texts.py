@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from imsl.config.types import HeldOutShare, Whole, checked
+from imsl.config.types import Flag, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, case_of, parts_of, raw_rows_of
 from imsl.data.clustering import with_clusters
 from imsl.data.corpus import Corpus
@@ -21,9 +21,10 @@ from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import in_parts
 from imsl.data.splitter import Folds, Splitter
 from imsl.data.tables.classes import Classes, read_classes
-from imsl.data.tables.columns import ColumnMap, Layout, Record
+from imsl.data.tables.columns import GROUP, ColumnMap, Layout, Record
 from imsl.data.tables.labels import LABEL_COLUMNS, UNLABELLED, require_labels
-from imsl.data.tables.reader import Reader, Source, column_note, file_note, name_of
+from imsl.data.tables.parts import SplitMap
+from imsl.data.tables.reader import Reader, Source, column_note, name_of
 from imsl.data.text_keys import TextKey, text_key
 from imsl.errors import InputError
 from imsl.readers.marks import MarkRule, MarkRuleKey, require_language, surest_side, without_marks
@@ -40,6 +41,7 @@ TEXT_COLUMNS = Layout(
         "text2": ("sentence2", "text_b", "hypothesis", "question2", "claim", "question"),
         "idiom": ("phrase", "expression"),
         "cluster": (),
+        GROUP: (),
         "label": (*LABEL_COLUMNS, "class", "category", "sentiment", "usage"),
     },
     required=(("text",),),
@@ -63,6 +65,9 @@ def read_texts(
     split_seed: Whole = 0,
     division: DivisionRule = "by_lot",
     marks: MarkRuleKey = "words",
+    header: Flag = True,
+    splits: SplitMap | None = None,
+    revision: str | None = None,
 ) -> Corpus:
     """Texts with their classes. One table is divided by its first text, and a folder keeps its splits.
 
@@ -84,6 +89,9 @@ def read_texts(
         split_seed: Decides which rows are held out.
         division: `by_lot`, under which an edit moves only the rows that it touches, or `by_size`, for exact sizes.
         marks: Where `[[…]]` and `<b>` mark a phrase: around `words`, `anywhere` or `none`.
+        header: Whether a CSV or Excel file has column names. If not, its columns are named by number, from 1.
+        splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
+        revision: The branch, tag or commit of a hub data set.
 
     >>> rows = [{"text": "A fine film.", "label": "pos"}, {"text": "A dull one.", "label": "Negative"}]
     >>> read_texts(rows, split=False).label_names
@@ -98,9 +106,8 @@ def read_texts(
         fold=fold,
     )
     name = name_of(path, "texts")
-    reader = Reader(TEXT_COLUMNS.mapped(columns), encoding, sheet)
-    sources = reader.tables(path)
-    records = reader.load(sources)
+    reader = Reader(TEXT_COLUMNS.mapped(columns), encoding, sheet, header=header, splits=splits, revision=revision)
+    records = reader.load(reader.tables(path))
     classes = read_classes(records, label_names, unlabelled)
     tables, notes = _texts_from(records, classes, language, marks, key_under(division))
 
@@ -110,7 +117,7 @@ def read_texts(
         require_labels(records[training], [example.label is not None for example in tables[training]])
     divided = splitter.divide(name, tables)
 
-    notes += file_note(path, sources) + divided.notes
+    notes += reader.notes + divided.notes
     if split:
         notes += _unseen_classes(name, divided.splits["train"], classes.names)
     digest = splitter.digest(tables)
@@ -119,15 +126,14 @@ def read_texts(
 
 @raw_rows_of(read_texts)
 def _raw_rows(data: Mapping[str, Any]) -> Cases:
-    reader = Reader(TEXT_COLUMNS.mapped(data["columns"]), data["encoding"], data["sheet"])
-    sources = reader.tables(data["path"])
-    records = reader.load(sources)
+    reader = Reader.of(TEXT_COLUMNS, data)
+    records = reader.load(reader.tables(data["path"]))
     classes = read_classes(records, data["label_names"], data["unlabelled"])
     tables, notes = _texts_from(records, classes, data["language"], data.get("marks", "words"))
 
     splits = {split: [case_of([example]) for example in examples] for split, examples in tables.items()}
     first_example = next(iter(tables.values()))[0]
-    notes += file_note(data["path"], sources)
+    notes += reader.notes
     return Cases(name_of(data["path"], "texts"), "real", parts_of(first_example.field_names), splits, notes)
 
 
@@ -151,6 +157,7 @@ def example_of(record: Record, language: str, marks: MarkRule) -> Example:
         id=record.optional("id") or fingerprint(list(fields.values())),
         fields=fields,
         cluster=record.optional("cluster"),
+        group=record.optional(GROUP),
         spans=tuple(phrase.spans for phrase in phrases),
         idiom_side=side,
         idiom=idiom,

@@ -22,12 +22,39 @@ from imsl.systems.model import restore
 from imsl.training import hardware
 from imsl.training.plan import fill_packs, size_in
 
-__all__ = ["ChoiceModel", "TextModel"]
+__all__ = ["ChoiceModel", "Ranked", "TextModel"]
 
 
 class Scored(NamedTuple):
     scores: tuple[float, ...]
     truncated: tuple[bool, ...]  # for each of the example's inputs, whether it was cut to the model's length
+
+
+class Ranked(NamedTuple):
+    """One candidate in the list that a model's `rank` returns.
+
+    Args:
+        position: Its index among the candidates as they were given.
+        text: The candidate.
+        score: What the model's `score` gives it.
+    """
+
+    position: int
+    text: str
+    score: float
+
+
+def ranked(candidates: Sequence[str], scores: Sequence[float]) -> list[Ranked]:
+    """The candidates from the highest score down. Those that tie keep their order."""
+    in_order = [Ranked(position, candidates[position], score) for position, score in enumerate(scores)]
+    return sorted(in_order, key=lambda candidate: -candidate.score)
+
+
+def as_candidates(texts: Iterable[str]) -> list[str]:
+    """A caller's candidates as a list. One text would pass for a list of its letters."""
+    if isinstance(texts, str):
+        raise InputError(f"The candidates must be a list, even if there is only one: [{texts[:40]!r}].")
+    return list(texts)
 
 
 class LoadedModel:
@@ -105,10 +132,15 @@ class ChoiceModel(LoadedModel):
 
         Args:
             context: What the candidates answer or continue. It may be empty.
-            candidates: Two or more.
+            candidates: One or more.
             question: What is asked about the context. A model that was trained on one text takes that in either place.
         """
         return self.score_many([(context, candidates, question)])[0]
+
+    def rank(self, context: str, candidates: Iterable[str], question: str = "") -> list[Ranked]:
+        """The candidates with their scores, the best first. It takes the arguments of `score`."""
+        texts = as_candidates(candidates)
+        return ranked(texts, self.score(context, texts, question))
 
     def score_many(self, questions: Iterable[Sequence[Any]]) -> list[list[float]]:
         """`score` for each `(context, candidates)` or `(context, candidates, question)`, in batches."""
@@ -125,6 +157,19 @@ class TextModel(LoadedModel):
     def score(self, text: str, text2: str | None = None) -> dict[str, float]:
         """The probability of each class, by its name. `text2` is for a model that was trained on two texts."""
         return self.score_many([text if text2 is None else (text, text2)])[0]
+
+    def rank(self, text: str, candidates: Iterable[str], label: str) -> list[Ranked]:
+        """For a model of two texts: the candidates for the second, by the probability that they give a class.
+
+        Args:
+            text: The first text, such as a premise or a query.
+            candidates: One or more second texts.
+            label: The name of the class, such as `entailment`.
+        """
+        require_choice("label", label, self.config.trained_classes or ())
+        texts = as_candidates(candidates)
+        by_class = self.score_many([(text, candidate) for candidate in texts])
+        return ranked(texts, [probabilities[label] for probabilities in by_class])
 
     def score_many(self, inputs: Iterable[str | tuple[str, str]]) -> list[dict[str, float]]:
         """`score` for each text or pair of texts, in batches."""

@@ -103,7 +103,7 @@ def test_a_folder_keeps_its_splits(tmp_path):
     assert (len(corpus.train), len(corpus.evaluation["dev"])) == (9, 1)
     assert [story.label for story in corpus.evaluation["test"]] == [None, None]
     write(tmp_path / "train.csv", rows)
-    with pytest.raises(InputError, match="could each be train"):
+    with pytest.raises(InputError, match=r"(?s)could each be the same split.*data\.splits\.train=train\.csv"):
         read_stories(str(tmp_path))
 
 

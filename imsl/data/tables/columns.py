@@ -1,21 +1,39 @@
 """Which of a table's columns plays which role: by its usual names, or as `data.columns` says."""
 
-import ast
-import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import chain, repeat, takewhile
+from itertools import chain, takewhile
 from string import ascii_lowercase
 from typing import Any
 
 from imsl.data.rows import Row, as_text, column_key, find_column
-from imsl.data.tables.scored import scores_by_text
+from imsl.data.tables.cells import dotted_names, outer_column, value_inside
 from imsl.errors import InputError
 
 ColumnMap = Mapping[str, Any]  # a user's column, or list of columns, for each role; None leaves it to its usual names
+
+# The role of the column that links the rows of a contrast set. It has no usual name, not even its own, since a column
+# named `group` may hold anything.
+GROUP = "group"
+NAMING_ROLES = ("id", "story_id", "cluster", GROUP)  # these name rows, and no model reads them
+
+# A table may give the right answer's text as its label, and the wrong answers in other columns. Those have the roles
+# `distractor1`, `distractor2` and so on.
+DISTRACTOR = "distractor"
+DISTRACTOR_STEMS = ("distractor", "incorrectanswer", "wronganswer")
+DISTRACTOR_LISTS = ("distractors", "incorrect_answers", "wrong_answers")
+RIGHT_ANSWER_COLUMNS = ("correct_answer", "right_answer", "answer", "correct", "target", "gold", "label")
+
+
+class MissingColumnError(InputError):
+    """A table lacks the column that `data.columns` names for the `role`."""
+
+    def __init__(self, message: str, role: str = "") -> None:
+        super().__init__(message)
+        self.role = role
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +46,7 @@ class Layout:
     list_role: str = ""  # that of a column which holds all the candidates
     lettered: bool = False  # whether columns named just A, B and so on are candidates
     chosen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a role's several columns are joined
+    first_role: str = ""  # that of the column before the candidates, in a table without column names
 
     def mapped(self, columns: ColumnMap | None) -> "Layout":
         """This layout with the columns that the user has named in `data.columns`."""
@@ -36,64 +55,130 @@ class Layout:
         for role, names in given.items():
             chosen[role] = tuple(map(str, names)) if isinstance(names, list | tuple) else (str(names),)
 
-        # Several columns for the list of candidates are one candidate each.
-        if len(chosen.get(self.list_role, ())) > 1:
-            for number, name in enumerate(chosen.pop(self.list_role), 1):
-                chosen[f"{self.series[0]}{number}"] = (name,)
-        if len(chosen.get("label", ())) > 1:
-            raise InputError("data.columns.label must be one column.")
+        for role in ("label", GROUP):
+            if len(chosen.get(role, ())) > 1:
+                raise InputError(f"data.columns.{role} must be one column.")
+        if self.list_role:
+            chosen = self._with_numbered_roles(chosen)
         for role in chosen:
             if not self.has_role(role):
-                roles = [*self.usual, *(f"{self.series[0]}{n}" for n in ("1", "2", "…") if self.series)]
-                raise InputError(f"data.columns.{role} means nothing for this data. Its roles: {', '.join(roles)}.")
+                raise InputError(f"data.columns.{role} means nothing for this data. Its roles: {self._role_names()}.")
         names = [*chain(*chosen.values())]
         if len(set(map(column_key, names))) < len(names):
             raise InputError(f"data.columns gives two roles to one column: {given}.")
         return replace(self, chosen=chosen)
 
+    def _with_numbered_roles(self, given: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        """Gives each of several columns of candidates, or of wrong answers, a role of its own."""
+        chosen = dict(given)
+        if len(chosen.get(self.list_role, ())) > 1:
+            for number, name in enumerate(chosen.pop(self.list_role), 1):
+                chosen[f"{self.series[0]}{number}"] = (name,)
+        candidates = [role for role in chosen if self.is_candidate(role)]
+        wrong = list(chosen.pop(f"{DISTRACTOR}s", ()))
+        if wrong and (candidates or self.list_role in chosen):
+            raise InputError(
+                f"data.columns names both the candidates and the {DISTRACTOR}s. Name only the wrong answers, and the "
+                "right one as data.columns.label."
+            )
+
+        # If the labels are in one of the candidates' columns, then that one is right, and the others are wrong.
+        right = [column_key(name) for name in chosen.get("label", ())]
+        if any(column_key(chosen[role][0]) in right for role in candidates):
+            names = [chosen.pop(role)[0] for role in candidates]
+            wrong = [name for name in names if column_key(name) not in right]
+        for number, name in enumerate(wrong, 1):
+            chosen[f"{DISTRACTOR}{number}"] = (name,)
+        return chosen
+
+    def _role_names(self) -> str:
+        roles = list(self.usual)
+        if self.series:
+            roles += [f"{self.series[0]}{number}" for number in ("1", "2", "…")]
+        if self.list_role:
+            roles.append(f"{DISTRACTOR}s")
+        return ", ".join(roles)
+
     def has_role(self, role: str) -> bool:
-        return role in self.usual or bool(self.series and re.fullmatch(rf"{self.series[0]}\d+", role))
+        return role in self.usual or self.is_candidate(role) or bool(self.list_role and role.startswith(DISTRACTOR))
+
+    def is_candidate(self, role: str) -> bool:
+        return bool(self.series and re.fullmatch(rf"{self.series[0]}\d+", role))
 
     def roles(self, names: Iterable[str]) -> Mapping[str, tuple[str, ...]]:
         """The columns among `names` that could play each role. Candidates come last, in their order."""
         return _roles(self, tuple(names))
 
     def missing(self, names: Iterable[str]) -> list[str]:
-        found = self.roles(names)
-        return [either[0] for either in self.required if not any(role in found for role in either)]
+        """The roles that a table needs, and that none of these columns plays."""
+        found = set(self.roles(names))
+        has_distractors = f"{DISTRACTOR}1" in found
+        if has_distractors:
+            found.add(self.list_role)
+        missing = [either[0] for either in self.required if found.isdisjoint(either)]
+        if has_distractors and "label" not in found:
+            missing.append("label")
+        return missing
 
-    def refusal(self, where: str, names: Sequence[str]) -> InputError:
-        missing = self.missing(names)
+    def with_inner(self, names: Sequence[str]) -> list[str]:
+        """A header's names, and the dotted names of `data.columns` that reach into its columns."""
+        inner = [name for name in chain(*self.chosen.values()) if outer_column(tuple(names), name)]
+        return [*names, *inner]
+
+    def refusal(self, where: str, names: Sequence[str], advice: str = "") -> InputError:
+        """The error for a table whose columns lack a role. `advice` is a further sentence."""
+        missing = self.missing(names) or [self.required[-1][0]]
         wanted = ", ".join(repr(self.chosen[role][0]) if role in self.chosen else role for role in missing)
-        header = "" if self.roles(names) else " The table needs a row of column names."
         shown = ", ".join(repr(name[:40]) for name in names[:20] if name) or "none"
+        example = "[A,B]" if missing[0] == self.list_role else "NAME"
         return InputError(
-            f"{where}: no column {wanted}. Its columns: {shown}.{header}\n"
-            f"Name yours like this: data.columns.{missing[0]}={'[A,B]' if missing[0] == self.list_role else 'NAME'}."
+            f"{where}: no column {wanted}. Its columns: {shown}.\n"
+            f"Name yours like this: data.columns.{missing[0]}={example}. {advice}".strip()
         )
 
-    def record(self, row: Row) -> "Record":
+    def record(self, given: Row) -> "Record":
         """The row with a column for each of its roles. A column that is missing or ambiguous is refused."""
-        nested = row.values.get("question")
-        if self.lettered and isinstance(nested, Mapping):  # ARC keeps its `stem` and `choices` inside its `question`
-            outer = {name: value for name, value in row.values.items() if name != "question"}
-            row = Row(row.where, {**outer, **nested})
+        inner = self._inner_values(given)
+        row = self._with_question_opened(given)
+        if inner:
+            row = Row(row.where, {**row.values, **inner})
 
         columns = _columns(self, tuple(row.values))
         if columns is not None:
-            return Record(row, columns, self)
+            return Record(row, columns, self, tuple(inner))
         if self.missing(row.values):
-            raise self.refusal(row.where, list(row.values))
+            raise self.refusal(row.where, dotted_names(row.values))
         role, names = next((role, names) for role, names in self.roles(row.values).items() if len(names) > 1)
         raise InputError(f"{row.where}: {' and '.join(map(repr, names))} could each be {role}. Rename one.")
+
+    def _inner_values(self, row: Row) -> dict[str, Any]:
+        """What the dotted names of `data.columns` stand for in the row."""
+        values = {}
+        for name in chain(*self.chosen.values()):
+            outer = outer_column(tuple(row.values), name)
+            if outer:
+                with suppress(KeyError):  # like any column, it may be missing from some rows
+                    values[name] = value_inside(row.values[outer], name.partition(".")[2])
+        return values
+
+    def _with_question_opened(self, row: Row) -> Row:
+        """ARC keeps its `stem` and `choices` inside its `question`. They are read without being named."""
+        question = row.values.get("question")
+        if not (self.lettered and isinstance(question, Mapping)):
+            return row
+        named = set(chain(*self.chosen.values()))
+        outer = {name: value for name, value in row.values.items() if name != "question"}
+        inner = {name: value for name, value in question.items() if f"question.{name}" not in named}
+        return Row(row.where, outer | inner)
 
     def check_chosen(self, source: str, names: Sequence[str]) -> None:
         """A column that the user named must exist, even if its role is optional."""
         for role, chosen_names in self.chosen.items():
+            key = f"{DISTRACTOR}s" if role.startswith(DISTRACTOR) else role
             for name in chosen_names:
                 if not find_column(tuple(names), name):
-                    present = ", ".join(names)
-                    raise InputError(f"data.columns.{role}: {source} has no column {name!r}. It has: {present}.")
+                    message = f"data.columns.{key}: {source} has no column {name!r}. It has: {', '.join(names)}."
+                    raise MissingColumnError(message, role)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +188,7 @@ class Record:
     row: Row
     columns: Mapping[str, str]  # by role
     layout: Layout
+    inner_columns: tuple[str, ...] = ()  # the dotted names among the row's values, which its file does not have
 
     @property
     def where(self) -> str:
@@ -114,7 +200,8 @@ class Record:
     @property
     def read_columns(self) -> set[str]:
         joined = (name for names in self.layout.chosen.values() for name in names[1:])
-        return {*self.columns.values(), *filter(None, map(self.row.column, joined))}
+        outer = (name.partition(".")[0] for name in self.inner_columns)
+        return {*self.columns.values(), *filter(None, map(self.row.column, chain(joined, outer)))}
 
     def optional(self, role: str) -> str:
         """The text in that role, which may be empty. Several columns are joined with a space."""
@@ -133,7 +220,13 @@ class Record:
 
     @property
     def candidate_roles(self) -> list[str]:
-        return [role for role in self.columns if role not in self.layout.usual]
+        """Those of the columns that hold one candidate each."""
+        return [role for role in self.columns if role not in self.layout.usual and not role.startswith(DISTRACTOR)]
+
+    @property
+    def has_distractors(self) -> bool:
+        """Whether its label is the right answer's text, and other columns hold the wrong ones."""
+        return f"{DISTRACTOR}1" in self.columns
 
 
 @lru_cache(maxsize=256)
@@ -153,15 +246,67 @@ def _roles(layout: Layout, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]
     chosen = {role: columns(own[0]) for role, own in sorted(layout.chosen.items())}
     taken = {column for own in layout.chosen.values() for name in own for column in columns(name)}
     free = tuple(name for name in names if name not in taken)
-    named = {role: chosen.get(role, find_column(free, role, *others)) for role, others in layout.usual.items()}
+
+    found = {}
+    for role, others in layout.usual.items():
+        by_usual_name = () if role == GROUP else find_column(free, role, *others)
+        found[role] = chosen.get(role, by_usual_name)
+
+    wrong = [columns(own[0]) for role, own in layout.chosen.items() if role.startswith(DISTRACTOR)]
+    if not wrong:
+        found |= _candidate_columns(layout, free, chosen)
+        if _lacks_candidates(layout, found):
+            wrong = _usual_distractors(free)
+    if wrong:
+        for role in _candidate_requirement(layout):
+            found.pop(role, None)
+        found["label"] = chosen.get("label", find_column(free, *RIGHT_ANSWER_COLUMNS))
+        for number, own in enumerate(wrong, 1):
+            found[f"{DISTRACTOR}{number}"] = own
+    return {role: own for role, own in found.items() if own}
+
+
+def _candidate_columns(
+    layout: Layout, free: Sequence[str], chosen: Mapping[str, tuple[str, ...]]
+) -> dict[str, tuple[str, ...]]:
+    """The columns that hold one candidate each, by role and in their order."""
     numbered = {} if layout.list_role in chosen else _series(layout, free)
-    numbered |= {int(role.removeprefix(layout.series[0])): chosen[role] for role in chosen if role not in named}
-    candidates = {f"{layout.series[0]}{number}": numbered[number] for number in sorted(numbered)}
-    return {role: found for role, found in (named | candidates).items() if found}
+    for role in filter(layout.is_candidate, chosen):
+        numbered[int(role.removeprefix(layout.series[0]))] = chosen[role]
+    return {f"{layout.series[0]}{number}": numbered[number] for number in sorted(numbered)}
+
+
+def _candidate_requirement(layout: Layout) -> tuple[str, ...]:
+    """The roles of which any one gives a row its candidates."""
+    return next((either for either in layout.required if layout.list_role in either), ())
+
+
+def _lacks_candidates(layout: Layout, found: Mapping[str, tuple[str, ...]]) -> bool:
+    roles = _candidate_requirement(layout)
+    return bool(roles) and not any(found.get(role) or role in layout.chosen for role in roles)
+
+
+def _usual_distractors(names: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """For each wrong answer, or for one list of them, the columns that could hold it."""
+    numbered = _numbered(DISTRACTOR_STEMS, names)
+    if numbered:
+        return [numbered[number] for number in sorted(numbered)]
+    single = find_column(names, *DISTRACTOR_LISTS, *DISTRACTOR_STEMS)
+    return [single] if single else []
 
 
 def _series(layout: Layout, names: Sequence[str]) -> dict[int, tuple[str, ...]]:
-    for stem in layout.series:
+    found = _numbered(layout.series, names)
+    if found:
+        return found
+    if not layout.lettered or find_column(tuple(names), layout.list_role, *layout.usual[layout.list_role]):
+        return {}
+    return dict(enumerate(takewhile(bool, (find_column(tuple(names), letter) for letter in ascii_lowercase)), 1))
+
+
+def _numbered(stems: Sequence[str], names: Sequence[str]) -> dict[int, tuple[str, ...]]:
+    """By their number, the names that are a stem with a number or a letter. The first stem that has any counts."""
+    for stem in stems:
         found: dict[int, tuple[str, ...]] = {}
         for name in names:
             # A letter must stand apart, or `hypo` and `options` would be candidates.
@@ -172,109 +317,4 @@ def _series(layout: Layout, names: Sequence[str]) -> dict[int, tuple[str, ...]]:
                 found[number] = (*found.get(number, ()), name)
         if found:
             return found
-    if not layout.lettered or find_column(tuple(names), layout.list_role, *layout.usual[layout.list_role]):
-        return {}
-    return dict(enumerate(takewhile(bool, (find_column(tuple(names), letter) for letter in ascii_lowercase)), 1))
-
-
-MOST_CANDIDATES = 1_000
-
-
-def check_count(where: str, count: int) -> None:
-    if count > MOST_CANDIDATES:
-        raise InputError(f"{where}: {count:,} candidates are past the limit of {MOST_CANDIDATES:,}.")
-
-
-def candidates_of(record: Record) -> tuple[str, ...]:
-    """A row's two or more candidates. Its last columns may be empty, since rows may differ in their number."""
-    if record.candidate_roles:
-        cells: dict[str, Any] = {record.columns[role]: record.optional(role) for role in record.candidate_roles}
-        _check_numbering(record)
-    else:
-        role = record.layout.list_role
-        items = (item.get("text", item) if isinstance(item, Mapping) else item for item in _items(record, role))
-        cells = {f"item {n} of {record.columns[role]}": item for n, item in enumerate(items, 1)}
-    texts = [as_text(value, record.where, name) for name, value in cells.items()]
-    while len(texts) > 2 and not texts[-1]:
-        texts.pop()
-    check_count(record.where, len(texts))
-    if "" in texts:
-        raise InputError(f"{record.where}: {list(cells)[texts.index('')]} is empty. Fill it in or delete the row.")
-    if len(texts) < 2:
-        raise InputError(f"{record.where}: a row needs two candidates or more. It has {', '.join(cells) or 'none'}.")
-    return tuple(texts)
-
-
-def _check_numbering(record: Record) -> None:
-    """With a column missing, a label's number would pick the wrong candidate."""
-    stem = record.layout.series[0]
-    numbers = [int(role.removeprefix(stem)) for role in record.candidate_roles]
-    for expected, number in enumerate(numbers, min(1, numbers[0])):
-        if number != expected:
-            raise InputError(
-                f"{record.where}: there is a column {record.columns[f'{stem}{number}']}, but none for candidate "
-                f"{expected}. Number them without gaps, or name it: data.columns.{stem}{expected}=NAME."
-            )
-
-
-def _items(record: Record, role: str) -> list[Any]:
-    """The candidates in a column that lists them. Each is a text, or a mapping with its `text` and its `label`."""
-    scores = _scores_by_text(record)
-    if scores:
-        return list(scores)
-
-    value: Any = record.value(role)
-    if isinstance(value, str):
-        value = _parsed_list(value)
-    if isinstance(value, Mapping):
-        value = _lettered_items(value)
-    if hasattr(value, "tolist"):  # an array of NumPy's
-        value = value.tolist()
-    if not isinstance(value, list | tuple):
-        raise InputError(
-            f'{record.where}: {record.columns[role]} must be a list, such as ["One text.", "Another."]. '
-            "A CSV file from `datasets` or NumPy has lost its lists' commas: save the data as JSON Lines."
-        )
-    return list(value)
-
-
-def _lettered_items(cell: Mapping[str, Any]) -> list[dict[str, Any]] | None:
-    """The candidates in a mapping: two lists, as ARC has them on the hub, or else a text under each letter."""
-    letters = cell.get("label", ()) if "text" in cell else list(cell)
-    texts = cell["text"] if "text" in cell else list(cell.values())
-    if isinstance(texts, str) or not isinstance(texts, Collection):
-        return None
-    return [{"label": letter, "text": text} for text, letter in zip(texts, chain(letters, repeat("")), strict=False)]
-
-
-def _scores_by_text(record: Record) -> dict[str, float]:
-    value = record.value(record.layout.list_role)
-    if isinstance(value, str) and value.lstrip().startswith("{"):
-        value = _parsed_list(value)
-    if record.candidate_roles or not isinstance(value, Mapping):
-        return {}
-    return scores_by_text(value, record.layout.series, "label" in record.columns, record.where)
-
-
-def grades_of(record: Record) -> tuple[float, ...] | None:
-    """If a row gives each candidate a score, 1 for those with the highest and 0 for the others."""
-    scores = list(_scores_by_text(record).values())
-    if len(set(scores)) < 2:
-        return None
-    return tuple(float(score == max(scores)) for score in scores)
-
-
-def letters_of(record: Record) -> list[str]:
-    """What a row's list calls its candidates, if it does."""
-    items = [] if record.candidate_roles else _items(record, record.layout.list_role)
-    return [str(item["label"]) for item in items if isinstance(item, Mapping) and item.get("label") not in (None, "")]
-
-
-def _parsed_list(cell: str) -> Any:
-    """The list in a cell of text, as JSON or pandas writes one. It is None if the cell holds no list."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(cell)
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        value = ast.literal_eval(cell.strip())
-        return value if len(value) > 1 else None  # Python reads ['a' 'b'] as one text
-    return None
+    return {}

@@ -1,20 +1,22 @@
-"""Tables whose header must be found first: separated text and Excel workbooks."""
+"""Tables that are grids of cells: separated text and Excel workbooks."""
 
 import csv
 import re
+import sys
 import warnings
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from unittest.mock import patch
 
 from imsl.data.rows import CellError, Row, is_blank, text_lines
 from imsl.data.tables.columns import Layout
+from imsl.data.tables.headers import TopLine, choose_header, refuse_header
 from imsl.errors import InputError
 
 HEADER_WITHIN = 50  # lines
@@ -24,33 +26,73 @@ LARGEST_WORKBOOK = 1_000_000_000  # bytes, unpacked
 _ROW = re.compile(rb'[<:]row r="(\d{1,7})"')
 
 Cells = Sequence[Any]
+Lines = Iterator[tuple[str, Cells]]  # each row's place and its cells
 
 
-class _Header(NamedTuple):
-    part: str  # the separator, or the sheet
-    line: int  # from 1
-    names: list[str]
-
-
-def read_separated(path: Path, layout: Layout, encoding: str) -> Iterator[Row]:
+def read_separated(path: Path, layout: Layout, encoding: str, notes: list[str]) -> Iterator[Row]:
     """The separator is the one that makes a line the header. Whatever stands above that line is a title."""
-    top = list(islice(_lines(path, encoding), HEADER_WITHIN))
-    headers = (
-        _Header(separator, index + 1, _names(cells))
-        for index in range(len(top))
-        for separator in SEPARATORS
-        if (cells := _first_record(top[index:], separator))
-    )
-    header = _choose(str(path), headers, layout)
+    header = choose_header(str(path), _top_of_text(path, encoding), layout, notes)
+    lines = _separated_lines(path, encoding, header.part, header.number, len(header.names))
+    return _rows(header.names, islice(lines, 1, None))
 
-    def records(quoting: Any) -> Iterator[tuple[str, Cells]]:
-        lines = islice(_lines(path, encoding), header.line - 1, None)
-        reader = csv.reader(lines, delimiter=header.part, quoting=quoting, skipinitialspace=True, strict=True)
-        line = header.line
+
+def read_separated_without_header(path: Path, layout: Layout, encoding: str) -> Iterator[Row]:
+    """Every line is a row, and its columns are named by number. All rows must have the same number of cells."""
+    top = _top_of_text(path, encoding)
+    if not any(line.names for line in top):
+        raise InputError(f"{path} is empty.")
+    separator, width = _evenest_separator(path, encoding)
+    refuse_header(str(path), [line for line in top if line.part == separator], layout)
+
+    for where, cells in _separated_lines(path, encoding, separator, 1, width):
+        filled = len(_names(cells))
+        if filled and not filled <= width <= len(cells):
+            raise InputError(
+                f"{where} has {len(cells)} cells, and most rows have {width}. Without a header, all need the same "
+                "number. Delete a title, and put a text that holds the separator in quotation marks."
+            )
+        yield _numbered_row(where, cells[:width], width)
+
+
+def _evenest_separator(path: Path, encoding: str) -> tuple[str, int]:
+    """The separator that gives the most of the first rows one number of cells, and that number."""
+    top = list(islice(_lines(path, encoding), HEADER_WITHIN))
+    widths = {}
+    merits = {}
+    for separator in SEPARATORS:
+        counts: Counter[int] = Counter()
+        with suppress(csv.Error):
+            for cells in csv.reader(top, delimiter=separator, skipinitialspace=True):
+                counts[len(cells)] += bool(_names(cells))
+        if counts:
+            widths[separator], rows = counts.most_common(1)[0]
+            # Texts hold commas, and hardly ever a tab. So a tab wins a tie, and else the separator that gives more.
+            merits[separator] = widths[separator] > 1, rows / max(1, counts.total()), separator == "\t"
+    best = max(merits, key=lambda separator: (*merits[separator], widths[separator]), default=",")
+    return best, widths.get(best, 1)
+
+
+def _top_of_text(path: Path, encoding: str) -> list[TopLine]:
+    """Each of the first lines, as each separator divides it."""
+    top = list(islice(_lines(path, encoding), HEADER_WITHIN))
+    lines = []
+    for index in range(len(top)):
+        for separator in SEPARATORS:
+            lines.append(TopLine(separator, index + 1, _names(_first_record(top[index:], separator))))
+    return lines
+
+
+def _separated_lines(path: Path, encoding: str, separator: str, first_line: int, width: int) -> Lines:
+    """The rows from the line with the number `first_line` on, in a table that is `width` columns wide."""
+
+    def records(quoting: Any) -> Lines:
+        lines = islice(_lines(path, encoding), first_line - 1, None)
+        reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+        line = first_line
         try:
             for cells in reader:
                 yield f"{path}, line {line}", cells
-                line = header.line + reader.line_num
+                line = first_line + reader.line_num
         except csv.Error as error:
             raise _BadQuoting(
                 f"{path}, line {line}: a cell is longer than the limit of {csv.field_size_limit():,} characters, "
@@ -61,8 +103,8 @@ def read_separated(path: Path, layout: Layout, encoding: str) -> Iterator[Row]:
             ) from error
 
     # Scripts write tab-separated text without quoting, and spreadsheets with it.
-    is_quoted = header.part != "\t" or _quotes_are_sound(records, len(header.names))
-    return _rows(header.names, islice(records(csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE), 1, None))
+    is_quoted = separator != "\t" or _quotes_are_sound(records, width)
+    return records(csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE)
 
 
 def _quotes_are_sound(records: Callable[[int], Iterable[tuple[str, Cells]]], width: int) -> bool:
@@ -104,38 +146,61 @@ def _first_record(lines: Sequence[str], separator: str) -> Cells:
         return ()
 
 
-def read_workbook(path: Path, layout: Layout, sheet: str | None) -> Iterator[Row]:
+def read_workbook(path: Path, layout: Layout, sheet: str | None, notes: list[str]) -> Iterator[Row]:
     """The one sheet that has the columns, or the one that `sheet` names."""
-    with closing(_open_workbook(path, values=False)) as book, ExitStack() as stack:
-        titles = [page.title for page in book.worksheets]
-        if sheet is not None and str(sheet) not in titles:
-            raise InputError(f"data.sheet: {path} has no sheet {sheet}. It has: {', '.join(titles)}.")
-        headers = [
-            _Header(title, line, _names([cell.value for cell in cells]))
-            for title in (titles if sheet is None else [str(sheet)])
-            for line, cells in enumerate(islice(_sheet_rows(path, book, title), HEADER_WITHIN), 1)
-        ]
-        fitting = list(dict.fromkeys(header.part for header in headers if not layout.missing(header.names)))
-        if len(fitting) > 1:
-            raise InputError(f"{path} has a table on each of {', '.join(fitting)}. Choose one with data.sheet=NAME.")
-        header = _choose(str(path), headers, layout)
+    with closing(_open_workbook(path, values=False)) as book:
+        top = _top_of_sheets(path, book, sheet)
+        _require_one_sheet(path, [line for line in top if not layout.missing(layout.with_inner(line.names))])
+        header = choose_header(str(path), top, layout, notes)
+        yield from _rows(header.names, islice(_sheet_lines(path, book, header.part), header.number, None))
 
-        def records() -> Iterator[tuple[str, Cells]]:
-            results = None  # of formulas; a second pass through the file, so it starts only at the first formula
-            last = _last_row(path, book[header.part])
-            for line, cells in enumerate(islice(_sheet_rows(path, book, header.part), last), 1):
-                if any(cell.data_type == "f" for cell in cells):
-                    if results is None:
-                        computed = stack.enter_context(closing(_open_workbook(path, values=True)))
-                        results = enumerate(_sheet_rows(path, computed, header.part), 1)
-                    shown = next(row for number, row in results if number == line)
-                    # A formula that was never computed is a text that a script wrote, such as "=SUM(A1)".
-                    pairs = zip(cells, shown, strict=True)
-                    cells = [a if b.value is None and b.data_type == "n" else b for a, b in pairs]
-                if line > header.line:
-                    yield f"{path}, sheet {header.part}, row {line}", list(map(_cell_value, cells))
 
-        yield from _rows(header.names, records())
+def read_workbook_without_header(path: Path, layout: Layout, sheet: str | None) -> Iterator[Row]:
+    """The one sheet that is not empty, or the one that `sheet` names. Its columns are named by number."""
+    with closing(_open_workbook(path, values=False)) as book:
+        top = [line for line in _top_of_sheets(path, book, sheet) if line.names]
+        if not top:
+            raise InputError(f"{path} is empty.")
+        _require_one_sheet(path, top)
+        refuse_header(str(path), top, layout)
+        width = max(len(line.names) for line in top)
+        for where, cells in _sheet_lines(path, book, top[0].part):
+            yield _numbered_row(where, cells[: len(_names(cells))], width)
+
+
+def _top_of_sheets(path: Path, book: Any, sheet: str | None) -> list[TopLine]:
+    """The first rows of every sheet, or of the one that `sheet` names."""
+    titles = [page.title for page in book.worksheets]
+    if sheet is not None and str(sheet) not in titles:
+        raise InputError(f"data.sheet: {path} has no sheet {sheet}. It has: {', '.join(titles)}.")
+    lines = []
+    for title in titles if sheet is None else [str(sheet)]:
+        for number, cells in enumerate(islice(_sheet_rows(path, book, title), HEADER_WITHIN), 1):
+            lines.append(TopLine(title, number, _names([cell.value for cell in cells])))
+    return lines
+
+
+def _require_one_sheet(path: Path, lines: Sequence[TopLine]) -> None:
+    titles = dict.fromkeys(line.part for line in lines)
+    if len(titles) > 1:
+        raise InputError(f"{path} has a table on each of {', '.join(titles)}. Choose one with data.sheet=NAME.")
+
+
+def _sheet_lines(path: Path, book: Any, title: str) -> Lines:
+    """A sheet's rows, with the result of each formula."""
+    with ExitStack() as stack:
+        results = None  # a second pass through the file, so it starts only at the first formula
+        last = _last_row(path, book[title])
+        for line, cells in enumerate(islice(_sheet_rows(path, book, title), last), 1):
+            if any(cell.data_type == "f" for cell in cells):
+                if results is None:
+                    computed = stack.enter_context(closing(_open_workbook(path, values=True)))
+                    results = enumerate(_sheet_rows(path, computed, title), 1)
+                shown = next(row for number, row in results if number == line)
+                # A formula that was never computed is a text that a script wrote, such as "=SUM(A1)".
+                pairs = zip(cells, shown, strict=True)
+                cells = [a if b.value is None and b.data_type == "n" else b for a, b in pairs]
+            yield f"{path}, sheet {title}, row {line}", list(map(_cell_value, cells))
 
 
 def _open_workbook(path: Path, values: bool) -> Any:
@@ -199,25 +264,9 @@ def _names(cells: Cells) -> list[str]:
     return names
 
 
-def _choose(source: str, headers: Iterable[_Header], layout: Layout) -> _Header:
-    passed_over = []
-    for header in headers:
-        if not layout.missing(header.names):
-            repeated = [name for name, count in Counter(header.names).items() if name and count > 1]
-            if repeated:
-                raise InputError(f"{source}: two columns are named {repeated[0]!r}. Rename one.")
-            return header
-        if header.names:
-            passed_over.append(header)
-    if not passed_over:
-        raise InputError(f"{source} is empty.")
-    # Texts have commas too, so a row's width counts only as far as its cells are as short as names.
-    likeliest = max(passed_over, key=lambda h: (len(layout.roles(h.names)), _looks_like_names(h.names)))
-    raise layout.refusal(source, likeliest.names)
-
-
-def _looks_like_names(names: Sequence[str]) -> bool:
-    return sum(map(bool, names)) > 1 and all(len(name) <= 40 for name in names)
+def _numbered_row(where: str, cells: Cells, width: int) -> Row:
+    padded = [*cells, *[None] * (width - len(cells))]
+    return Row(where, {sys.intern(str(number)): cell for number, cell in enumerate(padded, 1)})
 
 
 def _rows(header: Sequence[str], records: Iterable[tuple[str, Cells]]) -> Iterator[Row]:

@@ -9,6 +9,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from imsl.data.rows import column_key
+from imsl.data.tables.candidates import label_of
 from imsl.data.tables.columns import Record
 from imsl.errors import InputError, require_choice
 
@@ -70,7 +71,7 @@ def labels_by_split(
     labels = {}
     kinds: set[float | str] = set()
     for split, rows in records.items():
-        labels[split] = [record.optional("label") for record in rows]
+        labels[split] = [label_of(record) for record in rows]
         kinds |= {_key(text) for text in set(labels[split]) if text not in _BLANK}
     kinds -= _NOT_AVAILABLE
 

@@ -160,7 +160,7 @@ def test_a_hub_id_keeps_its_splits_and_class_names(monkeypatch):
     rows = datasets.Dataset.from_list([row | {"label": 2 - row["label"]} for row in ROWS])
     rows = rows.cast_column("label", datasets.ClassLabel(names=["hyp2", "hyp1"]))
     hub = {("team/stories", "small"): datasets.DatasetDict(train=rows, validation=rows.select([0, 1]))}
-    monkeypatch.setattr(datasets, "load_dataset", lambda *name: hub[name])
+    monkeypatch.setattr(datasets, "load_dataset", lambda *name, revision: hub[name])
     corpus = read_stories("team/stories:small")
     assert [story.label for story in corpus.train] == [right[3] for right in RIGHT]
     assert len(corpus.evaluation["dev"]) == 2
