@@ -4,17 +4,20 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from imsl.config.composition import key_of
-from imsl.config.schema import JobConfig
-from imsl.data.files import forget_reads
+from imsl.config.schema import PUBLIC_CORPORA, JobConfig
+from imsl.data.files import cache_folder, forget_reads
 from imsl.data.folds import pool_folds
 from imsl.data.runs import Run, find_runs, flatten
+from imsl.data.tables.storing import store
 from imsl.errors import InputError, JobError
 from imsl.jobs import launch, torchrun
 from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.job import Job, sweep_name
+from imsl.jobs.overrides import merged, quoted
 from imsl.jobs.running import run_earlier_jobs
 from imsl.jobs.sweep import run_sweep
 
@@ -25,11 +28,12 @@ if TYPE_CHECKING:
     from imsl.training.module import SystemModule
 
 ConfigDirs = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+TABLES = "tables"  # the folder for rows that were given in memory
 # `build` leaves CUDA unstarted, since a notebook's Trainer forks. As a dry run, it is not held to the host's memory.
 FOR_ANY_TRAINER = {"trainer.accelerator": "cpu", "trainer.precision": "32-true", "dry_run": True}
 
 
-def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[SystemModule, DataModule]":
+def build(*overrides: str, data: Any = None, config_dir: ConfigDirs = ()) -> "tuple[SystemModule, DataModule]":
     """The LightningModule and LightningDataModule of a job, for a Trainer of your own.
 
     The weights are seeded as the command seeds them, and are on the CPU, in float32.
@@ -37,6 +41,7 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[SystemModule, 
 
     Args:
         overrides: `key=value`, as on the command line.
+        data: Rows in memory, in place of `data.path`, as `train` takes them. They are kept in the cache.
         config_dir: One or more folders with config groups of your own.
 
     >>> module, data = build(*quick, "system=imsl", "loss.gamma=3")
@@ -51,6 +56,9 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[SystemModule, 
     from imsl.training.hardware import gpu_count
 
     forget_reads()
+    if data is not None:
+        job = _job_for_rows(data, overrides, config_dir)
+        overrides = _with_stored_rows(data, overrides, job, cache_folder(TABLES))
     job, *folds = _jobs(overrides, config_dir, lambda: gpu_count() > 0)
     if folds:
         raise InputError("imsl.build makes one job. Choose its fold, such as data.fold=0.")
@@ -72,7 +80,7 @@ def build(*overrides: str, config_dir: ConfigDirs = ()) -> "tuple[SystemModule, 
     return system.create_module(), system.datamodule
 
 
-def train(*overrides: str, config_dir: ConfigDirs = ()) -> Run:
+def train(*overrides: str, data: Any = None, config_dir: ConfigDirs = ()) -> Run:
     """Does what `imsl train` does, for one job: a finished job is reused, and an interrupted one resumes.
 
     With `data.folds`, it trains each fold and returns them as one run, whose `test` split has every example.
@@ -80,8 +88,13 @@ def train(*overrides: str, config_dir: ConfigDirs = ()) -> Run:
 
     Args:
         overrides: `key=value`, as on the command line.
+        data: Rows in memory, in place of `data.path`: a DataFrame, a `Dataset`, a list of dicts, or a dict of those by
+            split. They are stored in `OUTPUT/tables`, where a later job or a probe finds them.
         config_dir: One or more folders with config groups of your own.
     """
+    if data is not None:
+        job = _job_for_rows(data, overrides, config_dir)
+        overrides = _with_stored_rows(data, overrides, job, job.output / TABLES)
     jobs = _jobs(overrides, config_dir, launch.has_gpu)
     finished = run_sweep(jobs, sweep_name(jobs))
     if error := next((result.error for result in finished if result.error), None):
@@ -107,6 +120,32 @@ def results(runs: str | os.PathLike[str] = "runs") -> "pandas.DataFrame":
         return {**about, "variant": run.record.get("variant"), **flatten(run.config), **run.metrics}
 
     return pandas.DataFrame(map(row, find_runs(runs)))
+
+
+def _job_for_rows(data: Any, overrides: Sequence[str], config_dir: ConfigDirs) -> Job:
+    """The job that is to read rows in memory, before they have a path."""
+    if isinstance(data, str | os.PathLike):
+        raise InputError(f'data takes a table in memory. Give a kind or a file as an override: "data.path={data}".')
+    keys = {key_of(str(line)) for line in overrides}
+    if "data.path" in keys:
+        raise InputError("data.path and the argument data both give the rows. Leave one out.")
+
+    job = _jobs([*overrides, "++data.path=rows"], config_dir, lambda: False)[0]
+    if job.config["data"].get("name") in PUBLIC_CORPORA:
+        raise InputError(
+            'Say which kind of rows data holds, as in imsl.train("data=choices", data=frame). '
+            "The kinds are choices, texts, stories, pairs and narratives."
+        )
+    return job
+
+
+def _with_stored_rows(data: Any, overrides: Sequence[str], job: Job, folder: Path) -> tuple[str, ...]:
+    """Stores the rows in the `folder`, and returns the overrides that read them from there."""
+    lines = []
+    for key, value in store(data, job.config["data"].get("splits") or {}, folder).items():
+        typed = f"[{','.join(map(quoted, value))}]" if isinstance(value, list) else quoted(value)
+        lines.append(f"data.{key}={typed}")
+    return tuple(merged(overrides, lines))
 
 
 def _jobs(overrides: Sequence[str], config_dir: ConfigDirs, has_gpu: Callable[[], bool]) -> list[Job]:

@@ -41,6 +41,8 @@ def check_fits(path: Path, number: int, row: Row) -> None:
 
 
 def _json_ready(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # an array or a number of NumPy's
+        value = value.tolist()
     if isinstance(value, Mapping):
         return {str(key): _json_ready(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
