@@ -164,7 +164,7 @@ class ExampleReader:
             label=label,
             subset="unlabelled" if label is None else LABEL_NAMES[self.kind][label],
             cluster=text_key(texts[side]),
-            group=record.optional(GROUP),
+            group=record.group,
             meaning=record.optional("meaning") or None,
             origin=Path(record.where).name,
         )

@@ -234,4 +234,4 @@ def _joined(records: Sequence[Record], labels: Sequence[str], binary_labels: Bin
 
 
 def _in_group_of(record: Record, example: Example) -> Example:
-    return replace(example, group=record.optional(GROUP)) if GROUP in record.columns else example
+    return replace(example, group=record.group) if record.group else example

@@ -168,7 +168,7 @@ def _choices_from(
             label=label,
             grades=grades_of(record) if label is None else None,  # where each candidate has a score of its own
             cluster=record.optional("cluster"),
-            group=record.optional(GROUP),
+            group=record.group,
             origin=Path(record.where).name,
         )
         examples.append(example)

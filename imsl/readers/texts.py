@@ -157,7 +157,7 @@ def example_of(record: Record, language: str, marks: MarkRule) -> Example:
         id=record.optional("id") or fingerprint(list(fields.values())),
         fields=fields,
         cluster=record.optional("cluster"),
-        group=record.optional(GROUP),
+        group=record.group,
         spans=tuple(phrase.spans for phrase in phrases),
         idiom_side=side,
         idiom=idiom,

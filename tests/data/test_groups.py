@@ -50,7 +50,7 @@ def test_the_groups_count_in_the_fingerprint_and_only_when_they_are_named(read):
 
 
 def test_groups_that_share_a_text_are_one_cluster():
-    rows = [*twins([1, 2, 3]), {"text": "Film 1 was dull.", "label": 0, "batch": 2}]
+    rows = [*twins([1, 2, 3]), {"text": "Film 1 was dull.", "label": 0, "batch": 2.0}]
     clusters = [example.cluster for example in read_texts(rows, BY_BATCH, split=False).splits["test"]]
     assert len(set(clusters)) == 2 and clusters[0] == clusters[3] != clusters[4]
 

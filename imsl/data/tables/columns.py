@@ -219,6 +219,13 @@ class Record:
         raise InputError(f"{self.where}: {self.columns.get(role, role)} is empty. Fill it in or delete the row.")
 
     @property
+    def group(self) -> str:
+        """The name of its contrast group, if it has one. pandas writes 12 as 12.0 in a column that has empty cells."""
+        if GROUP not in self.columns:
+            return ""
+        return re.sub(r"^(\d+)\.0$", r"\1", self.optional(GROUP))
+
+    @property
     def candidate_roles(self) -> list[str]:
         """Those of the columns that hold one candidate each."""
         return [role for role in self.columns if role not in self.layout.usual and not role.startswith(DISTRACTOR)]

@@ -25,10 +25,9 @@ def settle_roles(layout: Layout, rows: Callable[[], Iterable[Row]]) -> Settled:
     With a passage before the question, or an id, they fall short.
     """
     first = next((row for row in rows() if _filled(row)), None)
-    has_candidates = any(role.startswith(DISTRACTOR) for role in layout.chosen)
     if first is None or not layout.missing(first.values):
         return Settled(layout, [])
-    if has_candidates or any(role == layout.list_role or layout.is_candidate(role) for role in layout.chosen):
+    if any(_holds_candidates(layout, role) for role in layout.chosen):
         raise _refusal(layout, first)
 
     filled: set[str] = set()
@@ -45,6 +44,10 @@ def settle_roles(layout: Layout, rows: Callable[[], Iterable[Row]]) -> Settled:
     if doubt:
         raise _refusal(layout, first, doubt, implied)
     return Settled(implied, [f"The columns are read as {_as_keys(implied)}."])
+
+
+def _holds_candidates(layout: Layout, role: str) -> bool:
+    return role == layout.list_role or layout.is_candidate(role) or role.startswith(DISTRACTOR)
 
 
 def _filled(row: Row) -> list[str]:
@@ -91,13 +94,16 @@ def _refusal(layout: Layout, first: Row, doubt: str = "", likeliest: Layout | No
     if likeliest:
         example = _as_keys(likeliest)
     else:
-        missing = layout.missing(first.values)
-        example = " ".join(f"data.columns.{role}={'[2,3]' if role == layout.list_role else 'N'}" for role in missing)
-        example += "" if "label" in (*layout.chosen, *missing) else " data.columns.label=N"
-    return InputError(
-        f"Without a header, it is not clear which column is which. {doubt}".strip()
-        + f"\n{first.where} has {', '.join(cells)}.\nName the columns by their numbers, such as {example}."
-    )
+        roles = layout.missing(first.values)
+        if "label" not in (*layout.chosen, *roles):
+            roles.append("label")
+        example = " ".join(f"data.columns.{role}={'[N,N]' if role == layout.list_role else 'N'}" for role in roles)
+    lines = [
+        f"Without a header, it is not clear which column is which. {doubt}".strip(),
+        f"{first.where} has {', '.join(cells)}.",
+        f"Name the columns in this form, with the right number for each: {example}",
+    ]
+    return InputError("\n".join(lines))
 
 
 def _as_keys(layout: Layout) -> str:
