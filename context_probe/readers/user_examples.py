@@ -13,7 +13,7 @@ from imsl.data.files import fingerprint
 from imsl.data.forms import NARRATIVE_FIELDS, PAIR_FIELDS, PAIRS
 from imsl.data.phrases.finding import Lexicon, find_phrase
 from imsl.data.tables.candidates import candidates_of, marked_grades
-from imsl.data.tables.columns import GROUP, Layout, Record
+from imsl.data.tables.columns import Layout, Record
 from imsl.data.tables.labels import (
     LABEL_COLUMNS,
     BinaryLabels,
@@ -22,6 +22,7 @@ from imsl.data.tables.labels import (
     first_number,
     labels_by_split,
 )
+from imsl.data.tables.roles import GROUP
 from imsl.data.text_keys import text_key
 from imsl.errors import InputError
 from imsl.readers.marks import MarkRule, require_language, surest_side, without_marks

@@ -21,7 +21,7 @@ from imsl.data.rows import DEFAULT_ENCODING, column_key
 from imsl.data.splits import in_parts
 from imsl.data.splitter import Folds, Splitter
 from imsl.data.tables.candidates import candidates_of, check_count, marked_grades
-from imsl.data.tables.columns import GROUP, ColumnMap, Layout, Record
+from imsl.data.tables.columns import ColumnMap, Layout, Record
 from imsl.data.tables.labels import (
     LABEL_COLUMNS,
     BinaryLabels,
@@ -33,6 +33,7 @@ from imsl.data.tables.labels import (
 )
 from imsl.data.tables.parts import SplitMap
 from imsl.data.tables.reader import Reader, Source, column_note, name_of
+from imsl.data.tables.roles import GROUP
 from imsl.errors import InputError
 from imsl.readers.copies import without_copies
 

@@ -17,9 +17,10 @@ from imsl.data.forms import NARRATIVES, PAIRS
 from imsl.data.outputs import replacing, require_replaceable
 from imsl.data.questions import Answer, Questions, best_candidate
 from imsl.data.rows import DEFAULT_ENCODING
-from imsl.data.tables.columns import GROUP, Layout, Record
+from imsl.data.tables.columns import Layout, Record
 from imsl.data.tables.parts import SPLIT_NAMES, WHOLE
 from imsl.data.tables.reader import Reader, first_fit
+from imsl.data.tables.roles import GROUP
 from imsl.data.tables.sources import TableSource
 from imsl.data.tables.writing import WRITERS, write_table
 from imsl.errors import InputError

@@ -16,8 +16,9 @@ from imsl.data.memory import gc_paused
 from imsl.data.splits import CONTRAST_SPLITS
 from imsl.data.splitter import Splitter
 from imsl.data.tables.classes import class_key
-from imsl.data.tables.columns import GROUP, MissingColumnError
+from imsl.data.tables.columns import MissingColumnError
 from imsl.data.tables.folders import EXCEL, SEPARATED
+from imsl.data.tables.roles import GROUP
 from imsl.errors import InputError, TrainingInputError
 
 # The keys of `data` that say how a file is written. A contrast file is taken to be written like the other data.

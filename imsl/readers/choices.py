@@ -21,10 +21,11 @@ from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import in_parts
 from imsl.data.splitter import Folds, Splitter
 from imsl.data.tables.candidates import candidates_of, grades_of, label_of, letters_of
-from imsl.data.tables.columns import GROUP, ColumnMap, Layout, Record
+from imsl.data.tables.columns import ColumnMap, Layout, Record
 from imsl.data.tables.labels import LABEL_COLUMNS, LabelledChoice, chosen_indices, labels_by_split, require_labels
 from imsl.data.tables.parts import SplitMap
 from imsl.data.tables.reader import Reader, Source, column_note, name_of
+from imsl.data.tables.roles import GROUP
 from imsl.data.text_keys import TextKey, text_key
 from imsl.readers.copies import without_copies
 

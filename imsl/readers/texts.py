@@ -21,10 +21,11 @@ from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.splits import in_parts
 from imsl.data.splitter import Folds, Splitter
 from imsl.data.tables.classes import Classes, read_classes
-from imsl.data.tables.columns import GROUP, ColumnMap, Layout, Record
+from imsl.data.tables.columns import ColumnMap, Layout, Record
 from imsl.data.tables.labels import LABEL_COLUMNS, UNLABELLED, require_labels
 from imsl.data.tables.parts import SplitMap
 from imsl.data.tables.reader import Reader, Source, column_note, name_of
+from imsl.data.tables.roles import GROUP
 from imsl.data.text_keys import TextKey, text_key
 from imsl.errors import InputError
 from imsl.readers.marks import MarkRule, MarkRuleKey, require_language, surest_side, without_marks

@@ -238,13 +238,16 @@ def test_the_examples_of_the_python_page_run(run, train, quick, tiny_model, tmp_
     monkeypatch.chdir(tmp_path)
     names = {}
     for function in (package.train, package.build):  # on a tiny model
-        monkeypatch.setattr(package, function.__name__, lambda *keys, call=function: call(*quick(*keys)))
+        monkeypatch.setattr(
+            package, function.__name__, lambda *keys, call=function, **more: call(*quick(*keys), **more)
+        )
     for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(example, names)
     assert len(names["predictions"]) == 60 and len(names["wrong"]) == round(
         60 * (1 - names["run"].metrics["dev/accuracy"])
     )
     assert names["loss"] > 0 and len(names["scores"]) == 2 and 0 < names["probability"] < 1
+    assert names["best"].text == ["75", "71", "12"][names["best"].position]
 
 
 @pytest.mark.parametrize("system", ["pier", "bart_iekg"])

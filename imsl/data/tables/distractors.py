@@ -5,7 +5,8 @@ from typing import NamedTuple
 from imsl.data.files import fingerprint
 from imsl.data.rows import as_text, find_column
 from imsl.data.tables.cells import structure_of
-from imsl.data.tables.columns import DISTRACTOR, DISTRACTOR_LISTS, NAMING_ROLES, Record
+from imsl.data.tables.columns import Record
+from imsl.data.tables.roles import DISTRACTOR, DISTRACTOR_LISTS, NAMING_ROLES
 from imsl.errors import InputError
 
 

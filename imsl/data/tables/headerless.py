@@ -7,8 +7,9 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from imsl.data.rows import Row, is_blank
-from imsl.data.tables.columns import DISTRACTOR, NAMING_ROLES, Layout
+from imsl.data.tables.columns import Layout
 from imsl.data.tables.labels import as_number
+from imsl.data.tables.roles import DISTRACTOR, NAMING_ROLES
 from imsl.errors import InputError
 
 

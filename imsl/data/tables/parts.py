@@ -79,7 +79,8 @@ class PartChooser:
             versions = self._versions(split, parts)
             read = [own[0] for own in versions]
             tables[split] = self._table(split, versions)
-            if any(split_named(part.name) != split for part in read):
+            is_inferred = self.given.get(split) is None and any(split_named(part.name) != split for part in read)
+            if is_inferred:
                 notes.append(f"{split} is {_listed(read)}.")
 
         used = {part.label for part in chain(*chosen.values())}

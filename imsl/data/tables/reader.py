@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from imsl.data.rows import DEFAULT_ENCODING, Row, is_blank, read_json_lines, read_lines
-from imsl.data.tables import grids
 from imsl.data.tables.cells import dotted_names
 from imsl.data.tables.columns import Layout, Record
 from imsl.data.tables.folders import EXCEL, JSON, SEPARATED, SUFFIXES, parts_of_folder
+from imsl.data.tables.grids import HEADER_WITHIN
 from imsl.data.tables.headerless import settle_roles
-from imsl.data.tables.parts import WHOLE, Part, PartChooser, SplitMap, split_named
+from imsl.data.tables.parts import SPLIT_NAMES, WHOLE, Part, PartChooser, SplitMap, split_named
+from imsl.data.tables.separated import read_separated, read_separated_without_header
 from imsl.data.tables.sources import TableSource, from_the_hub, has_parts, in_memory, joined, read_parquet
 from imsl.data.tables.twins import checked_against
+from imsl.data.tables.workbooks import read_workbook, read_workbook_without_header
 from imsl.errors import InputError
 
 # For what is held in memory at once. `imsl predict` streams, and has neither limit.
@@ -89,9 +91,10 @@ class Reader:
             return self._undivided(TableSource(str(path), partial(self.file, path), (path,)))
         tables = self.folder(path)
         if not tables:
+            wanted = [split for split in SPLIT_NAMES if (self.splits or {}).get(split) != []]
             raise InputError(
-                f"{self.key}: {path} holds no train, dev or test file, such as train.csv. Give one file, or name "
-                f"the folder's files, such as {self.split_key.format(split='test')}=NAME."
+                f"{self.key}: {path} holds no {' or '.join(wanted)} file, such as {next(iter(wanted), 'train')}.csv. "
+                f"Give one file, or choose among the folder's, such as {self.split_key.format(split='test')}=NAME."
             )
         return tables
 
@@ -106,13 +109,13 @@ class Reader:
     def file(self, path: Path) -> Iterator[Row]:
         suffix = path.suffix.lower()
         if suffix in SEPARATED and self.header:
-            return grids.read_separated(path, self.layout, self.encoding, self._notes)
+            return read_separated(path, self.layout, self.encoding, self._notes)
         if suffix in SEPARATED:
-            return grids.read_separated_without_header(path, self.layout, self.encoding)
+            return read_separated_without_header(path, self.layout, self.encoding)
         if suffix in EXCEL and self.header:
-            return grids.read_workbook(path, self.layout, self.sheet, self._notes)
+            return read_workbook(path, self.layout, self.sheet, self._notes)
         if suffix in EXCEL:
-            return grids.read_workbook_without_header(path, self.layout, self.sheet)
+            return read_workbook_without_header(path, self.layout, self.sheet)
         if suffix not in SUFFIXES:
             endings = ", ".join(SUFFIXES)
             raise InputError(f"{path}: its ending is not one of {endings}. Save it in one of these formats.")
@@ -253,7 +256,7 @@ def _least_rows(file: Path) -> int:
 
             return pyarrow.parquet.read_metadata(file).num_rows
         if suffix in (*SEPARATED, *JSON) and file.stat().st_size > MOST_ROWS:
-            return _filled_lines(file, has_quoted_cells=suffix in SEPARATED) - grids.HEADER_WITHIN
+            return _filled_lines(file, has_quoted_cells=suffix in SEPARATED) - HEADER_WITHIN
     return 0
 
 
