@@ -247,7 +247,7 @@ def test_the_examples_of_the_python_page_run(run, train, quick, tiny_model, tmp_
         60 * (1 - names["run"].metrics["dev/accuracy"])
     )
     assert names["loss"] > 0 and len(names["scores"]) == 2 and 0 < names["probability"] < 1
-    assert names["best"].text == ["75", "71", "12"][names["best"].position]
+    assert names["first"].text == ["75", "71", "12"][names["first"].position]
 
 
 @pytest.mark.parametrize("system", ["pier", "bart_iekg"])
