@@ -6,8 +6,10 @@ defaults:
 
 system: multiple_choice # its name in runs and reports
 task:
-  _target_: imsl.systems.multiple_choice.MultipleChoice # the system's class
+  _target_: ${by:head._target_,{None:imsl.systems.multiple_choice.MultipleChoice, other:imsl.systems.head_ranker.HeadRanker}} # the system's class; with a `head`, that takes the place of transformers' own
 positive_label: null # the class of a classifier that means yes, if its name does not say so
+nli:
+  enabled: auto # with a `head`: add its score to that of the backbone's own NLI head; auto does if it has one
 stories:
   unit: row # story trains on all its hypotheses at once, row on the file's rows
 tuning:

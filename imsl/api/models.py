@@ -47,6 +47,13 @@ def _folder_of(run: Run) -> Path:
     return run.path
 
 
+def is_trained_here(model: str) -> bool:
+    """Whether `model` is a folder of runs or an export of ours, and not a hub id or a folder of transformers'."""
+    path = Path(model).expanduser()
+    is_of_transformers = (path / "config.json").is_file() or (path / "adapter_config.json").is_file()
+    return path.is_dir() and not is_of_transformers
+
+
 def open_model(path: str | os.PathLike[str], trust_code: bool) -> SavedModel:
     """The saved model at `path`, which must be one that scores examples."""
     saved = SavedModel.find(path, trust_code)

@@ -1,78 +1,56 @@
 """Scoring a file: every row is checked here, and then scored and written in a process that has the model."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from tqdm import tqdm
 
-from imsl.api.models import form_of_model, load, open_model
+from imsl.api.inputs import PredictConfig, open_input
+from imsl.api.models import open_model
 from imsl.api.survey import LABEL_LIST, Survey, survey
-from imsl.config.targets import import_target
-from imsl.config.types import Flag, Section
-from imsl.data.forms import NARRATIVES, PAIRS
+from imsl.config.schema import JobConfig
 from imsl.data.outputs import replacing, require_replaceable
 from imsl.data.questions import Answer, Questions, best_candidate
-from imsl.data.rows import DEFAULT_ENCODING
+from imsl.data.shown_prompts import SCORES
 from imsl.data.tables.columns import Layout, Record
-from imsl.data.tables.parts import SPLIT_NAMES, WHOLE
-from imsl.data.tables.reader import Reader, first_fit
-from imsl.data.tables.roles import GROUP
-from imsl.data.tables.sources import TableSource
+from imsl.data.tables.parts import WHOLE
+from imsl.data.tables.reader import Reader
 from imsl.data.tables.writing import WRITERS, write_table
 from imsl.errors import InputError
 from imsl.jobs import launch
 from imsl.models.saved import SavedModel
 
 CHUNK = 2048  # candidates
-ONLY_IN_TRAINING = ("label", "cluster", GROUP)  # roles whose columns a new file need not have
 
 
-class InputConfig(Section):
-    encoding: str = DEFAULT_ENCODING
-    sheet: str | None = None
-    header: Flag = True
-    revision: str | None = None
-    first_label: Literal[0, 1] | None = None
-    language: str | None = None
-    columns: dict[str, Any]
+def predict_file(request: PredictConfig, ready_made: JobConfig | None = None) -> tuple[Survey, list[str]]:
+    """Writes `request.output`. Returns what the input held, and what the user should know about the result.
 
-
-class PredictConfig(Section):
-    """conf/predict.yaml says what each key means."""
-
-    model: str
-    input: str
-    output: str
-    input_split: str | None
-    device: str
-    precision: str
-    trust_code: bool
-    knowledge_path: str | None
-    overwrite: bool = False
-    data: InputConfig
-
-
-def predict_file(request: PredictConfig) -> tuple[Survey, list[str]]:
-    """Writes `request.output`. Returns what the input held, and what the user should know about the result."""
+    `ready_made` is the config of a model that was not trained here, from `imsl.api.ready_made.config_for`.
+    """
     output = Path(request.output).expanduser()
     if output.suffix.lower() not in (*WRITERS, LABEL_LIST) or output.is_dir():
         raise InputError(f"output: {output} must be a file that ends in {', '.join(WRITERS)} or {LABEL_LIST}.")
-    saved, (questions, reader, table) = _open_input(request)
+    model = ready_made or open_model(request.model, request.trust_code)
+    config = model.config if isinstance(model, SavedModel) else model
+    questions, (reader, table) = open_input(request, config)
     if output.exists() and any(output.samefile(file) for file in table.files):
         raise InputError(f"output: {output} is the input. Name another file.")
     if not request.overwrite:
         require_replaceable([output], _holds_predictions(output), ", or set overwrite=true")
     first_label: int | None = request.data.first_label
     if first_label is None and output.suffix.lower() != LABEL_LIST:
-        first_label = saved.config.data.to_dict().get("first_label")
+        first_label = config.data.to_dict().get("first_label")
     found = survey(reader.records(table), questions, output, first_label)
     with replacing(output) as draft:
-        notes = launch.call(_score_and_write, request, found, draft)
-    notes += saved.notes() + reader.notes
+        notes = launch.call(_score_and_write, request, ready_made, found, draft)
+    if isinstance(model, SavedModel):
+        notes += model.notes()
+    notes += reader.notes
     if found.unread:
         notes.append(f"The model did not read these columns: {', '.join(found.unread)}.")
     return found, notes
@@ -87,70 +65,12 @@ def _holds_predictions(file: Path) -> bool:
     return False
 
 
-def _open_input(request: PredictConfig) -> tuple[SavedModel, tuple[Questions, Reader, TableSource]]:
-    """The model, and the first reading that fits. A column mapped in training needs no mapping."""
-    saved = open_model(request.model, request.trust_code)
-    data = request.data
-    trained = saved.config.data.to_dict()
-    given = {role: name for role, name in data.columns.items() if name is not None}
-    mapped = trained.get("columns") or {}
-    remembered = {role: name for role, name in mapped.items() if role not in ONLY_IN_TRAINING}
+def _score_and_write(request: PredictConfig, ready_made: JobConfig | None, survey: Survey, output: Path) -> list[str]:
+    from imsl.systems.loaded import LoadedModel
 
-    def read(questions: Questions, columns: dict[str, Any]) -> tuple[Questions, Reader, TableSource]:
-        reader = Reader(
-            questions.layout.mapped(columns),
-            data.encoding,
-            data.sheet,
-            key="input",
-            header=data.header,
-            splits=_only(request.input_split),
-            revision=data.revision,
-            split_key="input_split",
-        )
-        table = _one_of(reader.tables(request.input), request.input_split)
-        reader = reader.fitted_to([table])
-        reader.layout.check_chosen(table.name, list(next(reader.records(table)).row.values))
-        return questions, reader, table
-
-    def read_either(questions: Questions) -> tuple[Questions, Reader, TableSource]:
-        if mapped.get("label"):
-            # Beside a column of wrong answers, the label's column holds one of the candidates.
-            with suppress(InputError):
-                _, reader, table = opened = read(questions, remembered | {"label": mapped["label"]} | given)
-                if next(reader.records(table)).has_distractors:
-                    return opened
-        with suppress(InputError):
-            return read(questions, remembered | given)
-        return read(questions, given)
-
-    # A model that says no or yes takes pairs and narratives alike. Any other takes the form that it was trained on.
-    own_form = form_of_model(saved.config)
-    language = data.language or trained.get("language", "en")
-    readings = {}
-    for form in (PAIRS, NARRATIVES) if own_form.is_yes_or_no else (own_form,):
-        questions = import_target(form.questions)(saved.config, language)
-        readings[form.name] = partial(read_either, questions)
-    return saved, first_fit(readings)
-
-
-def _only(part: str | None) -> dict[str, Any]:
-    """The `splits` of a reader that reads only that split or part, so that nothing about the others can stop it."""
-    if part in (None, WHOLE):
-        return {}
-    none_of_them: dict[str, Any] = {split: [] for split in SPLIT_NAMES}
-    return none_of_them | ({part: None} if part in SPLIT_NAMES else {"test": part})
-
-
-def _one_of(tables: dict[str, TableSource], split: str | None) -> TableSource:
-    is_other_split = split in SPLIT_NAMES and split not in tables
-    if len(tables) > 1 or is_other_split:
-        raise InputError(f"input holds {', '.join(tables)}. Choose one, such as input_split={list(tables)[-1]}.")
-    return next(iter(tables.values()))
-
-
-def _score_and_write(request: PredictConfig, survey: Survey, output: Path) -> list[str]:
-    model = load(request.model, **request.model_dump(include={"device", "precision", "trust_code", "knowledge_path"}))
-    _, (questions, reader, table) = _open_input(request)
+    source = ready_made or open_model(request.model, request.trust_code)
+    model = LoadedModel(source, request.device, request.precision, request.knowledge_path)
+    questions, (reader, table) = open_input(request, model.config)
     counts: Counter[str] = Counter()
 
     def answered() -> Iterator[tuple[Record, Answer, dict[str, Any]]]:
@@ -172,6 +92,9 @@ def _score_and_write(request: PredictConfig, survey: Survey, output: Path) -> li
         )
         write_table(output, [*survey.columns, *survey.added.values()], rows)
     notes = [model.cut_message(counts["cut"], counts["inputs"])] if counts["cut"] else []
+    if model.prompt:
+        template = json.dumps(model.prompt["template"], ensure_ascii=False)
+        notes.append(f"The prompt is {template}, and an option's score is {SCORES[model.prompt['normalise']]}.")
     if counts["ties"]:
         fate = "The list gives the first of the best." if is_list else "Their prediction is empty."
         notes.append(f"In {counts['ties']:,} rows the best scores tie. {fate}")

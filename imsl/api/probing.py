@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from imsl.api.models import form_of_model, open_model
+from imsl.api.models import form_of_model, is_trained_here, open_model
 from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
 from imsl.config.targets import deferred, foreign_targets
@@ -33,10 +32,8 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
         return _of_ready_made(composer, overrides)
 
     naming = composer.config([line for line in overrides if key_of(line) in ("model", "trust_code")])
-    path = Path(str(naming["model"])).expanduser()
-    is_of_transformers = (path / "config.json").is_file() or (path / "adapter_config.json").is_file()
-    if path.is_dir() and not is_of_transformers:
-        return _of_trained(composer, overrides, open_model(path, naming["trust_code"]))
+    if is_trained_here(str(naming["model"])):
+        return _of_trained(composer, overrides, open_model(str(naming["model"]), naming["trust_code"]))
 
     if "system" not in keys and launch.call(is_language_model, naming["model"]):
         # `system=likelihood` has other default data than this verb, which must keep its own.

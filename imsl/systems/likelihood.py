@@ -11,6 +11,7 @@ from imsl.config.schema import JobConfig
 from imsl.config.types import Location, ReadIf
 from imsl.data.examples import Example, Output
 from imsl.data.prefix_table import PrefixTable
+from imsl.data.tokens import TokenTable
 from imsl.errors import InputError
 from imsl.fast.shared_prefixes import SharedPrefixes, can_share_prefixes
 from imsl.inputs.job_data import JobData
@@ -118,9 +119,13 @@ class Likelihood(ModelSystem):
         return self.prompts.normalisation(self.config.normalise)
 
     def encode(self, training: Sequence[TrainingExample]) -> EncodedData:
-        return self.encode_splits(self.data.evaluation)
+        return self._encode_splits(self.data.evaluation)
 
-    def encode_splits(self, splits: Mapping[str, Sequence[Example]]) -> EncodedData:
+    def encode_new(self, examples: Sequence[Example]) -> tuple[Mapping[str, TokenTable], Sequence[Item]]:
+        encoded = self._encode_splits({"new": examples})
+        return encoded.tables, encoded.evaluation["new"]
+
+    def _encode_splits(self, splits: Mapping[str, Sequence[Example]]) -> EncodedData:
         """The examples as tokens. A prompt that several of them share is there once."""
         rotations = {}
         for name, examples in splits.items():

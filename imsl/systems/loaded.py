@@ -1,12 +1,13 @@
-"""A trained model outside any Trainer, as `imsl.load` returns it and `imsl predict` uses it."""
+"""A model outside any Trainer, as `imsl.load` returns it and `imsl predict` uses it."""
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
 
+from imsl.config.schema import JobConfig
 from imsl.data.examples import Example
 from imsl.data.rows import rows_of
 from imsl.errors import InputError, require_choice
@@ -17,8 +18,8 @@ from imsl.models.source import HALF_PRECISIONS
 from imsl.readers.choices import CHOICE_COLUMNS, choice_for_model
 from imsl.readers.marks import trained_rule
 from imsl.readers.texts import TEXT_COLUMNS, example_of
-from imsl.systems.encoding.items import distinct_inputs, item_of
 from imsl.systems.model import restore
+from imsl.systems.ready_made import ready_made_system
 from imsl.training import hardware
 from imsl.training.plan import fill_packs, size_in
 
@@ -61,14 +62,18 @@ class LoadedModel:
     """Scores examples of any form. Its subclasses take plain texts.
 
     Args:
-        saved: The model's folder.
+        model: A trained model's folder, or the config of a ready-made one from `imsl.systems.ready_made`.
         device: `auto`, `cpu`, `cuda` or such as `cuda:1`. Where the model was trained has no say.
         precision: `auto`, `32-true`, `bf16-mixed` or `16-mixed`.
         knowledge_path: For MHKA, a knowledge file that covers the new sentences.
     """
 
     def __init__(
-        self, saved: SavedModel, device: str = "auto", precision: str = "auto", knowledge_path: str | None = None
+        self,
+        model: SavedModel | JobConfig,
+        device: str = "auto",
+        precision: str = "auto",
+        knowledge_path: str | None = None,
     ) -> None:
         require_choice("precision", precision, ("auto", "32-true", *HALF_PRECISIONS))
         self.device = _device_named(str(device))
@@ -78,9 +83,13 @@ class LoadedModel:
             "trainer.precision": precision,
             "backbone.kernels": "auto",
         }
-        self.config = hardware.resolve(saved.config.replace(on_this_machine), trains=False)
-
-        self._system, module = restore(saved, self.config)
+        if isinstance(model, SavedModel):
+            self.config = hardware.resolve(model.config.replace(on_this_machine), trains=False)
+            self._system, module = restore(model, self.config)
+        else:
+            self._system = ready_made_system(hardware.resolve(model.replace(on_this_machine), trains=False))
+            self.config = self._system.config
+            module = self._system.create_module().eval()
         if knowledge_path is not None:
             self._system.use_knowledge(knowledge_path)
         if self.config.backbone.kernels == "onednn":
@@ -91,18 +100,14 @@ class LoadedModel:
         """For each example, a score for each of its candidates or classes."""
         if not examples:
             return []
-        inputs = distinct_inputs(examples, self._system.inputs_of)
-        tables = self._system.tables(inputs)
-        row_of = {key: row for row, key in enumerate(inputs)}
-        items = [item_of(example, self._system.inputs_of, row_of) for example in examples]
-
+        tables, items = self._system.encode_new(examples)
         size = size_in(tables[TEXT])
-        by_length = sorted(dict.fromkeys(items), key=size)
+        in_order = sorted(dict.fromkeys(items), key=lambda item: tables[TEXT].packing_key(item.rows))
         half = HALF_PRECISIONS.get(self.config.trainer.precision)
         autocast = torch.autocast(self.device.type, half, enabled=half is not None)
         scores: dict[Item, tuple[float, ...]] = {}
         with torch.inference_mode(), autocast, hardware.cudnn_settings():
-            for pack in fill_packs(by_length, size, int(self.config.batch.evaluation_tokens)):
+            for pack in fill_packs(in_order, size, int(self.config.batch.evaluation_tokens)):
                 outputs = self._module.score(collate(tables, pack).to(self.device))
                 for item, output in zip(pack, outputs, strict=True):
                     scores[item] = output["scores"]
@@ -111,6 +116,11 @@ class LoadedModel:
             raise InputError("The model gives scores that are not finite. Set precision=32-true, or train it again.")
         is_cut = tables[TEXT].truncated.tolist()
         return [Scored(scores[item], tuple(is_cut[row] for row in item.rows)) for item in items]
+
+    @property
+    def prompt(self) -> Mapping[str, Any] | None:
+        """Of a language model, the field `prompt` that a run of it would have."""
+        return self._system.shown_prompt()
 
     def cut_message(self, count: int, total: int) -> str:
         return f"Cut {count:,} of {total:,} inputs to the model's {self.config.backbone.max_length} tokens."

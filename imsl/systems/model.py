@@ -28,7 +28,7 @@ from imsl.models.source import BackboneSource
 from imsl.models.tuning import apply_tuning
 from imsl.systems.base import System
 from imsl.systems.earlier_training import rows_trained_on
-from imsl.systems.encoding.items import Inputs, encode_job
+from imsl.systems.encoding.items import Inputs, distinct_inputs, encode_job, item_of
 from imsl.training import weights
 from imsl.training.datamodule import DataModule, EncodedData
 from imsl.training.module import SystemModule
@@ -74,6 +74,12 @@ class ModelSystem(System, ABC):
     def encode(self, training: Sequence[TrainingExample]) -> EncodedData:
         """The job's examples as tokens."""
         return encode_job(training, self.data.evaluation, self.inputs_of, self.tables)
+
+    def encode_new(self, examples: Sequence[Example]) -> tuple[Mapping[str, TokenTable], Sequence[Item]]:
+        """The tables of examples that are not the job's, and an item for each."""
+        inputs = distinct_inputs(examples, self.inputs_of)
+        row_of = {key: row for row, key in enumerate(inputs)}
+        return self.tables(inputs), [item_of(example, self.inputs_of, row_of) for example in examples]
 
     def draw(self, item: Item, generator: random.Random) -> Item:
         """The form that a training item takes in one epoch."""

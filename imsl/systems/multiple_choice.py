@@ -1,6 +1,6 @@
 """A ranker that is one of transformers' own models: one for multiple choice, or a classifier of each candidate."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from torch import Tensor, nn
 from transformers import AutoModelForMultipleChoice, AutoModelForSequenceClassification, PreTrainedModel
@@ -36,25 +36,6 @@ class MultipleChoiceConfig(RankerConfig):
     """conf/system/multiple_choice.yaml says what each key means."""
 
     positive_label: Annotated[str | None, ReadIf(lambda system: system.has_classes, "the model has no classes")] = None
-
-    def unread_keys(self, system: Any, refuses_others: bool, prefix: str = "") -> dict[str, str]:
-        """Whoever types a `head` is told which system takes it, and how to keep the rest of this job."""
-        unread = super().unread_keys(system, refuses_others, prefix)
-        if "head" in unread:
-            same_job = {
-                "system": "imsl",
-                "loss": self.loss.name if self.loss else "cross_entropy",
-                "recipe": self.recipe,
-                "stories.unit": self.stories.unit,
-                "tuning.method": self.tuning.method,
-                "backbone.name": self.backbone.name,
-            }
-            keys = " ".join(f"{key}={value}" for key, value in same_job.items() if value)
-            unread["head"] = (
-                "it trains transformers' own head, so that its model exports to transformers.\n"
-                f"For your head on the same model and recipe, keep head=… and type {keys}"
-            )
-        return unread
 
 
 class OwnHeadScorer(RankingModule):

@@ -174,7 +174,7 @@ class Prompts:
         if self._of_task:
             return harness.question_to_score(self._of_task, example, is_solved)
         fields = dict(example.fields)
-        if list(fields) == ["context"]:  # which may have been a column named question
+        if self.corpus.field_names == ("context",):  # which may have been a column named question
             fields["question"] = fields["context"]
         return Question(fields, example.candidates or self._class_words, example.label)
 

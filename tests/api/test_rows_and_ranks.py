@@ -1,7 +1,5 @@
 """Training on rows in memory, loading the run, and ranking with it."""
 
-import re
-import shlex
 from pathlib import Path
 
 import datasets
@@ -116,9 +114,6 @@ def test_the_other_models_rank_too(train, tmp_path):
 
 
 @pytest.mark.parametrize("system", ["multiple_choice", "ranker"])
-def test_the_refusal_of_a_head_gives_keys_that_work(quick, system):
-    with pytest.raises(package.InputError, match="transformers' own head") as refusal:
-        package.build(*quick("data=choices", f"system={system}", "head=set_attention"), data=choice_rows())
-    keys = shlex.split(re.search(r"and type (.*)\.\n", str(refusal.value))[1])
-    module, _ = package.build(*quick("data=choices", "head=set_attention", *keys), data=choice_rows())
+def test_a_head_takes_the_place_of_transformers_own(quick, system):
+    module, _ = package.build(*quick("data=choices", f"system={system}", "head=set_attention"), data=choice_rows())
     assert (type(module.head).__name__, type(module.loss).__name__) == ("SetAttentionHead", "CrossEntropyLoss")
