@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from benchmarks.simulation import Layout, NoSkill, TwoSystems
+from benchmarks.simulation import Layout, NoSkill, TwoClassifiers, TwoSystems
 from imsl.report.chance import Standing
 from imsl.report.changes import z_test
 from imsl.report.estimates import LEVEL, Estimate
@@ -53,6 +53,18 @@ WITHOUT_SKILL = (
     NoSkill("two candidates, the first mostly right and chosen", labels=(0.7, 0.3), answers=SOME, has_classes=False),
 )
 
+MACRO_F1_SIZES = (12, 40, 200, 1000)
+CLASSIFIERS = (
+    TwoClassifiers("three even classes"),
+    TwoClassifiers("a class of 10%", labels=SOME),
+    TwoClassifiers("classes of 90, 7 and 3%", labels=RARE_TWO),
+    TwoClassifiers("classes of 90, 7 and 3%, 95% right", labels=RARE_TWO, skill=2.26),
+    TwoClassifiers("ten even classes", labels=(0.1,) * 10),
+    TwoClassifiers("three even classes, clusters of 8", size=8),
+    TwoClassifiers("classes of 90, 7 and 3%, clusters of unequal size", labels=RARE_TWO, size=5, skew=1.0),
+    TwoClassifiers("three even classes, 3 seeds that differ", size=4, seeds=3, seed_spread=0.3),
+)
+
 Trial = Callable[[Any, np.random.Generator, int], float]
 """Given a design, a generator and a number of clusters, it simulates one study and says whether that erred."""
 
@@ -63,6 +75,10 @@ def accuracy_alarm(design: TwoSystems, rng: np.random.Generator, count: int) -> 
 
 def auc_alarm(design: TwoSystems, rng: np.random.Generator, count: int) -> bool:
     return compare(*design.aucs(rng, count)).p_value() < LEVEL
+
+
+def macro_f1_alarm(design: TwoClassifiers, rng: np.random.Generator, count: int) -> bool:
+    return compare(*design.macro_f1s(rng, count)).p_value() < LEVEL
 
 
 def z_test_alarm(design: TwoSystems, rng: np.random.Generator, count: int) -> bool:
@@ -87,6 +103,16 @@ def gain_miss(design: TwoSystems, rng: np.random.Generator, count: int) -> bool:
 def large_gain_miss(design: TwoSystems, rng: np.random.Generator, count: int) -> bool:
     lead = -2 * design.skill  # the first system is wrong as often as the second is right
     return _misses(compare(*design.accuracies(rng, count, lead)), design.accuracy(lead) - design.accuracy())
+
+
+def macro_f1_miss(design: TwoClassifiers, rng: np.random.Generator, count: int) -> bool:
+    first, _ = design.macro_f1s(rng, count)
+    return _misses(estimate(first), design.macro_f1())
+
+
+def macro_f1_gain_miss(design: TwoClassifiers, rng: np.random.Generator, count: int) -> bool:
+    lead = _modest_lead(design, count)
+    return _misses(compare(*design.macro_f1s(rng, count, lead)), design.macro_f1(lead) - design.macro_f1())
 
 
 def power_lost(design: TwoSystems, rng: np.random.Generator, count: int) -> float:
@@ -147,6 +173,11 @@ COMPARISON_CHECKS = (
     Check("Power lost", power_lost, fewest_clusters=40),
     Check("The z-test's false alarms", z_test_alarm, fewest_clusters=40),
 )
+MACRO_F1_CHECKS = (
+    Check("False alarms", macro_f1_alarm, MOST_FALSE_ALARMS),
+    Check("Misses: a macro-F1", macro_f1_miss, MOST_MISSES),
+    Check("A modest difference", macro_f1_gain_miss, MOST_MISSES),
+)
 CHANCE_CHECKS = (Check("False alarms", chance_alarm, MOST_FALSE_ALARMS),)
 
 
@@ -176,6 +207,7 @@ def _print_row(name: str, cells: Sequence[str]) -> None:
 def main() -> int:
     failures = print_table(COMPARISONS, COMPARISON_CHECKS, COMPARISON_SIZES)
     failures += print_table(WITHOUT_SKILL, CHANCE_CHECKS, CHANCE_SIZES)
+    failures += print_table(CLASSIFIERS, MACRO_F1_CHECKS, MACRO_F1_SIZES)
     for failure in failures:
         print(f"Above its target: {failure}", file=sys.stderr)
     return 1 if failures else 0

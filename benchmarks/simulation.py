@@ -9,6 +9,7 @@ from scipy import special
 
 from imsl.data.metrics import Floats, auc_by_example
 from imsl.report.chance import ChanceTest, choices_against_chance, classes_against_chance
+from imsl.report.paired.macro_f1 import macro_f1_by_example
 from imsl.report.statistics import Sample
 
 Integers = NDArray[np.intp]
@@ -94,6 +95,39 @@ class TwoSystems(Layout):
             rows = [auc_by_example(np.concatenate([level + row / 2, level - row / 2]), right, example) for row in side]
             samples.append(self.sample(np.stack(rows), margins.cluster))
         return samples
+
+
+@dataclass(frozen=True)
+class TwoClassifiers(TwoSystems):
+    """Two systems that name classes. A wrong answer is one of the other classes, and mostly a common one."""
+
+    labels: tuple[float, ...] = (1 / 3,) * 3  # the share of each class
+
+    def macro_f1s(self, rng: np.random.Generator, count: int, lead: float = 0.0) -> list[Sample]:
+        """Of both systems, on `count` clusters."""
+        margins = self.margins(rng, count, lead)
+        [labels] = _draw_classes(rng, self.labels, margins.cluster, rows=1)
+        thresholds = self._mistakes.cumsum(axis=1)[labels, :-1]
+
+        samples = []
+        for side in (margins.first, margins.second):
+            wrong_answers = (rng.random((*side.shape, 1)) > thresholds).sum(axis=2)
+            answers = np.where(side > 0, labels, wrong_answers)
+            rows = [macro_f1_by_example(labels, row, len(self.labels)) for row in answers]
+            samples.append(self.sample(np.stack(rows), margins.cluster))
+        return samples
+
+    def macro_f1(self, lead: float = 0.0) -> float:
+        """The true one of a system whose skill is greater by `lead`."""
+        shares, right = np.array(self.labels), self.accuracy(lead)
+        answered = right * shares + (1 - right) * shares @ self._mistakes
+        return float(np.mean(2 * right * shares / (shares + answered)))
+
+    @cached_property
+    def _mistakes(self) -> Floats:
+        """By [label, answer], the share of a class's mistakes that go to each other class."""
+        weights = np.array(self.labels) * (1 - np.eye(len(self.labels)))
+        return weights / weights.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)

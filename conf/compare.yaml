@@ -1,8 +1,27 @@
 # docs/compare.md explains the table. Any other key, such as data=…, says how `models` are scored, as for `imsl probe`.
-runs: [] # run folders, or folders with run folders in them
+runs: [] # run folders, logs of lm-evaluation-harness or Inspect, tables of predictions, or folders with any of these
 models: [] # hub ids, model folders, runs or exports to score first
-split: null # such as dev or test.remove_context; by default test if all have its labels, and else dev
+
+metric: null # such as macro_f1 or acc_norm; by default the first that all the systems have
+names: null # of the rows: [A,B] in their order, or {part-of-a-name:New name}
 baseline: null # part of the name of the row that the others are compared with; the first by default
-ensemble: true # add a row for the ensemble of each variant's seeds
+pairs: baseline # or all, which tests every pair and ranks the systems
+by: null # a column; the systems are also compared within each of its values
+cluster: null # a column whose equal values mark examples that are not independent; run folders know their own
+ensemble: false # add a row for the ensemble of each variant's seeds
+
+split: null # of run folders, such as dev or test.remove_context; by default test if all have its labels, and else dev
+task: null # of logs: the tasks to read, such as piqa or [mmlu_*,arc_easy]; by default all
+
+# Of tables.
+columns: # what yours are called, if not by the usual names
+  id: null
+  label: null
+  prediction: null
+  correct: null
+  seed: null
+encoding: utf-8-sig # UTF-8, with or without the mark that Windows puts first
+sheet: null # of an Excel workbook; by default the one that has the columns
+
 output: comparison # the folder for the page, the tables and differences.csv
 title: Comparison # of the page

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from imsl.errors import InputError, JobError
 
 if TYPE_CHECKING:
+    from imsl.api.comparing import ComparisonResult, compare
     from imsl.api.models import load
     from imsl.api.training import build, results, train
     from imsl.data.corpus import Corpus
@@ -13,14 +14,28 @@ if TYPE_CHECKING:
     from imsl.models.losses.joint_softmax_focal import JointSoftmaxFocalLoss
 
 __version__ = "0.2.0"
-__all__ = ["Corpus", "Example", "InputError", "JobError", "JointSoftmaxFocalLoss", "build", "load", "results", "train"]
+__all__ = [
+    "ComparisonResult",
+    "Corpus",
+    "Example",
+    "InputError",
+    "JobError",
+    "JointSoftmaxFocalLoss",
+    "build",
+    "compare",
+    "load",
+    "results",
+    "train",
+]
 
 # Imported on first use, because torch takes seconds and every command passes through here.
 _LAZY = {
+    "ComparisonResult": "imsl.api.comparing",
     "Corpus": "imsl.data.corpus",
     "Example": "imsl.data.examples",
     "JointSoftmaxFocalLoss": "imsl.models.losses.joint_softmax_focal",
     "build": "imsl.api.training",
+    "compare": "imsl.api.comparing",
     "load": "imsl.api.models",
     "results": "imsl.api.training",
     "train": "imsl.api.training",

@@ -1,47 +1,80 @@
-"""`imsl compare`: runs, and models that are scored first, side by side on the same examples."""
+"""`imsl compare`: runs, predictions made elsewhere, and models that are scored first, on the same examples."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
-from imsl.api.comparing import DIFFERENCES, CompareConfig, compare_runs, runs_in
+from imsl.api.comparing import DIFFERENCES, UNMATCHED, CompareOptions, compare_found, find_all
 from imsl.api.probing import probe_job
 from imsl.config.composition import key_of
 from imsl.data.runs import Run
 from imsl.errors import InputError, JobError
 from imsl.jobs.compose import Composer
 from imsl.jobs.job import sweep_name
-from imsl.jobs.overrides import as_list, merged, quoted
+from imsl.jobs.overrides import QUOTES, as_list, merged, quoted
 from imsl.jobs.sweep import run_sweep
+from imsl.report.publish import print_report
 
-LISTS = ("runs", "models")  # keys whose values may be typed without square brackets
+LISTS = ("runs", "models", "task", "names")  # keys whose values may be typed without square brackets
+TEXTS = ("metric", "by", "cluster", "sheet")  # keys whose values may hold spaces and commas
+
+
+class CompareConfig(CompareOptions):
+    """conf/compare.yaml says what each key means."""
+
+    runs: list[str] | str
+    models: list[str] | str
+    output: str
+    title: str
 
 
 def run(composer: Composer) -> None:
-    """Writes the comparison's page, and prints where it is."""
-    # An argument is a folder of runs, a key of the comparison, or a key that says how to score the models.
-    folders = []
+    """Writes the comparison's page, and prints its tables and where it is."""
+    # An argument is a path, a key of the comparison, or a key that says how to score the models.
+    paths = []
     own_overrides = []
     model_overrides = []
     for argument in composer.invocation.overrides:
         if "=" not in argument:
-            folders.append(argument)
-        elif key_of(argument) in LISTS:
-            own_overrides.append(as_list(argument))
-        elif key_of(argument) in CompareConfig.model_fields:
-            own_overrides.append(argument)
+            paths.append(argument)
+        elif key_of(argument).partition(".")[0] in CompareConfig.model_fields:
+            own_overrides.append(_for_hydra(argument))
         else:
             model_overrides.append(argument)
 
     request = CompareConfig.of(composer.single(own_overrides))
-    groups = [runs_in(folder) for folder in (*folders, *_listed(request.runs))]
+    if model_overrides and not request.models:
+        raise _without_effect(key_of(model_overrides[0]))
+    found = find_all([*paths, *_listed(request.runs)], request)
     if request.models:
-        for scored in _scored(_listed(request.models), model_overrides, composer):
-            groups.append([scored])
-    elif model_overrides:
-        key = key_of(model_overrides[0])
-        raise InputError(f"{key} has no effect: it says how to score `models`, and none is named.")
+        found += find_all(_scored(_listed(request.models), model_overrides, composer), request)
 
-    page = compare_runs(groups, request)
+    result = compare_found(found, request)
+    page = result.save(request.output, request.title)
+    print_report(result.exhibits)
+    if result.other_metrics:
+        print(f"Other values for `metric`: {', '.join(result.other_metrics)}.")
     print(f"Report: {page}. The examples on which they differ: {page.parent / DIFFERENCES}")
+    print(f"The table for a paper: {page.parent / 'tables' / 'comparison.tex'}")
+    if not result.unmatched.empty:
+        print(f"The examples that only some systems have: {page.parent / UNMATCHED}")
+
+
+def _for_hydra(argument: str) -> str:
+    """One of the comparison's own keys, with quotes where Hydra would not read what the user means."""
+    key, _, value = argument.partition("=")
+    if value in ("", "null") or value.startswith((*QUOTES, "{")):
+        return argument
+    if key in LISTS:
+        return as_list(argument)
+    if key in TEXTS or key.startswith("columns."):
+        return f"{key}={quoted(value)}"
+    return argument
+
+
+def _without_effect(key: str) -> InputError:
+    message = f"{key} has no effect: it says how to score `models`, and none is named."
+    close = get_close_matches(key.removeprefix("data.").partition(".")[0], CompareConfig.model_fields, n=1)
+    return InputError(f"{message} Did you mean {close[0]}?" if close else message)
 
 
 def _scored(models: Sequence[str], overrides: Sequence[str], composer: Composer) -> list[Run]:

@@ -7,6 +7,8 @@ from imsl.data.doubts import attributed, doubts_of
 from imsl.report.comparison import system_name
 from imsl.report.variants import LEFT_OUT, STAND_IN, Variant, label_variants
 
+ONE_SEED = "Where there is one seed, seed variance is not covered: intervals cover the examples only."
+
 
 def caveats(variants: Sequence[Variant], beside: Sequence[Variant] = ()) -> list[str]:
     """Doubts about their figures, stand-ins, notes on the data, single seeds and failures.
@@ -18,7 +20,7 @@ def caveats(variants: Sequence[Variant], beside: Sequence[Variant] = ()) -> list
     notes += [STAND_IN + sentence for record in records for sentence in record.get("stand_ins", ())]
     notes += [sentence for record in records for sentence in record["data"].get("notes", ())]
     if any(len(variant.finished) == 1 for variant in variants):
-        notes.append("Where there is one seed, seed variance is not covered: intervals cover the examples only.")
+        notes.append(ONE_SEED)
     if any(variant.config.get("data.folds") and variant.config.get("data.fold") is None for variant in variants):
         notes.append("The folds' predictions are pooled. Intervals do not cover the luck of the training rows.")
     for run in (run for variant in variants for run in variant.runs if run.status != "finished"):

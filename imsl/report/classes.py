@@ -12,10 +12,9 @@ from imsl.data.metrics import CALIBRATION_BINS, calibration_bins, calibration_er
 from imsl.data.runs import Prediction
 from imsl.report.baselines import Baselines
 from imsl.report.caveats import caveats
-from imsl.report.comparison import Contender
+from imsl.report.comparison import Contender, short_name
 from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Rank, Spread, Summary, Table, grouped
 from imsl.report.figures import GREY, MARKERS, wrapped
-from imsl.report.leads import describe
 
 MOST_COLUMNS = 20  # of a confusion matrix. With more classes, it lists the commonest mistakes
 
@@ -43,7 +42,19 @@ def classes_exhibit(name: str, systems: Sequence[Contender]) -> Exhibit:
     figures = (Figure(caption, partial(_draw, calibrated), (6.5, 3.4), "calibration"),) if calibrated else ()
     notes = tuple(caveats([system.variant for system in systems]))
     title = "Classes and calibration"
-    return Exhibit(name, title, describe(systems), tables, figures, notes=notes, summary=_summary(systems))
+    return Exhibit(name, title, _describe(systems), tables, figures, notes=notes, summary=_summary(systems))
+
+
+def _describe(systems: Sequence[Contender]) -> str:
+    variants = [system.variant for system in systems]
+    facts = {
+        "Data": [variant.record["data"]["label"] for variant in variants],
+        "Split": [system.split for system in systems],
+        "Folds": [str(variant.config["data.folds"]) for variant in variants if variant.config.get("data.folds")],
+        "Labelled examples": [f"{len(systems[0].accuracy.ids):,}"],
+        "Models": [short_name(variant.backbone) for variant in variants if variant.backbone],
+    }
+    return " ".join(f"{name}: {', '.join(dict.fromkeys(values))}." for name, values in facts.items() if values)
 
 
 def _summary(systems: Sequence[Contender]) -> Summary:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure as Canvas
 from imsl.data.doubts import DOUBT
 from imsl.report.baselines import Baselines
 from imsl.report.claims import Verdict
+from imsl.report.compact import CompactTable
 from imsl.report.estimates import Estimate
 from imsl.report.statistics import Sample
 from imsl.report.variants import STAND_IN
@@ -145,6 +146,7 @@ class Table:
         links: By row and column, the explorer's filters that show the examples behind a cell.
         own_baselines: By row and column, those of a cell whose examples are not all of its column's.
         quotes_data: Whether it shows texts or words of the examples. It then goes to W&B only if the user asks.
+        compact: A short form for one column of a paper, which its LaTeX file has in its place.
 
     >>> from imsl.report.tables import plain_values
     >>> plain_values(Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),)))
@@ -159,6 +161,7 @@ class Table:
     links: Mapping[tuple[int, int], Filters] = field(default_factory=dict, compare=False)
     own_baselines: Mapping[tuple[int, int], Baselines] = field(default_factory=dict, compare=False)
     quotes_data: bool = False
+    compact: CompactTable | None = None
 
     @classmethod
     def of(
@@ -257,6 +260,7 @@ class Exhibit:
             the same name, and by default to its own.
         next_step: What it ends with.
         is_printed: Whether a terminal shows it too.
+        is_open: Whether the page shows it unfolded although it has a summary.
 
     >>> table = Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),))
     >>> Exhibit("mine", "Mine", "Scale: demo.", (table,)).stem(table)
@@ -275,6 +279,7 @@ class Exhibit:
     shared_explorer: str = ""
     next_step: NextStep | None = None
     is_printed: bool = True
+    is_open: bool = False
 
     def stem(self, part: Table | Figure) -> str:
         return f"{self.name}-{part.name}" if part.name else self.name

@@ -9,13 +9,22 @@ from imsl.report.catalogue import Catalogue, Entry
 from imsl.report.caveats import caveats
 from imsl.report.changes import ConditionPredictions
 from imsl.report.classes import classes_exhibit
-from imsl.report.comparison import Contender, in_order_of_running, labelled_file, system_name, systems_of
+from imsl.report.comparison import (
+    Contender,
+    contenders_of,
+    in_order_of_running,
+    labelled_file,
+    on_shared_examples,
+    system_name,
+)
 from imsl.report.exhibit import Exhibit, Table
 from imsl.report.explorer import Naming
 from imsl.report.gains import Probed
 from imsl.report.leads import comparison_exhibit
+from imsl.report.paired.contest import ContestRules, hold_contest
 from imsl.report.probes import conditions_exhibit
 from imsl.report.repairs import repairs_exhibit
+from imsl.report.sources.own_runs import sheet_of
 from imsl.report.variants import Setting, label_variants, settings
 
 SPLITS = ("test", "dev")
@@ -46,23 +55,24 @@ def general_catalogue(study: str) -> Catalogue[Setting]:
     return _ByData({f"{study}-{name}": Entry(build) for name, build in entries.items()})
 
 
-def _systems(setting: Setting) -> tuple[list[Contender], list[str]]:
+def _systems(setting: Setting) -> list[Contender]:
     scored = [variant for variant in in_order_of_running(setting.variants) if labelled_file(variant, SPLITS)]
-    return systems_of(scored, None, ensembles=False) if scored else ([], [])
+    return contenders_of(scored, split=None)
 
 
 def _results(setting: Setting) -> Exhibit:
-    systems, notes = _systems(setting)
+    systems = _systems(setting)
     if systems:
         unscored = [variant for variant in setting.variants if all(variant is not s.variant for s in systems)]
-        return comparison_exhibit("", systems, systems[0], [*notes, *caveats(unscored, beside=setting.variants)])
+        notes = caveats(unscored, beside=setting.variants)
+        return comparison_exhibit("", hold_contest(list(map(sheet_of, systems)), ContestRules(), notes))
     rows = ((label, v.seeds_text) for v, label in label_variants(setting.variants, system_name).items())
     table = Table.of("None of these has finished with examples that can be scored.", ["System", "Seeds"], rows)
     return Exhibit("", "Runs", f"Data: {setting.data_label}.", (table,), notes=tuple(caveats(setting.variants)))
 
 
 def _classes(setting: Setting) -> Exhibit | None:
-    systems = [system for system in _systems(setting)[0] if system.classes]
+    systems = [system for system in on_shared_examples(_systems(setting)) if system.classes]
     return classes_exhibit("", systems) if systems else None
 
 

@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 
 from pylatexenc.latexencode import unicode_to_latex
 
+from imsl.report.compact import CompactCell, CompactTable
 from imsl.report.exhibit import Exhibit, Table
 from imsl.report.layout import Shown, TableLayout
 from imsl.report.tables import printable
@@ -21,6 +22,7 @@ COLUMN, PAGE, GAP = 219, 455, 8
 WIDEST_TEXT, WIDEST_SENTENCE = 130, 220  # wider cells are wrapped
 GLYPHS = {r"[ .,:;|\[\]()/'ijlt]": 2.6, r"[A-Z%mw]": 6.6, r"[±+=<−]": 5.2, r".": 4.5}  # the first that matches counts
 MOST_LINES = 46  # in one float, which leaves a page room for the caption
+COMPACT_GAP, SMALLER, NARROWEST_NAME = 6, 7 / 9, 60  # between columns; of \scriptsize; in a compact table
 HEAD_LINES = 4  # that the headings and the rules of a part take
 
 
@@ -53,21 +55,18 @@ class Part:
         return self.line(list(map(Shown, self.layout.titles)))
 
     def line(self, row: Sequence[Shown]) -> str:
-        cells = [self._cell(row[x], x) for x in self.columns]
-        # After a line break, LaTeX would take a leading [ or * for an argument of the break.
-        return ("{}" if cells[0].startswith(("[", "*")) else "") + " & ".join(cells) + r" \\"
+        return _line([self._cell(row[x], x) for x in self.columns])
 
     def _cell(self, shown: Shown, x: int) -> str:
         if not self.layout.is_text[x]:
-            source = text(re.sub(r"(?<![^\s[])-(?=\d)", "−", shown.text))
+            source = _figure(shown.text)
             return rf"\textbf{{{source}}}" if shown.is_best else source
-        if _width(shown.text) <= (widest := _widest(self.layout, x)):
-            return text(shown.text)
-        breakable = re.sub(r"\S{24,}", _breakable, text(shown.text))
-        return rf"\parbox[t]{{{widest}pt}}{{\raggedright {breakable}\strut}}"
+        return _within(_widest(self.layout, x), shown.text)
 
 
 def table_file(table: Table, exhibit: Exhibit) -> str:
+    if table.compact:
+        return _compact_file(table.compact, exhibit.small_print, exhibit.stem(table))
     layout = TableLayout(table)
     widths = _widths(layout)
     parts = layout.parts(widths, GAP, PAGE - GAP)
@@ -88,6 +87,67 @@ def table_file(table: Table, exhibit: Exhibit) -> str:
         label=exhibit.stem(table),
         text=text,
     )
+
+
+def _compact_file(table: CompactTable, small_print: str, label: str) -> str:
+    """The names get the part of the column that the figures leave, and are wrapped if they need more."""
+    every_row = [table.headings, *table.rows, *table.foot]
+    figure_columns = range(1, len(table.headings))
+    taken = 0.0
+    for x in figure_columns:
+        taken += COMPACT_GAP + max(_compact_width(row[x]) for row in every_row)
+    room = max(NARROWEST_NAME, int(COLUMN - taken))
+
+    def line(row: Sequence[CompactCell]) -> str:
+        name = _within(room, row[0].text, after=_superscript(row[0].mark))
+        return _line([name, *map(_compact_figure, row[1:])])
+
+    return render(
+        "compact_table.tex",
+        figures=len(figure_columns),
+        header=line(table.headings),
+        blocks=[list(map(line, table.rows)), list(map(line, table.foot))],
+        footnotes=[_superscript(note.mark) + text(note.text) for note in table.footnotes],
+        caption=text(f"{table.caption} {small_print}"),
+        label=label,
+    )
+
+
+def _compact_width(cell: CompactCell) -> float:
+    return _width(cell.text) + SMALLER * _width(f"{cell.mark} {cell.small}".rstrip())
+
+
+def _compact_figure(cell: CompactCell) -> str:
+    source = _figure(cell.text)
+    if cell.is_bold:
+        source = rf"\textbf{{{source}}}"
+    source += _superscript(cell.mark)
+    if cell.small:
+        source += rf"\,{{\scriptsize {_figure(cell.small)}}}"
+    return source
+
+
+def _superscript(mark: str) -> str:
+    return rf"\textsuperscript{{{mark}}}" if mark else ""
+
+
+def _figure(source: str) -> str:
+    """With true minus signs."""
+    return text(re.sub(r"(?<![^\s[])-(?=\d)", "−", source))
+
+
+def _within(width: int, source: str, after: str = "") -> str:
+    """A text that is wrapped if it is wider than `width` points. `after` is LaTeX that follows its last word."""
+    if _width(source) <= width:
+        return text(source) + after
+    breakable = re.sub(r"\S{24,}", _breakable, text(source))
+    return rf"\parbox[t]{{{width}pt}}{{\raggedright {breakable}{after}\strut}}"
+
+
+def _line(cells: Sequence[str]) -> str:
+    # After a line break, LaTeX would take a leading [ or * for an argument of the break.
+    guard = "{}" if cells[0].startswith(("[", "*")) else ""
+    return guard + " & ".join(cells) + r" \\"
 
 
 def _breakable(word: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ TABLE_ENDINGS = ("md", "tex", "csv")
 FIGURE_ENDINGS = tuple(figures.WITHOUT_DATES)
 # The files that some verbs write beside the page, by a table that only their reports have.
 BESIDE_THE_PAGE = {
-    r"comparison": ("differences.csv",),
+    r"comparison": ("differences.csv", "unmatched.csv"),
     r"audit-splits": ("audit.json", "rows.csv"),
     r"(diagnosis.*)-accuracy": (r"\1.csv",),
 }

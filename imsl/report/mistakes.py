@@ -1,4 +1,4 @@
-"""The examples behind an accuracy, for the explorer: a model's mistakes, and where several systems differ."""
+"""The examples behind an accuracy, for the explorer: a model's mistakes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from imsl.data.contrast import GroupMetric, all_right, contrast_groups
 from imsl.data.runs import Prediction
 from imsl.report.changes import BySeed
-from imsl.report.comparison import Contender, answer_name, differing, fields_of, label_name, named_texts, texts_by_id
-from imsl.report.explorer import ListedExample, RowList, list_rows
+from imsl.report.comparison import answer_name, label_name, named_texts
+from imsl.report.explorer import ListedExample, RowList
 from imsl.report.variants import Variant
 from imsl.report.wording import counted
 
@@ -49,50 +49,15 @@ def answers_of_seeds(predictions: Sequence[Prediction], classes: Sequence[str]) 
 
 
 def _row(example: Prediction, classes: Sequence[str], texts: dict[str, str], answers: dict[str, str]) -> ListedExample:
-    words = _phrase(example)
+    words = phrase_of(example)
     phrase = {"phrase": words} if words else {}
     return ListedExample.of(
         f"{example.id} · label: {label_name(example.answers, classes) or 'none'}", texts | phrase | answers
     )
 
 
-def _phrase(example: Prediction) -> str:
+def phrase_of(example: Prediction) -> str:
     """The idiom's dictionary form, or else the words that are marked."""
     spanned = zip(example.details.get("texts", ()), example.details.get("spans") or (), strict=False)
     marked = (text[start:end] for text, spans in spanned for start, end in spans)
     return example.details.get("idiom") or " … ".join(marked)
-
-
-def name_of_mistakes(system: Contender) -> str:
-    """What links on the page call the list of that system's mistakes."""
-    return f"mistakes of {system.label}"
-
-
-def comparison_explorer(systems: Sequence[Contender]) -> str | None:
-    """The HTML of a comparison's lists of examples: those on which the systems differ, and each one's mistakes.
-
-    It is None if no run has stored its texts.
-    """
-    texts = texts_by_id(systems)
-    if not texts:
-        return None
-
-    # An entry of a list is a group of rows. Here it is one row, which shows the answers of all the systems.
-    first = systems[0]
-    entry_of = {}
-    for id, prediction in first.answers.items():
-        lines = [f"{system.label}: {system.answer_name(system.answers[id].prediction)}" for system in systems]
-        own_texts = named_texts(texts.get(id, ()), fields_of(systems))
-        entry_of[id] = [_row(prediction, first.classes, own_texts, {"answers": "\n".join(lines)})]
-
-    lists = {}
-    differing_ids = differing(systems)
-    if differing_ids:
-        lists["differences"] = RowList("The systems' answers differ", [entry_of[id] for id in differing_ids])
-    for system in systems:
-        title = f"Mistakes of {system.label}"
-        if len(system.by_seed) > 1:
-            title += ", with its seeds as an ensemble"
-        wrong = [entry_of[id] for id, prediction in system.answers.items() if not prediction.correct]
-        lists[name_of_mistakes(system)] = RowList(title, wrong)
-    return list_rows("Examples", lists)

@@ -37,8 +37,13 @@ def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path
     'index.html'
     """
     file = write_report(exhibits, Path(output).expanduser(), title)
-    terminal.show(exhibits, Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns))
+    print_report(exhibits)
     return file
+
+
+def print_report(exhibits: Sequence[Exhibit]) -> None:
+    """`publish`, without the files."""
+    terminal.show(exhibits, Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns))
 
 
 def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:

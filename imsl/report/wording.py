@@ -90,12 +90,13 @@ def chance_points(tests: Mapping[str, ChanceTest | None]) -> list[tuple[str, str
     return points
 
 
-def highest(measure: str, labels: Sequence[str], best: Estimate) -> str:
+def highest(measure: str, labels: Sequence[str], best: Estimate, higher_is_better: bool = True) -> str:
     """Who has the best result. Several labels are a tie."""
+    extreme = "highest" if higher_is_better else "lowest"
     figure = percent_with_interval(best)
     if len(labels) > 1:
-        return f"The highest {measure} is {figure}, and {len(labels)} share it: {listed(labels)}."
-    return f"{labels[0]} has the highest {measure}, {figure}."
+        return f"The {extreme} {measure} is {figure}, and {len(labels)} share it: {listed(labels)}."
+    return f"{labels[0]} has the {extreme} {measure}, {figure}."
 
 
 def listed(names: Sequence[str]) -> str:

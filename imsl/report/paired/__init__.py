@@ -1,0 +1,1 @@
+"""A comparison of any systems on the same examples. `contest.hold_contest` is the way in."""
