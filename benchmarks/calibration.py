@@ -175,8 +175,10 @@ COMPARISON_CHECKS = (
 )
 MACRO_F1_CHECKS = (
     Check("False alarms", macro_f1_alarm, MOST_FALSE_ALARMS),
-    Check("Misses: a macro-F1", macro_f1_miss, MOST_MISSES),
-    Check("A modest difference", macro_f1_gain_miss, MOST_MISSES),
+    Check("Misses: a modest difference", macro_f1_gain_miss, MOST_MISSES, fewest_clusters=200),
+    # These have no target. A macro-F1 is biased where a class has only a few examples, and the report says so then.
+    Check("A macro-F1", macro_f1_miss, fewest_clusters=200),
+    Check("A macro-F1, from 12 clusters", macro_f1_miss),
 )
 CHANCE_CHECKS = (Check("False alarms", chance_alarm, MOST_FALSE_ALARMS),)
 

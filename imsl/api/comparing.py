@@ -12,6 +12,7 @@ import pandas
 from imsl.config.types import Flag, Section
 from imsl.data.files import atomic
 from imsl.data.folds import PooledRun
+from imsl.data.memory import gc_paused
 from imsl.data.outputs import remember, require_replaceable
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.runs import Run
@@ -122,6 +123,7 @@ class ComparisonResult:
             exhibits.append(slices_exhibit("slices", self._contest, self._by, self._slices))
         return [replace(exhibit, is_open=True) for exhibit in exhibits]
 
+    @gc_paused()
     def save(self, output: str | os.PathLike[str] = "comparison", title: str = "Comparison") -> Path:
         """Writes the page, the tables and the lists of examples into the folder `output`, and returns the page."""
         folder = Path(output).expanduser()
@@ -226,6 +228,7 @@ def compare(
     return compare_found(find_all(flat, checked), checked)
 
 
+@gc_paused()
 def find_all(predictions: Sequence[Predictions], options: CompareOptions) -> list[FoundPredictions]:
     """What each of them holds. A path that is named twice counts once."""
     table_options = TableOptions(options.metric, options.columns, options.encoding, options.sheet)
@@ -249,6 +252,7 @@ def find_all(predictions: Sequence[Predictions], options: CompareOptions) -> lis
     return found
 
 
+@gc_paused()
 def compare_found(found: Sequence[FoundPredictions], options: CompareOptions) -> ComparisonResult:
     """The rows are in the order of `found`."""
     sheets, notes = gather(found, options.split, options.ensemble)

@@ -152,6 +152,7 @@ class Contest:
         """All that a reader must know. The doubts among them start with `DOUBT`."""
         systems = [sheet for sheet in self.matching.sheets if not sheet.is_ensemble]
         notes = [*self.other_notes, *(DOUBT + doubt for doubt in self.matching.doubts), *self.matching.notes]
+        notes += [DOUBT + doubt for doubt in self.metric.doubts(self.examples)]
 
         names_by_doubt = defaultdict(list)
         for sheet in systems:
@@ -188,16 +189,19 @@ def hold_contest(sheets: Sequence[AnswerSheet], rules: ContestRules, notes: Sequ
     metric = choose_metric(matching.sheets, examples, rules.metric)
     ids = tuple(example.id for example in examples)
     clusters = cluster_names(matching, rules.cluster)
-    guessing = Guessing(examples, clusters) if metric.is_accuracy else None
+    guessing = Guessing.of(examples) if metric.is_accuracy else None
 
     entrants = []
     for sheet in matching.sheets:
         scoring = sheet.scorings[scoring_name(sheet, metric.name)]
         sample = Sample(metric.values(scoring, examples), sheet.seeds, ids, clusters)
-        entrants.append(Entrant(sheet, scoring, sample, guessing.test(scoring) if guessing else None))
+        chance_test = None
+        if guessing and scoring.answers is not None:
+            chance_test = guessing.test(sample, scoring.answers)
+        entrants.append(Entrant(sheet, scoring, sample, chance_test))
 
     baseline = _baseline(entrants, rules.baseline)
-    baselines = guessing.baselines() if guessing else None
+    baselines = guessing.baselines if guessing else None
     return Contest(matching, metric, entrants, baseline, rules.all_pairs, baselines, notes)
 
 

@@ -1,45 +1,70 @@
 """Chance for a comparison. It is known only if a source says which answers each example allows."""
 
-import math
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
 
-from imsl.data.runs import Prediction
+import numpy as np
+
 from imsl.report.baselines import Baselines
-from imsl.report.chance import ChanceTest, against_chance
-from imsl.report.sources.sheets import Scoring, SeenExample
+from imsl.report.chance import ChanceTest, choices_against_chance, classes_against_chance
+from imsl.report.sources.sheets import Objects, SeenExample
+from imsl.report.statistics import Sample
 
 
+@dataclass(frozen=True)
 class Guessing:
-    """What the `examples` allow without reading them. `clusters` has each one's cluster, if they have any."""
+    """What can be got right on the `examples` without reading them."""
 
-    def __init__(self, examples: Sequence[SeenExample], clusters: Sequence[str] | None) -> None:
-        self.examples = examples
-        self.clusters = clusters or [example.id for example in examples]
-        self.is_known = all(example.options and example.right for example in examples)
+    examples: Sequence[SeenExample]
 
-    def baselines(self) -> Baselines | None:
-        if not self.is_known:
-            return None
-        return Baselines.of(self._predictions([None] * len(self.examples)))
+    @classmethod
+    def of(cls, examples: Sequence[SeenExample]) -> "Guessing | None":
+        """None unless every example has its options and its label."""
+        return cls(examples) if all(example.options and example.right for example in examples) else None
 
-    def test(self, scoring: Scoring) -> ChanceTest | None:
-        """A system's accuracy against chance, if its answers are known."""
-        if not self.is_known or scoring.answers is None:
-            return None
-        test = against_chance(map(self._predictions, scoring.answers), has_classes=self.examples[0].has_classes)
-        # A scorer may have judged the answers by a rule of its own, which this test knows nothing of.
-        if test and not math.isclose(test.accuracy.value, scoring.values.mean(), abs_tol=1e-9):
-            return None
-        return test
+    @cached_property
+    def baselines(self) -> Baselines:
+        chance = fmean(len(example.right) / len(example.options) for example in self.examples)
+        times_right: Counter[str] = Counter()
+        for (_, option), count in self._times_right.items():
+            times_right[option] += count
+        return Baselines(100 * chance, 100 * max(times_right.values()) / len(self.examples))
 
-    def _predictions(self, answers: Sequence[str | None]) -> list[Prediction]:
-        """The answers as our runs store them. Chance depends only on the number of scores, so those are all zero."""
-        predictions = []
-        for example, answer, cluster in zip(self.examples, answers, self.clusters, strict=True):
-            options = example.options
-            right = [options.index(name) for name in example.right]
-            place = options.index(answer) if answer in options else None
-            label = place if place in right else right[0]
-            details = {"answers": right, "cluster": cluster}
-            predictions.append(Prediction(example.id, (0.0,) * len(options), place, label, details))
-        return predictions
+    def test(self, accuracy: Sample, answers: Objects) -> ChanceTest:
+        """A system's accuracy against chance. `answers` is `[seeds, examples]`."""
+        if not self.examples[0].has_classes:
+            shuffled = fmean(map(self._in_random_order, answers))
+            return choices_against_chance(accuracy, self.baselines.chance / 100, shuffled)
+
+        classes = self.examples[0].options
+        codes = {name: code for code, name in enumerate(classes)}
+        labels = np.array([codes[example.right[0]] for example in self.examples])
+        rows = []
+        for own in answers:
+            rows.append([codes.get(answer, len(classes)) for answer in own])
+        return classes_against_chance(accuracy, labels, np.array(rows), len(classes))
+
+    def _in_random_order(self, answers: Sequence[str | None]) -> float:
+        """The accuracy of these answers if they were dealt out at random, among examples with equally many options."""
+        examples_by_size = Counter(self._sizes)
+        times_answered = Counter(zip(self._sizes, answers, strict=True))
+        hits = 0.0
+        for (size, option), count in self._times_right.items():
+            hits += count * times_answered[size, option] / examples_by_size[size]
+        return hits / len(self.examples)
+
+    @cached_property
+    def _sizes(self) -> list[int]:
+        return [len(example.options) for example in self.examples]
+
+    @cached_property
+    def _times_right(self) -> Counter[tuple[int, str]]:
+        """By an example's number of options and by the option."""
+        counts: Counter[tuple[int, str]] = Counter()
+        for example in self.examples:
+            for option in example.right:
+                counts[len(example.options), option] += 1
+        return counts

@@ -1,5 +1,6 @@
 """The metric of a comparison: its names in different tools, and each system's values under it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -10,6 +11,7 @@ from imsl.data.metrics import Floats, auc, centred_auc
 from imsl.errors import InputError
 from imsl.report.paired.macro_f1 import macro_f1_by_example
 from imsl.report.sources.sheets import AnswerSheet, Objects, Scoring, SeenExample, some_of
+from imsl.report.wording import counted
 
 # Our names for the metrics of lm-evaluation-harness.
 OUR_NAMES = {"acc": "plain_accuracy", "acc_norm": "character_accuracy", "acc_mutual_info": "pmi_accuracy"}
@@ -18,6 +20,7 @@ LIKELIHOOD_ACCURACIES = {"plain_accuracy", "character_accuracy", "normalised_acc
 # These are no means of stored values. They are computed from the answers or scores behind an accuracy.
 AUCS = {"auc": auc, "centred_auc": centred_auc}
 MACRO_F1 = "macro_f1"
+FEW_OF_A_CLASS = 10  # examples. With fewer, the simulated intervals of a macro-F1 miss far too often
 TITLES = {MACRO_F1: "Macro-F1", "auc": "AUC", "centred_auc": "Centred AUC", "exact_match": "Exact match", "f1": "F1"}
 
 
@@ -61,6 +64,15 @@ class ComparedMetric:
         if self.name in AUCS and scoring.predictions is not None:
             return np.stack([AUCS[self.name](list(row)) for row in scoring.predictions])
         return scoring.values
+
+    def doubts(self, examples: Sequence[SeenExample]) -> list[str]:
+        """Why its intervals cannot be trusted on these examples, if they cannot."""
+        if self.name != MACRO_F1:
+            return []
+        rarest, count = Counter(example.right[0].casefold() for example in examples).most_common()[-1]
+        if count >= FEW_OF_A_CLASS:
+            return []
+        return [f"The class {rarest} has only {counted(count, 'example')}, so the intervals may be too narrow."]
 
 
 def choose_metric(sheets: Sequence[AnswerSheet], examples: Sequence[SeenExample], wanted: str | None) -> ComparedMetric:

@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic_core import from_json
 
-from imsl.data.rows import Row, read_json_lines, text_lines
+from imsl.data.rows import read_lines, text_lines
 from imsl.errors import InputError
 from imsl.report.sources.harness_choices import ScoredOptions, chosen_options, right_options, scored_options
 from imsl.report.sources.sheets import (
@@ -157,29 +158,35 @@ def _model_by_path(file: Path) -> str:
 
 def _documents_by_filter(file: Path, delimiter: str | None) -> dict[str, list[_LoggedDocument]]:
     by_filter = defaultdict(list)
-    for row in read_json_lines(file):
-        missing = [name for name in NEEDED_FIELDS if name not in row.values]
-        if missing:
-            raise InputError(
-                f"{row.where} is no sample of lm-evaluation-harness: it has no {', '.join(missing)}. {RERUN}"
-            )
+    for where, text in read_lines(file):
+        line = _parsed(where, text)
         try:
-            document = _document(row, " " if delimiter is None else delimiter)
+            document = _document(where, line, " " if delimiter is None else delimiter)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise InputError(f"{row.where} is not as lm-evaluation-harness writes it ({error}). {RERUN}") from error
-        by_filter[str(row.values.get("filter", ONLY_FILTER))].append(document)
+            raise InputError(f"{where} is not as lm-evaluation-harness writes it ({error}). {RERUN}") from error
+        by_filter[str(line.get("filter", ONLY_FILTER))].append(document)
     if not by_filter:
         raise InputError(f"{file} has no samples. {RERUN}")
     return by_filter
 
 
-def _document(row: Row, delimiter: str) -> _LoggedDocument:
-    line = row.values
+def _parsed(where: str, text: str) -> Mapping[str, Any]:
+    try:
+        line = from_json(text)  # twice as fast as the standard library, and parsing is most of a large log's time
+    except ValueError as error:
+        raise InputError(f"{where} is cut off, or is not JSON. It ends with {text[-40:]!r}. {RERUN}") from error
+    missing = [name for name in NEEDED_FIELDS if not isinstance(line, dict) or name not in line]
+    if missing:
+        raise InputError(f"{where} is no sample of lm-evaluation-harness: it has no {', '.join(missing)}. {RERUN}")
+    return line
+
+
+def _document(where: str, line: Mapping[str, Any], delimiter: str) -> _LoggedDocument:
     responses = line["filtered_resps"]
     is_generated = len(responses) == 1 and isinstance(responses[0], str)
     return _LoggedDocument(
         id=sys.intern(str(line["doc_id"])),
-        where=row.where,
+        where=where,
         texts=flat_texts(line["doc"]),
         target=str(line["target"]),
         options=scored_options(line, delimiter),
