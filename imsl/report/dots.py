@@ -65,4 +65,5 @@ def _draw(
     axes.set_yticks(range(len(rows)), [label for label, _ in rows])
     axes.set(xlabel=f"{measure} (%)", ylim=(len(rows) - 0.4, -0.6))
     axes.grid()
-    canvas.legend(loc="outside upper center", ncols=2)
+    if baselines or any(series):
+        canvas.legend(loc="outside upper center", ncols=2)

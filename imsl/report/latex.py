@@ -22,7 +22,9 @@ COLUMN, PAGE, GAP = 219, 455, 8
 WIDEST_TEXT, WIDEST_SENTENCE = 130, 220  # wider cells are wrapped
 GLYPHS = {r"[ .,:;|\[\]()/'ijlt]": 2.6, r"[A-Z%mw]": 6.6, r"[±+=<−]": 5.2, r".": 4.5}  # the first that matches counts
 MOST_LINES = 46  # in one float, which leaves a page room for the caption
-COMPACT_GAP, SMALLER, NARROWEST_NAME = 6, 7 / 9, 60  # between columns; of \scriptsize; in a compact table
+COMPACT_GAP = 7  # between the columns of a compact table, with a point to spare
+NARROWEST_NAME = 50  # in a compact table
+SMALLER = 8 / 9  # \scriptsize, as a share of \footnotesize
 HEAD_LINES = 4  # that the headings and the rules of a part take
 
 

@@ -5,12 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from imsl import compare
 from imsl.data.folds import pool_folds
 from imsl.data.runs import Prediction, find_runs
-from imsl.report.comparison import differences, ensemble, systems_of
-from imsl.report.leads import comparison_exhibit
-from imsl.report.mistakes import comparison_explorer
-from imsl.report.variants import Variant
+from imsl.report.comparison import ensemble
 from tests.report.explored import unpacked
 from tests.report.synthetic import write_run
 from tests.tables import read, write
@@ -25,6 +23,14 @@ def reads_the_context(questions):
 
 def takes_the_first(questions):
     return [[-place for place in range(len(candidates))] for _, _, candidates in questions]
+
+
+class Replay:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, questions):
+        return takes_the_first(questions)
 
 
 @pytest.fixture(scope="module")
@@ -69,9 +75,9 @@ def test_a_cross_validation_that_lacks_a_fold_gives_no_figure(imsl, folds, tmp_p
 
 def test_one_table_has_the_sweep_its_ensembles_and_a_verdict_on_an_own_method(imsl, folds, own_method, tmp_path):
     mine = own_method("reads_the_context")
-    assert imsl("compare", f"runs=[{folds},{mine}]", f"output={tmp_path / 'out'}") == 0
+    assert imsl("compare", f"runs=[{folds},{mine}]", "ensemble=true", f"output={tmp_path / 'out'}") == 0
     rows = {row["System"]: row for row in read(tmp_path / "out/tables/comparison.csv")}
-    without, own = "imsl, trained under remove_context", f"{__name__}.reads_the_context"
+    without, own = "imsl, trained under remove_context", "reads_the_context"
     assert [*rows] == ["imsl", "imsl, ensemble", without, f"{without}, ensemble", own]
     verdicts = [rows[name]["Against the baseline, verdict"] for name in ("imsl", without, own)]
     assert verdicts == ["baseline", "no clear difference", "better"]
@@ -93,29 +99,33 @@ def test_the_examples_on_which_two_methods_differ_are_listed(imsl, own_method, t
     ]
 
 
+def test_two_settings_of_an_own_method_have_short_names_in_one_column(own_method, data, tmp_path):
+    for folder in ("first", "second"):
+        own_method("Replay", *data, f"+predictor.folder={tmp_path / folder}")
+    result = compare(tmp_path / "Replay")
+    assert result.systems.index.tolist() == ["Replay (first)", "Replay (second)"]
+    assert "table*" not in result.latex and result.latex.count(r"\begin{tabular}") == 1
+
+
 def test_a_run_without_texts_takes_them_from_another(tmp_path):
     old, new = write_run(tmp_path), write_run(tmp_path, "roberta", has_texts=True)
     old, new = (replace(r, record=r.record | {"data": r.record["data"] | {"fields": ["obs1"]}}) for r in (old, new))
-    systems, _ = systems_of([Variant("old", (old,)), Variant("new", (new,))], "dev", ensembles=False)
-    first = differences(systems)[0]
+    result = compare(old, new, split="dev")
+    first = result.differences.iloc[0]
     assert (first["obs1"], first["candidate 1"]) == (f"dev {first['id']}, one", f"dev {first['id']}, two")
-    assert unpacked(comparison_explorer(systems))["fields"] == [["obs1", "candidate 1", "answers"]]
+    assert unpacked(result.exhibits[0].explorer)["fields"] == [["obs1", "candidate 1", "answers"]]
 
 
 @pytest.mark.parametrize("backbone", ["tiny-encoder", "large-encoder"])
 def test_a_comparison_says_when_its_rows_start_from_different_models(tmp_path, backbone):
     runs = write_run(tmp_path), write_run(tmp_path, "roberta", backbone=backbone)
-    systems, _ = systems_of([Variant(run.path.name, (run,)) for run in runs], "dev", ensembles=False)
-    found = dict(comparison_exhibit("", systems, systems[0]).summary.points).get(
-        "The rows start from different models:"
-    )
+    found = dict(compare(*runs).exhibits[0].summary.points).get("The rows start from different models:")
     assert found == (None if backbone == "tiny-encoder" else "imsl has tiny-encoder and roberta has large-encoder.")
 
 
 def test_a_system_below_chance_is_called_so(tmp_path):
     runs = write_run(tmp_path), write_run(tmp_path, "roberta", skill=-1.0)
-    systems, _ = systems_of([Variant(run.path.name, (run,)) for run in runs], "dev", ensembles=False)
-    exhibit = comparison_exhibit("", systems, systems[0])
+    (exhibit,) = compare(*runs, split="dev").exhibits
     assert [row[-1] for row in exhibit.tables[0].rows] == ["", "below chance"]
     assert dict(exhibit.summary.points)["Below chance:"] == "roberta."
 

@@ -28,6 +28,12 @@ def test_a_model_without_skill_seldom_differs_from_chance(design):
     assert CHANCE_ALARMS.rate(design, 100, TRIALS) <= CHANCE_ALARMS.target + NOISE
 
 
+def test_two_equally_good_classifiers_seldom_differ_in_macro_f1():
+    alarms = calibration.MACRO_F1_CHECKS[0]
+    for design in calibration.CLASSIFIERS:
+        assert alarms.rate(design, 40, TRIALS) <= alarms.target + NOISE, design.name
+
+
 def test_with_forty_clusters_the_test_is_nearly_as_powerful_as_a_paired_t_test():
     [power_lost] = (check for check in COMPARISON_CHECKS if check.trial is calibration.power_lost)
     assert power_lost.rate(TwoSystems("clusters of 8", size=8), 40) <= 0.05
@@ -53,7 +59,7 @@ def test_the_command_fails_for_a_test_that_ignores_seeds(monkeypatch, capsys):
 
     monkeypatch.setattr(calibration, "compare", as_one_seed)
     only = {"COMPARISONS": COMPARISONS[-1:], "COMPARISON_CHECKS": [FALSE_ALARMS], "COMPARISON_SIZES": [60]}
-    for name, value in (only | {"WITHOUT_SKILL": []}).items():
+    for name, value in (only | {"WITHOUT_SKILL": [], "CLASSIFIERS": []}).items():
         monkeypatch.setattr(calibration, name, value)
     assert calibration.main() == 1
     assert "Above its target: 3 seeds that differ, 60 clusters" in capsys.readouterr().err

@@ -77,3 +77,6 @@ def test_a_doubt_names_its_system_and_counts_all_the_folds(imsl, quick, tmp_path
         "7 of the 40 examples of test were cut to the model's length. This concerns ranker (backbone.max_length=64)."
     )
     assert doubt in " ".join(capsys.readouterr().out.split())
+    for name in ("index.html", "tables/comparison.csv", "tables/comparison.tex"):
+        written = (tmp_path / "report" / name).read_text()
+        assert "7 of 40 cut" in written and "7 of the 40 examples of test were cut" in written
