@@ -7,10 +7,12 @@ from functools import cached_property
 
 from imsl.data.runs import ON_SAMPLE
 from imsl.report.exhibit import Exhibit, Figure
+from imsl.report.paired.contest import BY_ID_ALONE
 from imsl.report.probes import flag_note
 from imsl.report.variants import LEFT_OUT, STAND_IN
 
-WARNINGS = (LEFT_OUT, flag_note("little removed"))  # notes without which the answer would mislead
+# Notes without which the answer would mislead.
+WARNINGS = (LEFT_OUT, BY_ID_ALONE, flag_note("little removed"))
 MOST_WARNINGS = 3
 
 

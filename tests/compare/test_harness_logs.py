@@ -110,6 +110,7 @@ def test_a_nested_field_of_the_documents_makes_slices(tmp_path):
         (lambda lines: [*lines[:6], lines[6][:90]], "line 7 is cut off"),
         (lambda lines: lines[:6], "line 6: the samples end here after 6 documents"),
         (lambda lines: [*lines[:2], '{"prompt": "other"}\n', *lines[3:]], "line 3 is no sample of lm-evaluation"),
+        (lambda lines: [lines[0].replace('"acc": 1.0', '"acc": NaN'), *lines[1:]], "line 1: acc is nan"),
         (lambda lines: [*lines, lines[4]], "line 41: the id 4 is repeated"),
         (lambda lines: [lines[0].replace('"-1"', '"often"'), *lines[1:]], "line 1 is not as lm-evaluation-harness"),
     ],

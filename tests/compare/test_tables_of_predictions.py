@@ -24,7 +24,7 @@ def test_a_table_gives_no_chance_level_and_no_seeds():
     main = result.exhibits[0]
     assert "Chance" not in result.latex and main.summary.baselines is None
     assert [row[1] for row in main.tables[0].rows] == [None, None]
-    assert any("table 2 is paired by id alone" in note for note in result.notes)
+    assert any(note.startswith("Paired by id alone: table 2.") for note in result.notes)
 
 
 def test_missing_ids_are_named_in_every_format(imsl, tmp_path, capsys):
@@ -85,6 +85,16 @@ def test_a_column_of_seeds_explains_repeated_ids():
     assert row[["value", "deviation", "examples"]].tolist() == [0.5, 0.25, 40]
     with pytest.raises(InputError, match="only one of the seeds 0 and 2 has the id 0"):
         compare(marks(20), seeds[:-1])
+
+
+def test_a_column_of_tasks_in_one_table_does_not_change_its_ids():
+    result = compare(marks(10, task=["a", "b"] * 20), marks(30), by="task")
+    assert result.slices["examples"].tolist() == [20] * 4
+
+
+def test_an_answer_that_the_script_has_accepted_counts_in_a_macro_f1():
+    bracketed = answers(LABELS, [f"({label})" for label in LABELS], correct=True)
+    assert compare(bracketed, answers(LABELS, LABELS), metric="macro_f1").systems["value"].tolist() == [1, 1]
 
 
 def test_any_column_of_shares_is_a_metric():

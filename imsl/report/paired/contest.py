@@ -27,6 +27,8 @@ from imsl.report.paired.pairs import (
 from imsl.report.sources.sheets import AnswerSheet, Scoring, SeenExample, some_of
 from imsl.report.statistics import Sample, estimate
 
+BY_ID_ALONE = "Paired by id alone: "  # the start of a note
+
 
 @dataclass(frozen=True)
 class ContestRules:
@@ -151,7 +153,10 @@ class Contest:
     def notes(self) -> tuple[str, ...]:
         """All that a reader must know. The doubts among them start with `DOUBT`."""
         systems = [sheet for sheet in self.matching.sheets if not sheet.is_ensemble]
-        notes = [*self.other_notes, *(DOUBT + doubt for doubt in self.matching.doubts), *self.matching.notes]
+        notes = [*self.other_notes, *(DOUBT + doubt for doubt in self.matching.doubts)]
+        if self.matching.unchecked:
+            names = some_of(self.matching.unchecked, "; ")
+            notes.append(f"{BY_ID_ALONE}{names}. No label or text shows that the examples are the same.")
         notes += [DOUBT + doubt for doubt in self.metric.doubts(self.examples)]
 
         names_by_doubt = defaultdict(list)

@@ -29,20 +29,19 @@ class Matching:
         examples: With what any of the sources knows about each.
         unmatched: The examples that are left out.
         doubts: A sentence for each system that lacks some of those.
-        notes: What else a reader should know about the pairing.
+        unchecked: The systems that share neither labels nor texts with the others, so that only their ids are compared.
     """
 
     sheets: list[AnswerSheet]
     examples: list[SeenExample]
     unmatched: list[UnmatchedExample]
     doubts: list[str]
-    notes: list[str]
+    unchecked: list[str]
 
 
 def match_examples(sheets: Sequence[AnswerSheet]) -> Matching:
     """Raises InputError if the systems share no example, or if one id stands for different examples."""
-    # Every task numbers its examples from 0, so among several tasks an id needs its task's name.
-    by_task = any(len(sheet.tasks) > 1 for sheet in sheets)
+    by_task = _ids_need_tasks(sheets)
     positions = [_positions_by_id(sheet, by_task) for sheet in sheets]
     everywhere = set(positions[0]).intersection(*positions[1:])
     ids = [id for id in positions[0] if id in everywhere]
@@ -56,17 +55,25 @@ def match_examples(sheets: Sequence[AnswerSheet]) -> Matching:
     reference = max(narrowed, key=_knowledge)
     examples = [example._replace(id=id) for example, id in zip(reference.examples, ids, strict=True)]
     matched = []
-    notes = []
+    unchecked = []
     for sheet in narrowed:
         if sheet is reference:
             matched.append(sheet)
             continue
         if not _can_be_checked(sheet.examples[0], examples[0]):
-            notes.append(f"{sheet.name} is paired by id alone: it shares neither labels nor texts with the others.")
+            unchecked.append(sheet.name)
         _require_same_inputs(sheet, examples, reference.name)
         matched.append(_with_same_labels(sheet, examples, reference.name))
         examples = list(map(_merged, examples, sheet.examples))
-    return Matching(matched, examples, unmatched, _doubts(sheets, unmatched, len(ids)), notes)
+    return Matching(matched, examples, unmatched, _doubts(sheets, unmatched, len(ids)), unchecked)
+
+
+def _ids_need_tasks(sheets: Sequence[AnswerSheet]) -> bool:
+    """Whether an id needs its task's name, as it does where every task numbers its examples from 0."""
+    with_several = [sheet for sheet in sheets if len(sheet.tasks) > 1]
+    if with_several and all(sheet.tasks for sheet in sheets):
+        return True
+    return any(len({example.id for example in sheet.examples}) < len(sheet.examples) for sheet in with_several)
 
 
 def _positions_by_id(sheet: AnswerSheet, by_task: bool) -> dict[str, int]:

@@ -20,6 +20,7 @@ LIKELIHOOD_ACCURACIES = {"plain_accuracy", "character_accuracy", "normalised_acc
 # These are no means of stored values. They are computed from the answers or scores behind an accuracy.
 AUCS = {"auc": auc, "centred_auc": centred_auc}
 MACRO_F1 = "macro_f1"
+MOST_CLASSES = 2000  # more different labels are taken for free answers
 FEW_OF_A_CLASS = 10  # examples. With fewer, the simulated intervals of a macro-F1 miss far too often
 TITLES = {MACRO_F1: "Macro-F1", "auc": "AUC", "centred_auc": "Centred AUC", "exact_match": "Exact match", "f1": "F1"}
 
@@ -60,7 +61,7 @@ class ComparedMetric:
     def values(self, scoring: Scoring, examples: Sequence[SeenExample]) -> Floats:
         """`[seeds, examples]`, where the mean of a row is that seed's figure."""
         if self.name == MACRO_F1 and scoring.answers is not None:
-            return _macro_f1_values(scoring.answers, examples)
+            return _macro_f1_values(scoring.answers, scoring.values, examples)
         if self.name in AUCS and scoring.predictions is not None:
             return np.stack([AUCS[self.name](list(row)) for row in scoring.predictions])
         return scoring.values
@@ -158,9 +159,11 @@ def _default(sheets: Sequence[AnswerSheet]) -> str:
             return name
 
     lines = ["These systems have no metric in common that is a number from 0 to 1 for each example."]
+    reasons: dict[str, str] = {}
     for sheet in sheets:
         lines.append(f"  {sheet.name} has: {', '.join(sheet.scorings) or 'none'}.")
-        lines += [f"    {name}: {reason}" for name, reason in sheet.unusable.items()]
+        reasons |= sheet.unusable
+    lines += [f"{name}: {reason}" for name, reason in reasons.items()]
     raise InputError("\n".join(lines))
 
 
@@ -188,10 +191,12 @@ def _lacking(sheet: AnswerSheet, metric: str, shared: Sequence[str]) -> InputErr
 def _have_classes(examples: Sequence[SeenExample]) -> bool:
     """The harness and Inspect pose a classification as a choice in which every example has the same candidates."""
     first = examples[0]
-    return all(len(example.right) == 1 and example.candidates == first.candidates for example in examples)
+    if not all(len(example.right) == 1 and example.candidates == first.candidates for example in examples):
+        return False
+    return len({example.right for example in examples}) <= MOST_CLASSES
 
 
-def _macro_f1_values(answers: Objects, examples: Sequence[SeenExample]) -> Floats:
+def _macro_f1_values(answers: Objects, credits: Floats, examples: Sequence[SeenExample]) -> Floats:
     """The classes are those that a source names, and else the labels. Any other answer is wrong, and is no class."""
     label_names = [example.right[0].casefold() for example in examples]
     class_names = dict.fromkeys([*label_names, *(option.casefold() for option in examples[0].options)])
@@ -199,7 +204,8 @@ def _macro_f1_values(answers: Objects, examples: Sequence[SeenExample]) -> Float
     labels = np.array([codes[name] for name in label_names])
 
     rows = []
-    for own_answers in answers:
+    for own_answers, own_credits in zip(answers, credits, strict=True):
         answered = np.array([codes.get((answer or "").casefold(), len(codes)) for answer in own_answers])
+        answered = np.where(own_credits == 1, labels, answered)  # a scorer may have accepted "(B)" for "B"
         rows.append(macro_f1_by_example(labels, answered, len(codes)))
     return np.stack(rows)

@@ -37,6 +37,7 @@ TIME = r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?"
 SAMPLES_NAME = re.compile(rf"samples_(?P<task>.+)_(?P<time>{TIME})\.jsonl")
 RESULTS_NAME = re.compile(rf"results_(?P<time>{TIME})\.json")
 NEEDED_FIELDS = ("doc_id", "doc", "target", "filtered_resps")
+ACCURACIES = ("acc", "acc_norm", "exact_match")
 ONLY_FILTER = "none"
 RERUN = "Copy the file again, or run lm_eval again with --log_samples."
 
@@ -163,7 +164,7 @@ def _documents_by_filter(file: Path, delimiter: str | None) -> dict[str, list[_L
         try:
             document = _document(where, line, " " if delimiter is None else delimiter)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise InputError(f"{where} is not as lm-evaluation-harness writes it ({error}). {RERUN}") from error
+            raise InputError(f"{where} is not as lm-evaluation-harness writes it ({error!r}). {RERUN}") from error
         by_filter[str(line.get("filter", ONLY_FILTER))].append(document)
     if not by_filter:
         raise InputError(f"{file} has no samples. {RERUN}")
@@ -185,13 +186,13 @@ def _document(where: str, line: Mapping[str, Any], delimiter: str) -> _LoggedDoc
     responses = line["filtered_resps"]
     is_generated = len(responses) == 1 and isinstance(responses[0], str)
     return _LoggedDocument(
-        id=sys.intern(str(line["doc_id"])),
+        id=sys.intern(str(int(line["doc_id"]))),
         where=where,
         texts=flat_texts(line["doc"]),
         target=str(line["target"]),
         options=scored_options(line, delimiter),
         reply=responses[0].strip() if is_generated else None,
-        metrics={name: line.get(name) for name in _metric_names(line)},
+        metrics={name: line[name] for name in _metric_names(line)},
     )
 
 
@@ -262,11 +263,18 @@ def _examples(documents: Sequence[_LoggedDocument], task: str) -> list[SeenExamp
 
 def _fault_of(metric: str, documents: Sequence[_LoggedDocument]) -> str | None:
     """Why a metric cannot be compared, if it cannot. BLEU and perplexity are no means of shares, for example."""
-    for document in documents:
-        value = document.metrics.get(metric)
-        if not (isinstance(value, int | float) and 0 <= value <= 1):
-            return f"{document.where}: {metric} is {str(value)[:40]}, which is no number from 0 to 1."
-    return None
+    faulty = [document for document in documents if not _is_share(document.metrics.get(metric))]
+    if not faulty:
+        return None
+    value = faulty[0].metrics.get(metric)
+    fault = f"{faulty[0].where}: {metric} is {str(value)[:40]}, which is no number from 0 to 1."
+    if metric in ACCURACIES and len(faulty) < len(documents):  # damage, which must not just change the default metric
+        raise InputError(f"{fault} {RERUN}")
+    return fault
+
+
+def _is_share(value: Any) -> bool:
+    return isinstance(value, int | float) and 0 <= value <= 1
 
 
 def _scoring(

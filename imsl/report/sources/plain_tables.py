@@ -40,7 +40,7 @@ ROLES = {
 INPUTS = {"context", "question", "passage", "premise", "hypothesis", "sentence", "text", "text2", "input"}
 TRUTH = {"true": 1.0, "yes": 1.0, "correct": 1.0, "right": 1.0}
 TRUTH |= {"false": 0.0, "no": 0.0, "incorrect": 0.0, "wrong": 0.0}
-WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+", re.ASCII)
+WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?", re.ASCII)  # but not 1,000
 FORMS = "A table of predictions has the columns id, label and prediction, or id and correct."
 
 
@@ -146,7 +146,7 @@ def _answered(record: Record, metric: str | None) -> _AnsweredRow:
     judged = [record.columns.get(role) for role in ("id", "label", "prediction", "correct")]
     columns = flat_texts({name: value for name, value in record.row.values.items() if name not in judged})
     example = SeenExample(
-        id=_id(record),
+        id=_without_decimals(record.text("id")),
         where=record.where,
         task=_answer_text(record, "task"),
         right=(label,) if label else (),
@@ -157,18 +157,14 @@ def _answered(record: Record, metric: str | None) -> _AnsweredRow:
     return _AnsweredRow(example, _answer_text(record, "seed"), answer or None, values)
 
 
-def _id(record: Record) -> str:
-    value = record.value("id")
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return record.text("id")
-
-
 def _answer_text(record: Record, role: str) -> str:
-    """pandas writes 1 as 1.0 in any column that has a gap, so both are read as 1."""
     if role not in record.columns:
         return ""
-    text = as_text(record.value(role), record.where, record.columns[role])
+    return _without_decimals(as_text(record.value(role), record.where, record.columns[role]))
+
+
+def _without_decimals(text: str) -> str:
+    """pandas writes 1 as 1.0 in any column that has a gap, so both are read as 1."""
     whole_number = WHOLE_NUMBER.fullmatch(text)
     return sys.intern(whole_number[1]) if whole_number else text
 
