@@ -100,9 +100,15 @@ def _compact_file(table: CompactTable, small_print: str, label: str) -> str:
         taken += COMPACT_GAP + max(_compact_width(row[x]) for row in every_row)
     room = max(NARROWEST_NAME, int(COLUMN - taken))
 
+    # A figure without a spread over seeds leaves room for one, so that the decimal points line up.
+    spread = next((row[1].small for row in table.rows if row[1].small), "")
+
     def line(row: Sequence[CompactCell]) -> str:
         name = _within(room, row[0].text, after=_superscript(row[0].mark))
-        return _line([name, *map(_compact_figure, row[1:])])
+        figure, *others = map(_compact_figure, row[1:])
+        if spread and not row[1].small and row is not table.headings:
+            figure += rf"\hphantom{{{_small(spread)}}}"
+        return _line([name, figure, *others])
 
     return render(
         "compact_table.tex",
@@ -123,10 +129,11 @@ def _compact_figure(cell: CompactCell) -> str:
     source = _figure(cell.text)
     if cell.is_bold:
         source = rf"\textbf{{{source}}}"
-    source += _superscript(cell.mark)
-    if cell.small:
-        source += rf"\,{{\scriptsize {_figure(cell.small)}}}"
-    return source
+    return source + _superscript(cell.mark) + _small(cell.small)
+
+
+def _small(source: str) -> str:
+    return rf"\,{{\scriptsize {_figure(source)}}}" if source else ""
 
 
 def _superscript(mark: str) -> str:
