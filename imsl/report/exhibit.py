@@ -256,11 +256,11 @@ class Exhibit:
         notes: What a reader must know.
         explorer: From `imsl.report.explorer.explore` or `list_rows`. Only the page shows it.
         summary: What it opens with. An exhibit without one is neither folded on the page nor cut short in a terminal.
+        is_open: Whether the page shows it unfolded although it has a summary.
         shared_explorer: A name for the examples behind it. Its tables link to the explorer of any exhibit that has
             the same name, and by default to its own.
         next_step: What it ends with.
         is_printed: Whether a terminal shows it too.
-        is_open: Whether the page shows it unfolded although it has a summary.
 
     >>> table = Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),))
     >>> Exhibit("mine", "Mine", "Scale: demo.", (table,)).stem(table)
@@ -276,10 +276,10 @@ class Exhibit:
     notes: tuple[str, ...] = ()
     explorer: str | None = None
     summary: Summary | None = None
+    is_open: bool = field(default=False, kw_only=True)
     shared_explorer: str = ""
     next_step: NextStep | None = None
     is_printed: bool = True
-    is_open: bool = False
 
     def stem(self, part: Table | Figure) -> str:
         return f"{self.name}-{part.name}" if part.name else self.name

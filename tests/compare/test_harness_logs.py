@@ -169,6 +169,16 @@ def test_a_log_meets_our_own_run_and_a_table(tmp_path):
     assert list(values(compare(run, log)).values()) == [0.5, 0.5]
 
 
+def test_a_run_on_a_task_is_held_to_the_logs_candidates_and_not_to_the_names_of_its_columns(tmp_path):
+    run, lines = own_run(tmp_path / "run", choice_lines(10)), choice_lines(30)
+    lines[0]["doc"]["question"] = "A column that the prompt does not show."
+    assert list(values(compare(run, write_log(tmp_path, "theirs", lines))).values()) == [0.25, 0.75]
+
+    lines[2]["arguments"]["gen_args_1"]["arg_1"] = " perhaps"
+    with pytest.raises(InputError, match=r"line 3, its candidates are 'no \| perhaps'"):
+        compare(run, write_log(tmp_path, "theirs", lines))
+
+
 def test_a_run_without_scores_by_characters_does_not_pass_for_one(tmp_path):
     log, run = write_log(tmp_path, "theirs", choice_lines(10)), own_run(tmp_path / "run", choice_lines(10), ["plain"])
     with pytest.raises(InputError, match=r"(?s)metric=acc_norm: likelihood does not have it.*have: acc, accuracy"):

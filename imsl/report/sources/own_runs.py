@@ -77,6 +77,10 @@ def _examples(system: Contender, predictions: Sequence[Prediction]) -> list[Seen
     classes = tuple(system.classes)
     task = variant.config.get("data.task") or ""
     where = str(variant.finished[0].path)
+    fields = variant.fields
+    if variant.config.get("data.name") == "harness":
+        # Its context need not be the column of that name in the task's documents, so the two must not be compared.
+        fields = [f"{name} of the prompt" for name in fields]
 
     # A condition changes the texts, so they are taken from the intact predictions if there are any.
     intact = next(iter(variant.predictions(system.split).values()), ())
@@ -93,8 +97,8 @@ def _examples(system: Contender, predictions: Sequence[Prediction]) -> list[Seen
             right=tuple(sys.intern(answer_name(index, classes)) for index in prediction.answers),
             options=classes or numbered_options(len(prediction.scores)),
             has_classes=bool(classes),
-            texts=dict(zip(variant.fields, texts, strict=False)),
-            candidates=texts[len(variant.fields) :],
+            texts=dict(zip(fields, texts, strict=False)),
+            candidates=texts[len(fields) :],
             columns=_plain_fields(prediction),
             cluster=sys.intern(prediction.cluster),
         )
