@@ -204,8 +204,8 @@ def compare(
     >>> ours = pandas.DataFrame({"id": range(100), "correct": [True] * 80 + [False] * 20})
     >>> theirs = pandas.DataFrame({"id": range(100), "correct": [True] * 70 + [False] * 30})
     >>> result = compare(theirs, ours, names=["Theirs", "Ours"])
-    >>> result.systems.loc["Ours", ["value", "difference", "verdict"]].tolist()
-    [0.8, 0.1, 'better']
+    >>> result.pairs[["system", "difference", "verdict"]].to_dict("records")
+    [{'system': 'Ours', 'difference': 0.1, 'verdict': 'better'}]
     """
     options = {
         "metric": metric,
