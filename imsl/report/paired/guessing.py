@@ -45,7 +45,8 @@ class Guessing:
         rows = []
         for own in answers:
             rows.append([codes.get(answer, len(classes)) for answer in own])
-        return classes_against_chance(accuracy, labels, np.array(rows), len(classes))
+        answered = np.where(accuracy.values == 1, labels, rows)  # a scorer may have accepted "(B)" for "B"
+        return classes_against_chance(accuracy, labels, answered, len(classes))
 
     def _in_random_order(self, answers: Sequence[str | None]) -> float:
         """The accuracy of these answers if they were dealt out at random, among examples with equally many options."""

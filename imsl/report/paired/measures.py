@@ -54,7 +54,9 @@ class ComparedMetric:
     def noun(self) -> str:
         """For a sentence, such as "accuracy" or "AUC"."""
         title = self.title
-        if title == self.name or title in ("AUC", "F1"):
+        if title == self.name:  # a name of the user's, which may be any word
+            return f"{title} score"
+        if title in ("AUC", "F1"):
             return title
         return title[0].lower() + title[1:]
 

@@ -65,7 +65,8 @@ def read_table(source: Path | Any, name: str, options: TableOptions) -> AnswerSh
     """One system's answers, from a file or a DataFrame."""
     where = str(source) if isinstance(source, Path) else name
     records = _records(source, options)
-    has_predictions = "prediction" in records[0].columns
+    # Without labels, nothing shows how its predictions are written.
+    has_predictions = {"label", "prediction"} <= records[0].columns.keys()
     rows = [_answered(record, options.metric) for record in records]
 
     unscored = [row.example.id for row in rows if not row.values]
