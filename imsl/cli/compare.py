@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from imsl.api.comparing import DIFFERENCES, UNMATCHED, CompareOptions, compare_found, find_all
+from imsl.api.comparing import DIFFERENCES, UNMATCHED, CompareOptions, ComparisonResult, compare_found, find_all
 from imsl.api.probing import probe_job
 from imsl.config.composition import key_of
+from imsl.data.memory import gc_paused
 from imsl.data.runs import Run
 from imsl.errors import InputError, JobError
 from imsl.jobs.compose import Composer
@@ -44,11 +45,16 @@ def run(composer: Composer) -> None:
     request = CompareConfig.of(composer.single(own_overrides))
     if model_overrides and not request.models:
         raise _without_effect(key_of(model_overrides[0]))
-    found = find_all([*paths, *_listed(request.runs)], request)
     if request.models:
+        found = find_all([*paths, *_listed(request.runs)], request)  # first, so that a mistake in them costs no scoring
         found += find_all(_scored(_listed(request.models), model_overrides, composer), request)
+        _show(compare_found(found, request), request)
+    else:
+        with gc_paused():  # until the answers are freed, or the collector would go through them all after each step
+            _show(compare_found(find_all([*paths, *_listed(request.runs)], request), request), request)
 
-    result = compare_found(found, request)
+
+def _show(result: ComparisonResult, request: CompareConfig) -> None:
     page = result.save(request.output, request.title)
     print_report(result.exhibits)
     if result.other_metrics:

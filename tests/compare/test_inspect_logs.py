@@ -68,6 +68,19 @@ def test_a_log_meets_a_table_and_is_sliced_by_its_metadata(logs):
     assert result.slices.query("slice == 'first'")["value"].tolist() == pytest.approx([0.4, 1])
 
 
+def test_candidates_in_another_order_are_matched_by_their_texts(logs, tmp_path):
+    from inspect_ai.log import read_eval_log, write_eval_log
+
+    log = read_eval_log(logs[0].location)
+    for sample in log.samples:
+        sample.choices = sample.choices[::-1]
+        sample.target = {"A": "B", "B": "A"}[sample.target]
+        sample.scores["choice"].answer = "B"
+    write_eval_log(log, tmp_path / "shuffled.json")
+    result = compare(logs[0].location, tmp_path / "shuffled.json")
+    assert len(result.systems) == 2 and result.differences.empty
+
+
 def test_a_cut_log_is_named_with_its_line(logs, tmp_path):
     with open(logs[1].location) as file:  # noqa: PTH123
         (tmp_path / "cut.json").write_text("".join(file.readlines()[:50]))

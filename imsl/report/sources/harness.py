@@ -173,7 +173,7 @@ def _documents_by_filter(file: Path, delimiter: str | None) -> dict[str, list[_L
 
 def _parsed(where: str, text: str) -> Mapping[str, Any]:
     try:
-        line = from_json(text)  # twice as fast as the standard library, and parsing is most of a large log's time
+        line = from_json(text, cache_strings="keys")  # faster than the standard library's, which a large log needs
     except ValueError as error:
         raise InputError(f"{where} is cut off, or is not JSON. It ends with {text[-40:]!r}. {RERUN}") from error
     missing = [name for name in NEEDED_FIELDS if not isinstance(line, dict) or name not in line]
