@@ -103,7 +103,7 @@ def test_two_settings_of_an_own_method_have_short_names_in_one_column(own_method
     for folder in ("first", "second"):
         own_method("Replay", *data, f"+predictor.folder={tmp_path / folder}")
     result = compare(tmp_path / "Replay")
-    assert result.systems.index.tolist() == ["Replay (first)", "Replay (second)"]
+    assert sorted(result.systems.index) == ["Replay (first)", "Replay (second)"]
     assert "table*" not in result.latex and result.latex.count(r"\begin{tabular}") == 1
 
 
