@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -27,6 +28,7 @@ from imsl.report.paired.contest import Contest, ContestRules, hold_contest
 from imsl.report.paired.disagreements import Disagreements, RowsOfFile
 from imsl.report.paired.measures import our_name, shared_metrics
 from imsl.report.paired.slices import Slice, slices_by
+from imsl.report.prompts import prompt_exhibits
 from imsl.report.publish import write_report
 from imsl.report.ranking import ranking_exhibit
 from imsl.report.slicing import slices_exhibit
@@ -64,6 +66,7 @@ class ComparisonResult:
     _contest: Contest
     _by: str | None
     _slices: Sequence[Slice]
+    _prompts: Sequence[Exhibit]  # of the language models among our own runs
 
     @property
     def metric(self) -> str:
@@ -121,7 +124,7 @@ class ComparisonResult:
             exhibits.append(ranking_exhibit("ranking", self._contest))
         if self._by:
             exhibits.append(slices_exhibit("slices", self._contest, self._by, self._slices))
-        return [replace(exhibit, is_open=True) for exhibit in exhibits]
+        return [*(replace(exhibit, is_open=True) for exhibit in exhibits), *self._prompts]
 
     @gc_paused()
     def save(self, output: str | os.PathLike[str] = "comparison", title: str = "Comparison") -> Path:
@@ -258,7 +261,9 @@ def compare_found(found: Sequence[FoundPredictions], options: CompareOptions) ->
     sheets, notes = gather(found, options.split, options.ensemble)
     rules = ContestRules(options.metric, options.names, options.baseline, options.pairs == "all", options.cluster)
     contest = hold_contest(sheets, rules, notes)
-    return ComparisonResult(contest, options.by, slices_by(contest, options.by) if options.by else [])
+    slices = slices_by(contest, options.by) if options.by else []
+    prompts = prompt_exhibits(chain.from_iterable(argument.runs for argument in found))
+    return ComparisonResult(contest, options.by, slices, prompts)
 
 
 def _with_index_as_column(frame: pandas.DataFrame) -> pandas.DataFrame:

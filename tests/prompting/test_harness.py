@@ -9,6 +9,7 @@ from transformers import AutoTokenizer
 
 from benchmarks.agreement import Case, agreement, harness_model, harness_results
 from benchmarks.harness_tasks import write_public_task, write_task
+from imsl import compare
 from imsl.data.runs import find_runs
 from imsl.errors import InputError
 from imsl.readers.harness import read_harness
@@ -155,3 +156,21 @@ def test_a_task_that_cannot_be_scored_is_refused(tmp_path, monkeypatch):
     ]:
         with pytest.raises(InputError, match=message):
             read_harness(arguments[0], str(tmp_path), *arguments[1:])
+
+
+def test_a_run_pairs_with_the_harness_s_own_log_and_the_page_shows_its_prompt(imsl, chat_model, tmp_path):
+    from lm_eval.loggers import EvaluationTracker
+
+    case = Case(chat_model("llama"), write_task("mine", PLAIN, ROWS, ROWS, tmp_path / "tasks"), tmp_path / "tasks")
+    assert imsl("train", *case.overrides, "logger=csv", f"output={tmp_path / 'runs'}") == 0
+    results = harness_results(case, harness_model(case.model, batch_size=4))
+    samples = results.pop("samples")
+    tracker = EvaluationTracker(output_path=str(tmp_path / "logs"))
+    tracker.general_config_tracker.log_experiment_args("hf", "pretrained=theirs", None, None, False)
+    tracker.save_results_aggregated(results, samples)
+    tracker.save_results_samples(case.task, samples[case.task])
+
+    result = compare(tmp_path / "logs", tmp_path / "runs", metric="acc_norm")
+    assert result.systems["value"].tolist() == [results["results"][case.task]["acc_norm,none"]] * 2
+    assert result.unmatched.empty and result.differences.empty
+    assert "Story: THE PEN FELL" in result.save(tmp_path / "out").read_text()

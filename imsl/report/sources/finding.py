@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from imsl.data.runs import NAMING_KEYS, STAGES, Run, find_runs
-from imsl.data.tables.reader import SUFFIXES
+from imsl.data.tables.folders import SUFFIXES
 from imsl.errors import InputError
 from imsl.report.sources import harness
 from imsl.report.sources.inspect_logs import UnfinishedLogError, is_inspect_log, read_inspect_log

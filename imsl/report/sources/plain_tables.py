@@ -14,7 +14,8 @@ import numpy as np
 from imsl.data.doubts import FLAGS, PHRASES, UNREADABLE
 from imsl.data.rows import DEFAULT_ENCODING, as_text, column_key, is_blank
 from imsl.data.tables.columns import ColumnMap, Layout, Record
-from imsl.data.tables.reader import WHOLE, Reader
+from imsl.data.tables.parts import WHOLE
+from imsl.data.tables.reader import Reader
 from imsl.errors import InputError
 from imsl.report.sources.sheets import (
     AnswerSheet,
