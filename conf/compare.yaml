@@ -15,11 +15,11 @@ task: null # of logs: the tasks to read, such as piqa or [mmlu_*,arc_easy]; by d
 
 # Of tables.
 columns: # what yours are called, if not by the usual names
-  id: null
-  label: null
-  prediction: null
-  correct: null
-  seed: null
+  id: null # pairs the rows of different systems
+  label: null # the right answer
+  prediction: null # the system's answer
+  correct: null # true, false or a number from 0 to 1
+  seed: null # tells several runs in one table apart
 encoding: utf-8-sig # UTF-8, with or without the mark that Windows puts first
 sheet: null # of an Excel workbook; by default the one that has the columns
 

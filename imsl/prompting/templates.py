@@ -106,7 +106,7 @@ class Prompter:
 
         may_fill = usual.has_blanks and not must_list and not lists_options and answer == "{option}"
         blank_template = (own or usual.to_choose) if may_fill else None
-        joints = Joints(with_line_breaks(config.separator))
+        joints = Joints() if must_list else Joints(with_line_breaks(config.separator))  # a chat has turns instead
         return cls(template, answer, solved, config.rotate, joints, blank_template)
 
     @property

@@ -111,7 +111,7 @@ class Likelihood(ModelSystem):
             self.config.backbone.most_tokens,
             is_chat=self.config.prompt.chat,
             is_encoder_decoder=self.source.config.is_encoder_decoder,
-            chat_options=self.config.prompt.chat_options,
+            chat_options=self.config.prompt.chat_options if self.config.prompt.chat else {},
         )
 
     @property

@@ -2,13 +2,15 @@
 
 import json
 import os
+import shutil
 import sys
 from types import SimpleNamespace
 
 import pytest
 import torch
+from transformers import AutoTokenizer
 
-from benchmarks import baseline, product, startup, works
+from benchmarks import baseline, likelihood, product, startup, works
 from benchmarks.__main__ import main, read_settings
 from benchmarks.results import summarise
 from benchmarks.settings import Settings
@@ -152,3 +154,16 @@ def test_the_command_writes_its_file(tiny_model, tmp_path, monkeypatch):
 def test_a_mistake_is_named(argument, message):
     with pytest.raises(ValueError, match=message):
         read_settings([argument])
+
+
+def test_the_harness_is_timed_on_the_same_work(tiny_model, public_data, tmp_path, monkeypatch):
+    forking = launch._context()
+    monkeypatch.setattr("benchmarks.turns.multiprocessing.get_context", lambda _: forking)
+    model = shutil.copytree(tiny_model("llama"), tmp_path / "model")
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    tokenizer.add_bos_token, tokenizer.add_eos_token = True, False  # as a real decoder's does
+    tokenizer.save_pretrained(model)
+
+    result = likelihood.measure(1, Settings(language_model=str(model), questions=4))
+    assert result["largest_difference"] < 1e-3 and result["harness"]["batch_size"] in likelihood.CPU_BATCH_SIZES
+    assert f"{result['harness']['seconds'] / result['imsl']['seconds']:.2f}× as fast" in likelihood.describe(result)

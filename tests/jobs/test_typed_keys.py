@@ -36,7 +36,7 @@ MODELS = {
     "majority": None,
     **dict.fromkeys(["classifier", "multiple_choice", "ranker", "phrase"], "bert"),
     "likelihood": "llama",
-    **dict.fromkeys(["predictor", "server"]),
+    **dict.fromkeys(["predictor", "server", "server_likelihood"]),
 }
 VARIATIONS = [
     ("imsl", "roberta-nli", ["tuning.method=top"]),
@@ -93,7 +93,8 @@ def recording(config):
 def build_everything(task, folder):
     task.extra_files()
     if not isinstance(task, ModelSystem):
-        body = b'{"choices": [{"message": {"content": "A"}}]}'
+        echo = {"tokens": ["a", "b"], "token_logprobs": [None, -1]}
+        body = json.dumps({"choices": [{"message": {"content": "A"}, "logprobs": echo}]}).encode()
         response = Mock(status_code=200, is_redirect=False, headers={}, content=body)
         with patch("requests.Session.post", return_value=response):
             evaluate(task)
@@ -132,6 +133,7 @@ def test_every_key_is_read_by_what_is_built_or_refused(tiny_model, tmp_path, sys
         "pier": [f"pier.definition_encoder={tiny_model('bert')}"],
         "probe": ["model=any"],
         "server": ["model=any", "server.url=http://127.0.0.1:9/v1", "limit=2"],
+        "server_likelihood": ["model=any", "server.url=http://127.0.0.1:9/v1", "limit=2"],
         "predictor": [f"predictor._target_={__name__}.constant"],
     }
     model = [f"backbone.name={tiny_model(kind)}"] if kind else []
