@@ -78,7 +78,7 @@ def require_harness() -> Path:
     """The folder of the installed harness."""
     harness = find_spec("lm_eval")
     if harness is None or harness.origin is None:
-        raise InputError("This needs lm-evaluation-harness: pip install 'imsl[harness]'.")
+        raise InputError("This needs lm-evaluation-harness: pip install lm-eval")
     return Path(harness.origin).parent
 
 

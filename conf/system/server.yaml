@@ -11,7 +11,7 @@ model: ??? # the name that the server knows the model by
 server:
   url: ??? # such as http://localhost:8000/v1
   key_variable: OPENAI_API_KEY # the environment variable that holds the key, which is never stored; unless typed, it goes only to OpenAI
-  key_url: null # the one other address that OPENAI_API_KEY may go to; typing server.key_variable sets it
+  key_url: null # the address that the key may go to, besides OpenAI for its own; typing server.key_variable sets it
   first_token: false # score the options by the probability that the reply starts with their letters
   max_tokens: null # of a reply, with its reasoning; null leaves the limit to the server
   temperature: auto # auto is 0, or none for a model that refuses 0; null sends none

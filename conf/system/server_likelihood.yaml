@@ -12,7 +12,7 @@ normalise: auto # what a log-likelihood is divided by: none, characters or token
 server:
   url: ??? # such as http://localhost:8000/v1
   key_variable: OPENAI_API_KEY # the environment variable that holds the key, which is never stored; unless typed, it goes only to OpenAI
-  key_url: null # the one other address that OPENAI_API_KEY may go to; typing server.key_variable sets it
+  key_url: null # the address that the key may go to, besides OpenAI for its own; typing server.key_variable sets it
   options: {} # further fields of each request
   concurrency: 8 # requests at one time
   timeout: 600 # seconds for one request

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -32,7 +33,11 @@ def can_share_prefixes(config: PretrainedConfig) -> bool:
     # A model without SDPA has terms in its attention that ours lacks, such as a cap on the scores.
     takes_other_attention = model_class.is_backend_compatible() and model_class._supports_sdpa
     takes_our_inputs = {"position_ids", "logits_to_keep"} <= inspect.signature(model_class.forward).parameters.keys()
-    layers = set(getattr(config.get_text_config(), "layer_types", None) or ())
+    text_config = config.get_text_config()
+    layers = set(getattr(text_config, "layer_types", None) or ())
+    # These rotations depend on the longest position in a pass, so an earlier pass's keys would not fit a later one.
+    if re.search("longrope|dynamic", str(getattr(text_config, "rope_parameters", ""))):
+        return False
     return bool(takes_other_attention and takes_our_inputs and layers <= SERVED_LAYERS)
 
 

@@ -19,7 +19,7 @@ def is_openai(url: str) -> bool:
 def may_send_key(config: ServerConfig) -> bool:
     """Every config names OPENAI_API_KEY unless the user chose otherwise, so that name alone is no consent."""
     if config.key_variable != OPENAI_KEY_VARIABLE:
-        return True
+        return config.key_url in (None, config.url)
     return is_openai(config.url) or config.key_url == config.url
 
 
@@ -43,6 +43,8 @@ def without_key(text: str, config: ServerConfig) -> str:
 
 def advice_on_key(config: ServerConfig) -> str:
     """What to do about a server that denies access."""
+    if not may_send_key(config) and config.key_variable != OPENAI_KEY_VARIABLE:
+        return f"No key was sent, since ${config.key_variable} is for {config.key_url}. Type server.key_variable again."
     if not may_send_key(config):
         return (
             f"No key was sent, since ${OPENAI_KEY_VARIABLE} goes only to OpenAI by default. "

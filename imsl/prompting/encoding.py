@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from jinja2 import TemplateError
 from transformers import PreTrainedTokenizerBase
 
 from imsl.data.prefix_table import common_start
@@ -29,7 +30,7 @@ class Tokens(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """How many tokens stand before and after the text of any prompt: the start token, and a chat template's own."""
+    """How many tokens stand before and after a question: a start token, an instruction, a chat template's."""
 
     opening: int
     closing: int
@@ -80,13 +81,18 @@ class PromptEncoder:
 
     def _chat_text(self, prompt: Prompt) -> str:
         has_begun = bool(prompt.answer_start)
-        text = self.tokenizer.apply_chat_template(
-            prompt.messages,
-            tokenize=False,
-            add_generation_prompt=not has_begun,
-            continue_final_message=has_begun,
-            **self.chat_options,
-        )
+        try:
+            text = self.tokenizer.apply_chat_template(
+                prompt.messages,
+                tokenize=False,
+                add_generation_prompt=not has_begun,
+                continue_final_message=has_begun,
+                **self.chat_options,
+            )
+        except TemplateError as error:
+            if prompt.instruction:  # some templates take no system message, and the harness then leaves it out too
+                return self._chat_text(prompt._replace(instruction=""))
+            raise InputError(f"prompt.chat=true: the model's chat template refuses the prompt: {error}") from error
         # Some templates always open a block for the model's thoughts. An answer belongs after it.
         thought = _OPEN_THOUGHT.search(text)
         return f"{text.rstrip()}\n\n</{thought[1]}>\n\n" if thought else str(text)
@@ -97,7 +103,8 @@ class PromptEncoder:
 
         dropped = bisect_left(range(prompt.solved_count), True, key=fits_without)
         (options,) = self._tokenised([prompt.without_solved(dropped)])
-        opening, closing = self._frame
+        # The tokens between the end of the opening and `resume_at` are dropped, from every option alike.
+        opening, closing = self._frame(prompt)
         resume_at = opening + max(0, self._excess(options))
         if any(resume_at >= len(option.prompt) - closing for option in options):
             text, longest = max(zip(prompt.answers, options, strict=True), key=lambda pair: len(pair[1].answer))
@@ -111,10 +118,10 @@ class PromptEncoder:
         """By how many tokens the longest sequence is too long."""
         return max(len(option.prompt) + len(option.answer) for option in options) - self.max_length
 
-    @cached_property
-    def _frame(self) -> Frame:
-        """It is what two prompts with different texts have in common."""
-        samples = self._tokenised([Prompt((text,), ("a",)) for text in ("a", "I")])
+    def _frame(self, prompt: Prompt) -> Frame:
+        """It is what the prompt's tokens have in common under two different questions."""
+        questions = [prompt._replace(turns=(text,), answers=("a",), filled_turns=()) for text in ("a", "I")]
+        samples = self._tokenised(questions)
         one, other = (options[0].prompt for options in samples)
         return Frame(common_start(one, other), common_start(one[::-1], other[::-1]))
 

@@ -27,5 +27,5 @@ def question_to_reply_to(corpus: HarnessCorpus, example: Example, is_solved: boo
     """For a model that replies in words. Its one field is the task's whole question, with any instruction."""
     rendering = corpus.render(example, is_solved)
     instruction = corpus.task.instruction(corpus.documents[example.origin])
-    text = rendering.question if rendering.ending is None else example.fields["context"]
+    text = rendering.question if rendering.ending is None else example.fields.get("context", "")
     return Question({"context": instruction + text}, example.candidates, example.label)

@@ -173,8 +173,10 @@ class Prompter:
         for example in map(self.as_shown, self.solved):
             right = self._prompt(example, example.options).for_option(example.label or 0)
             (answer,) = right.answers
-            has_gap = not right.answer_start[-1:].strip() or answer[:1].isspace()
-            turns += [right.turns[-1], right.answer_start + ("" if has_gap else " ") + answer]
+            if right.answer_start:  # in a solved example, the model has written those words itself
+                has_space = right.answer_start[-1].isspace() or answer[:1].isspace()
+                answer = right.answer_start + answer if has_space else f"{right.answer_start} {answer}"
+            turns += [right.turns[-1], answer]
         return turns
 
     def _prompt(self, question: Question, options: Sequence[str]) -> Prompt:

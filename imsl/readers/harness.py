@@ -1,8 +1,8 @@
 """`data=harness`: a task of lm-evaluation-harness as a corpus of choices, whose prompt stays the task's own."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from imsl.config.types import FilePath, checked
 from imsl.data import fingerprints
@@ -15,13 +15,12 @@ from imsl.data.prefix_table import common_start
 from imsl.data.splits import in_parts
 from imsl.data.text_keys import text_key
 from imsl.errors import InputError
-from imsl.readers.choices import CHOICE_COLUMNS
+from imsl.readers.harness_fields import field_columns
 from imsl.readers.harness_task import Document, HarnessTask, Rendering
 
 __all__ = ["read_harness"]
 
 SAMPLE_SIZE = 20  # of the documents that show which columns a prompt is made of
-_MARK = "\u2063"  # an invisible character, which no text is likely to hold
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,12 +53,26 @@ class HarnessCorpus(Corpus):
 
         if own.ending is not None:
             return self._with_beginnings(example, own.ending)
-        question = own.question if self.columns else example.fields["context"]
+        question = own.question if self.columns else example.fields.get("context", "")
         return Rendering(question, example.candidates)
+
+    def repeated_rows(self, suspects: Collection[str], digest_of: Callable[[Example], str]) -> frozenset[str]:
+        """Of those digests, the ones of scored examples that the task words exactly as one of its training rows.
+
+        An example's fields need not hold all of its prompt, so equal fields alone prove nothing.
+        """
+
+        def wordings(examples: Iterable[Example]) -> dict[str, str]:
+            among = [example for example in examples if digest_of(example) in suspects]
+            return {fingerprint(self.render(example)): digest_of(example) for example in among}
+
+        of_training = wordings(self.train)
+        scored = wordings(chain(*self.evaluation.values()))
+        return frozenset(digest for wording, digest in scored.items() if wording in of_training)
 
     def _with_beginnings(self, example: Example, ending: str) -> Rendering:
         """The reverse of `_split_beginnings`."""
-        context = example.fields["context"]
+        context = example.fields.get("context", "")
         after = self.task.separator + ending
         if not all(candidate.endswith(after) for candidate in example.candidates):  # their words have been shuffled
             return Rendering(context.rstrip(), example.candidates)
@@ -84,24 +97,41 @@ def read_harness(
     loaded = HarnessTask.load(task, include_path)
     documents = loaded.documents()
     scored = documents.get("test") or documents["dev"]
-    own_columns = _field_columns(loaded, scored[:SAMPLE_SIZE], columns or {})
+    own_columns = field_columns(loaded, scored[:SAMPLE_SIZE], columns or {})
 
-    examples = []
+    splits: dict[str, list[Example]] = {}
     by_origin = {}
     wordings = []
     for split, rows in documents.items():
+        splits[split] = []
         for number, document in enumerate(rows):
             origin = f"{split} document {number}"
-            rendering = loaded.render(document, is_solved=split == "train")
-            examples.append(_example(loaded, document, rendering, own_columns, str(number), origin))
+            try:
+                rendering = loaded.render(document, is_solved=split == "train")
+                example = _example(loaded, document, rendering, own_columns, str(number), origin)
+                around = loaded.instruction(document), loaded.answer_start(document, is_solved=split == "train")
+            except InputError:
+                raise
+            except Exception as error:  # a task is code, which may fail in any way
+                if split == "train":  # the harness itself words only those that it draws
+                    continue
+                raise InputError(f"{task} cannot word its {origin} ({type(error).__name__}: {error}).") from error
+            splits[split].append(example)
             by_origin[origin] = document
-            around = loaded.instruction(document), loaded.answer_start(document, is_solved=split == "train")
             wordings.append(fingerprint([rendering, around]))
-    examples, notes = with_clusters(examples, text_key)
 
-    splits = in_parts(examples, documents)
+    examples = list(chain(*splits.values()))
+    if not any(any(example.texts) for example in examples):
+        examples = [replace(example, fields={}) for example in examples]
+    examples, notes = with_clusters(examples, text_key)
+    splits = in_parts(examples, splits)
+
     notes += _notes(examples, own_columns) + loaded.notes()
-    digest = fingerprint([fingerprints.of_choices(splits), wordings, loaded.separator, loaded.between_examples])
+    unworded = len(documents.get("train", ())) - len(splits.get("train", ()))
+    if unworded:
+        notes.append(f"{unworded:,} training documents are left out, since the task cannot word them.")
+    of_examples = loaded.separator, loaded.between_examples, loaded.takes_first_examples
+    digest = fingerprint([fingerprints.of_choices(splits), wordings, of_examples])
     return HarnessCorpus(
         name=task, splits=splits, notes=notes, digest=digest, task=loaded, documents=by_origin, columns=own_columns
     )
@@ -135,48 +165,13 @@ def _text_in(document: Document, column: str) -> str:
     return str(document[column] or "")
 
 
-def _field_columns(task: HarnessTask, sample: Sequence[Document], given: Mapping[str, str | None]) -> dict[str, str]:
-    """For each field, its column. They are among those that the task's question is made of."""
-    chosen = {role: column for role, column in given.items() if column}
-    shown = [] if task.task.multiple_input else _shown_columns(task, sample)
-    for role, column in chosen.items():
-        if column not in shown:
-            raise InputError(
-                f"data.columns.{role}: the question of {task.name} is not made of a text column {column!r}. "
-                f"It has: {', '.join(shown) or 'none'}."
-            )
-
-    def length(column: str) -> int:
-        return sum(len(_text_in(document, column)) for document in sample)
-
-    others = sorted((column for column in shown if column not in chosen.values()), key=length, reverse=True)
-    usual = {role: names[0] for role, names in CHOICE_COLUMNS.roles(others).items()}
-    question = chosen.get("question") or usual.get("question")
-    context = chosen.get("context") or usual.get("context")
-    # A column with another name is the context if it is the longest. Shorter ones may be options that are listed.
-    if not context and others and others[0] != question and (not question or length(others[0]) > length(question)):
-        context = others[0]
-    # As in a user's file, a question that stands alone is the candidates' context.
-    return dict(zip(("context", "question"), filter(None, (context, question)), strict=False))
-
-
-def _shown_columns(task: HarnessTask, sample: Sequence[Document]) -> list[str]:
-    """The columns whose text appears in the question, which is found by marking each in turn."""
-    shown = []
-    for document in sample:
-        for column, value in document.items():
-            if isinstance(value, str) and column not in shown:
-                with suppress(Exception):  # a column that must keep its value, such as a label, is no text
-                    if _MARK in task.render({**document, column: value + _MARK}).question:
-                        shown.append(column)
-    return shown
-
-
 def _notes(examples: Sequence[Example], columns: Mapping[str, str]) -> list[str]:
     notes = []
     if columns:
         roles = ", and ".join(f"{name} is the column {column}" for name, column in columns.items())
-        notes.append(f"For the conditions, {roles}.")
+        notes.append(f"For the conditions, {roles}. The rest of the task's prompt stays as it is.")
+    elif not examples[0].fields:
+        notes.append("The task asks no question. All of its text is in the candidates, so it has no context to change.")
     if are_letters(examples[0].candidates):
         notes.append(
             "The candidates are letters. Only a language model, under the task's own prompt, sees the options."

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,21 +56,21 @@ class HarnessTask:
     def documents(self) -> dict[str, Sequence[Document]]:
         """By split. `train` has those that the task's solved examples are drawn from."""
         task = self.task
-        splits = {}
-        if task.fewshot_cfg.split or task.fewshot_cfg.samples:
-            splits["train"] = task.fewshot_docs()
-        elif task.has_training_docs():
-            splits["train"] = task.training_docs()
-        # Some tasks take their solved examples from the validation split, which then cannot be scored too.
-        is_dev_for_examples = task.has_test_docs() and task.fewshot_cfg.split == task.config.validation_split
-        if task.has_validation_docs() and not is_dev_for_examples:
-            splits["dev"] = task.validation_docs()
-        if task.has_test_docs():
-            splits["test"] = task.test_docs()
+        config = task.config
+        scored_split = config.test_split or config.validation_split
+        examples_split = task.fewshot_cfg.split or config.training_split
 
-        scored_split = task.config.test_split or task.config.validation_split
-        if (task.fewshot_cfg.split or task.config.training_split) == scored_split and not task.fewshot_cfg.samples:
-            splits.pop("train", None)  # a solved example would be one of the questions
+        splits = {}
+        if task.fewshot_cfg.samples:
+            splits["train"] = task.fewshot_docs()
+        elif examples_split and examples_split != scored_split:  # or a solved example would be one of the questions
+            splits["train"] = task.fewshot_docs() if task.fewshot_cfg.split else task.training_docs()
+        # Some tasks take their solved examples from the validation split, which then cannot be scored too.
+        is_dev_for_examples = "train" in splits and examples_split == config.validation_split
+        if config.validation_split and not (is_dev_for_examples and config.test_split):
+            splits["dev"] = task.validation_docs()
+        if config.test_split:
+            splits["test"] = task.test_docs()
         return {name: list(documents) for name, documents in splits.items()}
 
     def render(self, document: Document, is_solved: bool = False) -> Rendering:
@@ -124,7 +125,7 @@ class HarnessTask:
 
     @property
     def metrics(self) -> list[str]:
-        return [str(entry["metric"]) for entry in self.task.config.metric_list or ()]
+        return list(self.task.aggregation())
 
     def notes(self) -> list[str]:
         """On where our figures may mean something else than the harness's."""
@@ -144,10 +145,14 @@ class HarnessTask:
 
 def _manager_with(name: str, include_path: str | None) -> Any:
     try:
+        from lm_eval import utils
         from lm_eval.tasks import TaskManager
     except ImportError as error:
-        raise InputError("data=harness needs lm-evaluation-harness: pip install 'imsl[harness]'.") from error
+        raise InputError("data=harness needs lm-evaluation-harness: pip install lm-eval") from error
     logging.getLogger("lm_eval").setLevel(logging.ERROR)
+    # The harness compiles a template anew for each document, which would take minutes for a large training split.
+    if not hasattr(utils.env.from_string, "cache_info"):
+        utils.env.from_string = lru_cache(maxsize=256)(utils.env.from_string)
 
     if include_path is None:
         return TaskManager()

@@ -12,7 +12,7 @@ from imsl.data.forms import CHOICES, NARRATIVE_FIELDS, PAIR_FIELDS, STORIES, TEX
 from imsl.data.options import are_letters
 from imsl.data.splits import shuffled
 from imsl.errors import InputError
-from imsl.inputs.job_data import JobData
+from imsl.inputs.job_data import JobData, digest_of
 from imsl.prompting import harness
 from imsl.prompting.prompt import Continuation, Prompt
 from imsl.prompting.templates import PLACEHOLDER, PromptConfig, Prompter, Question, Wording, with_line_breaks
@@ -97,14 +97,17 @@ class Prompts:
         """What `normalise` comes to. `auto` is the score that people publish for such data."""
         if typed != "auto":
             return typed
-        if self._of_task:
-            return "characters" if "acc_norm" in self._of_task.task.metrics else "none"
+        if isinstance(self.corpus, HarnessCorpus):
+            return "characters" if "acc_norm" in self.corpus.task.metrics else "none"
         # The words for classes are the same in every example, so their lengths would only favour one class.
         return "none" if self.corpus.label_names else "characters"
 
     def seen_rows(self, data: JobData) -> frozenset[str]:
         """Solved examples show the model their labels, and any training row may be drawn as one."""
-        return data.digests_among(self.corpus.train) if self.settings.examples else frozenset()
+        if not self.settings.examples:
+            return frozenset()
+        digests = data.digests_among(self.corpus.train)
+        return self._of_task.repeated_rows(digests, digest_of) if self._of_task else digests
 
     def other_inputs(self) -> dict[str, Any]:
         """For the job's id, since the template may come from a file."""

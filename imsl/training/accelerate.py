@@ -28,7 +28,7 @@ from imsl.models.tuning import layers_of
 from imsl.training import hardware
 from imsl.training.module import SystemModule
 from imsl.training.plan import fill_packs, size_in
-from imsl.training.trials import MismatchError, Trial, loss_and_gradients, without_dropout
+from imsl.training.trials import LIKELIHOOD_TOLERANCE, MismatchError, Trial, loss_and_gradients, without_dropout
 
 if TYPE_CHECKING:
     from imsl.systems.model import ModelSystem
@@ -93,13 +93,13 @@ def accelerate(system: "ModelSystem", module: SystemModule, steps: Packs, ddp: b
                 backbone.use(Packed(backbone))
             elif path == "shared prefixes":
                 backbone.use(SharedPrefixes.of(backbone))
-                trial.compare()  # the comparison below then starts from the prefix that this one has left
+                trial.compare(LIKELIHOOD_TOLERANCE)  # the one below then starts from the prefix that this has left
             elif path == "cached layers":
                 _cache_layers(system, module)
             elif path in {"graph", "compiled graph"}:
                 with without_dropout(module):
                     _capture(system, module, batch, steps, compiled=path == "compiled graph", ddp=ddp)
-            errors[path] = trial.compare()
+            errors[path] = trial.compare(LIKELIHOOD_TOLERANCE) if path == "shared prefixes" else trial.compare()
             if path == "bfloat16":
                 trial.calibrate()
     del trial  # its gradients

@@ -15,6 +15,8 @@ FLOAT32_TOLERANCE = 2e-3
 HALF_TOLERANCE, TIMES_THE_PLAIN_ERROR = 0.1, 3
 # But no further than this, which is also the limit for half precision itself.
 WIDEST_TOLERANCE = 0.3
+# A sum of log-probabilities strays far less than a gradient does, and is not far off even under a wrong mask.
+LIKELIHOOD_TOLERANCE = 0.03
 
 Observation = dict[str, list[Tensor]]
 
@@ -39,11 +41,11 @@ class Trial:
             for name, error in self._errors().items():
                 self._limits[name] = min(WIDEST_TOLERANCE, HALF_TOLERANCE + TIMES_THE_PLAIN_ERROR * error)
 
-    def compare(self) -> float:
+    def compare(self, at_most: float = WIDEST_TOLERANCE) -> float:
         """The module's largest relative error, as it is now. Raises if that is more than rounding."""
         errors = self._errors()
         for name, error in errors.items():
-            if not error <= self._limits[name]:  # so also where it is NaN
+            if not error <= min(self._limits[name], at_most):  # so also where it is NaN
                 raise MismatchError(f"{name} differed from the plain path's by {error:.1%}")
         return max(errors.values(), default=0.0)
 

@@ -76,6 +76,11 @@ def test_a_decoder_whose_tokens_meet_in_another_way_is_not_served(model_type):
     assert not can_share_prefixes(AutoConfig.for_model(model_type))
 
 
+def test_rotations_that_depend_on_the_length_of_a_pass_are_not_served():
+    rope = {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}
+    assert not can_share_prefixes(AutoConfig.for_model("llama", rope_parameters=rope))
+
+
 def test_a_prefix_table_gives_back_any_rows():
     generator = random.Random(0)
     for _ in range(50):

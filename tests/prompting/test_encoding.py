@@ -67,3 +67,14 @@ def test_no_part_of_an_answer_is_lost_in_a_token_that_spans_the_prompt_s_end(tok
     assert len(tokenizer.tokenize(" yes")) == 1
     (sequence,) = PromptEncoder(tokenizer, 99, False, False)([Prompt(("Say ye",), ("s",), joints=Joints(""))])
     assert prompt_and_answer(tokenizer, sequence) == ("<s>Say ye", "s")
+
+
+def test_a_cut_keeps_the_instruction_unless_the_template_takes_none(tokenizer):
+    prompt = Prompt(("First" + " yes" * 99 + " Last?",), ANSWERS, instruction="Be brief.")
+    sequence, _ = PromptEncoder(tokenizer, 64, True, False)([prompt])
+    assert prompt_and_answer(tokenizer, sequence)[0].startswith("<s>[system]\nBe brief.</s>[user]\n yes")
+
+    own = deepcopy(tokenizer)
+    own.chat_template = "{% if messages[0].role == 'system' %}{{ raise_exception('No system') }}{% endif %}" + CHAT
+    sequence, _ = PromptEncoder(own, 64, True, False)([prompt])
+    assert prompt_and_answer(own, sequence)[0].startswith("<s>[user]\n yes")

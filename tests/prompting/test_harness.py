@@ -125,6 +125,7 @@ def test_where_the_options_are_beginnings_the_context_is_what_they_share(system_
 def test_the_default_score_is_the_one_that_the_task_reports(system_of_task):
     assert system_of_task(PLAIN).normalise == "characters"
     assert system_of_task(PLAIN | {"metric_list": [{"metric": "acc"}]}, name="other").normalise == "none"
+    assert system_of_task(PLAIN | {"metric_list": None}, name="unlisted").normalise == "characters"
 
 
 def test_a_task_with_code_of_its_own_says_which_options_are_right(tmp_path):
@@ -140,6 +141,7 @@ def test_another_prompt_is_other_data(tmp_path):
         return read_harness(write_task("mine", definition, ROWS, ROWS, tmp_path), str(tmp_path)).fingerprint
 
     assert fingerprint(PLAIN) == fingerprint(PLAIN) != fingerprint(PLAIN | {"description": "Think."})
+    assert fingerprint(PLAIN) != fingerprint(PLAIN | {"fewshot_config": {"sampler": "default"}})
 
 
 def test_a_task_that_cannot_be_scored_is_refused(tmp_path, monkeypatch):
@@ -174,3 +176,26 @@ def test_a_run_pairs_with_the_harness_s_own_log_and_the_page_shows_its_prompt(im
     assert result.systems["value"].tolist() == [results["results"][case.task]["acc_norm,none"]] * 2
     assert result.unmatched.empty and result.differences.empty
     assert "Story: THE PEN FELL" in result.save(tmp_path / "out").read_text()
+
+
+def fields_under(tmp_path, text, **more):
+    name = f"task{len(list(tmp_path.glob('*.yaml')))}"
+    rows = [row | {"claim": f"It was no {row['options'][1]}.", "parts": [row["story"]]} for row in ROWS]
+    corpus = read_harness(write_task(name, PLAIN | {"doc_to_text": text} | more, rows, rows, tmp_path), str(tmp_path))
+    return corpus.splits["test"][0].texts
+
+
+def test_the_fields_hold_all_that_a_question_takes_from_its_document(tmp_path):
+    story = ROWS[0]["story"]
+    assert fields_under(tmp_path, "{{story}} True? {{claim}}") == (story, "It was no pen.")
+    assert fields_under(tmp_path, "{{story[:-1]}}, so") == (story,)
+    assert fields_under(tmp_path, "{{parts | join}} {{claim}}") == (f"{story} It was no pen.",)
+    assert fields_under(tmp_path, "") == ()
+
+
+def test_only_a_row_with_the_very_prompt_of_a_solved_example_is_left_out(tiny_model, tmp_path):
+    rows = [ROWS[0], ROWS[0] | {"options": ["hat", "pen", "car"]}]
+    for name, scored, left_out in (("same", rows[:1], {"test": ["0"]}), ("other", rows[1:], {})):
+        task = write_task(name, LETTERED, scored, rows[:1], tmp_path)
+        job = job_of(Case(str(tiny_model("gpt2")), task, tmp_path, examples=1).overrides)
+        assert build_system(job.config).data.left_out == left_out

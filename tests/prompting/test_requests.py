@@ -267,3 +267,10 @@ def test_a_key_that_cannot_be_sent_is_not_quoted(monkeypatch):
     with chat_server(lambda _: "B") as server, pytest.raises(InputError, match="OWN_KEY holds a line break") as caught:
         ask(server, key_variable="OWN_KEY")
     assert "secret" not in str(caught.value)
+
+
+def test_a_key_of_your_own_goes_only_to_the_address_that_it_was_typed_for(monkeypatch):
+    monkeypatch.setenv("MY_KEY", "secret-of-mine")
+    stored = {"url": "https://one.example/v1", "key_url": "https://one.example/v1", "key_variable": "MY_KEY"}
+    assert secret_headers(ServerConfig.of(stored)) == {"Authorization": "Bearer secret-of-mine"}
+    assert secret_headers(ServerConfig.of(stored | {"url": "https://other.example/v1"})) == {}

@@ -1,4 +1,4 @@
-"""Inspect's logs, which its own library reads. That is the optional extra `imsl[inspect]`."""
+"""Inspect's logs, which its own library reads. That is the optional extra `inspect`."""
 
 import json
 import math
@@ -104,7 +104,7 @@ def _opened(file: Path) -> Any:
     try:
         from inspect_ai.log import read_eval_log
     except ImportError as error:
-        raise InputError(f"{file} is a log of Inspect. To read it, type: pip install 'imsl[inspect]'") from error
+        raise InputError(f"{file} is a log of Inspect. To read it, type: pip install inspect-ai") from error
 
     is_json = file.suffix.lower() == ".json"
     try:
