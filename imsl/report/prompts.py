@@ -11,8 +11,6 @@ from imsl.report.exhibit import Exhibit, Rank, Summary, Table
 from imsl.report.variants import label_variants, settings
 
 LEGEND = r"Each text is shown before any cut to the model's length, in quotation marks and with \n for a line break."
-    r"Each text stands between quotation marks, with \n for a line break, and before any cut to the model's length."
-)
 
 
 def prompt_exhibits(runs: Iterable[Run]) -> list[Exhibit]:
