@@ -55,6 +55,8 @@ nav:
       - language-models.md
       - servers.md
       - diagnosis.md
+      - passages.md
+      - attribution.md
       - repair.md
       - reports.md
       - statistics.md

@@ -12,7 +12,7 @@ from imsl.data.runs import NAMING_KEYS, Run
 from imsl.errors import InputError
 from imsl.report.catalogue import Catalogue
 from imsl.report.exhibit import Exhibit
-from imsl.report.general import REPAIRS, general_catalogue
+from imsl.report.general import ON_CONTRAST, general_catalogue, questions_catalogue
 from imsl.report.prompts import prompt_exhibits
 
 __all__ = ["Study", "exhibits_of"]
@@ -35,12 +35,14 @@ class Study:
 
 CHOICES = Study(general_catalogue("choices"))
 TEXTS = Study(general_catalogue("texts"))
+QUESTIONS = Study(questions_catalogue())
 STAGE = Study(Catalogue({}))  # a stage only serves another job, and has nothing to show
 
 # The short values of the key `study`. Any other study is named by the import path of its record.
 STUDIES = {
     "choices": "imsl.study.CHOICES",
     "texts": "imsl.study.TEXTS",
+    "questions": "imsl.study.QUESTIONS",
     "stage": "imsl.study.STAGE",
     "abductive": "imsl.abductive.study.STUDY",
     "abductive_probe": "imsl.abductive.study.PROBE_STUDY",
@@ -63,8 +65,8 @@ def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None, trust
     for run in runs:
         if run.status == "damaged":
             print(f"Warning: a run is left out. {run.record['error']}", file=sys.stderr)
-        # No table could name a run without those keys. A fold of a partial model only serves other jobs.
-        if run.config.keys() >= NAMING_KEYS and run.config.get("partial", {}).get("fold") is None:
+        # No table could name a run without those keys.
+        if run.config.keys() >= NAMING_KEYS and not _only_serves_others(run):
             by_study[_study_of(run)].append(run)
 
     drawings = []
@@ -72,7 +74,7 @@ def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None, trust
         drawings.append((find_study(study, trust_code).exhibits, own_runs))
     shown = [run for _, own_runs in drawings for run in own_runs]
     if any(map(_is_about_repairs, shown)):
-        drawings.append((REPAIRS, shown))
+        drawings.append((ON_CONTRAST, shown))
 
     known = [name for catalogue, _ in drawings for name in catalogue.entries]
     unknown = [name for name in names or () if name not in known]
@@ -88,6 +90,11 @@ def exhibits_of(runs: Sequence[Run], names: Collection[str] | None = None, trust
     if names is None:
         exhibits += prompt_exhibits(shown)
     return exhibits
+
+
+def _only_serves_others(run: Run) -> bool:
+    """As a fold of a partial model does, and the job that scores the ablations of an attribution."""
+    return run.config.get("partial", {}).get("fold") is not None or "attribution" in run.config
 
 
 def _study_of(run: Run) -> str:

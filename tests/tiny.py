@@ -34,6 +34,8 @@ KINDS = {
     "openai-gpt": ("openai-gpt", "AutoModel", GPT),
     "gpt2": ("gpt2", "AutoModelForCausalLM", GPT),
     "llama": ("llama", "AutoModelForCausalLM", ENCODER | {"num_key_value_heads": 2}),
+    "llama-lively": ("llama", "AutoModelForCausalLM", ENCODER | {"initializer_range": 0.5}),
+    "bert-qa": ("bert", "AutoModelForQuestionAnswering", ENCODER | {"initializer_range": 0.5}),
     "mistral": ("mistral", "AutoModelForCausalLM", ENCODER | {"num_key_value_heads": 2, "sliding_window": 6}),
     "bart": ("bart", "AutoModelForSeq2SeqLM", BART),
     "bart-mnli": ("bart", "AutoModelForSequenceClassification", BART | NLI),

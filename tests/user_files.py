@@ -36,3 +36,13 @@ def text_rows(count=45, seed=0):
         }
         for number in range(count)
     ]
+
+
+def as_squad(rows):
+    """Rows of open questions in SQuAD's nested form, with a paragraph for each."""
+    paragraphs = []
+    for row in rows:
+        answers = [{"text": row["answer"], "answer_start": row["context"].find(row["answer"])}]
+        question = {"id": row["id"], "question": row["question"], "answers": answers}
+        paragraphs.append({"context": row["context"], "qas": [question]})
+    return {"version": "1.1", "data": [{"title": "Marbles", "paragraphs": paragraphs}]}

@@ -5,7 +5,7 @@ defaults:
 
 system: probe # marks a job that trains nothing
 task:
-  _target_: imsl.systems.function.Function # the system's class
+  _target_: ${by:shape,{open:imsl.systems.open_function.OpenFunction, other:imsl.systems.function.Function}} # the system's class
 predictor:
   _target_: ??? # a function from a list of inputs to their scores, or a class whose objects are such functions
 positive_class: null # on pairs: which probability means yes, where there are more than two

@@ -5,7 +5,7 @@ defaults:
 
 system: probe # marks a job that trains nothing
 task:
-  _target_: ${by:shape,{choice:imsl.systems.multiple_choice.MultipleChoice, classification:imsl.systems.pretrained_classifier.PretrainedClassifier}} # the system's class
+  _target_: ${by:shape,{open:imsl.systems.extractive.Extractive, choice:imsl.systems.multiple_choice.MultipleChoice, classification:imsl.systems.pretrained_classifier.PretrainedClassifier}} # the system's class
 model: ??? # a run folder, an exported model, or the hub id or folder of a classifier or a language model
 positive_label: null # the model's class that means yes, if its name does not say so
 classes: null # on texts: your names for the model's classes, in its order, if it calls them otherwise

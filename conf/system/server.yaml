@@ -6,7 +6,7 @@ defaults:
 
 system: server # its name in runs and reports
 task:
-  _target_: imsl.systems.server.ServedModel # the system's class
+  _target_: ${by:shape,{open:imsl.systems.open_server.OpenServedModel, other:imsl.systems.server.ServedModel}} # the system's class
 model: ??? # the name that the server knows the model by
 server:
   url: ??? # such as http://localhost:8000/v1

@@ -37,24 +37,23 @@ _SHARED = {
     GROUP: (),
     "label": LABEL_COLUMNS,
 }
-LAYOUTS: dict[Kind, Layout] = {
-    "pair": Layout(
-        usual={"premise": ("sentence1", "text1", "text_a"), "hypothesis": ("sentence2", "text2", "text_b"), **_SHARED},
-        required=(("premise",), ("hypothesis",)),
-    ),
-    "narrative": Layout(
-        usual={
-            "narrative": ("story", "context", "passage"),
-            "continuation": ("ending", "next_sentence"),
-            "continuations": ("endings", "options", "choices"),
-            **_SHARED,
-        },
-        required=(("narrative",), ("continuation", "option1", "option2", "continuations")),
-        series=("option", "continuation", "ending", "choice"),
-        list_role="continuations",
-        first_role="narrative",
-    ),
-}
+PAIR_COLUMNS = Layout(
+    usual={"premise": ("sentence1", "text1", "text_a"), "hypothesis": ("sentence2", "text2", "text_b"), **_SHARED},
+    required=(("premise",), ("hypothesis",)),
+)
+NARRATIVE_COLUMNS = Layout(
+    usual={
+        "narrative": ("story", "context", "passage"),
+        "continuation": ("ending", "next_sentence"),
+        "continuations": ("endings", "options", "choices"),
+        **_SHARED,
+    },
+    required=(("narrative",), ("continuation", "option1", "option2", "continuations")),
+    series=("option", "continuation", "ending", "choice"),
+    list_role="continuations",
+    first_role="narrative",
+)
+LAYOUTS: dict[Kind, Layout] = {"pair": PAIR_COLUMNS, "narrative": NARRATIVE_COLUMNS}
 LABEL_NAMES = {"pair": ("non_entailment", "entailment"), "narrative": ("incorrect", "correct")}
 
 

@@ -195,7 +195,7 @@ def _from_rows_of_stories(
         index = chosen_index(question, first_number_of_labels)
         record = question.record
         example = story(*story_key(record), question.candidates, index, marked_grades(record))
-        stories.append(_in_group_of(record, example))
+        stories.append(_in_group_of(record, replace(example, origin=Path(record.where).name)))
     return in_parts(stories, records), notes
 
 

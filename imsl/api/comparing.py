@@ -1,9 +1,10 @@
 """Comparing systems on the same examples, wherever their predictions were made. See docs/compare.md."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -11,18 +12,16 @@ from typing import Literal, TypeAlias
 import pandas
 
 from imsl.config.types import Flag, Section
-from imsl.data.files import atomic
 from imsl.data.folds import PooledRun
 from imsl.data.memory import gc_paused
-from imsl.data.outputs import remember, require_replaceable
 from imsl.data.rows import DEFAULT_ENCODING
 from imsl.data.runs import Run
 from imsl.data.tables.writing import write_table
 from imsl.errors import InputError
 from imsl.report import latex
+from imsl.report.contrast_sets import contrast_exhibit
 from imsl.report.exhibit import Exhibit, Table
 from imsl.report.leads import comparison_exhibit
-from imsl.report.leftovers import is_report
 from imsl.report.paired import frames
 from imsl.report.paired.contest import Contest, ContestRules, hold_contest
 from imsl.report.paired.disagreements import Disagreements, RowsOfFile
@@ -35,6 +34,7 @@ from imsl.report.slicing import slices_exhibit
 from imsl.report.sources.finding import FoundPredictions, find_predictions
 from imsl.report.sources.gathering import gather
 from imsl.report.sources.plain_tables import TableOptions, read_table
+from imsl.report.variants import Variant, settings
 
 DIFFERENCES, UNMATCHED = "differences.csv", "unmatched.csv"
 SHOWN_EXAMPLES, SHOWN_CHARACTERS = 5, 100
@@ -66,7 +66,7 @@ class ComparisonResult:
     _contest: Contest
     _by: str | None
     _slices: Sequence[Slice]
-    _prompts: Sequence[Exhibit]  # of the language models among our own runs
+    _of_runs: Sequence[Exhibit]  # what only our own runs can show: their contrast sets and their prompts
 
     @property
     def metric(self) -> str:
@@ -124,23 +124,16 @@ class ComparisonResult:
             exhibits.append(ranking_exhibit("ranking", self._contest))
         if self._by:
             exhibits.append(slices_exhibit("slices", self._contest, self._by, self._slices))
-        return [*(replace(exhibit, is_open=True) for exhibit in exhibits), *self._prompts]
+        return [*(replace(exhibit, is_open=True) for exhibit in exhibits), *self._of_runs]
 
     @gc_paused()
     def save(self, output: str | os.PathLike[str] = "comparison", title: str = "Comparison") -> Path:
         """Writes the page, the tables and the lists of examples into the folder `output`, and returns the page."""
-        folder = Path(output).expanduser()
-        lists = {folder / DIFFERENCES: self._differing}
+        lists = {DIFFERENCES: self._differing}
         if self._unmatched.rows:
-            lists[folder / UNMATCHED] = self._unmatched
-
-        require_replaceable(lists, is_report(folder))
-        page = write_report(self.exhibits, folder, title)
-        for file, content in lists.items():
-            with atomic(file) as draft:
-                write_table(draft, content.columns, content.rows)
-        remember(lists)
-        return page
+            lists[UNMATCHED] = self._unmatched
+        files = {name: partial(write_table, names=own.columns, rows=own.rows) for name, own in lists.items()}
+        return write_report(self.exhibits, Path(output).expanduser(), title, files)
 
     def __repr__(self) -> str:
         shown = self.systems[["value", "low", "high", "difference", "holm_p", "verdict", "flags"]]
@@ -262,8 +255,22 @@ def compare_found(found: Sequence[FoundPredictions], options: CompareOptions) ->
     rules = ContestRules(options.metric, options.names, options.baseline, options.pairs == "all", options.cluster)
     contest = hold_contest(sheets, rules, notes)
     slices = slices_by(contest, options.by) if options.by else []
-    prompts = prompt_exhibits(chain.from_iterable(argument.runs for argument in found))
-    return ComparisonResult(contest, options.by, slices, prompts)
+    runs = list(chain.from_iterable(argument.runs for argument in found))
+    return ComparisonResult(contest, options.by, slices, [*_contrast_exhibits(runs), *prompt_exhibits(runs)])
+
+
+def _contrast_exhibits(runs: Sequence[Run]) -> list[Exhibit]:
+    """One for each data set whose contrast set those runs have scored."""
+    variants_by_data: dict[str, list[Variant]] = defaultdict(list)
+    for setting in settings(runs):
+        variants_by_data[setting.fingerprint] += setting.variants
+
+    exhibits: list[Exhibit] = []
+    for variants in variants_by_data.values():
+        exhibit = contrast_exhibit(f"contrast-{len(exhibits) + 1}" if exhibits else "contrast", variants)
+        if exhibit:
+            exhibits.append(exhibit)
+    return exhibits
 
 
 def _with_index_as_column(frame: pandas.DataFrame) -> pandas.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 
 from imsl.config.schema import JobConfig
 from imsl.data.examples import Example
+from imsl.data.open_questions import OpenQuestion
 from imsl.inputs.conditions import own_condition
 from imsl.inputs.context import Context
 from imsl.inputs.loading import load_corpus
@@ -28,12 +29,12 @@ def preview(keys: Mapping[str, Any]) -> None:
 
     protocol = f", {corpus.protocol} protocol" if corpus.label_names else ""
     title = f"{corpus.name} ({corpus.source} data{protocol})"
-    show(request, title, condition.name, splits, corpus.headline, corpus.notes)
+    show(request, title, condition, splits, corpus.headline, corpus.notes)
 
 
 def _shown(before: Example, after: Example | None) -> Previewed:
     texts_after = _texts_by_name(after) if after else None
-    if before.candidates:
+    if before.form.shape != "classification":  # which alone may mark a phrase
         return Previewed(before.id, _texts_by_name(before), texts_after, {"label": before.label})
 
     facts = {key: getattr(before, key) for key in ("label", "subset", "idiom", "span_method", "origin")}
@@ -43,8 +44,12 @@ def _shown(before: Example, after: Example | None) -> Previewed:
 
 
 def _texts_by_name(example: Example) -> dict[str, str]:
-    candidates = {f"candidate {number}": text for number, text in enumerate(example.candidates, 1)}
-    return {**example.fields, **candidates}
+    texts = dict(example.fields)
+    for number, candidate in enumerate(example.candidates, 1):
+        texts[f"candidate {number}"] = candidate
+    if isinstance(example, OpenQuestion):
+        texts["answer"] = " | ".join(example.accepted)
+    return texts
 
 
 def _spans_by_name(example: Example) -> dict[str, Any]:

@@ -36,9 +36,16 @@ def probe_job(composer: Composer, overrides: Sequence[str]) -> Job:
         return _of_trained(composer, overrides, open_model(str(naming["model"]), naming["trust_code"]))
 
     if "system" not in keys and launch.call(is_language_model, naming["model"]):
-        # `system=likelihood` has other default data than this verb, which must keep its own.
-        overrides = merged([f"data={naming['data']['name']}"], overrides, ["system=likelihood"])
+        system = "generator" if shape_of(composer, overrides) == "open" else "likelihood"
+        # Those systems have other default data than this verb, which must keep its own.
+        overrides = merged([f"data={naming['data']['name']}"], overrides, [f"system={system}"])
     return _of_ready_made(composer, overrides)
+
+
+def shape_of(composer: Composer, overrides: Sequence[str]) -> str:
+    """That of the data which the overrides name."""
+    naming = [line for line in overrides if key_of(line) in ("data", "shape")]
+    return str(composer.job(naming, complete=False).config["shape"])
 
 
 def unsplit(data: Mapping[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
@@ -112,7 +119,7 @@ def _require_same_shape(trained: JobConfig, command: Mapping[str, Any]) -> None:
     if is_built_in and form_of_model(trained).shape != command["shape"]:
         raise InputError(
             f"This model was trained on data={trained.data.name}. A ranker takes stories and choices, and a classifier "
-            "pairs, narratives and texts."
+            "pairs, narratives and texts. Open questions need a language model or an extractive one."
         )
 
 

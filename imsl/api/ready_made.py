@@ -12,7 +12,7 @@ from imsl.api.probing import probe_job
 from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
 from imsl.config.targets import deferred, import_target
-from imsl.data.forms import STORY_FIELDS, TEXT_FIELDS
+from imsl.data.forms import STORIES, STORY_FIELDS, TEXT_FIELDS
 from imsl.data.tables.reader import first_fit
 from imsl.errors import InputError
 from imsl.jobs import launch
@@ -21,7 +21,6 @@ from imsl.jobs.overrides import quoted
 from imsl.readers.choices import CHOICE_COLUMNS
 from imsl.readers.texts import TEXT_COLUMNS
 
-STORY_COLUMNS = "imsl.abductive.user_stories.STORY_COLUMNS"
 # The keys of a probe that say how its model answers. All others are about its data set or its run.
 MODEL_KEYS = ("prompt", "normalise", "positive_label", "classes", "backbone", "batch", "execution", "revisions")
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -60,7 +59,7 @@ def config_for(request: PredictConfig, overrides: Sequence[str], composer: Compo
 
 
 def _as_stories(request: PredictConfig) -> Found:
-    open_table(request, import_target(STORY_COLUMNS), request.data.named_columns)
+    open_table(request, import_target(STORIES.layout), request.data.named_columns)
     return Found("stories", STORY_FIELDS)
 
 

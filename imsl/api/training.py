@@ -93,8 +93,7 @@ def train(*overrides: str, data: Any = None, config_dir: ConfigDirs = ()) -> Run
         config_dir: One or more folders with config groups of your own.
     """
     if data is not None:
-        job = _job_for_rows(data, overrides, config_dir)
-        overrides = _with_stored_rows(data, overrides, job, job.output / TABLES)
+        overrides = with_rows(data, overrides, config_dir)
     jobs = _jobs(overrides, config_dir, launch.has_gpu)
     finished = run_sweep(jobs, sweep_name(jobs))
     if error := next((result.error for result in finished if result.error), None):
@@ -122,6 +121,21 @@ def results(runs: str | os.PathLike[str] = "runs") -> "pandas.DataFrame":
     return pandas.DataFrame(map(row, find_runs(runs)))
 
 
+def with_rows(data: Any, overrides: Sequence[str], config_dir: ConfigDirs) -> tuple[str, ...]:
+    """The overrides of a job that reads those rows in memory, which this stores in the job's `OUTPUT/tables`."""
+    job = _job_for_rows(data, overrides, config_dir)
+    return _with_stored_rows(data, overrides, job, job.output / TABLES)
+
+
+def composer_for(verb: str, overrides: Sequence[str], config_dir: ConfigDirs, has_gpu: Callable[[], bool]) -> Composer:
+    """That of the command which a call from Python stands for."""
+    folders = [config_dir] if isinstance(config_dir, str | os.PathLike) else config_dir
+    if not all(isinstance(line, str) for line in overrides):
+        raise InputError('Give each override as a text of its own, such as "loss.gamma=3". Unpack a list with *.')
+    command = shlex.join(["imsl", verb, *(f"--config-dir={folder}" for folder in folders), *overrides])
+    return Composer(Invocation(overrides, config_dirs=list(map(str, folders)), command=command), verb, has_gpu)
+
+
 def _job_for_rows(data: Any, overrides: Sequence[str], config_dir: ConfigDirs) -> Job:
     """The job that is to read rows in memory, before they have a path."""
     if isinstance(data, str | os.PathLike):
@@ -130,11 +144,14 @@ def _job_for_rows(data: Any, overrides: Sequence[str], config_dir: ConfigDirs) -
     if "data.path" in keys:
         raise InputError("data.path and the argument data both give the rows. Leave one out.")
 
-    job = _jobs([*overrides, "++data.path=rows"], config_dir, lambda: False)[0]
+    about_rows = [line for line in overrides if key_of(str(line)).partition(".")[0] in ("data", "system", "output")]
+    composer = composer_for("train", [*about_rows, "++data.path=rows"], config_dir, lambda: False)
+    (lines,) = composer.expand(composer.invocation.overrides, multirun=False)
+    job = composer.job(lines, complete=False)
     if job.config["data"].get("name") in PUBLIC_CORPORA:
         raise InputError(
             'Say which kind of rows data holds, as in imsl.train("data=choices", data=frame). '
-            "The kinds are choices, texts, stories, pairs and narratives."
+            "The kinds are choices, texts, questions, stories, pairs and narratives."
         )
     return job
 
@@ -149,9 +166,4 @@ def _with_stored_rows(data: Any, overrides: Sequence[str], job: Job, folder: Pat
 
 
 def _jobs(overrides: Sequence[str], config_dir: ConfigDirs, has_gpu: Callable[[], bool]) -> list[Job]:
-    folders = [config_dir] if isinstance(config_dir, str | os.PathLike) else config_dir
-    if not all(isinstance(line, str) for line in overrides):
-        raise InputError('Give each override as a text of its own, such as "loss.gamma=3". Unpack a list with *.')
-    command = shlex.join(["imsl", "train", *(f"--config-dir={folder}" for folder in folders), *overrides])
-    invocation = Invocation(overrides, config_dirs=list(map(str, folders)), command=command)
-    return Composer(invocation, "train", has_gpu).jobs()
+    return composer_for("train", overrides, config_dir, has_gpu).jobs()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from imsl.api.comparing import DIFFERENCES, UNMATCHED, CompareOptions, ComparisonResult, compare_found, find_all
-from imsl.api.probing import probe_job
+from imsl.api.model_jobs import jobs_for_models
 from imsl.config.composition import key_of
 from imsl.data.memory import gc_paused
 from imsl.data.runs import Run
@@ -87,7 +87,7 @@ def _scored(models: Sequence[str], overrides: Sequence[str], composer: Composer)
     """For each model, the run of a probe that scores it on the intact input."""
     probing = Composer(composer.invocation, "probe", composer.has_gpu)
     (shared,) = probing.expand(merged(["conditions=[]"], overrides), multirun=False)
-    jobs = [probe_job(probing, [f"model={quoted(model)}", *shared]) for model in models]
+    jobs = jobs_for_models(probing, models, shared)
 
     runs = []
     for result in run_sweep(jobs, sweep_name(jobs, "compare"), probing):

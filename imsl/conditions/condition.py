@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from imsl.conditions.base import MissingSpanError, Perturbation
+from imsl.conditions.base import MissingSpanError, Perturbation, SplitChange
 from imsl.conditions.context import ContextChange
 from imsl.conditions.fields import FieldChange
 from imsl.conditions.phrase import Intact, Keep, RandomIdiom, Remove, Sentence, Shuffle
+from imsl.conditions.substitute import Substitute
 from imsl.data.examples import Example
 from imsl.errors import InputError, require_choice
 
@@ -30,7 +31,7 @@ class Condition:
     'remove_random'
     """
 
-    perturbation: Perturbation | FieldChange | ContextChange
+    perturbation: Perturbation | SplitChange
     idiom: str = "kept"
 
     def __post_init__(self) -> None:
@@ -56,13 +57,16 @@ class Condition:
         for perturbation in (Intact, Remove, Shuffle, Sentence):
             if perturbation.name == of_context:
                 return cls(perturbation(protocol=protocol), idiom)
+        if name == Substitute.name:
+            return cls(Substitute())
         change = ContextChange.parse(of_context) or FieldChange.parse(of_context)
         if change:
             return cls(change, idiom)
         raise InputError(
             f"{name} is not a condition. Choose none, partial, swap_1, remove_FIELD, shuffle_FIELD or swap_FIELD. "
             "Around a marked phrase, there are also random, remove, shuffle, sentence and keep_PERCENT, and a name may "
-            "end in _random. One of your own is named by its file in the config group `perturbation`."
+            "end in _random. Open questions have substitute. One of your own is named by its file in the config "
+            "group `perturbation`."
         )
 
     @property
@@ -73,6 +77,13 @@ class Condition:
     def needs_phrase(self) -> bool:
         """Whether it is a built-in condition that works around a marked phrase."""
         return self.idiom == "random" or isinstance(self.perturbation, Remove | Shuffle | Sentence | Keep)
+
+    @property
+    def requirement(self) -> str:
+        """What an example lacks if the condition does not apply to it, for messages."""
+        if isinstance(self.perturbation, Substitute):
+            return "fitting substitute for their answer"
+        return "text to swap with" if self.name.startswith("swap_") and self.idiom == "kept" else "span"
 
     def with_context(self, field: str | None) -> "Condition":
         """Tells `partial` and `swap_N` which field is the context. Any other condition stays as it is."""
@@ -86,7 +97,7 @@ class Condition:
 
     def apply_all(self, examples: Sequence[Example], seed: int) -> list[Example | None]:
         """`apply` for each example of a split. A swap finds its texts among them."""
-        if isinstance(self.perturbation, FieldChange | ContextChange):
+        if isinstance(self.perturbation, SplitChange):
             changed = self.perturbation.apply_all(examples, seed)
         else:
             changed = [_unless_span_is_missing(self.perturbation, example, seed) for example in examples]

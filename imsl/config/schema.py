@@ -213,6 +213,13 @@ class DataMapConfig(Section):
     ] = None
 
 
+class AttributionConfig(Section):
+    """`imsl attribute` sets these in the job that scores a run's answers again, with sentences left out."""
+
+    run: Location = None
+    draws: Count = 32
+
+
 class LoggerConfig(Component):
     """`csv` and `wandb` are built in, and have no target."""
 
@@ -261,6 +268,7 @@ class JobConfig(Section):
     conditions: list[str] | str | None = None
     perturbation: Component | None = None
     perturbations: dict[str, Component] = Field({})  # the plugins that `conditions` names
+    attribution: AttributionConfig = AttributionConfig()
     idiom: Literal["kept", "random"] = "kept"
     context: Annotated[
         ContextKeys,
@@ -352,7 +360,7 @@ class JobConfig(Section):
         names = [self.perturbation.name if self.perturbation else None, *(self.listed_conditions or ())]
         has_contrast = self.data.contrast_path or self.data.contrast_dev_path
         asked = self.repair or self.data_map.points or any(ContextChange.parse(str(name)) for name in names)
-        return bool(asked or has_contrast)
+        return bool(asked or has_contrast or self.attribution.run)
 
     @property
     def listed_conditions(self) -> list[str] | None:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from imsl.data.answer_matching import answer_key
 from imsl.data.examples import CORRECT_ABOVE, Example
 from imsl.data.forms import CHOICES, TEXT_FIELDS, TEXTS, form_of
+from imsl.data.open_questions import OpenQuestion
 from imsl.data.text_keys import text_key
 
 
@@ -21,6 +23,7 @@ class Case:
     phrase: str | None = None
     label: str | None = None  # the class, where there are any number. `correct` then only says that it has one
     group: str | None = None  # shared by cases that are not independent, if that is not by their context
+    accepted: tuple[str, ...] | None = None  # the answers to an open question, which is its one candidate
 
     @cached_property
     def context_key(self) -> tuple[str, ...]:
@@ -41,6 +44,8 @@ class Case:
 
     @property
     def answer(self) -> frozenset[str]:
+        if self.accepted is not None:
+            return frozenset(map(answer_key, self.accepted))
         if self.label is not None:
             return frozenset([self.label])
         return frozenset(key for key, right in zip(self.candidate_keys, self.correct or (), strict=False) if right)
@@ -53,6 +58,10 @@ class Cases:
     parts: tuple[str, str]  # what the context and a candidate are called
     splits: Mapping[str, Sequence[Case]]  # the one to train on comes first
     notes: Sequence[str] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return any(case.accepted is not None for cases in self.splits.values() for case in cases[:1])
 
     @property
     def is_choice(self) -> bool:
@@ -69,6 +78,12 @@ def case_of(examples: Sequence[Example], where: str = "", classes: Sequence[str]
     """
     first = examples[0]
     where = where or first.origin or first.id
+
+    if isinstance(first, OpenQuestion):
+        unanswered = Case(
+            where, (first.passage,), (first.question,), None, group=first.cluster, accepted=first.accepted
+        )
+        return replace(unanswered, correct=(True,), label=" | ".join(first.accepted)) if first.accepted else unanswered
 
     if first.candidates:
         grades = first.candidate_grades

@@ -106,9 +106,10 @@ class Corpus:
         """Refuses a corpus whose examples do not fit together, as one from a new reader may not."""
         field_names = self.field_names
         is_choice = self.shape == "choice"
-        if is_choice and self.label_names:
+        has_classes = self.shape == "classification"
+        if self.label_names and not has_classes:
             raise InputError(f"{self.name} has label_names, so its fields must be text, and then perhaps text2.")
-        if not is_choice and not self.label_names:
+        if has_classes and not self.label_names:
             raise InputError(f"{self.name} has texts to classify, so it needs label_names.")
         if self.form.is_yes_or_no and len(self.label_names) != 2:
             raise InputError(f"{self.name} has more classes than no and yes. Name its fields text and text2.")

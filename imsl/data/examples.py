@@ -148,6 +148,11 @@ class Example:
         """Equal for two examples with the same phrase, whatever its case and punctuation."""
         return letters_key(self.phrase) or None
 
+    @property
+    def fingerprint_ending(self) -> str:
+        """What a fingerprint covers of it besides its texts and its label. Stored runs depend on this text."""
+        return f" in {self.group!r}" if self.group else ""
+
     def marked(self, side: int) -> tuple[str, ...]:
         """The words under each span of the field with the index `side`."""
         text = self.texts[side]
@@ -172,6 +177,10 @@ class Example:
         if len(answers) > 1:
             own["answers"] = answers
         return Prediction(self.id, scores, winner(scores), label, own | details)
+
+    def for_probability_of(self, prediction: Prediction) -> "Example | None":
+        """A copy without a label, whose scores give the probability of that prediction's answer, if it has one."""
+        return None if prediction.prediction is None else replace(self, label=None, grades=None)
 
 
 def one_hot(index: int, size: int) -> tuple[float, ...]:

@@ -22,7 +22,7 @@ def of_choices(splits: Splits) -> str:
             if example.cluster:
                 row.append(example.cluster)
             if example.group:
-                row.append(_group_of(example))
+                row.append(example.fingerprint_ending)
             spelt[name].append(row)
     return fingerprint(spelt)
 
@@ -31,7 +31,7 @@ def of_classified(splits: Splits) -> str:
     """Covers the texts, spans and labels of examples to classify, whatever their order."""
     spelt = {}
     for name, examples in splits.items():
-        spelt[name] = sorted(repr((one.texts, one.spans, one.label)) + _group_of(one) for one in examples)
+        spelt[name] = sorted(repr((one.texts, one.spans, one.label)) + one.fingerprint_ending for one in examples)
     return fingerprint(spelt)
 
 
@@ -50,13 +50,8 @@ def of_tables(tables: Splits, division: Sequence[object]) -> str:
     """Covers undivided tables, whatever the order of their rows, and the settings that say which rows are scored."""
     spelt = {}
     for name, examples in tables.items():
-        spelt[name] = sorted(_as_record(example) + _group_of(example) for example in examples)
+        spelt[name] = sorted(_as_record(example) + example.fingerprint_ending for example in examples)
     return fingerprint([spelt, division])
-
-
-def _group_of(example: Example) -> str:
-    """Empty for an example that is in no group of a contrast set."""
-    return f" in {example.group!r}" if example.group else ""
 
 
 def _as_record(example: Example) -> str:

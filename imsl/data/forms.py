@@ -6,7 +6,8 @@ from typing import Literal
 from imsl.errors import InputError
 
 # In a choice, a system scores each of the example's own candidates. In a classification, it scores each class.
-Shape = Literal["choice", "classification"]
+# An open question is answered in words.
+Shape = Literal["choice", "classification", "open"]
 
 
 @dataclass(frozen=True)
@@ -19,18 +20,20 @@ class Form:
         name: The value of `data` that reads such a file.
         shape: The kind of problem.
         reader: The function that reads a file into a `Corpus`.
-        questions: The class that reads and answers the rows of `imsl predict`.
-        model: The class that `imsl.load` returns.
+        layout: The columns that such a file may have.
         case_parts: What an audit calls the context and a candidate.
+        questions: The class that reads and answers the rows of `imsl predict`, if a model is trained on this form.
+        model: The class that `imsl.load` then returns.
         is_yes_or_no: Whether a model's classes are merged into no and yes, whatever their number.
     """
 
     name: str
     shape: Shape
     reader: str
-    questions: str
-    model: str
+    layout: str
     case_parts: tuple[str, str]
+    questions: str = ""
+    model: str = ""
     is_yes_or_no: bool = False
 
 
@@ -38,6 +41,7 @@ CHOICES = Form(
     name="choices",
     shape="choice",
     reader="imsl.readers.choices.read_choices",
+    layout="imsl.readers.choices.CHOICE_COLUMNS",
     questions="imsl.readers.questions.ChoiceQuestions",
     model="imsl.systems.loaded.ChoiceModel",
     case_parts=("context", "candidate"),
@@ -46,6 +50,7 @@ TEXTS = Form(
     name="texts",
     shape="classification",
     reader="imsl.readers.texts.read_texts",
+    layout="imsl.readers.texts.TEXT_COLUMNS",
     questions="imsl.readers.questions.TextQuestions",
     model="imsl.systems.loaded.TextModel",
     case_parts=("context", "text"),
@@ -54,6 +59,7 @@ STORIES = Form(
     name="stories",
     shape="choice",
     reader="imsl.abductive.user_stories.read_stories",
+    layout="imsl.abductive.user_stories.STORY_COLUMNS",
     questions="imsl.abductive.questions.StoryQuestions",
     model="imsl.abductive.inference.StoryModel",
     case_parts=("observations", "hypothesis"),
@@ -62,6 +68,7 @@ PAIRS = Form(
     name="pairs",
     shape="classification",
     reader="context_probe.readers.user.read_pairs",
+    layout="context_probe.readers.user_examples.PAIR_COLUMNS",
     questions="context_probe.questions.PairQuestions",
     model="context_probe.inference.PairModel",
     case_parts=("premise", "hypothesis"),
@@ -71,10 +78,18 @@ NARRATIVES = Form(
     name="narratives",
     shape="classification",
     reader="context_probe.readers.user.read_narratives",
+    layout="context_probe.readers.user_examples.NARRATIVE_COLUMNS",
     questions="context_probe.questions.NarrativeQuestions",
     model="context_probe.inference.PairModel",
     case_parts=("narrative", "continuation"),
     is_yes_or_no=True,
+)
+QUESTIONS = Form(
+    name="questions",
+    shape="open",
+    reader="imsl.readers.open_questions.read_questions",
+    layout="imsl.readers.open_questions.QUESTION_COLUMNS",
+    case_parts=("passage", "question"),
 )
 
 STORY_FIELDS = ("obs1", "obs2")
@@ -91,6 +106,7 @@ _FORM_BY_FIELDS: dict[tuple[str, ...], Form] = {
     STORY_FIELDS: STORIES,
     PAIR_FIELDS: PAIRS,
     NARRATIVE_FIELDS: NARRATIVES,
+    ("passage", "question"): QUESTIONS,
 }
 
 
@@ -99,6 +115,7 @@ def form_of(field_names: tuple[str, ...]) -> Form:
     if field_names not in _FORM_BY_FIELDS:
         raise InputError(
             f"An example cannot have the fields {', '.join(field_names)}. A choice has a context, and then perhaps "
-            "a question. A text to classify has a text, and then perhaps a text2."
+            "a question. A text to classify has a text, and then perhaps a text2. An open question has a passage and "
+            "a question."
         )
     return _FORM_BY_FIELDS[field_names]

@@ -89,17 +89,18 @@ class Row:
         return text
 
 
-def text_lines(path: Path, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
-    """Every line, with its line end as `\\n`."""
+def text_lines(path: Path, encoding: str = DEFAULT_ENCODING, longest: int | None = None) -> Iterator[str]:
+    """Every line, with its line end as `\\n`. One may have `longest` characters, or else `LONGEST_LINE`."""
+    longest = longest or LONGEST_LINE
     not_text = InputError(
         f"{path} is not {str(encoding).removesuffix('-sig')} text. Save it as UTF-8, or name its encoding, "
         "such as data.encoding=cp1252 or data.encoding=utf-16."
     )
     try:
         with path.open(encoding=str(encoding)) as stream:
-            for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE + 1), ""), 1):
-                if len(line) > LONGEST_LINE:
-                    raise InputError(f"{path}, line {number} is longer than the limit of {LONGEST_LINE:,} characters.")
+            for number, line in enumerate(iter(lambda: stream.readline(longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise InputError(f"{path}, line {number} is longer than the limit of {longest:,} characters.")
                 if number == 1 and "\0" in line[:4]:
                     raise not_text
                 yield line.removeprefix("\ufeff")  # files joined by `cat` have the mark further down too

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import yaml
 
+from imsl.data.answer_matching import answer_key
 from imsl.data.files import file_digest, write_text
 from imsl.data.migrations import migrate_config, migrate_record
 from imsl.errors import InputError, require_choice
@@ -46,8 +47,8 @@ class Prediction:
 
     Args:
         id: The example's.
-        scores: One for each candidate or class.
-        prediction: The index of the best score.
+        scores: One for each candidate or class. An open question has none, and its `details` have its `answer`.
+        prediction: The index of the best score. For an open question, 0 if the answer is right.
         label: The right index, if it is known.
         details: A study's own fields, which are stored beside the others.
 
@@ -83,6 +84,25 @@ class Prediction:
     def answers(self) -> Sequence[int | None]:
         """The indices of all the correct candidates, of which a story may have several."""
         return self.details.get("answers", (self.label,))
+
+    @property
+    def given(self) -> int | str | None:
+        """Equal for two predictions of one example that give the same answer."""
+        return self.prediction if self.scores else answer_key(self.details["answer"])
+
+    def given_name(self, name_of: Callable[[int], str]) -> str | None:
+        """Its answer in words, if it has one. `name_of` names a candidate or class by its index."""
+        if not self.scores:
+            return self.details["answer"] or None
+        return None if self.prediction is None else name_of(self.prediction)
+
+    def right_names(self, name_of: Callable[[int], str]) -> tuple[str, ...]:
+        """The right answers in words. There are none if it is not scored."""
+        if self.label is None:
+            return ()
+        if not self.scores:
+            return tuple(self.details["accepted"])
+        return tuple(name_of(index) for index in self.answers if index is not None)
 
 
 def winner(scores: Iterable[float]) -> int | None:

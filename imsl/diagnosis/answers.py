@@ -1,6 +1,5 @@
 """The three questions of a diagnosis, each answered with a figure and its interval. See docs/diagnosis.md."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -15,26 +14,30 @@ from imsl.diagnosis.evidence import Evidence
 from imsl.report.baselines import Baselines
 from imsl.report.chance import Standing, against_chance
 from imsl.report.changes import BySeed
+from imsl.report.context_use.grades import (
+    FEWEST_CLUSTERS,
+    HARDLY,
+    IN_PART,
+    MOSTLY,
+    NO,
+    NO_FINDING,
+    RELIABLE,
+    UNDECIDED,
+    WITHHELD,
+    YES,
+    grade,
+)
+from imsl.report.context_use.models import share_that_differs
+from imsl.report.context_use.shortcut import PartialResult, ShortcutFinding
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Interval
 from imsl.report.statistics import Sample, compare, estimate, t_interval
 from imsl.report.tables import cell_text
 from imsl.report.wording import chance_clause
 
-YES = "yes"
-IN_PART = "in part"
-NO = "no"
-UNDECIDED = "undecided"
-NO_FINDING = "no finding"
 NOT_MEASURED = "not measured"
-WITHHELD = "withheld"  # since inputs were cut
 ON_CONTRAST = "yes, on its contrast set"
-FEWEST_CLUSTERS = 10  # for any one figure
 NEGLIGIBLE_GAIN = 0.02  # in accuracy
-# As shares of the changes that a model would show if its answers followed the context alone.
-HARDLY = 0.1
-MOSTLY = 0.5
-RELIABLE = 0.8  # in pair accuracy
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,13 @@ class DiagnosisAnswer:
 def percent(figure: Estimate) -> str:
     low, high = figure.interval()
     return f"{figure.value:.1%} [{100 * low:.1f}, {100 * high:.1f}]"
+
+
+def shortcut(evidence: Evidence) -> ShortcutFinding:
+    """Whether the model of the partial input beats chance."""
+    test = against_chance(evidence.pairs[1].values(), has_classes=bool(evidence.whole.classes))
+    assert test, "a diagnosis starts only with enough labelled examples"
+    return ShortcutFinding(evidence.data["partial_input"], [PartialResult("a trained model", test)])
 
 
 def needs_context(evidence: Evidence) -> DiagnosisAnswer:
@@ -90,11 +100,12 @@ def needs_context(evidence: Evidence) -> DiagnosisAnswer:
 
 def reads_context(evidence: Evidence) -> DiagnosisAnswer:
     """By how often the model's answer changes when an example gets another's context."""
+    return _unless_at_chance(_by_changes(evidence), evidence)
+
+
+def _by_changes(evidence: Evidence) -> DiagnosisAnswer:
     question = "Does the model read it?"
     intact = evidence.model.predictions(evidence.split)
-    no_finding = _at_chance(question, evidence, intact, "the model")
-    if no_finding:
-        return no_finding
 
     # A foreign context rightly leads to the default class, so an answer that has it already need not change.
     default = evidence.data["default_class"]
@@ -108,7 +119,7 @@ def reads_context(evidence: Evidence) -> DiagnosisAnswer:
     pooled = estimate(Sample(np.array([[share for _, share in changes]]), (0,), clusters, clusters))
     between = _seed_variance([fmean(share for _, share in own) for own in evidence.changes.values() if own])
     figure = replace(pooled, sources=(*pooled.sources, *between), covers_seeds=bool(between))
-    most = 1.0 if default is not None else _share_that_differs(intact, bool(evidence.whole.classes))
+    most = 1.0 if default is not None else share_that_differs(intact, bool(evidence.whole.classes))
     expected = "all" if most == 1 else f"about {most:.0%}"
     reason = (
         f"another example's context changes {percent(figure)} of {answers}, "
@@ -116,7 +127,7 @@ def reads_context(evidence: Evidence) -> DiagnosisAnswer:
     )
     cut = cut_share(evidence.model, intact)
     bounds = HARDLY * most, MOSTLY * most
-    if _grade(figure.value + cut * most, *bounds) != _grade(figure.value, *bounds):
+    if grade(figure.value + cut * most, *bounds) != grade(figure.value, *bounds):
         return DiagnosisAnswer(question, WITHHELD, cut_reason(evidence.model, cut))
     return _graded(question, reason, figure, *bounds)
 
@@ -126,10 +137,11 @@ def reads_rightly(evidence: Evidence) -> DiagnosisAnswer:
     question = "Does it read it rightly?"
     if not evidence.contrast:
         return DiagnosisAnswer(question, NOT_MEASURED, "no contrast set was scored")
-    no_finding = _at_chance(question, evidence, evidence.model.predictions(evidence.split), "the model")
-    if no_finding:
-        return no_finding
+    return _unless_at_chance(_by_groups(question, evidence), evidence)
 
+
+def _by_groups(question: str, evidence: Evidence) -> DiagnosisAnswer:
+    assert evidence.contrast
     by_seed = evidence.model.predictions(evidence.contrast)
     right = Sample.of_groups(by_seed, all_right)
     ordered = Sample.of_groups(by_seed, ordered_share)
@@ -144,7 +156,7 @@ def reads_rightly(evidence: Evidence) -> DiagnosisAnswer:
     )
     cut = cut_share(evidence.model, by_seed)
     cut_groups = cut * len(next(iter(by_seed.values()))) / len(groups)  # at most, as each may spoil another group
-    if _grade(figure.value + cut_groups, chance, RELIABLE) != _grade(figure.value, chance, RELIABLE):
+    if grade(figure.value + cut_groups, chance, RELIABLE) != grade(figure.value, chance, RELIABLE):
         return DiagnosisAnswer(question, WITHHELD, cut_reason(evidence.model, cut))
     if figure.interval()[1] < chance:
         return DiagnosisAnswer(question, NO, f"it is {Standing.BELOW.value}, as {reason}", figure, is_below_chance=True)
@@ -192,6 +204,19 @@ def _seed_variance(figures: Sequence[float]) -> list[tuple[float, int]]:
     return [(variance(figures) / len(figures), len(figures) - 1)] if len(figures) > 1 else []
 
 
+def _unless_at_chance(answer: DiagnosisAnswer, evidence: Evidence) -> DiagnosisAnswer:
+    """A model that guesses changes its answers too, so one at chance gets no finding.
+
+    But a no stands. On a balanced set, a model is at chance for the very reason that it ignores the context.
+    """
+    intact = evidence.model.predictions(evidence.split)
+    is_constant = share_that_differs(intact, bool(evidence.whole.classes)) == 0
+    # One class for every example is also the answer of a model that has failed to learn. Only a contrast set can tell.
+    if answer.verdict == NO and (evidence.groups or not is_constant):
+        return answer
+    return _at_chance(answer.question, evidence, intact, "the model") or answer
+
+
 def _at_chance(question: str, evidence: Evidence, by_seed: BySeed, subject: str) -> DiagnosisAnswer | None:
     """No finding, unless these predictions beat chance."""
     test = against_chance(by_seed.values(), has_classes=bool(evidence.whole.classes))
@@ -203,20 +228,6 @@ def _at_chance(question: str, evidence: Evidence, by_seed: BySeed, subject: str)
     return DiagnosisAnswer(question, NO_FINDING, reason, is_below_chance=test.standing is Standing.BELOW)
 
 
-def _share_that_differs(by_seed: BySeed, has_classes: bool) -> float:
-    """How often the model's answers to two unrelated examples differ."""
-    predictions = [p for row in by_seed.values() for p in row]
-    if not has_classes:
-        return fmean(1 - 1 / len(p.scores) for p in predictions)
-    return 1 - sum((count / len(predictions)) ** 2 for count in Counter(p.prediction for p in predictions).values())
-
-
-def _grade(value: float, lower: float, upper: float) -> str:
-    if value <= lower:
-        return NO
-    return IN_PART if value < upper else YES
-
-
 def _graded(question: str, reason: str, figure: Estimate, lower: float, upper: float) -> DiagnosisAnswer:
-    at_the_ends = {_grade(end, lower, upper) for end in figure.interval()}
-    return DiagnosisAnswer(question, _grade(figure.value, lower, upper), reason, figure, len(at_the_ends) == 1)
+    at_the_ends = {grade(end, lower, upper) for end in figure.interval()}
+    return DiagnosisAnswer(question, grade(figure.value, lower, upper), reason, figure, len(at_the_ends) == 1)

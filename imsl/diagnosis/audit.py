@@ -8,7 +8,8 @@ from imsl.config.schema import DataConfig
 from imsl.data.cases import RAW_READERS, Cases
 from imsl.diagnosis.findings import Finding, find_faults, label_counts, of_split, singly
 from imsl.diagnosis.harm import harm
-from imsl.diagnosis.shortcuts import FEWEST_ROWS, Artefact, Shortcut, find_artefacts, find_shortcuts, word_reader
+from imsl.diagnosis.shortcuts import Artefact, Shortcut, find_artefacts, find_shortcuts, word_reader
+from imsl.diagnosis.word_models import FEWEST_ROWS
 from imsl.errors import InputError
 from imsl.inputs.loading import load_corpus
 
@@ -47,12 +48,14 @@ class Audit:
             for name, cases in data.splits.items()
         }
         read = word_reader()
-        shortcuts, notes = find_shortcuts(data, read), list(data.notes)
+        shortcuts = find_shortcuts(data, read)
+        artefacts = [] if data.is_open else find_artefacts(data, read)
+        notes = list(data.notes)
         if not shortcuts:
             notes.append(f"No baselines were trained: they need more than {FEWEST_ROWS} rows with differing labels.")
         findings = [*find_faults(data), *(_as_finding(s) for s in shortcuts if s.beats_constant)]
         findings.sort(key=harm, reverse=True)
-        return cls(data.name, data.source, splits, findings, shortcuts, find_artefacts(data, read), notes)
+        return cls(data.name, data.source, splits, findings, shortcuts, artefacts, notes)
 
     def as_json(self) -> dict[str, Any]:
         """Without the rows behind the findings, which have a file of their own."""

@@ -116,7 +116,7 @@ class AuditPage:
         yield Table.of(caption, ["Check", "Split", "Rows", "Label", "Texts"], places, "places")
 
         labels = {name: ", ".join(f"{k}: {n:,}" for k, n in s.labels.items()) for name, s in audit.splits.items()}
-        splits = ((name, s.rows, s.distinct_contexts, labels[name] or "none") for name, s in audit.splits.items())
+        splits = ((name, s.rows, s.distinct_contexts, labels[name] or None) for name, s in audit.splits.items())
         columns = ["Split", "Rows", "Distinct contexts", "Labels"]
         yield Table.of("The rows as the files give them.", columns, splits, "splits")
 

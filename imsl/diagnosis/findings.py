@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 from scipy.stats import binomtest
 
 from imsl.data.cases import Case, Cases
+from imsl.data.phrases.words import whole_occurrences
 from imsl.data.tables.labels import MERGED
 from imsl.data.tables.parts import WHOLE
 from imsl.data.text_keys import letters_key
@@ -51,7 +52,12 @@ def singly(cases: Iterable[Case]) -> Groups:
 
 
 def label_counts(cases: Iterable[Case]) -> dict[str, int]:
-    return dict(sorted(Counter(label_of(case) for case in cases if case.correct is not None).items()))
+    return dict(sorted(Counter(label_of(case) for case in cases if _has_a_label(case)).items()))
+
+
+def _has_a_label(case: Case) -> bool:
+    """An open question has answers instead, which are too many to count one by one."""
+    return case.correct is not None and case.accepted is None
 
 
 def label_of(case: Case) -> str:
@@ -69,9 +75,11 @@ def has_placeholders(cases: Sequence[Case]) -> bool:
 
 
 def find_faults(data: Cases) -> list[Finding]:
-    findings, is_merged = [], any(note.startswith(MERGED) for note in data.notes)
+    findings: list[Finding] = []
+    is_merged = any(note.startswith(MERGED) for note in data.notes)
     for split, cases in data.splits.items():
-        findings += [*_repeats(split, cases), *_labels(split, cases, is_merged)]
+        findings += _repeats(split, cases)
+        findings += _open_answers(split, cases) if data.is_open else _labels(split, cases, is_merged)
     for earlier, later in combinations(data.splits, 2):
         findings += _overlap(data, earlier, later)
     return [finding for finding in findings if finding.count]
@@ -140,6 +148,30 @@ def _labels(split: str, cases: Sequence[Case], is_merged: bool) -> Iterator[Find
                 f"before, where shuffled rows would have {chance:.1%}."
             )
             yield Finding("ordered_labels", split, max(same, total - 1 - same), total - 1, message, groups=[labelled])
+
+
+def _open_answers(split: str, cases: Sequence[Case]) -> Iterator[Finding]:
+    """Questions without an answer, and answers that cannot be read from the passage, or that need not be."""
+    missing = []
+    absent = []
+    given_away = []
+    for case in cases:
+        (passage,), (question,) = case.context, case.candidates
+        if not case.accepted:
+            missing.append(case)
+        elif not any(whole_occurrences(answer, passage) for answer in case.accepted):
+            absent.append(case)
+        elif any(whole_occurrences(answer, question) for answer in case.accepted):
+            given_away.append(case)
+
+    checks = (
+        ("missing_labels", missing, "have no accepted answer"),
+        ("answers_not_in_passage", absent, "have an answer that is not in their passage"),
+        ("answers_in_question", given_away, "name their own answer"),
+    )
+    for check, found, what in checks:
+        message = f"{len(found):,} of {len(cases):,} {of_split(split, 'questions')} {what}."
+        yield Finding(check, split, len(found), len(cases), message, groups=singly(found))
 
 
 def _overlap(data: Cases, earlier: str, later: str) -> Iterator[Finding]:

@@ -10,6 +10,8 @@ CHECKS = {
     "conflicting_labels": (1.0, "At least one label of each is wrong."),
     "equal_candidates": (1.0, "No model can choose between equal candidates."),
     "shared_contexts": (0.5, "A model has met these contexts already, which can inflate its score."),
+    "answers_not_in_passage": (0.5, "A model can get these right only from memory, or by rewording the passage."),
+    "answers_in_question": (0.2, "A model can copy these answers without reading the passage."),
     "placeholder_labels": (0.5, "An accuracy on these rows means nothing."),
     "duplicates": (0.2, "Repeated rows count more than once."),
     "missing_labels": (0.2, "These rows can be neither trained on nor scored."),

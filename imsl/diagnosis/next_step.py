@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from imsl.config.composition import key_of
-from imsl.diagnosis.answers import NO_FINDING, WITHHELD, YES, DiagnosisAnswer
+from imsl.diagnosis.answers import DiagnosisAnswer
 from imsl.diagnosis.evidence import Evidence
 from imsl.jobs.overrides import as_typed, merged
+from imsl.report.context_use.grades import NO_FINDING, WITHHELD, YES
 from imsl.report.exhibit import NextStep
 
 

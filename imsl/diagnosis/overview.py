@@ -7,6 +7,7 @@ from imsl.data.doubts import DOUBT
 from imsl.diagnosis import answers
 from imsl.diagnosis.lists import CONTRAST, PARTIAL, UNCHANGED, WHOLE
 from imsl.diagnosis.page import Diagnosis
+from imsl.report.context_use.grades import IN_PART, YES
 from imsl.report.dots import Dot, dot_plot
 from imsl.report.exhibit import Cell, Exhibit, Interval, Linked, Summary, Table, grouped
 from imsl.report.explorer import list_rows
@@ -48,8 +49,8 @@ def _overview(named: Mapping[str, Diagnosis]) -> Exhibit:
 
 def _summary(named: Mapping[str, Diagnosis]) -> Summary:
     diagnoses = named.values()
-    needing = sum(d.answers[0].verdict == answers.YES for d in diagnoses)
-    reading = sum(d.answers[1].verdict in (answers.YES, answers.IN_PART) for d in diagnoses)
+    needing = sum(d.answers[0].verdict == YES for d in diagnoses)
+    reading = sum(d.answers[1].verdict in (YES, IN_PART) for d in diagnoses)
     answer = (
         f"The context raises accuracy on ordinary examples in {needing} of the {len(diagnoses)} diagnoses. "
         f"The model reads it, at least in part, in {reading}."
@@ -57,7 +58,7 @@ def _summary(named: Mapping[str, Diagnosis]) -> Summary:
     dots: dict[str, list[Dot]] = {label: [*d.accuracies.values(), d.baselines.constant] for label, d in named.items()}
     series = ("Whole input", "Without the context", "The best constant answer")
     figure = dot_plot("Accuracy of models that were trained on each input, with its 95% interval.", dots, None, series)
-    points = tuple((f"{label}:", answers.conclusion(*diagnosis.answers)) for label, diagnosis in named.items())
+    points = tuple((f"{label}:", diagnosis.conclusion) for label, diagnosis in named.items())
     return Summary("Does the data need its context, and does the model read it?", answer, points, figure)
 
 

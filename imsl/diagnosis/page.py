@@ -50,6 +50,10 @@ class Diagnosis:
         return answers.needs_context(evidence), answers.reads_context(evidence), answers.reads_rightly(evidence)
 
     @property
+    def conclusion(self) -> str:
+        return f"{answers.shortcut(self.evidence).sentence} {answers.conclusion(*self.answers)}"
+
+    @property
     def model_name(self) -> str:
         model, name = self.evidence.model, system_name(self.evidence.model)
         return f"{name}, {short_name(model.backbone)}" if model is self.evidence.whole else name
@@ -126,7 +130,7 @@ class Diagnosis:
         figure = dot_plot(caption, dots, self.baselines)
         return Summary(
             f"Does the model read the context of {evidence.data['label']}?",
-            answers.conclusion(*self.answers),
+            self.conclusion,
             tuple((answer.question, answer.sentence) for answer in self.answers),
             figure,
             self.baselines,

@@ -4,28 +4,22 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise, product
+from itertools import product
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 from scipy.stats import norm
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from imsl.data.cases import Case, Cases
 from imsl.data.phrases.words import words
 from imsl.data.splits import random_bytes
 from imsl.diagnosis.findings import SIGNIFICANCE, has_placeholders
+from imsl.diagnosis.word_models import FEWEST_ROWS, MOST_TRAINING_ROWS, fit_linear_model, most_similar, with_pairs
 from imsl.report.chance import Standing
 from imsl.report.statistics import Sample, compare, estimate
 
 HELD_OUT_SHARE = 0.2
-MOST_TRAINING_ROWS = 50_000
-FEWEST_ROWS = 20
 FEWEST_OCCURRENCES = 20
 MOST_ARTEFACTS = 20
 
@@ -119,9 +113,6 @@ def _views(data: Cases, read: Words) -> dict[str, Callable[[Case, str], Any]]:
     def context(case: Case) -> tuple[str, ...]:
         return tuple(word for text in case.context for word in read(text))
 
-    def with_pairs(keys: tuple[str, ...]) -> list[str]:
-        return ["", *keys, *map(" ".join, pairwise(keys))]
-
     def overlap(case: Case, text: str) -> list[float]:
         own = set(read(text))
         return [len(own.intersection(context(case))) / max(1, len(own))]
@@ -153,13 +144,13 @@ def _trial(
 ) -> Iterator[Shortcut]:
     for split, cases in evaluation.items():
         yield _result("majority", split, cases, _constant(training, cases, data.is_choice), data.is_choice)
+    if data.is_open:
+        yield from _similar_questions(training, evaluation)
+        return
     for name, view in _views(data, read).items():
         seen = [view(case, text) for case in training for text in case.candidates]
-        features = StandardScaler() if isinstance(seen[0], np.ndarray) else TfidfVectorizer(analyzer=list)
-        regression = LogisticRegression(solver="liblinear", random_state=0)
         has_classes = training[0].label is not None
-        model = make_pipeline(features, OneVsRestClassifier(regression) if has_classes else regression)
-        model.fit(seen, _targets(training))
+        model = fit_linear_model(seen, _targets(training), has_classes)
         for split, cases in evaluation.items():
             inputs = [view(case, text) for case in cases for text in case.candidates]
             if has_classes:
@@ -168,6 +159,16 @@ def _trial(
                 scores = iter(model.decision_function(inputs))
                 right = [_credit(case, [next(scores) for _ in case.candidates]) for case in cases]
             yield _result(name, split, cases, right, data.is_choice)
+
+
+def _similar_questions(training: Sequence[Case], evaluation: Mapping[str, Sequence[Case]]) -> Iterator[Shortcut]:
+    """For open questions, the baseline that gives the answer of the training question with the most similar words."""
+    known = [case.candidates[0] for case in training]
+    for split, cases in evaluation.items():
+        right = []
+        for case, index in zip(cases, most_similar(known, [case.candidates[0] for case in cases]), strict=True):
+            right.append(float(bool(case.answer & training[index].answer)))
+        yield _result("question only", split, cases, right, is_choice=False)
 
 
 def _credit(case: Case, scores: Sequence[float]) -> float:

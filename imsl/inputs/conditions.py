@@ -13,14 +13,14 @@ def own_condition(config: JobConfig, corpus: Corpus) -> Condition:
     """The one that `perturbation` and `idiom` name. A job that trains is trained under it."""
     perturbation = config.perturbation.create() if config.perturbation else Intact()
     condition = Condition(perturbation, config.idiom)
-    if corpus.shape != "choice" or not condition.needs_phrase:
+    if corpus.shape == "classification" or not condition.needs_phrase:
         return condition
 
-    # A choice has no marked phrase. There, `remove` and `shuffle` only pick among the usual conditions of a probe.
+    # Other shapes mark no phrase. There, `remove` and `shuffle` only pick among the usual conditions of a probe.
     if config.idiom != "kept":
         raise InputError("idiom has no effect: these examples have no phrase to replace.")
     if condition.name not in ("remove", "shuffle"):
-        raise InputError(f"perturbation={condition.name} needs a marked phrase, and a choice has none.")
+        raise InputError(f"perturbation={condition.name} needs a marked phrase, and these examples have none.")
     if not config.only_evaluates:
         name = condition.name
         raise InputError(f"perturbation={name} must name a field here, such as perturbation={name}_context.")
@@ -48,7 +48,7 @@ def _named(name: str, config: JobConfig, corpus: Corpus) -> Condition:
     if name in config.perturbations:
         return Condition(config.perturbations[name].create())
     condition = Condition.parse(name, corpus.protocol)
-    if corpus.shape == "choice" and condition.needs_phrase:
+    if corpus.shape != "classification" and condition.needs_phrase:
         raise InputError(
             f"conditions={name} needs a marked phrase. Write remove_FIELD, shuffle_FIELD or swap_FIELD, "
             f"where FIELD is one of: {', '.join(names_of_fields(corpus.field_names))}. Or write partial or swap_1."

@@ -79,7 +79,7 @@ def _default_class(corpus: Corpus, typed: str | None) -> int | None:
     class_keys = [class_key(name) for name in corpus.label_names]
     if typed is not None:
         if not class_keys:
-            raise InputError("context.default_class has no effect: a choice has no classes.")
+            raise InputError("context.default_class has no effect: these examples have no classes.")
         if class_key(typed) not in class_keys:
             raise InputError(f"context.default_class={typed} is none of {', '.join(corpus.label_names[:20])}.")
         return class_keys.index(class_key(typed))

@@ -63,6 +63,7 @@ class JobData:
         other_inputs: Digests of what decides the result and is not in the summary's fingerprint.
         keeps_leaks: Whether the data follows a paper whose figures count the rows that were trained on.
         trained_on: By split, the ids of the examples whose labels the system has seen.
+        own_details: By id, further fields for the predictions of some examples.
     """
 
     summary: DataSummary
@@ -78,6 +79,7 @@ class JobData:
     other_inputs: Mapping[str, Any] = field(default_factory=dict)
     keeps_leaks: bool = False
     trained_on: Mapping[str, Collection[str]] = field(default_factory=dict)
+    own_details: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def changed(self, change: ContextChange, examples: Sequence[Example]) -> list[Example | None]:
         """Each example without its context or with another, or None where it has none."""
@@ -113,7 +115,7 @@ class JobData:
         split = name.partition(".")[0]
         # A condition may have changed the texts that say which cluster an example is in.
         intact = self.intact.get(split, {}).get(example.id, example)
-        details: dict[str, Any] = {"cluster": intact.cluster_key}
+        details: dict[str, Any] = {"cluster": intact.cluster_key, **self.own_details.get(example.id, {})}
 
         if example.id in self.trained_on.get(split, ()):
             details[LEAKED if self.keeps_leaks else TRAINED_ON] = True

@@ -18,6 +18,7 @@ from imsl.data.lots import key_under
 from imsl.data.runs import HELD_OUT_FOLD, ON_SAMPLE
 from imsl.data.splits import held_out_groups, shuffled
 from imsl.errors import InputError, require_choice
+from imsl.inputs.ablations import with_ablations
 from imsl.inputs.conditions import own_condition, scored_conditions
 from imsl.inputs.context import Context
 from imsl.inputs.contrast_groups import check_groups, group_key, named_group_key
@@ -29,7 +30,8 @@ Splits = dict[str, Sequence[Example]]
 
 def prepare(config: JobConfig, corpus: Corpus, classes: Sequence[str]) -> JobData:
     """The examples of the job `config`. `classes` name the scores of its predictions, if it classifies."""
-    return _Preparation(config, corpus).run(classes)
+    data = _Preparation(config, corpus).run(classes)
+    return with_ablations(data, config) if config.attribution.run else data
 
 
 class _Preparation:
@@ -164,11 +166,9 @@ class _Preparation:
         results = self.context.apply(condition, examples, self.config.seed)
         lost = [example for example, result in zip(examples, results, strict=True) if result is None]
         if lost:
-            is_swap = condition.name.startswith("swap_") and condition.idiom == "kept"
             self.notes.append(
-                f"{len(lost):,} of {len(examples):,} {split} examples have no "
-                f"{'text to swap with' if is_swap else 'span'} and are left out under {condition.name}, "
-                f"such as {lost[0].origin or lost[0].id}. `imsl preview` shows them."
+                f"{len(lost):,} of {len(examples):,} {split} examples have no {condition.requirement} and are left "
+                f"out under {condition.name}, such as {lost[0].origin or lost[0].id}. `imsl preview` shows them."
             )
         return results
 

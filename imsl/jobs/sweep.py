@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from imsl.config.targets import deferred
+from imsl.data.runs import Run
 from imsl.data.shown_prompts import prompt_in_words
-from imsl.errors import InputError
+from imsl.errors import InputError, JobError
 from imsl.jobs import launch, multirun, resources
 from imsl.jobs.compose import Composer
 from imsl.jobs.job import CheckedJob, Job, JobResult
@@ -49,6 +50,17 @@ def run_each(jobs: Sequence[Job], group: str) -> list[JobResult]:
     distinct_keys = dict.fromkeys(keys)
     result_of = dict(zip(distinct_keys, _run_checked(checked, group), strict=True))
     return [result_of[key] for key in keys]
+
+
+def finished_runs(results: Sequence[JobResult], purpose: str) -> list[Run]:
+    """The run of each result. Raises JobError if any job has none, since the `purpose` needs them all."""
+    runs = []
+    for result in results:
+        run = result.run
+        if result.error or not run or run.status != "finished":
+            raise JobError(f"There is no {purpose} without {result.name}: {result.error or 'it was a dry run.'}")
+        runs.append(run)
+    return runs
 
 
 def check_all(jobs: Sequence[Job], is_whole: bool = True) -> list[Checked]:

@@ -14,7 +14,7 @@ import torch.distributed as dist
 from lightning.pytorch.loggers import Logger
 
 from imsl import __version__
-from imsl.data.doubts import count_by_file
+from imsl.data.doubts import count_by_file, first_doubted
 from imsl.data.files import file_digest, remove, write_json
 from imsl.data.runs import Prediction, own_input_first, read_versioned, write_predictions
 from imsl.errors import InputError
@@ -72,8 +72,9 @@ def run_rank(job: CheckedJob, folder: Path, group: str) -> dict[str, Any]:
     record["time"] |= {"started": started, "seconds": round(time.perf_counter() - clock, 2)}
     versions = {"imsl": __version__, "python": platform.python_version()}
     versions |= {name: version(name) for name in PACKAGES}
-    doubts = count_by_file(predictions)
-    return {**record, "doubts": doubts, "versions": versions, "hardware": hardware.describe(config), "files": files}
+    record["doubts"] = count_by_file(predictions)
+    record["doubted"] = first_doubted(predictions)
+    return {**record, "versions": versions, "hardware": hardware.describe(config), "files": files}
 
 
 class ModelRun:

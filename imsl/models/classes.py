@@ -9,10 +9,11 @@ from transformers import PretrainedConfig
 from imsl.data.tables.classes import class_key
 from imsl.errors import InputError
 
-HeadKind = Literal["classifier", "multiple_choice", "language_model"]
+HeadKind = Literal["classifier", "multiple_choice", "extractive", "language_model"]
 _ENDINGS: dict[HeadKind, tuple[str, ...]] = {
     "classifier": ("ForSequenceClassification",),
     "multiple_choice": ("ForMultipleChoice",),
+    "extractive": ("ForQuestionAnswering",),
     "language_model": ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration"),
 }
 POSITIVE_NAMES = ("entailment", "acceptable", "correct", "yes", "true")

@@ -39,7 +39,7 @@ _CLAUSE_END = regex.compile(r"[.,;:!?]")
 def read_reply(reply: str, options: Sequence[str], lettered: bool, is_cut_off: bool = False) -> int | None:
     """The place of the one option that the reply gives, by its letter or its text, or None if it is unreadable."""
     listed = Options(options, lettered)
-    text = _without_thinking(reply).replace("</answer>", "\n")
+    text = without_thinking(reply).replace("</answer>", "\n")
     text = without_markup(_ANSWER_MARKUP.sub("\nAnswer: ", text))
 
     if whole := _lone_mention(text, listed):
@@ -51,7 +51,7 @@ def read_reply(reply: str, options: Sequence[str], lettered: bool, is_cut_off: b
     return _read_unannounced(text, listed)
 
 
-def _without_thinking(reply: str) -> str:
+def without_thinking(reply: str) -> str:
     """A chat template may have opened the block of thinking, and a limit may have kept it from being closed."""
     after_thinking = reply.rpartition("</think>")[2]
     return after_thinking.partition("<think>")[0]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from imsl.data.answer_matching import answer_key
 from imsl.data.runs import Prediction
 
 CHANCE, CONSTANT = "Chance", "The best constant answer"
@@ -23,9 +24,20 @@ class Baselines:
         """On the labelled examples among one seed's predictions, if there are any."""
         if not (labelled := [p for p in predictions if p.label is not None]):
             return None
+        if not labelled[0].scores:
+            return cls.of_open_questions(labelled)
         right = Counter(index for p in labelled for index in p.answers)
         chance = fmean(len(p.answers) / len(p.scores) for p in labelled)
         return cls(100 * chance, 100 * max(right.values()) / len(labelled))
+
+    @classmethod
+    def of_open_questions(cls, predictions: Sequence[Prediction]) -> "Baselines":
+        """They have no options. To guess is to give the answer of a question that is drawn at random."""
+        accepted_for: Counter[str] = Counter()  # by answer, the number of questions
+        for prediction in predictions:
+            accepted_for.update(set(map(answer_key, prediction.details["accepted"])))
+        hits = fmean(accepted_for[answer_key(prediction.details["accepted"][0])] for prediction in predictions)
+        return cls(100 * hits / len(predictions), 100 * max(accepted_for.values()) / len(predictions))
 
     @classmethod
     def of_groups(cls, groups: Sequence[Sequence[Prediction]]) -> "Baselines":

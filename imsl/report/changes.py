@@ -168,7 +168,7 @@ class ConditionPredictions:
         pairs = self.pairs(condition)
         if condition == INTACT or not pairs:
             return None
-        return sum(before.prediction != after.prediction for before, after in pairs) / len(pairs)
+        return sum(before.given != after.given for before, after in pairs) / len(pairs)
 
     def removed(self, condition: str) -> float | None:
         """The share of the words that the condition takes away."""
@@ -213,7 +213,7 @@ def _one_answer_flags(by_seed: BySeed) -> list[str]:
     """A flag if any seed gives the same answer to every example."""
     only_answers = []
     for predictions in by_seed.values():
-        answers = {p.prediction for p in predictions}
+        answers = {p.given for p in predictions}
         if len(predictions) > 1 and len(answers) == 1:
             only_answers.append(answers.pop())
     if not only_answers:

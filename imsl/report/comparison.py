@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +72,16 @@ def answer_name(index: int | None, classes: Sequence[str]) -> str:
 def label_name(answers: Sequence[int | None], classes: Sequence[str]) -> str:
     """The names of all of an example's right answers. It is empty for an example without a label."""
     return ", ".join(answer_name(index, classes) for index in answers if index is not None)
+
+
+def given_name(prediction: Prediction, classes: Sequence[str]) -> str:
+    """Its answer: a class, a candidate by its number, or the words that answer an open question."""
+    return prediction.given_name(partial(answer_name, classes=classes)) or "none"
+
+
+def right_names(prediction: Prediction, classes: Sequence[str]) -> tuple[str, ...]:
+    """Those of its right answers, likewise."""
+    return prediction.right_names(partial(answer_name, classes=classes))
 
 
 def named_texts(texts: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
@@ -180,7 +190,7 @@ def ensemble(by_seed: BySeed) -> list[Prediction]:
 
     together = []
     for predictions in of_each_seed.values():
-        mean = tuple(np.mean([_probabilities(prediction) for prediction in predictions], axis=0).tolist())
+        mean = tuple(np.mean([probabilities_of(prediction) for prediction in predictions], axis=0).tolist())
         # Any right candidate solves an example, so of several, the one that scored best stands as the label.
         first = predictions[0]
         right = [index for index in first.answers if index is not None]
@@ -189,8 +199,12 @@ def ensemble(by_seed: BySeed) -> list[Prediction]:
     return together
 
 
-def _probabilities(prediction: Prediction) -> Sequence[float]:
-    """A ranker's scores may be any numbers, and need a softmax. Other systems give probabilities already."""
+def has_probabilities(prediction: Prediction) -> bool:
+    """Whether its scores are probabilities. Those of a ranker may be any numbers, and need a softmax."""
     is_of_classifier = "subset" in prediction.details  # which is the example's class
     is_of_server = "reply" in prediction.details
-    return prediction.scores if is_of_classifier or is_of_server else softmax(prediction.scores)
+    return is_of_classifier or is_of_server
+
+
+def probabilities_of(prediction: Prediction) -> Sequence[float]:
+    return prediction.scores if has_probabilities(prediction) else softmax(prediction.scores)

@@ -38,8 +38,8 @@ def dot_plot(
         caption += f" Of {len(rows)} rows, it has the first and the best {len(kept) - 1}."
     shown = [(wrapped(label, LABEL_COLUMNS), dots) for label, dots in rows.items() if label in kept]
     lines = max((len(label.splitlines()) for label, _ in shown), default=1)
-    row_height = max(0.08 + 0.135 * lines, 0.3 if len(shown) < 10 else 0.22)
-    size = WIDTH, 0.95 + 0.17 * (len(series) > 1) + row_height * len(shown)
+    row_height = max(0.08 + 0.135 * lines, 0.3 if len(shown) < 10 else 0.22, 0.14 * len(series))
+    size = WIDTH, 0.95 + 0.17 * max(0, len(series) - 1) + row_height * len(shown)
     return Figure(caption, partial(_draw, shown, baselines, series, measure), size, name)
 
 
@@ -54,7 +54,7 @@ def _draw(
     for index, name in enumerate(series):
         column = (own[index] for _, own in rows)
         dots = list(enumerate(Interval.of(estimate(dot)) if isinstance(dot, Sample) else dot for dot in column))
-        colour, shift = COLOURS[index], 0.3 * (index - (len(series) - 1) / 2)
+        colour, shift = COLOURS[index], min(0.3, 0.7 / len(series)) * (index - (len(series) - 1) / 2)
         if measured := {y + shift: dot for y, dot in dots if isinstance(dot, Interval)}:
             lows, highs = [dot.low for dot in measured.values()], [dot.high for dot in measured.values()]
             axes.hlines(list(measured), lows, highs, color=colour, linewidth=1)

@@ -62,9 +62,14 @@ class Interval:
     high: float
 
     @classmethod
-    def of(cls, difference: Estimate) -> "Interval":
+    def of(cls, difference: Estimate) -> Self:
         low, high = difference.interval()
         return cls(100 * difference.value, 100 * low, 100 * high)
+
+
+@dataclass(frozen=True)
+class Percent(Interval):
+    """A share and its 95% interval, in percent. Unlike a difference, it is shown without a sign."""
 
 
 @dataclass(frozen=True)
@@ -261,6 +266,7 @@ class Exhibit:
             the same name, and by default to its own.
         next_step: What it ends with.
         is_printed: Whether a terminal shows it too.
+        opens_explorer: Whether the page shows its explorer unfolded.
 
     >>> table = Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),))
     >>> Exhibit("mine", "Mine", "Scale: demo.", (table,)).stem(table)
@@ -280,6 +286,7 @@ class Exhibit:
     shared_explorer: str = ""
     next_step: NextStep | None = None
     is_printed: bool = True
+    opens_explorer: bool = False
 
     def stem(self, part: Table | Figure) -> str:
         return f"{self.name}-{part.name}" if part.name else self.name

@@ -29,8 +29,11 @@ class Naming:
         return self.answers[index] if index < len(self.answers) else f"{self.numbered} {index + 1}"
 
     def class_of(self, prediction: Prediction) -> str:
-        label = prediction.label
-        return str(prediction.details.get("subset") or ("unlabelled" if label is None else self.answer(label)))
+        if prediction.details.get("subset"):
+            return str(prediction.details["subset"])
+        if prediction.label is None:
+            return "unlabelled"
+        return self.answer(prediction.label) if prediction.scores else "labelled"
 
 
 class ListedExample(NamedTuple):
@@ -48,6 +51,35 @@ class ListedExample(NamedTuple):
 class RowList(NamedTuple):
     title: str
     entries: Sequence[Sequence[ListedExample]]  # rows that belong together, such as a row and its copies
+
+
+class _AnswerTable:
+    """The names of all the answers, each once. It starts with the candidates or classes, of which there are `count`."""
+
+    def __init__(self, naming: Naming, count: int) -> None:
+        self.naming = naming
+        self.names = list(map(naming.answer, range(count)))
+        self._index_of: dict[int | str, int] = {index: index for index in range(count)}
+
+    def of(self, predictions: Sequence[Prediction | None]) -> dict[str, list[Any]]:
+        """For each example, the index of its answer's name, the names of its right answers, and if it has got one."""
+        columns: dict[str, list[Any]] = {"answers": [], "labels": [], "marks": []}
+        for prediction in predictions:
+            is_scored = prediction is not None and prediction.label is not None
+            columns["answers"].append(prediction and self._index(prediction))
+            columns["labels"].append(prediction and " | ".join(prediction.right_names(self.naming.answer)))
+            columns["marks"].append(prediction.correct if prediction and is_scored else None)
+        return columns
+
+    def _index(self, prediction: Prediction) -> int | None:
+        name = prediction.given_name(self.naming.answer)
+        given = prediction.given
+        if name is None or given is None:
+            return None
+        if given not in self._index_of:
+            self._index_of[given] = len(self.names)
+            self.names.append(name)
+        return self._index_of[given]
 
 
 def explore(
@@ -72,6 +104,7 @@ def explore(
     # Example by example, so that the versions of a text lie together, where they compress well.
     shown = [[_text_indices(by_id.get(id), texts) for _, _, by_id in columns] for id in examples]
     inputs: dict[Hashable, int] = {}
+    answers = _AnswerTable(naming, max(len(p.scores) for p in examples.values()))
     runs: dict[tuple[str, str], dict[str, Any]] = {}
     for ((label, seed), condition, by_id), column in zip(columns, zip(*shown, strict=True), strict=True):
         own = [by_id.get(id) for id in examples]
@@ -83,11 +116,11 @@ def explore(
                 "conditions": [],
             }
         about = {"name": condition, "title": condition_title(condition), "input": _index_of(column, inputs)}
-        runs[label, seed]["conditions"].append(about | {"answers": [p and p.prediction for p in own]})
-    return _packed(
+        runs[label, seed]["conditions"].append(about | answers.of(own))
+    return packed(
         view="conditions",
         textNames=list(map(naming.text, range(max(len(p.details.get("texts", ())) for p in examples.values())))),
-        answerNames=list(map(naming.answer, range(max(len(p.scores) for p in examples.values())))),
+        answerNames=answers.names,
         examples=[_example(prediction, naming) for prediction in examples.values()],
         texts=list(texts),
         inputs=list(inputs),
@@ -106,7 +139,7 @@ def list_rows(label: str, lists: Mapping[str, RowList]) -> str | None:
     ]
     shown = [(row.about, _index_of(row.fields, fields), [_index_of(t, texts) for t in row.texts]) for row in rows]
     content = {"label": label, "lists": indexed, "rows": shown, "fields": list(fields), "texts": list(texts)}
-    return _packed(view="rows", **content) if lists else None
+    return packed(view="rows", **content) if lists else None
 
 
 def to_list(cell: Cell, name: str) -> Linked:
@@ -114,15 +147,14 @@ def to_list(cell: Cell, name: str) -> Linked:
     return Linked(cell, {"list": name})
 
 
-def _packed(**content: Any) -> str:
+def packed(**content: Any) -> str:
     """Gzipped JSON in base64, in which no text can be taken for markup."""
     return base64.b64encode(gzip.compress(json.dumps(content, separators=(",", ":")).encode(), 6, mtime=0)).decode()
 
 
 def _example(prediction: Prediction, naming: Naming) -> dict[str, Any]:
-    right = [] if prediction.label is None else list(prediction.answers)
     idiom = prediction.details.get("idiom") or ""
-    return {"id": prediction.id, "right": right, "group": naming.class_of(prediction), "idiom": idiom}
+    return {"id": prediction.id, "group": naming.class_of(prediction), "idiom": idiom}
 
 
 def _members(predictions: Sequence[Prediction | None], subsets: Mapping[str, Filter]) -> dict[str, list[int]]:

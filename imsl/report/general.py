@@ -17,6 +17,9 @@ from imsl.report.comparison import (
     on_shared_examples,
     system_name,
 )
+from imsl.report.context_use.exhibit import ContextUse
+from imsl.report.context_use.models import diagnosed_models
+from imsl.report.contrast_sets import contrast_exhibit
 from imsl.report.exhibit import Exhibit, Table
 from imsl.report.explorer import Naming
 from imsl.report.gains import Probed
@@ -47,7 +50,18 @@ class _ByData(Catalogue[Setting]):
         return replace(exhibit, name=name + suffix, title=f"{exhibit.title} ({group.data_label})")
 
 
-REPAIRS: Catalogue[Setting] = _ByData({"repairs": Entry(repairs_exhibit)})  # for the runs of any study
+def _contrast(setting: Setting) -> Exhibit | None:
+    """The models that were trained here have their figures among the repairs."""
+    variants = in_order_of_running(setting.variants)
+    return contrast_exhibit("", [variant for variant in variants if not variant.record.get("training")])
+
+
+# For the runs of any study.
+ON_CONTRAST: Catalogue[Setting] = _ByData({"repairs": Entry(repairs_exhibit), "contrast": Entry(_contrast)})
+
+
+def questions_catalogue() -> Catalogue[Setting]:
+    return _ByData({"questions-passage": Entry(_use_of_passage), "questions-results": Entry(_results)})
 
 
 def general_catalogue(study: str) -> Catalogue[Setting]:
@@ -69,6 +83,13 @@ def _results(setting: Setting) -> Exhibit:
     rows = ((label, v.seeds_text) for v, label in label_variants(setting.variants, system_name).items())
     table = Table.of("None of these has finished with examples that can be scored.", ["System", "Seeds"], rows)
     return Exhibit("", "Runs", f"Data: {setting.data_label}.", (table,), notes=tuple(caveats(setting.variants)))
+
+
+def _use_of_passage(setting: Setting) -> Exhibit | None:
+    split = next((system.split for system in _systems(setting)), "test")
+    models = diagnosed_models(in_order_of_running(setting.variants), split)
+    probed = [model for model in models if len(model.answers.predictions) > 1]
+    return ContextUse(probed).exhibit("") if probed else None
 
 
 def _classes(setting: Setting) -> Exhibit | None:

@@ -12,6 +12,9 @@ FIGURE_ENDINGS = tuple(figures.WITHOUT_DATES)
 BESIDE_THE_PAGE = {
     r"comparison": ("differences.csv", "unmatched.csv"),
     r"audit-splits": ("audit.json", "rows.csv"),
+    r"attribution": ("attribution.csv",),
+    r"diagnosis": ("diagnosis.csv",),
+    r"needs-context": tuple(f"needs-context.{ending}" for ending in ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")),
     r"(diagnosis.*)-accuracy": (r"\1.csv",),
 }
 

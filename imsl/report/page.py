@@ -13,7 +13,7 @@ from imsl.report.templating import render
 from imsl.report.variants import STAND_IN
 
 MARK = b"""content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-"""
-SCRIPTS = ("elements.js", "conditions.js", "rows.js", "explorer.js", "page.js")
+SCRIPTS = ("elements.js", "conditions.js", "rows.js", "shading.js", "explorer.js", "page.js")
 MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "svg": "image/svg+xml", "pdf": "application/pdf"}
 
 

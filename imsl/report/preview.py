@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from imsl.conditions.condition import Condition
 from imsl.config.schema import DataConfig
 from imsl.config.types import Component, Count, Section, Whole
 from imsl.report.changes import removed_share
@@ -55,7 +56,7 @@ class Previewed:
 def show(
     config: PreviewConfig,
     data: str,
-    condition: str,
+    condition: Condition,
     splits: Mapping[str, Sequence[Previewed]],
     headline: str,
     notes: Sequence[str],
@@ -64,21 +65,20 @@ def show(
     if config.format == "jsonl":
         for split, row in islice(((name, row) for name, rows in splits.items() for row in rows), config.limit):
             texts, spans = (row.before, row.spans[0]) if row.after is None else (row.after, row.spans[1])
-            start = {"id": row.id, "split": split, "condition": condition, **texts}
+            start = {"id": row.id, "split": split, "condition": condition.name, **texts}
             print(json.dumps({**start, "spans": spans, "skipped": row.after is None, **row.facts}))
         return
     console, rows = Console(markup=False, emoji=False, highlight=False), splits[headline]
     count = min(config.limit or DEFAULT_LIMIT, len(rows))
-    console.print(_plain(f"{data} under {condition}: {count} of {len(rows):,} {headline} examples", "bold"))
+    console.print(_plain(f"{data} under {condition.name}: {count} of {len(rows):,} {headline} examples", "bold"))
     for number in range(count):
         console.print(_comparison(rows[number * len(rows) // count]))
     pairs = [([*row.before.values()], [*row.after.values()]) for row in rows if row.after is not None]
-    if (removed := removed_share(condition, pairs)) is not None:
+    if (removed := removed_share(condition.name, pairs)) is not None:
         console.print(f"It removes {removed:.1%} of the words.")
     if skipped := [row.id for row in rows if row.after is None]:
-        console.print(
-            _plain(f"{len(skipped):,} examples have no span and cannot be perturbed: {', '.join(skipped[:20])}")
-        )
+        lacking = f"{len(skipped):,} examples have no {condition.requirement} and cannot be perturbed"
+        console.print(_plain(f"{lacking}: {', '.join(skipped[:20])}"))
     for note in notes:
         console.print(_plain(f"Note: {note}"))
 
@@ -88,7 +88,7 @@ def _comparison(row: Previewed) -> Table:
     for column in table.columns[1:]:
         column.ratio, column.overflow = 1, "fold"
     for name, text in row.before.items():
-        after = "not perturbed: no span" if row.after is None else _marked(row.after[name], row.spans[1].get(name, ()))
+        after = "not perturbed" if row.after is None else _marked(row.after[name], row.spans[1].get(name, ()))
         table.add_row(name, _marked(text, row.spans[0].get(name, ())), after)
     return table
 

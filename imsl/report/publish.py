@@ -1,12 +1,12 @@
 """Print exhibits and write them out as files and one page."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from rich.console import Console
 
-from imsl.data.files import write_text
+from imsl.data.files import atomic, write_text
 from imsl.data.outputs import discard, remember, remove_drafts_of, require_replaceable, taking_turns
 from imsl.errors import InputError
 from imsl.report import figures, latex, markdown, page, tables, terminal
@@ -46,10 +46,13 @@ def print_report(exhibits: Sequence[Exhibit]) -> None:
     terminal.show(exhibits, Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns))
 
 
-def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
-    """`publish`, without the printing."""
+def write_report(
+    exhibits: Sequence[Exhibit], output: Path, title: str, beside: Mapping[str, Callable[[Path], object]] | None = None
+) -> Path:
+    """`publish`, without the printing. `beside` has further files by name, each with the function that writes it."""
     outline = Outline(title, exhibits)
-    files = _files_of(outline, output)
+    others = {output / name: write for name, write in (beside or {}).items()}
+    files = [*_files_of(outline, output), *others]
     with taking_turns(output):
         stale = [file for file in earlier_files(output) if file not in files]
         require_replaceable([*files, *stale], is_report(output), backups_in=output)
@@ -57,6 +60,9 @@ def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
             discard(stale)
             remove_drafts_of([*files, *stale])
             _write_files(outline, output)
+            for file, write in others.items():
+                with atomic(file) as draft:
+                    write(draft)
         except OSError as error:
             raise InputError(f"output: cannot write to {output} ({error.strerror}). Choose another folder.") from error
         finally:

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, astuple
 
 from imsl.data.tables.writing import without_formula
-from imsl.report.exhibit import Cell, Interval, PValue, Spread, Table
+from imsl.report.exhibit import Cell, Interval, Percent, PValue, Spread, Table
 from imsl.report.wording import describe_p
 
-PARTS: dict[type, tuple[str, ...]] = {Spread: ("", " (sd)"), Interval: ("", " (low)", " (high)")}
+WITH_ENDS = ("", " (low)", " (high)")
+PARTS: dict[type, tuple[str, ...]] = {Spread: ("", " (sd)"), Interval: WITH_ENDS, Percent: WITH_ENDS}
 
 
 def cell_text(cell: Cell) -> str:
@@ -19,6 +20,8 @@ def cell_text(cell: Cell) -> str:
             return "–"
         case Spread(mean, deviation):
             return f"{mean:.2f}" if deviation is None else f"{mean:.2f} ± {deviation:.2f}"
+        case Percent(value, low, high):
+            return f"{value:.1f} [{low:.1f}, {high:.1f}]"
         case Interval(value, low, high):
             return f"{value:+z.2f} [{low:+z.2f}, {high:+z.2f}]"
         case PValue(value):

@@ -10,6 +10,7 @@ from imsl.data.corpus import Corpus
 from imsl.data.examples import Example, Output
 from imsl.data.memory import gc_paused
 from imsl.data.metrics import class_metrics, multiclass_metrics
+from imsl.data.open_questions import open_metrics
 from imsl.data.runs import Prediction
 from imsl.errors import InputError
 from imsl.inputs.job_data import JobData
@@ -22,6 +23,7 @@ __all__ = ["System"]
 _EXAMPLES_OF_SHAPE = {
     "choice": "stories or choices, such as data=art",
     "classification": "pairs, narratives or texts, such as data=impli",
+    "open": "open questions, as in data=questions",
 }
 
 
@@ -46,11 +48,16 @@ class System:
         self.saved = saved
 
     def predict(self, examples: Sequence[Example]) -> list[Output]:
-        """For each example, a dict whose `scores` has a number for each of its candidates, or for each class."""
+        """For each example, a dict whose `scores` has a number for each of its candidates, or for each class.
+
+        For an open question, the dict has its `answer` as a text instead.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define predict, or be a ModelSystem.")
 
     def metrics(self, predictions: Sequence[Prediction]) -> dict[str, float]:
         """The figures of one predictions file, given its labelled examples."""
+        if self.corpus.shape == "open":
+            return open_metrics(predictions)
         scores_each_class = self.classes and not self.corpus.form.is_yes_or_no
         return multiclass_metrics(predictions) if scores_each_class else class_metrics(predictions)
 
@@ -60,7 +67,8 @@ class System:
     def corpus(self) -> Corpus:
         """It is read only when it is needed, so a model that is loaded to be used does without its data."""
         corpus = load_corpus(self.config.data, is_trained_on=not self.config.only_evaluates)
-        if corpus.shape not in self.shapes:
+        # An attribution turns any example into one that has scores.
+        if corpus.shape not in self.shapes and not self.config.attribution.run:
             wanted = _EXAMPLES_OF_SHAPE[self.shapes[0]]
             raise InputError(f"system={self.config.system} cannot use data={self.config.data.name}: it needs {wanted}.")
         return corpus

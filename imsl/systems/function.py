@@ -6,7 +6,7 @@ from typing import Annotated
 from imsl.config.schema import BatchConfig, JobConfig
 from imsl.config.types import Component, Count, ReadIf, Whole
 from imsl.data.examples import Example, Output
-from imsl.systems.asking import Asker
+from imsl.systems.asking import Asker, Predictor
 from imsl.systems.base import System
 
 
@@ -32,11 +32,18 @@ class Function(System):
 
     def predict(self, examples: Sequence[Example]) -> list[Output]:
         config = self.config
-        target = config.predictor.load()
-        function = config.predictor.create() if isinstance(target, type) else target
         classes = () if self.corpus.form.is_yes_or_no else self.classes
-        asker = Asker(function, config.batch.size or 32, classes, config.positive_class, config.rule)
+        asker = Asker(self.create_function(), self.batch_size, classes, config.positive_class, config.rule)
         return [{"scores": scores} for scores in asker.scores(examples)]
+
+    def create_function(self) -> Predictor:
+        target = self.config.predictor.load()
+        return self.config.predictor.create() if isinstance(target, type) else target
+
+    @property
+    def batch_size(self) -> int:
+        """The most inputs in one call."""
+        return self.config.batch.size or 32
 
     @property
     def merges_classes(self) -> bool:

@@ -1,7 +1,7 @@
 """A language model that answers with the option whose text it finds likeliest after the prompt."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from typing import Annotated, Any
 
@@ -14,19 +14,16 @@ from imsl.data.prefix_table import PrefixTable
 from imsl.data.tokens import TokenTable
 from imsl.errors import InputError
 from imsl.fast.shared_prefixes import SharedPrefixes, can_share_prefixes
-from imsl.inputs.job_data import JobData
 from imsl.models.backbone import Backbone, Execution
 from imsl.models.batch import TEXT, Batch, Item
-from imsl.models.classes import head_kind
 from imsl.models.logits import keep_logits_in_float32
 from imsl.models.pretrained import language_model_class
-from imsl.prompting.encoding import PromptEncoder
 from imsl.prompting.metrics import language_model_metrics
 from imsl.prompting.prompt import Prompt
 from imsl.prompting.scores import Normalisation, OptionLikelihood, likelihood_output
 from imsl.prompting.templates import PromptConfig
-from imsl.systems.model import ModelSystem
-from imsl.systems.prompts import BY_LIKELIHOOD, NEEDS_CLASSES, PromptedConfig, Prompts
+from imsl.systems.language_model import LocalLanguageModel
+from imsl.systems.prompts import BY_LIKELIHOOD, NEEDS_CLASSES, ONLY_IN_CHAT, PromptedConfig
 from imsl.training.datamodule import EncodedData
 from imsl.training.module import SystemModule
 from imsl.training.repairs import TrainingExample
@@ -39,12 +36,7 @@ class LikelihoodConfig(PromptedConfig):
 
     normalise: Normalisation = "none"
     init: Annotated[Location, ReadIf(lambda system: False, "a run is no language model")] = None
-    prompt: Annotated[
-        PromptConfig,
-        NEEDS_CLASSES,
-        *BY_LIKELIHOOD,
-        ReadIf(lambda system: system.config.prompt.chat, "it needs prompt.chat=true", key="chat_options"),
-    ]
+    prompt: Annotated[PromptConfig, NEEDS_CLASSES, *BY_LIKELIHOOD, ONLY_IN_CHAT]
 
 
 class LikelihoodScorer(SystemModule):
@@ -92,27 +84,12 @@ class LikelihoodScorer(SystemModule):
         return outputs
 
 
-class Likelihood(ModelSystem):
+class Likelihood(LocalLanguageModel):
     """`system=likelihood`: a language model that is not trained, and whose answer is its likeliest option."""
 
     config: LikelihoodConfig
-    pools = False
     # Earlier results lack the scores by characters, and have other tokens where a prompt ends in white space.
     results_version = 3
-
-    @cached_property
-    def prompts(self) -> Prompts:
-        return Prompts(self.config, self.corpus, replies=False)
-
-    @cached_property
-    def encoder(self) -> PromptEncoder:
-        return PromptEncoder(
-            self.source.tokenizer,
-            self.config.backbone.most_tokens,
-            is_chat=self.config.prompt.chat,
-            is_encoder_decoder=self.source.config.is_encoder_decoder,
-            chat_options=self.config.prompt.chat_options if self.config.prompt.chat else {},
-        )
 
     @property
     def normalise(self) -> str:
@@ -156,29 +133,8 @@ class Likelihood(ModelSystem):
     def packed_execution(self, backbone: Backbone) -> Execution:
         return SharedPrefixes.of(backbone)
 
-    def seen_rows(self, data: JobData) -> frozenset[str]:
-        return super().seen_rows(data) | self.prompts.seen_rows(data)
-
-    def check(self) -> None:
-        self.check_model()
-        super().check()
-        self.prompts.check(self.data)
-
-    def check_model(self) -> None:
-        """Refuses a model that cannot be scored as the config asks."""
-        if head_kind(self.source.config) != "language_model":
-            raise InputError(f"system=likelihood needs a language model, and {self.source.name} is none.")
-        if self.config.prompt.chat and not self.source.tokenizer.chat_template:
-            raise InputError(f"prompt.chat=true needs a chat template, and {self.source.name} has none.")
-
     def keys_to_store(self, typed: Collection[str]) -> dict[str, Any]:
         return super().keys_to_store(typed) | {"normalise": self.normalise}
-
-    def other_inputs(self) -> Mapping[str, Any]:
-        return self.prompts.other_inputs()
-
-    def notes(self) -> list[str]:
-        return super().notes() + self.prompts.notes(self.data)
 
     def shown_prompt(self) -> Mapping[str, Any]:
         continuations = self.encoder.continuations(self.prompts.first_prompt(self.data))

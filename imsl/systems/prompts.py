@@ -39,6 +39,12 @@ def _has_usual_prompt_of_choices(config: "PromptedConfig") -> bool:
 
 
 NEEDS_CLASSES = ReadIf(lambda system: system.config.shape != "choice", "the options are the candidates", key="words")
+ONLY_IN_CHAT = ReadIf(lambda system: system.config.prompt.chat, "it needs prompt.chat=true", key="chat_options")
+# The marks of the section `prompt`, for a system that answers open questions.
+NO_OPTIONS = tuple(
+    ReadIf(lambda system: False, "an open question has no options", key=key)
+    for key in ("words", "rotate", "answer", "cue", "separator")
+)
 # The further marks of the section `prompt`, for a system that scores by likelihood.
 BY_LIKELIHOOD = (
     ReadIf(
@@ -223,7 +229,8 @@ class Prompts:
             )
 
         if not self._of_task:
-            return shuffled(map(self._as_given, pool), f"{self.seed} ", repr)[:wanted]
+            questions = [self._as_given(example, is_solved=True) for example in pool]
+            return shuffled(questions, f"{self.seed} ", repr)[:wanted]
         if not self._of_task.task.takes_first_examples:
             pool = shuffled(pool, f"{self.seed} ", lambda example: example.id)
         return [self._as_given(example, is_solved=True) for example in pool[:wanted]]

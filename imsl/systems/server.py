@@ -20,10 +20,15 @@ from imsl.prompting.scores import rotated_back
 from imsl.prompting.server_config import ServerConfig
 from imsl.prompting.templates import PromptConfig
 from imsl.systems.behind_server import BehindServer
+from imsl.systems.open_prompts import prompts_for
 from imsl.systems.prompts import NEEDS_CLASSES, PromptedConfig, Prompts
 
 _ONLY_BY_LIKELIHOOD = "it is for scoring by likelihood"
 _SERVER_HAS_TEMPLATE = "the server applies the chat template"
+WITHOUT_TEMPLATE = (
+    ReadIf(lambda system: False, _SERVER_HAS_TEMPLATE, key="chat"),
+    ReadIf(lambda system: False, f"{_SERVER_HAS_TEMPLATE}. See server.options", key="chat_options"),
+)
 
 
 class ServedConfig(PromptedConfig):
@@ -39,8 +44,7 @@ class ServedConfig(PromptedConfig):
         ReadIf(lambda system: system.config.prompt.examples, "only solved examples show an answer", key="answer"),
         ReadIf(lambda system: False, _ONLY_BY_LIKELIHOOD, key="cue"),
         ReadIf(lambda system: False, _ONLY_BY_LIKELIHOOD, key="separator"),
-        ReadIf(lambda system: False, _SERVER_HAS_TEMPLATE, key="chat"),
-        ReadIf(lambda system: False, f"{_SERVER_HAS_TEMPLATE}. See server.options", key="chat_options"),
+        *WITHOUT_TEMPLATE,
     ]
 
 
@@ -53,7 +57,7 @@ class ServedModel(BehindServer):
 
     @cached_property
     def prompts(self) -> Prompts:
-        return Prompts(self.config, self.corpus, replies=True)
+        return prompts_for(self.config, self.corpus, replies=True)
 
     @cached_property
     def server(self) -> ChatServer:

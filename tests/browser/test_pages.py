@@ -1,5 +1,7 @@
 """The report, the audit and the diagnosis, on a desktop and on a phone."""
 
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -8,6 +10,7 @@ from context_probe.exhibits import CATALOGUE
 from imsl.abductive import exhibits as abductive
 from imsl.report.publish import write_report
 from tests import known_truth
+from tests import made_up_models as made_up
 from tests.context_probe.exhibits.synthetic import right_unless, write_run
 from tests.report import synthetic
 from tests.report.examples import AWKWARD, EXHIBIT, SCRIPT
@@ -60,7 +63,38 @@ def comparison(imsl, diagnosis):
     return diagnosis.parents[1] / "comparison/index.html"
 
 
-@pytest.fixture(params=["report", "table3", "comparison", "audit", "diagnosis"])
+@pytest.fixture(scope="module")
+def passages(imsl, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("passages")
+    rows = [row | {"context": f"{row['context']} {SCRIPT}"} for row in made_up.questions(40, 0)]
+    data = ["data=questions", f"data.path={made_up.write(folder / 'marbles.jsonl', rows)}", "system=predictor"]
+    lines = [*data, "logger=csv", f"output={folder}"]
+    reader = "tests.made_up_models.open_reader"
+    assert imsl("diagnose", *lines, f"models=[{reader},tests.made_up_models.open_reciter]") == 0
+    assert imsl("attribute", *lines, f"model={reader}_with_probabilities") == 0
+    return folder / "reports/diagnosis/index.html"
+
+
+def test_an_answer_in_words_is_shown_beside_the_label_of_its_own_passage(visit, passages):
+    page = visit(passages, "#diagnosis-explorer?model=open_reciter&condition=substitute&answers=same&search=b0x1%3F")
+    intact, substituted = (page.locator(".side").nth(place) for place in (0, 1))
+    known = made_up.number_for("How many marbles are in box b0x1?")
+    expect(intact.locator(".answer")).to_have_text(f"The model says “{known}”. That matches the label.")
+    new = made_up.number_in(substituted.locator("dd").first.inner_text(), "")
+    expect(substituted.locator(".answer")).to_have_text(f"The model says “{known}”. The label is “{new}”.")
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_an_attribution_opens_on_its_shaded_sentences(visit, passages, theme):
+    page = visit(passages.parents[1] / "attribution/index.html", theme=theme)
+    card = page.locator(".explorer li").first
+    expect(card.locator(".strong")).to_have_text(re.compile(r"^\[\+\d+\.\d\]In box b0x0 there are \d+ marbles\. $"))
+    shades = card.locator(".for").evaluate_all("parts => parts.map((part) => getComputedStyle(part).backgroundColor)")
+    assert len(set(shades)) == 2 and SCRIPT in card.inner_text()
+    assert Axe().run(page).violations_count == 0
+
+
+@pytest.fixture(params=["report", "table3", "comparison", "audit", "diagnosis", "passages"])
 def file(request):
     return request.getfixturevalue(request.param)
 

@@ -1,5 +1,6 @@
 """Words and sentences with their offsets, in any script."""
 
+import re
 import unicodedata
 import warnings
 from bisect import bisect_left, bisect_right
@@ -29,6 +30,8 @@ _WORD = regex.compile(
 )
 _CHUNK = regex.compile(rf"{_UNSPACED}[\p{{M}}\p{{P}}]*|[\S--{_UNSPACED}]+", regex.V1)
 _UNSPACED_CHARACTER = regex.compile(_UNSPACED, regex.V1)
+# A place between two letters, or beside the point or comma within a number such as 1,308.5.
+_INSIDE_A_WORD = regex.compile(rf"(?<={_LETTER})(?={_LETTER})|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)", regex.V1)
 _WINDOW = 2000  # characters
 _QUOTE = regex.compile(r"""["“”«»「」`()]|(?<!\w)['‘’]|['‘’](?!\w)""")
 
@@ -77,6 +80,19 @@ def whole_words(text: str, span: Span) -> Span | None:
     """The span from the first to the last word that it touches."""
     touched = touching(words(text).spans, span)
     return words(text).span(touched.start, touched.stop) if touched else None
+
+
+def whole_occurrences(phrase: str, text: str) -> list[Span]:
+    """Where the text has the phrase, and not as part of a longer word or number.
+
+    Case and spacing may differ, except that a phrase in capitals, such as "US", must stand in capitals.
+    """
+    pattern = r"\s+".join(map(re.escape, phrase.split()))
+    found = []
+    for match in re.finditer(pattern, text, 0 if phrase.isupper() else re.IGNORECASE):
+        if not any(_INSIDE_A_WORD.match(text, edge) for edge in match.span()):
+            found.append(match.span())
+    return found
 
 
 def touching(spans: Sequence[Span], span: Span) -> range:

@@ -6,7 +6,7 @@ import math
 import pickle
 import re
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
@@ -25,6 +25,18 @@ Rows = Iterable[Mapping[str, Any]]
 def write_table(path: Path, names: Sequence[str], rows: Rows) -> None:
     """The format is that of the path's ending. A row may lack some of `names`."""
     WRITERS[path.suffix.lower()](path, names, rows)
+
+
+def write_rows(path: Path, rows: Sequence[Mapping[str, Any]], has_header: bool = True) -> None:
+    """`write_table` with every column that any of the rows has. Only CSV and Excel files can do without a header."""
+    names: dict[str, None] = {}
+    for row in rows:
+        names |= dict.fromkeys(row)
+    if has_header:
+        write_table(path, list(names), rows)
+    else:
+        write = _write_workbook if path.suffix.lower() == ".xlsx" else _write_separated
+        write(path, list(names), rows, has_header=False)
 
 
 def check_fits(path: Path, number: int, row: Row) -> None:
@@ -69,10 +81,11 @@ def without_formula(value: Any) -> str:
     return f"'{text}" if looks_like_formula and not is_number else text
 
 
-def _write_separated(path: Path, names: Sequence[str], rows: Rows) -> None:
+def _write_separated(path: Path, names: Sequence[str], rows: Rows, has_header: bool = True) -> None:
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
-        writer.writerow(map(without_formula, names))
+        if has_header:
+            writer.writerow(map(without_formula, names))
         writer.writerows([without_formula(row.get(name)) for name in names] for row in rows)
 
 
@@ -85,7 +98,7 @@ def _excel_text(value: Any) -> str:
     return re.sub("[\x00-\x08\x0b-\x1f\ufffe\uffff]", lambda sign: f"_x{ord(sign[0]):04X}_", _text(value))
 
 
-def _write_workbook(path: Path, names: Sequence[str], rows: Rows) -> None:
+def _write_workbook(path: Path, names: Sequence[str], rows: Rows, has_header: bool = True) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
 
@@ -103,7 +116,8 @@ def _write_workbook(path: Path, names: Sequence[str], rows: Rows) -> None:
         typed.data_type = "s"
         return typed
 
-    sheet.append(list(map(cell, names)))
+    if has_header:
+        sheet.append(list(map(cell, names)))
     for row in rows:
         sheet.append([cell(row.get(name)) for name in names])
     book.save(path)
@@ -137,5 +151,9 @@ def _write_parquet(path: Path, names: Sequence[str], rows: Rows) -> None:
                 writer.write_table(pyarrow.table(columns, schema))
 
 
-WRITERS = {".csv": _write_separated, ".tsv": _write_separated, ".jsonl": _write_json_lines}
+WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {
+    ".csv": _write_separated,
+    ".tsv": _write_separated,
+    ".jsonl": _write_json_lines,
+}
 WRITERS |= {".parquet": _write_parquet, ".xlsx": _write_workbook}

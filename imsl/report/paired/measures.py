@@ -195,6 +195,8 @@ def _have_classes(examples: Sequence[SeenExample]) -> bool:
     first = examples[0]
     if not all(len(example.right) == 1 and example.candidates == first.candidates for example in examples):
         return False
+    if first.is_open:
+        return False
     return len({example.right for example in examples}) <= MOST_CLASSES
 
 

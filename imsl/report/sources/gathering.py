@@ -50,7 +50,7 @@ def gather(arguments: Sequence[FoundPredictions], split: str | None, ensembles: 
         sheet = sheet_of(copy)
         rows = by_argument[places[system.variant]]
         rows.append(sheet)
-        if ensembles and len(sheet.seeds) > 1:
+        if ensembles and len(sheet.seeds) > 1 and not sheet.examples[0].is_open:
             rows.append(ensemble_sheet(copy, sheet))
 
     sheets = []

@@ -9,9 +9,10 @@ import numpy as np
 
 from imsl.data.doubts import DOUBT, doubts_of, flags_of
 from imsl.data.metrics import accuracy, flips
+from imsl.data.open_questions import KEEPS_ANSWER, OPEN_METRICS
 from imsl.data.runs import Prediction, winner
 from imsl.report.caveats import caveats
-from imsl.report.comparison import Contender, answer_name, ensemble, short_name
+from imsl.report.comparison import Contender, answer_name, ensemble, right_names, short_name
 from imsl.report.mistakes import phrase_of
 from imsl.report.sources.sheets import AnswerSheet, Scoring, SeenExample, numbered_options, object_rows
 
@@ -94,9 +95,10 @@ def _examples(system: Contender, predictions: Sequence[Prediction]) -> list[Seen
             id=sys.intern(prediction.id),
             where=where,
             task=task,
-            right=tuple(sys.intern(answer_name(index, classes)) for index in prediction.answers),
+            right=tuple(map(sys.intern, right_names(prediction, classes))),
             options=classes or numbered_options(len(prediction.scores)),
             has_classes=bool(classes),
+            is_open=not prediction.scores,
             texts=dict(zip(fields, texts, strict=False)),
             candidates=texts[len(fields) :],
             columns=_plain_fields(prediction),
@@ -119,14 +121,25 @@ def _plain_fields(prediction: Prediction) -> dict[str, str]:
 
 
 def _scorings(rows: Sequence[Sequence[Prediction]], classes: Sequence[str]) -> dict[str, Scoring]:
-    scorings = {"accuracy": _accuracy(rows, classes)}
     stored = rows[0][0].details
+    if "exact_match" in stored:
+        return _of_open_answers(rows)
+    scorings = {"accuracy": _accuracy(rows, classes)}
     for kind in SCORE_KINDS:
         if f"{kind}_scores" in stored:
             places = [[winner(prediction.details[f"{kind}_scores"]) for prediction in row] for row in rows]
             scorings[f"{kind}_accuracy"] = _scoring(rows, places, classes)
     if "swapped_scores" in stored:
         scorings["flip_rate"] = Scoring(np.stack([flips(row) for row in rows]), higher_is_better=False)
+    return scorings
+
+
+def _of_open_answers(rows: Sequence[Sequence[Prediction]]) -> dict[str, Scoring]:
+    answers = object_rows([[prediction.details["answer"] or None for prediction in row] for row in rows])
+    scorings = {}
+    for name in filter(rows[0][0].details.__contains__, OPEN_METRICS):
+        values = [[prediction.details[name] for prediction in row] for row in rows]
+        scorings[name] = Scoring(np.array(values, dtype=float), answers, higher_is_better=name != KEEPS_ANSWER)
     return scorings
 
 

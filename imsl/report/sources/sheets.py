@@ -29,6 +29,7 @@ class SeenExample(NamedTuple):
     right: tuple[str, ...] = ()  # the names of its right answers
     options: tuple[str, ...] = ()  # the names of all the answers that it allows: classes, or numbered candidates
     has_classes: bool = False
+    is_open: bool = False  # whether it is known to be answered in free words
     texts: Mapping[str, str] = {}  # its input, by the names of the fields
     candidates: tuple[str, ...] = ()
     are_candidates_prompted: bool = False  # whether a prompt has worded them, perhaps as mere letters

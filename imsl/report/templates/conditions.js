@@ -18,10 +18,7 @@ function conditionsView(data) {
   const sidesOf = (state) => [state.against, state.condition].map((name) => runOf(state).conditions.find((c) => c.name === name));
   const optionsOf = (conditions) => conditions.map(({ name, title }) => [name, title]);
 
-  function markOf(index, condition) {
-    const { right } = data.examples[index];
-    return right.length === 0 ? "" : right.includes(condition.answers[index]) ? "right" : "wrong";
-  }
+  const markOf = (index, condition) => ({ true: "right", false: "wrong", null: "" })[condition.marks[index]];
 
   function outcomes(index, before, after) {
     if (!data.inputs[after.input][index]) return ["absent"];
@@ -34,8 +31,8 @@ function conditionsView(data) {
     const [heading, places] = [element("h3", "", condition.title), data.inputs[condition.input][index]];
     if (!places) return element("div", "side", heading, element("p", "", "Could not be perturbed."));
     const [answer, mark] = [condition.answers[index], markOf(index, condition)];
-    const prediction = answer === null ? "The scores tie. " : `The model says “${data.answerNames[answer]}”. `;
-    const verdict = { right: "That matches the label.", wrong: "That is not the label.", "": "" }[mark];
+    const prediction = answer === null ? "The model gives no answer, or its scores tie. " : `The model says “${data.answerNames[answer]}”. `;
+    const verdict = { right: "That matches the label.", wrong: `The label is “${condition.labels[index]}”.`, "": "" }[mark];
     const texts = textList(places.map((place, position) => [data.textNames[position], data.texts[place]]));
     return element("div", "side", heading, element("p", "answer", prediction, element("span", mark, verdict)), texts);
   }

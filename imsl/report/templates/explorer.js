@@ -1,6 +1,6 @@
 // An explorer's controls and pager. Its whole state is in the URL, as #ID?FILTER=VALUE&…, and is drawn from there.
 const PAGE_SIZE = 10;
-const VIEWS = { conditions: conditionsView, rows: rowsView };
+const VIEWS = { conditions: conditionsView, rows: rowsView, shading: shadingView };
 
 async function unpack(base64) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));

@@ -1,0 +1,61 @@
+"""Whether the partial input beats chance. It is the first sentence of every diagnosis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from imsl.report.chance import ChanceTest
+from imsl.report.estimates import LEVEL
+from imsl.report.statistics import holm
+from imsl.report.wording import percent_with_interval
+
+
+@dataclass(frozen=True)
+class PartialResult:
+    """What one system gets without the context."""
+
+    name: str
+    test: ChanceTest
+
+    @property
+    def lead(self) -> float:
+        """Its accuracy less chance."""
+        return self.test.accuracy.value - self.test.chance
+
+
+@dataclass(frozen=True)
+class ShortcutFinding:
+    """The results of all the systems that were tried on one partial input.
+
+    Args:
+        partial_input: In words, such as "the candidates".
+        results: At least one.
+    """
+
+    partial_input: str
+    results: Sequence[PartialResult]
+
+    @cached_property
+    def above_chance(self) -> list[PartialResult]:
+        """Those that beat chance, the best first. Each further system is another try, so the tests are corrected."""
+        p_values = holm([result.test.p_value if result.test.beats_chance else 1.0 for result in self.results])
+        clear = [result for result, p_value in zip(self.results, p_values, strict=True) if p_value < LEVEL]
+        return sorted(clear, key=lambda result: -result.lead)
+
+    @property
+    def sentence(self) -> str:
+        best = max(self.above_chance or self.results, key=lambda result: result.lead)
+        direction = "above" if best.lead >= 0 else "below"
+        figures = (
+            f"gets {percent_with_interval(best.test.accuracy)} right, which is {100 * abs(best.lead):.1f} points "
+            f"{direction} the {best.test.chance:.1%} of chance"
+        )
+        count = len(self.results)
+        name = best.name if count == 1 else f"{best.name}, the best of {count} systems,"
+        if self.above_chance:
+            return f"The partial input beats chance: from {self.partial_input} alone, {name} {figures}."
+
+        sentence = f"The partial input is not shown to beat chance: from {self.partial_input} alone, {name} {figures}"
+        if best.test.beats_chance:
+            return f"{sentence}. Among so many tries, that could be luck."
+        return f"{sentence}."
