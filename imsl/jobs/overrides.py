@@ -23,7 +23,7 @@ UNNAMED_KEYS = JobConfig.marked(Mark.NO_EFFECT)
 NEW_PATHS = ("output", "report")  # which need not exist, so only -m makes a comma in them a sweep
 QUOTES = "'\""
 # A function such as choice(…), a dict, a list of several, an escaped comma, or a quoted item.
-HYDRA_SYNTAX = re.compile(r"""^\w+\(.*\)$|^\{.*\}$|^\[.*,.*\]$|\\,|,\s*['"]""")
+HYDRA_SYNTAX = re.compile(r"""^\w+\(.*\)$|^\{.*\}$|^\[.*,.*\]$|\\,|(^\[|,)\s*['"]""")
 
 
 def merged(*layers: Sequence[str]) -> list[str]:

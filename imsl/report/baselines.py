@@ -32,12 +32,12 @@ class Baselines:
 
     @classmethod
     def of_open_questions(cls, predictions: Sequence[Prediction]) -> "Baselines":
-        """They have no options. To guess is to give the answer of a question that is drawn at random."""
+        """They have no options to draw from. A guesser does best by always giving the commonest answer."""
         accepted_for: Counter[str] = Counter()  # by answer, the number of questions
         for prediction in predictions:
             accepted_for.update(set(map(answer_key, prediction.details["accepted"])))
-        hits = fmean(accepted_for[answer_key(prediction.details["accepted"][0])] for prediction in predictions)
-        return cls(100 * hits / len(predictions), 100 * max(accepted_for.values()) / len(predictions))
+        commonest = 100 * max(accepted_for.values()) / len(predictions)
+        return cls(commonest, commonest)
 
     @classmethod
     def of_groups(cls, groups: Sequence[Sequence[Prediction]]) -> "Baselines":

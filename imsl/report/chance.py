@@ -81,8 +81,7 @@ def against_chance(runs: Iterable[Sequence[Prediction]], *, has_classes: bool) -
         answers = [[classes if p.prediction is None else p.prediction for p in row] for row in rows]
         return classes_against_chance(right, labels, np.array(answers), classes)
     if not rows[0][0].scores:
-        # Open questions have no options. A guesser does best there by always giving the commonest answer.
-        return choices_against_chance(right, Baselines.of_open_questions(rows[0]).constant / 100, shuffled=0)
+        return choices_against_chance(right, Baselines.of_open_questions(rows[0]).chance / 100, shuffled=0)
     guessing = fmean(len(p.answers) / len(p.scores) for p in rows[0])
     shuffled = right.mean - fmean(above_chance(row).mean() for row in rows)
     return choices_against_chance(right, guessing, shuffled)

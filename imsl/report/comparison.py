@@ -109,6 +109,12 @@ def system_name(variant: Variant) -> str:
     return name
 
 
+def model_name(variant: Variant) -> str:
+    """For a sentence about a ready-made model, its name without that of the system which scores it."""
+    is_prompted = variant.config.get("evaluate_only") and variant.config.get("model")
+    return short_name(variant.config["model"]) if is_prompted else system_name(variant)
+
+
 def repair_name(variant: Variant) -> str | None:
     name = variant.config.get("repair.name")
     return variant.config["repair._target_"] if name == "custom" else name

@@ -8,7 +8,7 @@ from imsl.data.metrics import accuracy
 from imsl.report.baselines import Baselines
 from imsl.report.caveats import caveats
 from imsl.report.changes import BySeed
-from imsl.report.comparison import system_name
+from imsl.report.comparison import model_name
 from imsl.report.context_use.grades import FEWEST_CLUSTERS, NO, NO_FINDING, RELIABLE, grade
 from imsl.report.dots import dot_plot
 from imsl.report.exhibit import Cell, Column, Exhibit, Linked, Percent, Rank, Summary, Table
@@ -73,7 +73,7 @@ def contrast_split(variants: Sequence[Variant]) -> str:
 def contrast_exhibit(name: str, variants: Sequence[Variant]) -> Exhibit | None:
     """Of those variants that have scored a contrast set, if any has. They must be on the same data."""
     split = contrast_split(variants)
-    labels = label_variants(variants, system_name)
+    labels = label_variants(variants, model_name)
     results = {}
     for variant in variants:
         result = OnContrast.of(variant.predictions(split))
@@ -101,7 +101,7 @@ def contrast_exhibit(name: str, variants: Sequence[Variant]) -> Exhibit | None:
         "The contrast set",
         f"Data: {data}. Split: {split}.",
         (_table({labels[variant]: result for variant, result in results.items()}, baselines),),
-        notes=tuple(caveats(list(results))),
+        notes=tuple(caveats(list(results), name_of=model_name)),
         explorer=list_rows("Examples", lists),
         summary=summary,
         is_open=True,

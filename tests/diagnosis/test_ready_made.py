@@ -89,8 +89,8 @@ def test_a_model_that_chooses_the_rows_is_not_judged_on_them(diagnose, choices):
 def test_without_a_shortcut_no_rows_are_set_apart_and_those_of_before_go(diagnose, choices, tmp_path):
     folder, _ = diagnose(*choices, *functions("reader"))
     assert (folder / "needs-context.jsonl").exists()
-    made_up.write(tmp_path / "boxes.jsonl", made_up.choices(120, 1))
-    folder, printed = diagnose(*choices, *functions("reader"))
+    sound = made_up.write(tmp_path / "sound.jsonl", made_up.choices(120, 1))
+    folder, printed = diagnose("data=choices", f"data.path={sound}", *functions("reader"))
     assert "The partial input is not shown to beat chance" in printed and not list(folder.glob("needs-context.*"))
 
 
@@ -140,7 +140,7 @@ def test_local_and_served_models_meet_in_one_table(diagnose, choices, tiny_model
         models = f"models=[{tiny_model('gpt2')},big@{server.url},{tiny_model('bert-nli')}]"
         folder, _ = diagnose(*choices, models, "limit=20", "prompt.rotate=false", "server.concurrency=2")
     _, served, _ = table(folder, "diagnosis").values()
-    assert served["Model"] == "server, big" and served["Reads the context"] == "no"
+    assert served["Model"] == "big" and served["Reads the context"] == "no"
     assert {request.body["model"] for request in server.requests} == {"big"}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from imsl.report.attribution.weights import Attribution
 from imsl.report.caveats import caveats
-from imsl.report.comparison import given_name, named_texts, right_names, system_name
+from imsl.report.comparison import given_name, model_name, named_texts, right_names
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Cell, Exhibit, Percent, Summary, Table
 from imsl.report.explorer import packed
@@ -60,7 +60,7 @@ def attribution_exhibit(variant: Variant, split: str, found: Sequence[Attributio
     caption = "Shares of the answers to contexts of several sentences, in percent, with their 95% intervals."
     table = Table.of(caption, ["Finding", "Answers", "Share", "At random"], rows)
 
-    name = system_name(variant)
+    name = model_name(variant)
     data = variant.record["data"]["label"]
     return Exhibit(
         "attribution",

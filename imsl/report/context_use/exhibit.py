@@ -7,6 +7,7 @@ from functools import cached_property
 from imsl.data.doubts import attributed
 from imsl.report.caveats import caveats
 from imsl.report.changes import INTACT
+from imsl.report.comparison import model_name
 from imsl.report.context_use.models import DiagnosedModel
 from imsl.report.context_use.shortcut import PartialResult, ShortcutFinding
 from imsl.report.context_use.substitution import stored
@@ -62,7 +63,7 @@ class ContextUse:
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        notes = caveats([model.variant for model in self.models])
+        notes = caveats([model.variant for model in self.models], name_of=model_name)
         wordy = [model.label for model in self.models if _is_wordy(model)]
         if wordy:
             notes.append(attributed(ON_WORDY_ANSWERS, wordy, len(self.models)))

@@ -15,7 +15,7 @@ from imsl.data.metrics import Metric, accuracy
 from imsl.data.runs import Prediction
 from imsl.report.chance import ChanceTest
 from imsl.report.changes import INTACT, BySeed, ConditionPredictions, restricted
-from imsl.report.comparison import system_name
+from imsl.report.comparison import model_name
 from imsl.report.statistics import Sample
 from imsl.report.variants import Variant, label_variants
 
@@ -106,7 +106,7 @@ class DiagnosedModel:
 
 def diagnosed_models(variants: Sequence[Variant], split: str) -> list[DiagnosedModel]:
     """In the order of the `variants`, without those that have no labelled example in the split."""
-    labels = label_variants(variants, system_name)
+    labels = label_variants(variants, model_name)
     return [DiagnosedModel(labels[variant], variant, split) for variant in variants if variant.sample(split, accuracy)]
 
 

@@ -46,9 +46,10 @@ class ShortcutFinding:
     def sentence(self) -> str:
         best = max(self.above_chance or self.results, key=lambda result: result.lead)
         direction = "above" if best.lead >= 0 else "below"
+        chance = "that its answers would get in a random order" if best.test.is_shuffled else "of chance"
         figures = (
             f"gets {percent_with_interval(best.test.accuracy)} right, which is {100 * abs(best.lead):.1f} points "
-            f"{direction} the {best.test.chance:.1%} of chance"
+            f"{direction} the {best.test.chance:.1%} {chance}"
         )
         count = len(self.results)
         name = best.name if count == 1 else f"{best.name}, the best of {count} systems,"

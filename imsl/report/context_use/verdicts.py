@@ -73,7 +73,7 @@ def _by_substitution(model: DiagnosedModel, substitution: Substitution) -> Conte
 
     # A model that knows few answers follows the passage on nearly all questions, even if it never gives up one.
     conflict = substitution.in_conflict(model)
-    if answer == YES and conflict and _cluster_count(conflict.decided) >= FEWEST_CLUSTERS:
+    if answer != NO and conflict and _cluster_count(conflict.decided) >= FEWEST_CLUSTERS:
         evidence += f". Of the {conflict.size:,} that it knows without a passage, it keeps {conflict.keeps.mean:.1%}"
         if conflict.decided.mean < MOSTLY:
             return ContextVerdict(IN_PART, "answers from the passage, unless it knows an answer", evidence)
