@@ -142,3 +142,18 @@ def twin_reviews(count):
         for word, label in (("bad", "negative"), ("good", "positive")):
             rows.append({"text": f"I saw film {number}. It was {word}. We went home.", "label": label, "pair": number})
     return rows
+
+
+def wordy_reader(inputs):
+    return [f"The answer is {answer}, I think." for answer in open_reader(inputs)]
+
+
+def objector(inputs):
+    """It knows every answer, and mostly objects to a passage that has another."""
+
+    def answer_of(passage, question):
+        known = number_for(question)
+        read = number_in(passage, question) or known
+        return read if read == known or _lot("yields", question).random() < 0.25 else "That is wrong."
+
+    return _answers(inputs, answer_of)

@@ -10,10 +10,11 @@ from imsl.api.probing import probe_job
 from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
 from imsl.config.types import Count, Section
+from imsl.data.doubts import CUT
 from imsl.data.runs import Run, stages_folder
 from imsl.data.tables.writing import write_rows
 from imsl.errors import InputError
-from imsl.inputs.ablations import ABLATED
+from imsl.inputs.ablations import ABLATED, WAS_CUT
 from imsl.inputs.loading import load_corpus
 from imsl.jobs import pins
 from imsl.jobs.compose import Composer
@@ -90,8 +91,14 @@ def write_attribution(answers: Run, ablations: Run, folder: Path) -> tuple[Path,
     """Writes the page and the CSV file that the two runs give. Returns the page and its exhibits."""
     (split,) = answers.config["evaluate"]
     variant = Variant(answers.record["variant"], (answers,))
-    found = attributions(answers.predictions(split), ablations.predictions(f"{split}.{ABLATED}"))
+    scored = ablations.predictions(f"{split}.{ABLATED}")
     left_out = [note for note in ablations.record["data"]["notes"] if note not in answers.record["data"]["notes"]]
+
+    # A prompt that just fits may be too long together with its answer.
+    cut = {prediction.details["of"] for prediction in scored if prediction.details.get(CUT)}
+    if cut:
+        left_out.append(f"{len(cut):,} further examples {WAS_CUT}, such as {min(cut)}.")
+    found = attributions([answer for answer in answers.predictions(split) if answer.id not in cut], scored)
     exhibits = [attribution_exhibit(variant, split, found, left_out), *prompt_exhibits([answers])]
     files = {FILE: partial(write_rows, rows=sentence_rows(variant, found))}
     return write_report(exhibits, folder, "Attribution", files), exhibits

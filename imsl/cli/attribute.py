@@ -17,6 +17,8 @@ def run(composer: Composer) -> int:
     overrides = composer.invocation.overrides
     if composer.invocation.multirun:
         raise InputError("-m has no meaning here: an attribution is of one model on one split.")
+    if "models" in map(key_of, overrides):
+        raise InputError("An attribution is of one model. Name it as model=NAME.")
     own = [line for line in overrides if key_of(line) in AttributeConfig.model_fields]
     request = AttributeConfig.of(composer.single(own))
 

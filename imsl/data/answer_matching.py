@@ -1,14 +1,21 @@
 """When an answer in words counts as right. The rules are SQuAD's (Rajpurkar et al. 2016)."""
 
-import re
 import string
 from collections import Counter
 from collections.abc import Iterable
 
-# SQuAD's own rules would take 1.5 for 15, and -5 for 5. So a number keeps its decimal point and its sign.
-_PART_OF_NUMBER = r"(?<=\d)\.(?=\d)|(?<![\w-])-(?=\d)"
-_PUNCTUATION = re.compile(rf"(?!{_PART_OF_NUMBER})[{re.escape(string.punctuation)}]")
-_ARTICLES = re.compile(r"\b(?:a|an|the)\b")
+import regex
+
+# SQuAD's own rules would take 1.5 for 15, 1/2 for 12 and -5 for 5. So these signs stay.
+_PART_OF_NUMBER = r"""
+      (?<!\p{L}) \. (?=\d)            # a decimal point
+    | (?<=\d) , (?=\d) (?!\d{3}\b)   # a decimal comma, but not that of 1,000
+    | (?<=\d) / (?=\d)                # the stroke of a fraction
+    | (?<![\w-]) - (?=\.?\d)          # a minus
+"""
+# They also know only ASCII's punctuation, and would tell “Hamlet” from "Hamlet".
+_PUNCTUATION = regex.compile(rf"(?!{_PART_OF_NUMBER})[\p{{P}}{regex.escape(string.punctuation)}]", regex.VERBOSE)
+_ARTICLES = regex.compile(r"\b(?:a|an|the)\b")
 
 
 def answer_key(answer: str) -> str:
@@ -17,7 +24,7 @@ def answer_key(answer: str) -> str:
     >>> answer_key("The  Denver Broncos.")
     'denver broncos'
     """
-    bare = _PUNCTUATION.sub("", answer.lower())
+    bare = _PUNCTUATION.sub("", answer.lower().replace("\N{MINUS SIGN}", "-"))
     without_articles = _ARTICLES.sub(" ", bare)
     # An answer such as the A of "vitamin A" would be left with nothing, and then equal a model's silence.
     return " ".join(without_articles.split() or bare.split() or answer.split())

@@ -15,18 +15,23 @@ def linked_names(names: Sequence[str], examples: Sequence[Example]) -> list[str]
     >>> linked_names(["good", "bad"], twins)
     ['bad', 'bad']
     """
-    if not any(example.group for example in examples):
+    return joined_names(names, [example.group for example in examples])
+
+
+def joined_names(names: Sequence[str], links: Sequence[str]) -> list[str]:
+    """New names for the rows' clusters, under which rows with the same link are in one. An empty link joins nothing."""
+    if not any(links):
         return list(names)
     from scipy.cluster.hierarchy import DisjointSet  # slow to import, and most data has no groups
 
-    links = DisjointSet(names)
-    first_of_group: dict[str, str] = {}
-    for name, example in zip(names, examples, strict=True):
-        if example.group:
-            links.merge(name, first_of_group.setdefault(example.group, name))
+    clusters = DisjointSet(names)
+    first_with_link: dict[str, str] = {}
+    for name, link in zip(names, links, strict=True):
+        if link:
+            clusters.merge(name, first_with_link.setdefault(link, name))
 
     new_names: dict[str, str] = {}
-    for linked in links.subsets():
+    for linked in clusters.subsets():
         new_names |= dict.fromkeys(linked, min(linked))
     return [new_names[name] for name in names]
 

@@ -1,7 +1,7 @@
 """A question about a passage that is answered in words, and the figures of such answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -77,6 +77,7 @@ class OpenQuestion(Example):
         if self.replaced:
             own[FOLLOWS_CONTEXT] = is_right
             own[KEEPS_ANSWER] = is_exact_match(answer, self.replaced)
+            own["contains_old_answer"] = contains_answer(answer, self.replaced)
         if not self.is_in_passage:
             own[NOT_IN_PASSAGE] = True
         return Prediction(self.id, (), 0 if is_right else None, 0, own | details)
@@ -85,6 +86,17 @@ class OpenQuestion(Example):
         """A choice with the prediction's answer as its one candidate. An empty answer has no probability."""
         answer = prediction.details["answer"]
         return Example(id=self.id, fields=self.fields, candidates=(answer,), cluster=self.cluster) if answer else None
+
+
+def judged_by_containment(prediction: Prediction) -> Prediction:
+    """A copy whose answer counts as an accepted one, or as the old one, if it holds that among its words."""
+    if prediction.label is None:
+        return prediction
+    details = dict(prediction.details)
+    if FOLLOWS_CONTEXT in details:
+        details[KEEPS_ANSWER] = details["contains_old_answer"]
+        details[FOLLOWS_CONTEXT] = details["contains_answer"]
+    return replace(prediction, prediction=0 if details["contains_answer"] else None, details=details)
 
 
 def open_metrics(predictions: Sequence[Prediction]) -> dict[str, float]:

@@ -12,7 +12,7 @@ from imsl.data.metrics import accuracy
 from imsl.diagnosis.cutting import cut_reason, cut_share
 from imsl.diagnosis.evidence import Evidence
 from imsl.report.baselines import Baselines
-from imsl.report.chance import Standing, against_chance
+from imsl.report.chance import Standing
 from imsl.report.changes import BySeed
 from imsl.report.context_use.grades import (
     FEWEST_CLUSTERS,
@@ -28,7 +28,7 @@ from imsl.report.context_use.grades import (
     grade,
 )
 from imsl.report.context_use.models import share_that_differs
-from imsl.report.context_use.shortcut import PartialResult, ShortcutFinding
+from imsl.report.context_use.shortcut import PartialResult, ShortcutFinding, partial_input_test, plain_chance_test
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Interval
 from imsl.report.statistics import Sample, compare, estimate, t_interval
@@ -65,7 +65,7 @@ def percent(figure: Estimate) -> str:
 
 def shortcut(evidence: Evidence) -> ShortcutFinding:
     """Whether the model of the partial input beats chance."""
-    test = against_chance(evidence.pairs[1].values(), has_classes=bool(evidence.whole.classes))
+    test = partial_input_test(evidence.pairs[1], has_classes=bool(evidence.whole.classes))
     assert test, "a diagnosis starts only with enough labelled examples"
     return ShortcutFinding(evidence.data["partial_input"], [PartialResult("a trained model", test)])
 
@@ -219,7 +219,7 @@ def _unless_at_chance(answer: DiagnosisAnswer, evidence: Evidence) -> DiagnosisA
 
 def _at_chance(question: str, evidence: Evidence, by_seed: BySeed, subject: str) -> DiagnosisAnswer | None:
     """No finding, unless these predictions beat chance."""
-    test = against_chance(by_seed.values(), has_classes=bool(evidence.whole.classes))
+    test = plain_chance_test(by_seed, has_classes=bool(evidence.whole.classes))
     if not test:
         return DiagnosisAnswer(question, NO_FINDING, f"{subject} was trained on every example of {evidence.split}")
     if test.beats_chance:

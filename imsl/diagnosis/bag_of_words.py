@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from imsl.conditions.context import PARTIAL, ContextChange
 from imsl.data.corpus import Corpus
 from imsl.data.examples import Example, Output, one_hot
+from imsl.data.linking import joined_names
 from imsl.data.metrics import accuracy
 from imsl.data.open_questions import OpenQuestion
 from imsl.data.phrases.words import words
@@ -14,8 +15,8 @@ from imsl.data.runs import Prediction
 from imsl.data.splits import in_parts, shuffled
 from imsl.diagnosis.word_models import FEWEST_ROWS, MOST_TRAINING_ROWS, fit_linear_model, most_similar, with_pairs
 from imsl.inputs.job_data import JobData, digest_of
-from imsl.report.chance import ChanceTest, against_chance
-from imsl.report.context_use.shortcut import PartialResult
+from imsl.report.chance import ChanceTest
+from imsl.report.context_use.shortcut import PartialResult, input_key, plain_chance_test
 from imsl.report.statistics import Sample
 
 NAME = "a bag of words"
@@ -41,6 +42,8 @@ class BagOfWords:
         """None if there are too few examples to learn from."""
         intact = [example for example in data.evaluation[split] if example.answers]
         scored = _partial_inputs(data, intact)
+        if not corpus.label_names:
+            scored = _with_copies_joined(scored)
 
         scored_digests = set(map(digest_of, intact))
         labelled = [row for row in corpus.train if row.answers]
@@ -66,7 +69,7 @@ class BagOfWords:
 
     @property
     def result(self) -> PartialResult:
-        test = against_chance([self.predictions], has_classes=self.has_classes)
+        test = plain_chance_test({0: self.predictions}, self.has_classes)
         assert test, "it is given only labelled examples"
         return PartialResult(NAME, test if self.training_rows else _for_cross_validation(test))
 
@@ -91,6 +94,13 @@ def _partial_inputs(data: JobData, examples: Sequence[Example]) -> list[Example]
         if bare:
             partial.append(replace(bare, cluster=example.cluster_key))
     return partial
+
+
+def _with_copies_joined(examples: Sequence[Example]) -> list[Example]:
+    """A question may come with several passages. Without them its copies are one, and must share their fold."""
+    keys = [input_key(example.all_texts) for example in examples]
+    clusters = joined_names([example.cluster for example in examples], keys)
+    return [replace(example, cluster=cluster) for example, cluster in zip(examples, clusters, strict=True)]
 
 
 def _folds(examples: Sequence[Example]) -> list[tuple[list[Example], list[Example]]]:

@@ -79,13 +79,11 @@ class NeededRows:
 
     def exhibit(self, file_name: str) -> Exhibit:
         """`file_name` is that of the file with those rows."""
-        verb = "fails" if len(self.choosers) == 1 else "mostly fail"
-        sentences = [
-            f"{len(self.ids):,} of the {len(self.all_ids):,} rows need their context, in that "
-            f"{listed(list(self.choosers))} {verb} on them without it."
-        ]
+        names = listed(list(self.choosers))
+        subject = {1: f"{names} fails", 2: f"{names} both fail"}.get(len(self.choosers), f"most of {names} fail")
+        sentences = [f"Without the context, {subject} on {len(self.ids):,} of the {len(self.all_ids):,} rows."]
         if self.ids:
-            sentences += [self._on_the_ranking(), f"The rows are in {file_name}."]
+            sentences += [f"Those are taken to need it, and are in {file_name}.", self._on_the_ranking()]
         summary = Summary("Which rows need their context?", " ".join(sentences), rank=Rank.SECONDARY)
         return Exhibit(
             "needs-context",

@@ -14,7 +14,7 @@ from imsl.data.forms import QUESTIONS, STORIES
 from imsl.data.open_questions import OpenQuestion
 from imsl.data.tables.reader import Reader
 from imsl.data.tables.sources import TableSource
-from imsl.data.tables.writing import write_rows
+from imsl.data.tables.writing import without_formula, write_rows
 from imsl.readers.open_questions import QuestionReader
 from imsl.readers.squad import is_nested, nested_subset
 
@@ -31,7 +31,7 @@ class RowFile(NamedTuple):
 def row_file(data: DataConfig, corpus: Corpus, split: str, examples: Sequence[Example]) -> RowFile:
     """The user's own rows of those examples, with all their columns, or else the examples as JSON Lines."""
     places = {example.origin for example in examples}
-    is_users_table = data.name == corpus.form.name and all(places)
+    is_users_table = data.target == corpus.form.reader and all(places)
     if not is_users_table:
         return RowFile(".jsonl", partial(write_rows, rows=[_as_row(example, corpus) for example in examples]))
 
@@ -47,9 +47,17 @@ def row_file(data: DataConfig, corpus: Corpus, split: str, examples: Sequence[Ex
 
     rows = _own_rows(reader, table, places)
     ending = WRITTEN_AS.get(table.files[0].suffix.lower(), ".jsonl") if table.files else ".jsonl"
+    if ending in (".csv", ".tsv") and any(map(_has_formula, rows)):
+        # CSV could keep such a text from being run only by changing it, and the benchmark with it.
+        ending = ".jsonl" if reader.header else ".xlsx"
     if ending == ".json":
         return RowFile(ending, partial(_write_json, rows))
     return RowFile(ending, partial(write_rows, rows=rows, has_header=reader.header))
+
+
+def _has_formula(row: Mapping[str, Any]) -> bool:
+    """Whether a spreadsheet would take any of its cells for one, as it would "-ing"."""
+    return any(isinstance(cell, str) and without_formula(cell) != cell for cell in row.values())
 
 
 def _own_rows(reader: Reader, table: TableSource, places: set[str]) -> list[Mapping[str, Any]]:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from imsl.config.types import Flag, HeldOutShare, Whole, checked
+from imsl.data.answer_matching import is_exact_match
 from imsl.data.cases import Cases, case_of, raw_rows_of
 from imsl.data.clustering import with_clusters
 from imsl.data.corpus import Corpus
@@ -133,6 +134,8 @@ def _question_of(record: Record) -> OpenQuestion:
     other = OtherPassage(_passage(record, "other_context"), _answers(record, "other_answer"))
     if any(other) and not all(other):
         raise InputError(f"{record.where}: other_context and other_answer go together. Fill in both, or neither.")
+    if any(is_exact_match(answer, accepted) for answer in other.accepted):
+        raise InputError(f"{record.where}: other_answer is the row's own answer. Give another, or leave both empty.")
     return OpenQuestion(
         id=record.optional("id") or fingerprint([passage, question]),
         fields={"passage": passage, "question": question},

@@ -62,12 +62,15 @@ class ChanceTest:
         return self.standing is Standing.ABOVE
 
 
-def against_chance(runs: Iterable[Sequence[Prediction]], *, has_classes: bool) -> ChanceTest | None:
+def against_chance(
+    runs: Iterable[Sequence[Prediction]], *, has_classes: bool, allows_for_places: bool = True
+) -> ChanceTest | None:
     """Test a model on the labelled examples that all its runs have, if there are any.
 
     Args:
         runs: The predictions of each seed.
         has_classes: Whether the model names a class, or else chooses among each example's own candidates.
+        allows_for_places: Whether a model that chooses must also beat what its liking for a candidate's place gets.
     """
     by_id = [{p.id: p for p in run if p.label is not None} for run in runs]
     ids = sorted(set.intersection(*map(set, by_id))) if by_id else []
@@ -83,7 +86,7 @@ def against_chance(runs: Iterable[Sequence[Prediction]], *, has_classes: bool) -
     if not rows[0][0].scores:
         return choices_against_chance(right, Baselines.of_open_questions(rows[0]).chance / 100, shuffled=0)
     guessing = fmean(len(p.answers) / len(p.scores) for p in rows[0])
-    shuffled = right.mean - fmean(above_chance(row).mean() for row in rows)
+    shuffled = right.mean - fmean(above_chance(row).mean() for row in rows) if allows_for_places else 0
     return choices_against_chance(right, guessing, shuffled)
 
 

@@ -59,27 +59,29 @@ class _AnswerTable:
     def __init__(self, naming: Naming, count: int) -> None:
         self.naming = naming
         self.names = list(map(naming.answer, range(count)))
-        self._index_of: dict[int | str, int] = {index: index for index in range(count)}
+        self.labels: dict[Hashable, int] = {}  # lists of each example's right answers, which most conditions share
+        self._place_of: dict[int | str, int] = {index: index for index in range(count)}
 
-    def of(self, predictions: Sequence[Prediction | None]) -> dict[str, list[Any]]:
-        """For each example, the index of its answer's name, the names of its right answers, and if it has got one."""
-        columns: dict[str, list[Any]] = {"answers": [], "labels": [], "marks": []}
+    def of(self, predictions: Sequence[Prediction | None]) -> dict[str, Any]:
+        """For each example, the index of its answer's name and whether that is right. `labels` is an index too."""
+        answers = []
+        marks = []
+        labels = []
         for prediction in predictions:
-            is_scored = prediction is not None and prediction.label is not None
-            columns["answers"].append(prediction and self._index(prediction))
-            columns["labels"].append(prediction and " | ".join(prediction.right_names(self.naming.answer)))
-            columns["marks"].append(prediction.correct if prediction and is_scored else None)
-        return columns
+            answers.append(prediction and self._index(prediction))
+            marks.append(prediction.correct if prediction and prediction.label is not None else None)
+            labels.append(prediction and " | ".join(prediction.right_names(self.naming.answer)))
+        return {"answers": answers, "marks": marks, "labels": _index_of(tuple(labels), self.labels)}
 
     def _index(self, prediction: Prediction) -> int | None:
         name = prediction.given_name(self.naming.answer)
         given = prediction.given
         if name is None or given is None:
             return None
-        if given not in self._index_of:
-            self._index_of[given] = len(self.names)
+        if given not in self._place_of:
+            self._place_of[given] = len(self.names)
             self.names.append(name)
-        return self._index_of[given]
+        return self._place_of[given]
 
 
 def explore(
@@ -121,6 +123,7 @@ def explore(
         view="conditions",
         textNames=list(map(naming.text, range(max(len(p.details.get("texts", ())) for p in examples.values())))),
         answerNames=answers.names,
+        labels=list(answers.labels),
         examples=[_example(prediction, naming) for prediction in examples.values()],
         texts=list(texts),
         inputs=list(inputs),

@@ -36,7 +36,7 @@ def test_the_filters(page):
     assert cards.first.locator("mark").all_inner_texts() == ["at sea", "at sea"]
     assert cards.first.locator(".answer").all_inner_texts() == [
         "The model says “no”. That matches the label.",
-        "The model says “yes”. That is not the label.",
+        "The model says “yes”. The label is “no”.",
     ]
     page.fill("[name=search]", "Be at sea")  # the idiom's dictionary form, which no text has
     expect(cards.locator(".about")).to_have_text(["class: yes · idiom: be at sea · e7"])

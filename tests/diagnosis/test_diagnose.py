@@ -64,6 +64,8 @@ def context_alone(diagnose):
 def test_a_label_that_follows_the_phrase_alone(diagnose):
     output, _ = diagnose({"phrase_agrees": 1, "cue_agrees": 0.5, "contrast": False}, *PHRASE)
     assert answers_in(output) == ["No", "No", "Not measured"]
+    opening = "The partial input beats chance: from the phrase alone, a trained model gets 100.0% (95% interval"
+    assert opening in (output / "reports/diagnosis/report.md").read_text()
     assert next_command(output)[-1] == "data.contrast_path=contrast.csv"
 
 
@@ -163,11 +165,13 @@ def test_a_choice_that_follows_its_context(diagnose, tiny_model):
     assert answers_in(output) == ["Yes", "Yes", "Yes"]
 
 
-def test_a_model_at_chance_gets_no_finding(diagnose, capsys):
+def test_a_model_at_chance_gets_no_finding_but_for_what_it_ignores(diagnose, capsys):
     corpus = {"phrase_agrees": 0.5, "cue_agrees": 0.5, "size": 60}
     output, _ = diagnose(corpus, *PHRASE, "trainer.max_epochs=1", "seed=0,1", "-m")
-    assert answers_in(output) == ["No finding"] * 3 and "not shown to beat" in " ".join(capsys.readouterr().out.split())
-    assert {file.stem for file in output.glob("reports/diagnosis/tables/*")} == {"diagnosis-accuracy"}
+    # No swap changes its answer, so it gets no group of the balanced contrast set right.
+    assert answers_in(output) == ["No finding", "No", "No"]
+    assert "data? The partial input is not shown to beat chance" in " ".join(capsys.readouterr().out.split())
+    assert not list(output.glob("reports/diagnosis/tables/*needs*"))
     assert {"-m", "seed=0,1", "trainer.max_epochs=2"} < set(next_command(output))
 
 

@@ -76,7 +76,7 @@ def test_choices(tmp_path):
         "reader": ("yes", "reads the context"),
         "reciter": ("no", "answers from memory"),
         "options_only": ("no", "answers from the candidates alone"),
-        "guesser": ("no finding", "does no better than guessing"),
+        "guesser": ("no finding", "is not shown to beat chance"),
     }
     trials = Trials(tmp_path, "choices", made_up.choices(40, 0))
     counts = findings(trials, lambda seed: made_up.choices(400, seed, shortcut=0.8), truth)
@@ -88,7 +88,7 @@ def test_open_questions(tmp_path):
         "open_reader": ("yes", "answers from the passage"),
         "open_reciter": ("no", "answers from memory"),
         "stubborn_reader": ("in part", "answers from the passage, unless it knows an answer"),
-        "open_guesser": ("no finding", "does no better than guessing"),
+        "open_guesser": ("no finding", "is not shown to beat chance"),
     }
     trials = Trials(tmp_path, "questions", made_up.questions(40, 0))
     counts = findings(trials, lambda seed: made_up.questions(200, seed), truth)
@@ -103,3 +103,32 @@ def test_a_shortcut_is_found_where_there_is_one(tmp_path, shortcut, count, fewes
         use = trials.diagnose(made_up.choices(150, seed, shortcut), ["reader", "guesser"], ["partial"])
         accused += use.shortcut.sentence.startswith("The partial input beats chance")
     assert fewest <= accused <= most
+
+
+def test_a_right_candidate_that_always_stands_first_hides_nothing(tmp_path):
+    rows = made_up.choices(120, 0, shortcut=0.6)
+    for row in rows:
+        row["choices"].insert(0, row["choices"].pop("ABCD".index(row["answer"])))
+        row["answer"] = "A"
+    use = Trials(tmp_path, "choices", rows).diagnose(rows, ["reader", "guesser"])
+    assert [verdict.answer for verdict in use.verdicts.values()] == ["yes", "no finding"]
+    assert [result.name for result in use.shortcut.above_chance] == ["a bag of words"]
+
+
+@pytest.mark.parametrize(("data", "function"), [("choices", "guesser"), ("questions", "open_guesser")])
+def test_a_question_with_several_passages_is_no_shortcut(tmp_path, data, function):
+    trials = Trials(tmp_path, data, getattr(made_up, data)(40, 0))
+    accused = 0
+    for seed in range(10):
+        once = getattr(made_up, data)(40, seed)
+        rows = [row | {"id": f"{row['id']}.{n}", "context": f"{row['context']} {n}"} for row in once for n in range(6)]
+        accused += bool(trials.diagnose(rows, [function]).shortcut.above_chance)
+    assert accused <= 1
+
+
+def test_answers_in_sentences_and_objections(tmp_path):
+    rows = made_up.questions(200, 0)
+    use = Trials(tmp_path, "questions", rows).diagnose(rows, ["wordy_reader", "objector"])
+    wordy, objector = use.verdicts.values()
+    assert wordy.answer == "yes" and wordy.evidence.startswith("its reply holds the right answer in")
+    assert (objector.answer, objector.finding) == ("in part", "often fails to follow a passage that is changed")

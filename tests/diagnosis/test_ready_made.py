@@ -78,7 +78,7 @@ def test_one_table_and_the_rows_that_need_their_context(diagnose, choices):
 
 def test_a_model_that_chooses_the_rows_is_not_judged_on_them(diagnose, choices):
     folder, printed = diagnose(*choices, *functions("options_only", "reader"), "choosers=[options]")
-    assert "options_only fails on them without it. On them, reader gets" in printed
+    assert "Without the context, options_only fails on" in printed and "On them, reader gets" in printed
     chooser, judged = table(folder, "needs-context").values()
     assert chooser["Model"] == "options_only (not judged)" and chooser["All rows, rank"] == ""
     assert judged["Rows that need their context, rank"] == "1"
@@ -102,12 +102,25 @@ def test_the_rows_are_written_as_the_user_has_them(diagnose, tmp_path, ending, h
         rows[-1] |= {"answer": row["answer"], **({"source": "made up"} if has_header else {})}
     file = tmp_path / f"boxes{ending}"
     write_rows(file, rows, has_header)
-    folder, printed = diagnose("data=choices", f"data.path={file}", f"data.header={has_header}", *functions("reader"))
+    folder, printed = diagnose(
+        "data=choices", f"data.path={file}", f"data.header={has_header}", "data.name=mine", *functions("reader")
+    )
 
     whole = read_choices(file, split=False, header=has_header).splits["test"]
     needed = read_choices(folder / f"needs-context{ending}", split=False, header=has_header)
-    assert f"{len(needed.splits['test'])} of the 120 rows need" in printed
+    assert f"fails on {len(needed.splits['test'])} of the 120 rows" in printed
     assert set(needed.splits["test"]) < set(whole) and ("source" in "".join(needed.notes)) == has_header
+
+
+def test_a_text_that_looks_like_a_formula_is_exported_unchanged(diagnose, tmp_path):
+    rows = [
+        {"question": f"-{row['context']}", "choices": json.dumps(row["choices"]), "answer": row["answer"]}
+        for row in ROWS
+    ]
+    pandas.DataFrame(rows).to_csv(tmp_path / "boxes.csv", index=False)
+    folder, _ = diagnose("data=choices", f"data.path={tmp_path / 'boxes.csv'}", *functions("reader"))
+    needed = [json.loads(line) for line in (folder / "needs-context.jsonl").read_text().splitlines()]
+    assert needed and all(row in rows for row in needed)
 
 
 def test_squad_s_json_stays_nested(diagnose, tmp_path):
@@ -131,7 +144,7 @@ def test_the_rows_of_a_public_corpus_can_be_read_again(diagnose, tiny_model):
     (run,) = find_runs(folder.parents[1])
     assert run.config["system"] == "likelihood" and "Train for longer" not in printed
     _, again = diagnose("data=stories", f"data.path={folder / 'needs-context.jsonl'}", *data[2:], f"report={folder}2")
-    count = re.search(r"(\d+) of the 60 rows need", printed)[1]
+    count = re.search(r"(\d+) of the 60 rows", printed)[1]
     assert f"Labelled examples: {count}." in again
 
 

@@ -37,6 +37,11 @@ def question(passage, *accepted, asked="How many?"):
         ("1308", ["308"], False, 0, False),
         ("15", ["1.5"], False, 0, False),
         ("5", ["-5"], False, 0, False),
+        ("5", [".5"], False, 0, False),
+        ("12", ["1/2"], False, 0, False),
+        ("35", ["3,5"], False, 0, False),
+        ("“O’Neill”", ["O'Neill"], True, 1, True),
+        ("1914–1918。", ["1914-1918"], True, 1, True),
         ("", ["A"], False, 0, False),
         ("a", ["A"], True, 1, True),
     ],
@@ -84,6 +89,7 @@ def test_retrieved_passages_are_joined_and_a_number_stays_whole():
         ({"answers": "{'text': array(['Broncos'], dtype=object)}"}, "lost its lists' commas"),
         ({"answers": {"spans": ["Broncos"]}}, "such as answers.spans"),
         ({"answer": "Broncos", "other_answer": "Panthers"}, "go together"),
+        ({"answer": "Broncos", "other_context": "They won.", "other_answer": "the Broncos"}, "the row's own answer"),
     ],
 )
 def test_rows_that_are_refused(row, message):

@@ -140,11 +140,13 @@ def evidence_of(files, groups=()):
     by_file = {name: {0: predictions} for name, predictions in files.items()}
     model = SimpleNamespace(classes=("no", "yes"), predictions=by_file.get, record={})
     pairs = by_file["test"], by_file["test"]
-    return SimpleNamespace(whole=model, model=model, pairs=pairs, split="test", contrast="contrast", groups=groups)
+    changes = {0: [(prediction, 0.5) for prediction in files["test"]]}
+    about = {"split": "test", "contrast": "contrast", "data": {"default_class": None}}
+    return SimpleNamespace(whole=model, model=model, pairs=pairs, groups=groups, changes=changes, **about)
 
 
 def test_a_diagnosis_says_below_chance():
-    evidence = evidence_of({"test": predictions_of(BACKWARDS)})
+    evidence = evidence_of({"test": predictions_of(BACKWARDS), "contrast": []})
     answers = [ask(evidence) for ask in (diagnosis.needs_context, diagnosis.reads_context, diagnosis.reads_rightly)]
     for answer in answers:
         assert answer.verdict == diagnosis.NO_FINDING

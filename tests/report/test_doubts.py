@@ -27,7 +27,7 @@ def assert_shown(imsl, tmp_path, capsys):
             (row,) = csv.DictReader(file)
         assert flag in row["Flags"]
         for table in (tmp_path / "report/tables").iterdir():
-            assert sentence in table.read_text(), table.name
+            assert sentence in table.read_text() or table.name.startswith("prompts"), table.name  # which has no figure
 
     return check
 

@@ -54,6 +54,10 @@ def attribution_exhibit(variant: Variant, split: str, found: Sequence[Attributio
     else:
         sentences.append("Each context has only one sentence, so its weight is that of the whole context.")
 
+    unmoved = sum(max(own.weights) <= 0 for own in found)
+    if unmoved:
+        sentences.append(f"No sentence adds anything to {unmoved:,} of the {len(found):,} answers.")
+
     rows: list[list[Cell]] = []
     for share in filter(None, [on_answer, on_one]):
         rows.append([share.title, share.size, Percent.of(share.figure), share.by_lot and 100 * share.by_lot])

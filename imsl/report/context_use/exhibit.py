@@ -6,11 +6,9 @@ from functools import cached_property
 
 from imsl.data.doubts import attributed
 from imsl.report.caveats import caveats
-from imsl.report.changes import INTACT
 from imsl.report.comparison import model_name
 from imsl.report.context_use.models import DiagnosedModel
-from imsl.report.context_use.shortcut import PartialResult, ShortcutFinding
-from imsl.report.context_use.substitution import stored
+from imsl.report.context_use.shortcut import PartialResult, ShortcutFinding, partial_input_test
 from imsl.report.context_use.tables import all_inputs, main_table, tables_of_open_answers
 from imsl.report.context_use.verdicts import ContextVerdict, verdict_on
 from imsl.report.dots import Dot, dot_plot
@@ -18,10 +16,10 @@ from imsl.report.exhibit import Exhibit, Figure, Interval, Summary
 from imsl.report.explorer import Naming, explore
 from imsl.report.wording import percent_with_interval
 
-WORDY = 0.2  # the share of the answers that hold an accepted one and are still no exact match
+NO_OTHER_CONTEXT = "Whether it reads the context is not known, since no example was given another."
 ON_WORDY_ANSWERS = (
     "Many answers hold an accepted one among other words, which exact match counts as wrong. "
-    "prompt.examples or prompt.template can ask for shorter ones."
+    "So the verdict goes by whether they hold it. A language model can be asked for shorter ones in its prompt."
 )
 
 
@@ -55,7 +53,9 @@ class ContextUse:
         """None if nothing was scored on a partial input."""
         results = []
         for model in self.models:
-            test = model.answers.chance_test(model.partial_condition)
+            test = partial_input_test(
+                model.answers.predictions.get(model.partial_condition, {}), model.answers.has_classes
+            )
             if test:
                 results.append(PartialResult(model.label, test))
         results += self.baselines
@@ -64,7 +64,7 @@ class ContextUse:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         notes = caveats([model.variant for model in self.models], name_of=model_name)
-        wordy = [model.label for model in self.models if _is_wordy(model)]
+        wordy = [model.label for model in self.models if model.is_wordy]
         if wordy:
             notes.append(attributed(ON_WORDY_ANSWERS, wordy, len(self.models)))
         return tuple(notes)
@@ -98,7 +98,7 @@ class ContextUse:
         points = []
         for model, verdict in self.verdicts.items():
             figure = percent_with_interval(model.chance_test.accuracy)
-            finding = verdict.sentence("") if verdict else f" gets {figure} right."
+            finding = verdict.sentence("") if verdict else f" gets {figure} right. {NO_OTHER_CONTEXT}"
             if len(self.models) == 1 or not self.shortcut:
                 sentences.append(model.label + finding)
             else:
@@ -117,8 +117,3 @@ class ContextUse:
         measure = "Exact match" if first.is_open else "Accuracy"
         caption = f"{measure} on each input, with its 95% interval."
         return dot_plot(caption, rows, first.answers.baselines, [given.title for given in inputs], measure=measure)
-
-
-def _is_wordy(model: DiagnosedModel) -> bool:
-    containing = model.sample([INTACT], stored("contains_answer")) if model.is_open else None
-    return bool(containing and containing.mean - model.whole.mean > WORDY)

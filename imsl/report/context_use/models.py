@@ -12,13 +12,16 @@ import numpy as np
 from imsl.conditions.context import PARTIAL
 from imsl.data.doubts import CUT
 from imsl.data.metrics import Metric, accuracy
+from imsl.data.open_questions import judged_by_containment
 from imsl.data.runs import Prediction
 from imsl.report.chance import ChanceTest
 from imsl.report.changes import INTACT, BySeed, ConditionPredictions, restricted
 from imsl.report.comparison import model_name
+from imsl.report.context_use.shortcut import plain_chance_test
 from imsl.report.statistics import Sample
 from imsl.report.variants import Variant, label_variants
 
+WORDY = 0.2  # the share of the answers that hold an accepted one, and are still no exact match
 REMOVE_PASSAGE = "remove_context"
 SWAP_PASSAGE = "swap_context"  # which leaves the question, where an example has one beside its passage
 
@@ -31,15 +34,28 @@ class DiagnosedModel:
         label: Its name in tables.
         variant: Its runs.
         split: The one that is diagnosed.
+        is_lenient: Whether an answer in words counts as right if it holds an accepted one.
     """
 
     label: str
     variant: Variant
     split: str
+    is_lenient: bool = False
 
     @cached_property
     def answers(self) -> ConditionPredictions:
-        return ConditionPredictions.of(self.variant, self.split)
+        exact = ConditionPredictions.of(self.variant, self.split)
+        if not self.is_lenient:
+            return exact
+        lenient = {}
+        for condition, by_seed in exact.predictions.items():
+            lenient[condition] = {seed: list(map(judged_by_containment, own)) for seed, own in by_seed.items()}
+        return ConditionPredictions(lenient, exact.has_classes)
+
+    @cached_property
+    def is_wordy(self) -> bool:
+        """Whether it often gives the right answer inside a sentence, which exact match takes for a mistake."""
+        return self.is_open and replace(self, is_lenient=True).whole.mean - self.whole.mean > WORDY
 
     @property
     def is_open(self) -> bool:
@@ -89,7 +105,7 @@ class DiagnosedModel:
     @cached_property
     def chance_test(self) -> ChanceTest:
         """Of its accuracy on the intact input."""
-        test = self.answers.chance_test(INTACT)
+        test = plain_chance_test(self.answers.predictions[INTACT], self.answers.has_classes)
         assert test, "only a model with labelled examples is diagnosed"
         return test
 

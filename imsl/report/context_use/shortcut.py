@@ -1,13 +1,45 @@
 """Whether the partial input beats chance. It is the first sentence of every diagnosis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from imsl.report.chance import ChanceTest
+from imsl.data.linking import joined_names
+from imsl.data.trained_rows import row_digest
+from imsl.report.chance import ChanceTest, against_chance
+from imsl.report.changes import BySeed
 from imsl.report.estimates import LEVEL
 from imsl.report.statistics import holm
 from imsl.report.wording import percent_with_interval
+
+
+def plain_chance_test(by_seed: BySeed, has_classes: bool) -> ChanceTest | None:
+    """The test of a diagnosis, for which a right candidate that mostly stands first is a shortcut like any other.
+
+    The test of a comparison discounts that, and so can find nothing where the right candidate always stands first.
+    """
+    return against_chance(by_seed.values(), has_classes=has_classes, allows_for_places=False)
+
+
+def partial_input_test(by_seed: BySeed, has_classes: bool) -> ChanceTest | None:
+    """`plain_chance_test` for a partial input. A question that comes with several passages counts once without them."""
+    if has_classes:  # there, it is the very shortcut that one phrase or hypothesis mostly has one class
+        return plain_chance_test(by_seed, has_classes)
+    joined = {}
+    for seed, predictions in by_seed.items():
+        clusters = joined_names(
+            [one.cluster for one in predictions], [input_key(one.details["texts"]) for one in predictions]
+        )
+        joined[seed] = [
+            replace(prediction, details={**prediction.details, "cluster": cluster})
+            for prediction, cluster in zip(predictions, clusters, strict=True)
+        ]
+    return plain_chance_test(joined, has_classes)
+
+
+def input_key(texts: Sequence[str]) -> str:
+    """Equal for two inputs with the same texts, in whatever order."""
+    return row_digest((), texts)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """Whether a ready-made model reads the context. docs/diagnosis.md gives the rules."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-from imsl.report.changes import INTACT, Change
+from imsl.report.changes import INTACT, Change, restricted
 from imsl.report.context_use.grades import (
     FEWEST_CLUSTERS,
     HARDLY,
@@ -19,7 +20,7 @@ from imsl.report.context_use.grades import (
 from imsl.report.context_use.models import SWAP_PASSAGE, DiagnosedModel, share_that_differs
 from imsl.report.context_use.substitution import Substitution
 from imsl.report.statistics import Sample, estimate
-from imsl.report.wording import chance_clause, counted, percent_with_interval, points_with_interval
+from imsl.report.wording import counted, percent_with_interval, points_with_interval
 
 SMALL_LOSS = 0.25  # as a share of a model's lead over chance
 FROM_MEMORY = "answers from memory"
@@ -45,6 +46,8 @@ class ContextVerdict(NamedTuple):
 
 def verdict_on(model: DiagnosedModel) -> ContextVerdict | None:
     """None if the model was given no other context."""
+    if model.is_wordy:
+        model = replace(model, is_lenient=True)
     substitution = Substitution.of(model)
     if substitution and model.chance_test.beats_chance and _cluster_count(substitution.decided) >= FEWEST_CLUSTERS:
         verdict = _by_substitution(model, substitution)
@@ -61,7 +64,8 @@ def verdict_on(model: DiagnosedModel) -> ContextVerdict | None:
 
 
 def _by_substitution(model: DiagnosedModel, substitution: Substitution) -> ContextVerdict:
-    evidence = f"its exact match is {percent_with_interval(estimate(model.whole))} with the passage"
+    measure = "its reply holds the right answer in" if model.is_lenient else "its exact match is"
+    evidence = f"{measure} {percent_with_interval(estimate(model.whole))} with the passage"
     if model.partial:
         evidence += f" and {model.partial.mean:.1%} without it"
     evidence += (
@@ -77,6 +81,11 @@ def _by_substitution(model: DiagnosedModel, substitution: Substitution) -> Conte
         evidence += f". Of the {conflict.size:,} that it knows without a passage, it keeps {conflict.keeps.mean:.1%}"
         if conflict.decided.mean < MOSTLY:
             return ContextVerdict(IN_PART, "answers from the passage, unless it knows an answer", evidence)
+
+    # Nor does a model read reliably if a changed passage mostly gets some third answer, such as a refusal.
+    unchanged = restricted(model.whole, set(substitution.follows.ids))
+    if answer == YES and substitution.follows.mean < MOSTLY * unchanged.mean:
+        return ContextVerdict(IN_PART, "often fails to follow a passage that is changed", evidence)
     return ContextVerdict(answer, OF_SUBSTITUTES[answer], evidence)
 
 
@@ -85,16 +94,17 @@ def _by_swap(model: DiagnosedModel, swap: Change) -> ContextVerdict:
         return ContextVerdict(NO_FINDING, "cannot be judged", f"that needs {FEWEST_CLUSTERS} independent examples")
 
     test = model.chance_test
-    most = share_that_differs(model.answers.predictions[INTACT], bool(model.variant.classes))
-    hardly_changes = model.changed_share + model.cut_share * most <= HARDLY * most
+    # At most so many answers would change if they followed the context alone. Any input that was cut might too.
+    could_change = share_that_differs(model.answers.predictions[INTACT], bool(model.variant.classes))
+    hardly_changes = model.changed_share + model.cut_share * could_change <= HARDLY * could_change
     other = "another example's passage" if model.deciding_swaps == [SWAP_PASSAGE] else "another example's context"
     if not test.beats_chance:
-        evidence = f"it gets {percent_with_interval(test.accuracy)} right, which is {chance_clause(test)}"
+        evidence = f"it gets {percent_with_interval(test.accuracy)} right, where chance is {test.chance:.1%}"
         # On a balanced set, ignoring the context is the very reason for being at chance.
         if hardly_changes:
             changes = f"{other} changes {model.changed_share:.1%} of its answers"
             return ContextVerdict(NO, "ignores the context", f"{changes}, and {evidence}")
-        return ContextVerdict(NO_FINDING, "does no better than guessing", evidence)
+        return ContextVerdict(NO_FINDING, "is not shown to beat chance", evidence)
 
     evidence = (
         f"it gets {percent_with_interval(estimate(swap.before))} right, and {swap.after.mean:.1%} with {other}, "

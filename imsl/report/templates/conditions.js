@@ -32,7 +32,7 @@ function conditionsView(data) {
     if (!places) return element("div", "side", heading, element("p", "", "Could not be perturbed."));
     const [answer, mark] = [condition.answers[index], markOf(index, condition)];
     const prediction = answer === null ? "The model gives no answer, or its scores tie. " : `The model says “${data.answerNames[answer]}”. `;
-    const verdict = { right: "That matches the label.", wrong: `The label is “${condition.labels[index]}”.`, "": "" }[mark];
+    const verdict = { right: "That matches the label.", wrong: `The label is “${data.labels[condition.labels][index]}”.`, "": "" }[mark];
     const texts = textList(places.map((place, position) => [data.textNames[position], data.texts[place]]));
     return element("div", "side", heading, element("p", "answer", prediction, element("span", mark, verdict)), texts);
   }
