@@ -132,8 +132,15 @@ def _with_examples_named(runs: Sequence[Run], kind: str) -> list[str]:
                 counts = run.record["doubts"][split]
                 sentence = f"{counts[kind]:,} of the {counts[EXAMPLES]:,} examples of {split} {PHRASES[kind]}"
                 others = f"; and the others that are marked {kind} in the predictions" * (counts[kind] > len(origins))
-                sentences.append(f"{sentence}: {'; '.join(origins)}{others}.")
+                sentences.append(f"{sentence}: {_in_one_list(origins)}{others}.")
     return sentences
+
+
+def _in_one_list(origins: Sequence[str]) -> str:
+    """Such as "test.csv, line 4; line 9", which names a file only once."""
+    first, *others = origins
+    file = first.rpartition(", ")[0] + ", "
+    return "; ".join([first, *(origin.removeprefix(file) for origin in others)])
 
 
 def attributed(sentence: str, systems: Sequence[str], total: int) -> str:

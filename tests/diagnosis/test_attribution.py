@@ -54,7 +54,7 @@ def test_an_open_answer_rests_on_the_sentence_that_holds_it(attribute, tmp_path,
     rows = [*made_up.questions(8, 0, fillers), {"context": "", "question": "How many?", "answer": "5"}]
     weights, printed = attribute("questions", rows, *function("open_reader_with_probabilities"))
     assert (weights["holds_answer"] == (weights["rank"] == 1)).all() and len(weights) == 8 * (fillers + 1)
-    assert "comes first in 100.0%" in printed and f"would hold it in {1 / (fillers + 1):.1%}" in printed
+    assert "has the highest weight in 100.0%" in printed and f"would hold it in {1 / (fillers + 1):.1%}" in printed
     assert (
         "1 of the 9 examples have no sentence of context that could be left out, such as rows.jsonl, line 9" in printed
     )

@@ -95,7 +95,7 @@ def test_open_questions(tmp_path):
     assert {name: own for name, own in counts.items() if own[truth[name]] < TRIALS - 1} == {}
 
 
-@pytest.mark.parametrize(("shortcut", "count", "fewest", "most"), [(0.0, 50, 0, 3), (0.3, 10, 10, 10)])
+@pytest.mark.parametrize(("shortcut", "count", "fewest", "most"), [(0.0, 100, 0, 6), (0.3, 10, 10, 10)])
 def test_a_shortcut_is_found_where_there_is_one(tmp_path, shortcut, count, fewest, most):
     trials = Trials(tmp_path, "choices", made_up.choices(40, 0))
     accused = 0

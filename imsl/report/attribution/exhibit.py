@@ -19,7 +19,7 @@ from imsl.report.wording import counted, percent_with_interval
 FILE = "attribution.csv"
 ABOUT_WEIGHTS = (
     "A sentence's weight is how much it adds to the log-odds of the model's own answer: 0.7 doubles the odds. "
-    "The first sentence is the one with the highest weight."
+    "The page shades each sentence by its weight, and underlines those that speak against the answer."
 )
 
 
@@ -29,7 +29,7 @@ class Share(NamedTuple):
     title: str
     size: int
     figure: Estimate
-    by_lot: float | None = None  # the share if the first sentence were drawn at random
+    by_lot: float | None = None  # the share if a sentence were drawn at random
 
 
 def attribution_exhibit(variant: Variant, split: str, found: Sequence[Attribution], left_out: Sequence[str]) -> Exhibit:
@@ -42,7 +42,7 @@ def attribution_exhibit(variant: Variant, split: str, found: Sequence[Attributio
     sentences = []
     if on_answer:
         sentences.append(
-            f"Where it answers rightly, the sentence that holds the answer comes first in "
+            f"Where it answers rightly, the sentence that holds the answer has the highest weight in "
             f"{percent_with_interval(on_answer.figure)} of {counted(on_answer.size, 'case')}, where a sentence that "
             f"is drawn at random would hold it in {on_answer.by_lot:.1%}."
         )
@@ -83,7 +83,7 @@ def attribution_exhibit(variant: Variant, split: str, found: Sequence[Attributio
 def first_holds_answer(found: Sequence[Attribution]) -> Share | None:
     """Of the right answers to open questions that stand in their passage. There, the truth is known."""
     right = [own for own in found if own.answer.correct and own.holding_answer]
-    share = _share("The first sentence holds the right answer", right, [o.first in o.holding_answer for o in right])
+    share = _share("The right answer's sentence weighs most", right, [o.first in o.holding_answer for o in right])
     return share and share._replace(by_lot=fmean(len(own.holding_answer) / len(own.sentences) for own in right))
 
 

@@ -10,7 +10,7 @@ function shadingView(data) {
   function shaded([text, weight], largest) {
     if (weight === null) return text;
     const strength = Math.abs(weight) / largest;
-    const number = element("span", "weight", `[${weight < 0 ? "−" : "+"}${Math.abs(weight).toFixed(1)}]`);
+    const number = element("span", "weight", `[${weight <= -0.05 ? "−" : "+"}${Math.abs(weight).toFixed(1)}]`);
     const sentence = element("span", weight < 0 ? "against" : "for", number, text);
     sentence.classList.toggle("strong", strength > 0.25);
     sentence.style.setProperty("--strength", strength);
