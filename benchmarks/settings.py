@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-TRAINER_WORKS = ("imsl_4", "imsl_32", "bart_32", "probe_grid")  # against transformers' Trainer
+TRAINER_WORKS = ("imsl_4", "deberta_4", "imsl_32", "bart_32", "probe_grid")  # against transformers' Trainer
 HARNESS_WORKS = {"likelihood_0": 0, "likelihood_5": 5}  # against lm-evaluation-harness, with so many solved examples
 WORKS = (*TRAINER_WORKS, *HARNESS_WORKS)
 
@@ -24,6 +24,7 @@ class Settings:
     steps: int | None = None  # in a round
     probe_examples: int | None = None
     encoder: str | None = None
+    deberta: str | None = None
     bart: str | None = None
     language_model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     questions: int = 200  # of CosmosQA, which is read from IMSL_DATA

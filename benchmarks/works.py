@@ -1,4 +1,4 @@
-"""The four pieces of work, each as a job of this project and as the same examples for the baseline."""
+"""The pieces of work, each as a job of this project and as the same examples for the baseline."""
 
 import os
 from dataclasses import dataclass, replace
@@ -24,8 +24,9 @@ from imsl.models.source import HALF_PRECISIONS
 from imsl.systems.base import build_system
 from imsl.systems.model import ModelSystem
 
-CPU_ROUNDS = {"imsl_4": 9, "imsl_32": 5, "bart_32": 7, "probe_grid": 5}  # a few minutes each
-CPU_STEPS = {"imsl_4": 4, "imsl_32": 1, "bart_32": 3}  # in a round; several, as the careful arm's differ in size
+CPU_ROUNDS = {"imsl_4": 9, "deberta_4": 5, "imsl_32": 5, "bart_32": 7, "probe_grid": 5}  # a few minutes each
+# The steps in a round: several, as the careful arm's differ in size.
+CPU_STEPS = {"imsl_4": 4, "deberta_4": 2, "imsl_32": 1, "bart_32": 3}
 # The whole model, on whole stories and with its own dropout, whatever the scale.
 WHOLE = ["tuning.method=full", "backbone.dropout=null", "stories.max_stories=null", "stories.max_rows=null"]
 # BART at a size that a CPU can time in minutes. Speed does not depend on the values of the weights.
@@ -67,9 +68,10 @@ def open_work(work: Work) -> ModelSystem:
 
 def prepare(name: str, settings: Settings) -> Prepared:
     on_gpu = torch.cuda.is_available()
-    kind, _, size = name.partition("_")
+    family, _, size = name.partition("_")
+    kind = "imsl" if family == "deberta" else family
     batch_size = 32 if kind == "probe" else int(size)
-    model, overrides = _model(kind, settings, on_gpu), _overrides(kind, settings, on_gpu)
+    model, overrides = _model(family, settings, on_gpu), _overrides(kind, settings, on_gpu)
     rounds = settings.rounds or (7 if on_gpu else CPU_ROUNDS[name])
     planned = rounds + SPARE_ROUNDS
     if kind == "probe":
@@ -83,6 +85,8 @@ def prepare(name: str, settings: Settings) -> Prepared:
         ]
         overrides += [f"system={kind}", f"backbone.name={quoted(model)}", "trainer.limit_val_batches=0", *length]
         overrides += WHOLE if kind == "imsl" else []
+        if family == "deberta":
+            overrides.append("nli.enabled=false")  # the baseline reads only the encoder
     config = check(Composer(Invocation(), "train", lambda: on_gpu).job(overrides)).config
     work = Work(config, steps, (settings.probe_examples or (None if on_gpu else 96)) if kind == "probe" else None)
     data = open_work(work).datamodule
@@ -132,8 +136,10 @@ def matrix_peak(precision: str) -> float:
     return max(matrix_rates("cuda" if torch.cuda.is_available() else "cpu", dtype).values())
 
 
-def _model(kind: str, settings: Settings, on_gpu: bool) -> str:
-    if kind == "imsl":
+def _model(family: str, settings: Settings, on_gpu: bool) -> str:
+    if family == "deberta":
+        return settings.deberta or f"cross-encoder/nli-deberta-v3-{'large' if on_gpu else 'xsmall'}"
+    if family == "imsl":
         return settings.encoder or ("FacebookAI/roberta-large" if on_gpu else "sentence-transformers/all-MiniLM-L6-v2")
     if settings.bart or on_gpu:
         return settings.bart or "facebook/bart-large-mnli"

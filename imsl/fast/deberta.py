@@ -2,8 +2,11 @@
 
 The library's layer projects all 512 relative positions for every batch, and scores each token against them all.
 This one takes only the distances that the pack has, and pads nothing but the attention itself.
+
+Its shapes follow from those of the pack, and it reads nothing back from the device. So a CUDA graph can capture it.
 """
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -26,26 +29,37 @@ def is_served(config: PretrainedConfig) -> bool:
     )
 
 
-def run_layer(encoder: Any, index: int, states: Tensor, pack: Pack) -> Tensor:
-    layer = encoder.layer[index]
+def run_layer(layer: Any, states: Tensor, pack: Pack, by_distance: Tensor) -> Tensor:
+    """`by_distance` is what `distance_embeddings` gives for the pack."""
     if layer.gradient_checkpointing and layer.training:
-        return checkpoint(_layer, encoder, layer, states, pack, use_reentrant=False)
-    return _layer(encoder, layer, states, pack)
+        return checkpoint(_layer, layer, states, pack, by_distance, use_reentrant=False)
+    return _layer(layer, states, pack, by_distance)
 
 
-def _layer(encoder: Any, layer: Any, states: Tensor, pack: Pack) -> Tensor:
-    context = _attend(layer.attention.self, states[0], _by_distance(encoder, pack), pack)
+def _layer(layer: Any, states: Tensor, pack: Pack, by_distance: Tensor) -> Tensor:
+    context = _attend(layer.attention.self, states[0], by_distance, pack)
     states = layer.attention.output(context[None], states)
     return layer.output(layer.intermediate(states), states)
 
 
-def _by_distance(encoder: Any, pack: Pack) -> Tensor:
+def distance_embeddings(encoder: Any, pack: Pack) -> Tensor:
     """[2 × longest − 1, hidden]: the embedding of each distance from a key to a query, the most negative first."""
-    distances = torch.arange(1 - pack.max_seqlen, pack.max_seqlen, device=pack.ids.device)
-    if encoder.position_buckets > 0:
-        distances = make_log_bucket_position(distances, encoder.position_buckets, encoder.max_relative_positions).long()
     table = encoder.get_rel_embedding()
-    return table[(distances + len(table) // 2).clamp(0, len(table) - 1)]
+    buckets = encoder.position_buckets, encoder.max_relative_positions
+    return table.index_select(0, _rows_of_distances(pack.max_seqlen, *buckets, len(table), table.device))
+
+
+@cache
+def _rows_of_distances(longest: int, buckets: int, farthest: int, table_size: int, device: torch.device) -> Tensor:
+    """Each distance's row in the table of embeddings.
+
+    They are made on the host and kept, since a graph that is being captured cannot copy anything from there.
+    """
+    with torch.inference_mode(False):  # or rows that were first needed in evaluation could not serve in training
+        distances = torch.arange(1 - longest, longest, device="cpu")
+        if buckets > 0:
+            distances = make_log_bucket_position(distances, buckets, farthest).long()
+        return (distances + table_size // 2).clamp(0, table_size - 1).to(device)
 
 
 def _attend(attention: Any, states: Tensor, by_distance: Tensor, pack: Pack) -> Tensor:
@@ -63,7 +77,9 @@ def _attend(attention: Any, states: Tensor, by_distance: Tensor, pack: Pack) -> 
     from_position = torch.einsum("shtw,hdw->shtd", key, by_head(attention.query_proj(by_distance)))
     scale = (3 * query.shape[-1]) ** -0.5
     bias = (to_position.gather(-1, distance) + from_position.gather(-1, distance.mT).mT) * scale
-    bias = bias.masked_fill(pack.attention_mask[:, None, None] == 0, -torch.inf)
+    # A graph's pack ends in empty sequences. Their first key stays in view, as a softmax over none would give NaN.
+    is_padding = (pack.attention_mask == 0) & (positions > 0)
+    bias = bias.masked_fill(is_padding[:, None, None], -torch.inf)
     rate = attention.dropout.p if attention.training else 0.0
     context = scaled_dot_product_attention(query, key, value, bias, rate, scale=scale)
     return pack.unpad(context.transpose(1, 2)).flatten(1)

@@ -78,8 +78,9 @@ class Segment(nn.Module):
     def forward(
         self, ids: Tensor, positions: Tensor, token_type_ids: Tensor, cu_seqlens: Tensor, *states: Tensor
     ) -> States:
-        # Host-side lengths would be frozen into the graph. The flash kernel reads only cu_seqlens.
-        pack = Pack(ids, positions, token_type_ids, ids.new_empty(0), cu_seqlens, (), self.max_seqlen)
+        # Host-side lengths would be frozen into the graph, so attention finds the sequences from tensors alone.
+        sequence_ids = (positions == 0).cumsum(0) - 1
+        pack = Pack(ids, positions, token_type_ids, sequence_ids, cu_seqlens, (), self.max_seqlen)
         with torch.autocast(ids.device.type, self.dtype, enabled=self.dtype is not None, cache_enabled=False):
             return self.begin_pass(pack).run(self.start, self.stop, states)
 
@@ -107,7 +108,7 @@ def segments_of(
     backbone: Backbone, count: int, max_seqlen: int, dtype: torch.dtype | None, compiled: bool
 ) -> list[Segment]:
     """Up to `count` segments, each with layers to train. Frozen layers go with the first."""
-    layers: list[Any] = layers_of(backbone.model)
+    layers = PACKED[backbone.model.config.model_type].layers_to_call(backbone.model)
     if compiled:
         torch.compiler.reset()  # or an earlier capture's variants would count towards the limit on recompiling
         layers = [torch.compile(layer, dynamic=False) for layer in layers]

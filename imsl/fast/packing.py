@@ -6,6 +6,7 @@ A pass can stop after any layer and go on from there, which cached layers and gr
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -30,13 +31,18 @@ Layer = Callable[..., Tensor]
 class PackedPass(ABC):
     """One forward pass. `layers` stand in for the model's own, as their compiled forms do."""
 
-    uses_attention_interface = True  # and so flash attention, which graphs need
+    uses_attention_interface = True
 
     def __init__(
         self, model: PreTrainedModel, pack: Pack, target: Pack | None = None, layers: Sequence[Layer] = ()
     ) -> None:
         self.model, self.pack, self.target = model.base_model, pack, target or pack
-        self.layers = layers or layers_of(model)
+        self.layers = layers or self.layers_to_call(model)
+
+    @staticmethod
+    def layers_to_call(model: PreTrainedModel) -> Sequence[Layer]:
+        """What the method `layer` calls for each of the model's layers, and so what is worth compiling."""
+        return layers_of(model)
 
     def run(self, start: int = 0, stop: int | None = None, states: States = ()) -> States:
         """The states after the layers from `start` to before `stop`. Without `states`, they start as embeddings."""
@@ -73,8 +79,16 @@ class BertPass(PackedPass):
 class DebertaPass(BertPass):
     uses_attention_interface = False
 
+    @staticmethod
+    def layers_to_call(model: PreTrainedModel) -> Sequence[Layer]:
+        return [partial(deberta.run_layer, layer) for layer in layers_of(model)]
+
+    @cached_property
+    def _by_distance(self) -> Tensor:
+        return deberta.distance_embeddings(self.model.encoder, self.pack)
+
     def layer(self, index: int, states: States) -> States:
-        return (deberta.run_layer(self.model.encoder, index, states[0], self.pack),)
+        return (self.layers[index](states[0], self.pack, self._by_distance),)
 
 
 class Gpt2Pass(PackedPass):

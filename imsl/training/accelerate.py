@@ -14,7 +14,6 @@ import torch
 from imsl.data.cache import Store, entry
 from imsl.errors import FastPathError
 from imsl.fast import cached_layers, graphs, packing
-from imsl.fast.attention import PACKED_ATTENTION
 from imsl.fast.cached_layers import CachedBackbone, CachedLowerLayers
 from imsl.fast.onednn import use_onednn
 from imsl.fast.packing import Packed
@@ -47,7 +46,7 @@ def fast_paths(system: "ModelSystem", module: SystemModule, trains: bool) -> lis
         and trains
         and module.can_replay
         and hardware.uses_flash(trainer)
-        and backbone.execution.attention == PACKED_ATTENTION
+        and packed
         and backbone.frozen_depth < len(layers_of(backbone.model))
         and not (backbone.is_frozen or backbone.gradient_checkpointing)
     )

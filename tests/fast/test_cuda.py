@@ -65,7 +65,7 @@ def captured(quick, tiny_model):
 
 @needs_flash
 @pytest.mark.parametrize("ddp", [False, True])
-@pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert", "gpt2", "mistral", "bart"])
+@pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert", "deberta-nli", "gpt2", "mistral", "bart"])
 def test_replay_gives_the_plain_gradients_on_new_batches(captured, kind, ddp):
     (data, fast), (_, plain) = captured(kind, ddp=ddp), captured(kind, execution="padded")
     for pack in (data.train[:2], data.train[2:14], data.train[14:17]):  # the second is too large for the graph

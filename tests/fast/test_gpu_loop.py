@@ -43,6 +43,13 @@ def test_replay_and_eager_packs_in_turn_give_the_plain_gradients(step_gradients,
     assert 6 * accumulated < events.count("replay") - 3 < 12 * accumulated  # three are the trials
 
 
+def test_a_job_replays_deberta(step_gradients, tiny_model, monkeypatch):
+    deberta = f"backbone.name={tiny_model('deberta-nli')}", "trainer.max_steps=4"
+    expected, events = step_gradients(*deberta), imitate_graphs(monkeypatch)
+    torch.testing.assert_close(step_gradients(*deberta), expected, atol=1e-5, rtol=1e-3)
+    assert events.count("replay") > 3
+
+
 def test_mhka_replays_its_backbone(step_gradients, tiny_model, monkeypatch):
     mhka = (
         "system=mhka",

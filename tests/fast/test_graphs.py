@@ -11,7 +11,7 @@ from imsl.models.batch import Pack, collate
 from tests.fast.faults import imitate_graphs
 from tests.systems import first_batch, gradients, system_of
 
-FAMILIES = ["bert", "roberta", "electra", "modernbert", "gpt2", "llama", "mistral", "bart"]
+FAMILIES = ["bert", "roberta", "electra", "modernbert", "gpt2", "llama", "mistral", "bart", "deberta-nli"]
 CAPACITY = graphs.Capacity(1024, 48, 128)
 
 
@@ -46,7 +46,7 @@ def test_a_few_large_packs_do_not_set_the_shape_of_all():
 
 
 @pytest.mark.parametrize("method", ["full", "top", "lora"])
-@pytest.mark.parametrize("kind", ["roberta", "modernbert", "gpt2", "mistral", "bart"])
+@pytest.mark.parametrize("kind", ["roberta", "modernbert", "gpt2", "mistral", "bart", "deberta-nli"])
 def test_segments_with_filler_give_the_plain_gradients(built, monkeypatch, kind, method):
     task, module = built(kind, f"tuning.method={method}", "tuning.layers=2")
     batch = collate(task.datamodule.encoded.tables, task.datamodule.encoded.train[5:8])
@@ -86,7 +86,7 @@ def test_the_captured_pass_reads_nothing_back_from_its_device(on_meta, kind):
     assert arguments[-1][-1].shape == (1, CAPACITY.tokens, module.backbone.hidden_size)
 
 
-@pytest.mark.parametrize(("kind", "kinds_of_layer"), [("roberta", 1), ("bart", 2), ("mistral", 1)])
+@pytest.mark.parametrize(("kind", "kinds_of_layer"), [("roberta", 1), ("bart", 2), ("mistral", 1), ("deberta-nli", 1)])
 def test_layers_compile_whole_and_once(on_meta, monkeypatch, kind, kinds_of_layer):
     """A break in a layer's graph, or compiling each layer anew, would cost the speed and go unnoticed."""
     traced, compile_ = [], torch.compile
@@ -98,3 +98,11 @@ def test_layers_compile_whole_and_once(on_meta, monkeypatch, kind, kinds_of_laye
     monkeypatch.setattr(torch, "compile", lambda layer, **o: compile_(layer, **o, fullgraph=True, backend=recording))
     on_meta(kind, compiled=True, dropout=0.1)
     assert len(traced) == kinds_of_layer
+
+
+def test_deberta_makes_no_tensor_on_the_host_once_it_is_warm(on_meta, monkeypatch):
+    """The library finds the buckets of its distances with tensors from the host, which a capture forbids."""
+    on_meta("deberta-nli")
+    monkeypatch.delattr("imsl.fast.deberta.make_log_bucket_position")
+    module, arguments = on_meta("deberta-nli")
+    assert arguments[-1][-1].shape == (1, CAPACITY.tokens, module.backbone.hidden_size)
