@@ -29,7 +29,8 @@ def test_with_a_gpu_table3_is_five_seeds_of_the_papers_models():
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("figure5", 20), ("figure6", 2), ("figure7", 9), ("ablation", 9), ("context", 23)]
+    ("name", "count"),
+    [("figure5", 20), ("figure6", 2), ("figure7", 9), ("ablation", 9), ("whole-stories", 4), ("context", 23)],
 )
 def test_each_sweep_has_its_jobs(name, count):
     assert (shipped("experiments") / f"{name}.yaml").is_file()
