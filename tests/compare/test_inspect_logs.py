@@ -104,5 +104,5 @@ def test_a_failed_attempt_in_a_folder_is_left_out(logs, tmp_path):
 
 def test_without_the_extra_the_message_says_how_to_get_it(logs, monkeypatch):
     monkeypatch.setitem(sys.modules, "inspect_ai.log", None)
-    with pytest.raises(InputError, match=r"pip install 'imsl\[inspect\]'"):
+    with pytest.raises(InputError, match="pip install inspect-ai"):
         compare(logs[0].location, marks(3))

@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
@@ -73,7 +74,17 @@ def command_of(name, output, way):
 
 
 def scores(run):
-    return [score for name in run.prediction_names() for p in run.predictions(name) for score in p.scores]
+    """Each example's scores, less their mean if there are several.
+
+    A softmax ignores what all of them share. The gradient of that part is rounding noise, which differs between
+    CPUs, and Adam makes whole steps of it.
+    """
+    found = []
+    for name in run.prediction_names():
+        for prediction in run.predictions(name):
+            shared = fmean(prediction.scores) if len(prediction.scores) > 1 else 0
+            found += [score - shared for score in prediction.scores]
+    return found
 
 
 def test_each_built_in_part_counts_as_it_did():

@@ -35,7 +35,7 @@ MODELS = {
     "gpt": "gpt2",
     "majority": None,
     **dict.fromkeys(["classifier", "multiple_choice", "ranker", "phrase"], "bert"),
-    "likelihood": "llama",
+    **dict.fromkeys(["likelihood", "generator"], "llama"),
     **dict.fromkeys(["predictor", "server", "server_likelihood"]),
 }
 VARIATIONS = [
@@ -128,7 +128,10 @@ def test_the_table_below_has_every_system():
 
 @pytest.mark.parametrize(("system", "kind", "more"), [*((s, kind, []) for s, kind in MODELS.items()), *VARIATIONS])
 def test_every_key_is_read_by_what_is_built_or_refused(tiny_model, tmp_path, system, kind, more):
+    passages = tmp_path / "passages.csv"
+    passages.write_text("context,question,answer\nIt was 1932.,When?,1932\nIt was 1961.,In which year?,1961\n")
     own = {
+        "generator": ["model=any", "data=questions", f"data.path={passages}"],
         "mhka": [f"knowledge.generator={tiny_model('t5')}", "knowledge.relations=[xWant]", "stories.max_stories=4"],
         "pier": [f"pier.definition_encoder={tiny_model('bert')}"],
         "probe": ["model=any"],
@@ -157,6 +160,7 @@ def test_every_key_is_read_by_what_is_built_or_refused(tiny_model, tmp_path, sys
     # Nothing is trained there, and an option that is not listed has one order.
     in_vain = {"tuning.method", "stories.unit", "prompt.rotate"} if config.only_evaluates else set()
     in_vain |= {"stories.unit"} if system == "majority" else set()  # which counts the labels of the rows
+    in_vain |= {"prompt.separator"} if system == "generator" else set()  # which writes its own answer's first space
     in_vain |= {"rule"} if config.study == "texts" else set()  # whose classes are not merged
     assert {key for key in keys if is_under(key, read) and use.reason(key)} <= READ_IN_VAIN | in_vain
 
