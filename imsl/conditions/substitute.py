@@ -52,15 +52,16 @@ class Substitute:
         if len(questions) < len(examples):
             raise InputError("The condition substitute changes the answer in a passage, so it needs data=questions.")
 
+        kinds = list(map(kind_of, questions))
         answers_by_kind: dict[str, set[str]] = defaultdict(set)
-        for question in questions:
-            answers_by_kind[kind_of(question)].update(question.accepted[:1])
+        for question, kind in zip(questions, kinds, strict=True):
+            answers_by_kind[kind].update(question.accepted[:1])
         # Sorted, so that the draws do not depend on the order of the rows.
         pools = {kind: sorted(answers) for kind, answers in answers_by_kind.items() if kind}
 
         changed: list[Example | None] = []
-        for question in questions:
-            other = question.other or _drawn(question, pools.get(kind_of(question), ()), seed)
+        for question, kind in zip(questions, kinds, strict=True):
+            other = question.other or _drawn(question, pools.get(kind, ()), seed)
             changed.append(_with_passage(question, other) if other and question.accepted else None)
         return changed
 

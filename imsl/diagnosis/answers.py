@@ -7,11 +7,9 @@ from statistics import fmean, variance
 
 import numpy as np
 
-from imsl.data.contrast import all_right, ordered_share
 from imsl.data.metrics import accuracy
 from imsl.diagnosis.cutting import cut_reason, cut_share
 from imsl.diagnosis.evidence import Evidence
-from imsl.report.baselines import Baselines
 from imsl.report.chance import Standing
 from imsl.report.changes import BySeed
 from imsl.report.context_use.grades import (
@@ -29,6 +27,7 @@ from imsl.report.context_use.grades import (
 )
 from imsl.report.context_use.models import share_that_differs
 from imsl.report.context_use.shortcut import PartialResult, ShortcutFinding, partial_input_test, plain_chance_test
+from imsl.report.contrast_sets import OnContrast
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Interval
 from imsl.report.statistics import Sample, compare, estimate, t_interval
@@ -143,16 +142,15 @@ def reads_rightly(evidence: Evidence) -> DiagnosisAnswer:
 def _by_groups(question: str, evidence: Evidence) -> DiagnosisAnswer:
     assert evidence.contrast
     by_seed = evidence.model.predictions(evidence.contrast)
-    right = Sample.of_groups(by_seed, all_right)
-    ordered = Sample.of_groups(by_seed, ordered_share)
-    if not right or not ordered or len(right.ids) < FEWEST_CLUSTERS:
+    on_contrast = OnContrast.of(by_seed)
+    if not on_contrast or len(on_contrast.groups.ids) < FEWEST_CLUSTERS:
         return DiagnosisAnswer(question, NO_FINDING, f"the contrast set needs {FEWEST_CLUSTERS} groups or more")
     groups = evidence.groups
-    chance = Baselines.of_groups(groups).chance / 100
-    figure = estimate(right)
+    chance = on_contrast.baselines.chance / 100
+    figure = estimate(on_contrast.groups)
     reason = (
         f"it gets {percent(figure)} of {len(groups):,} contrast groups wholly right, where guessing "
-        f"gets {chance:.1%}, and puts {ordered.mean:.1%} of their pairs in the right order"
+        f"gets {chance:.1%}, and puts {on_contrast.ordered.mean:.1%} of their pairs in the right order"
     )
     cut = cut_share(evidence.model, by_seed)
     cut_groups = cut * len(next(iter(by_seed.values()))) / len(groups)  # at most, as each may spoil another group

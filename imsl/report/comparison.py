@@ -196,7 +196,7 @@ def ensemble(by_seed: BySeed) -> list[Prediction]:
 
     together = []
     for predictions in of_each_seed.values():
-        mean = tuple(np.mean([probabilities_of(prediction) for prediction in predictions], axis=0).tolist())
+        mean = tuple(np.mean([_probabilities(prediction) for prediction in predictions], axis=0).tolist())
         # Any right candidate solves an example, so of several, the one that scored best stands as the label.
         first = predictions[0]
         right = [index for index in first.answers if index is not None]
@@ -212,5 +212,5 @@ def has_probabilities(prediction: Prediction) -> bool:
     return is_of_classifier or is_of_server
 
 
-def probabilities_of(prediction: Prediction) -> Sequence[float]:
+def _probabilities(prediction: Prediction) -> Sequence[float]:
     return prediction.scores if has_probabilities(prediction) else softmax(prediction.scores)

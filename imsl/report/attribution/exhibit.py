@@ -37,7 +37,7 @@ def attribution_exhibit(variant: Variant, split: str, found: Sequence[Attributio
     # With one sentence, there is nothing to put first.
     several = [own for own in found if len(own.sentences) > 1]
     on_one = _share("One sentence outweighs all others", several, [own.rests_on_one for own in several])
-    on_answer = first_holds_answer(several)
+    on_answer = _first_holds_answer(several)
 
     sentences = []
     if on_answer:
@@ -80,7 +80,7 @@ def attribution_exhibit(variant: Variant, split: str, found: Sequence[Attributio
     )
 
 
-def first_holds_answer(found: Sequence[Attribution]) -> Share | None:
+def _first_holds_answer(found: Sequence[Attribution]) -> Share | None:
     """Of the right answers to open questions that stand in their passage. There, the truth is known."""
     right = [own for own in found if own.answer.correct and own.holding_answer]
     share = _share("The right answer's sentence weighs most", right, [o.first in o.holding_answer for o in right])
