@@ -95,7 +95,13 @@ class Estimate:
         if self.examples and 2.0 ** (1 - self.examples.clusters.count) >= level:
             return None
         smallest = self._margin(level / 2)(self.value) + self._margin(1 - POWER)(self.value)
-        return smallest if 1e-6 < smallest <= 1 else None  # two systems that always agree show no variance
+        if smallest <= 1e-6:  # two systems that always agree show no variance
+            return None
+        if self.examples:
+            # Systems that truly differ by d disagree on a share of at least d, however seldom these two did.
+            quantiles = self._example_quantile(level / 2) + self._example_quantile(1 - POWER)
+            smallest = max(smallest, quantiles**2 / self._effective_size)
+        return smallest if smallest <= 1 else None
 
     @cached_property
     def _exact_p(self) -> float | None:

@@ -129,6 +129,16 @@ def test_the_detectable_difference_is_found_about_four_times_in_five():
     assert not differences[0].covers_seeds
 
 
+@pytest.mark.parametrize("size", [50, 105, 1000])
+def test_systems_that_seldom_disagree_get_a_detectable_difference_that_could_be_found(size):
+    def difference(only_first):
+        return compare(*map(sample_of, paired(size - only_first - 5, only_first, 0, 5)))
+
+    fewest_to_be_found = next(count for count in range(1, 10) if difference(count).p_value() < 0.05)
+    power = stats.binom.sf(fewest_to_be_found - 1, size, difference(1).detectable())
+    assert 0.8 <= power < 0.99
+
+
 def test_the_p_value_is_five_percent_at_the_ends_of_the_interval():
     design = TwoSystems("seeds that differ", size=4, seeds=3, seed_spread=0.3)
     difference = compare(*design.accuracies(np.random.default_rng(2), 60))
