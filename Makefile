@@ -43,7 +43,7 @@ benchmark: install
 	$(BIN)/python -m benchmarks $(ARGS)
 
 test: install
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --ignore tests/browser $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder --ignore tests/browser $(ARGS)
 
 # The pages in a real browser: the `chromium` on the PATH, or else Debian's, which this installs.
 test-browser: install

@@ -3,6 +3,7 @@ site_description: Which candidate is best, and does a model read its context?
 use_directory_urls: false # so that the built manual opens from the disk
 exclude_docs: |
   hooks.py
+  make_examples.py
   __pycache__/
 hooks: [docs/hooks.py]
 
@@ -43,45 +44,58 @@ nav:
   - Start:
       - index.md
       - tutorial.md
-      - configuration.md
-      - limits.md
-  - Use your own data:
-      - choices-and-texts.md
       - your-data.md
-      - audit.md
-  - Ask a question:
-      - compare.md
-      - models.md
-      - language-models.md
-      - servers.md
-      - diagnosis.md
-      - passages.md
-      - attribution.md
+  - Guides:
+      - check-a-benchmark.md
+      - test-a-model.md
+      - compare-predictions.md
+      - train-and-sweep.md
       - repair.md
-      - reports.md
-      - statistics.md
-  - Reproduce the papers:
-      - abductive.md
-      - context.md
-      - corpora.md
-      - context-exhibits.md
-      - papers.md
-      - results.md
-  - Run at scale:
-      - sweeps.md
-      - cluster.md
-      - hardware.md
-      - performance.md
-  - Build on it:
-      - python.md
-      - lightning.md
-      - probe-api.md
-      - adding-a-corpus.md
-      - extending.md
-      - architecture.md
-  - Reference:
-      - reference/commands.md
-      - reference/keys.md
-      - reference/python.md
-      - runs.md
+      - reproduce-the-papers.md
+      - build-on-it.md
       - upgrading.md
+  - Reference:
+      - reference/index.md
+      - Names:
+          - reference/commands.md
+          - reference/keys.md
+          - reference/python.md
+          - reference/settings.md
+      - Your data:
+          - reference/files.md
+          - reference/data.md
+          - reference/splits.md
+          - reference/conditions.md
+      - Models:
+          - reference/models.md
+          - reference/language-models.md
+          - reference/servers.md
+          - reference/predictions.md
+      - Methods:
+          - reference/audit.md
+          - reference/diagnosis.md
+          - reference/passages.md
+          - reference/attribution.md
+          - reference/repairs.md
+          - reference/comparisons.md
+          - reference/statistics.md
+      - Running jobs:
+          - reference/jobs.md
+          - reference/hardware.md
+          - reference/clusters.md
+          - reference/wandb.md
+      - What is written:
+          - reference/runs.md
+          - reference/reports.md
+      - The two papers:
+          - reference/imsl.md
+          - reference/context-study.md
+          - reference/corpora.md
+          - reference/departures.md
+      - Measurements:
+          - reference/results.md
+          - reference/performance.md
+          - reference/limits.md
+      - The code:
+          - reference/library.md
+          - reference/architecture.md

@@ -1,1 +1,1 @@
-"""This project beside the Trainer of transformers. See docs/performance.md."""
+"""This project beside the Trainer of transformers. See docs/reference/performance.md."""

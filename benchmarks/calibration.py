@@ -1,6 +1,6 @@
 """`python -m benchmarks.calibration`: how often the reports' tests and intervals err on simulated answers.
 
-It prints the tables of docs/statistics.md, and ends with status 1 if a figure misses its target.
+It prints the tables of docs/reference/statistics.md, and ends with status 1 if a figure misses its target.
 """
 
 import math

@@ -1,4 +1,4 @@
-# docs/audit.md explains the checks.
+# docs/reference/audit.md explains the checks.
 defaults:
   - _self_
   - scale: small # the real corpus; scale=demo audits the embedded sample

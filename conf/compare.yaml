@@ -1,4 +1,4 @@
-# docs/compare.md explains the table. Any other key, such as data=…, says how `models` are scored, as for `imsl probe`.
+# docs/reference/comparisons.md explains the table. Any other key, such as data=…, says how `models` are scored, as for `imsl probe`.
 runs: [] # run folders, logs of lm-evaluation-harness or Inspect, tables of predictions, or folders with any of these
 models: [] # hub ids, model folders, runs or exports to score first
 

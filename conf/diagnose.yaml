@@ -1,4 +1,4 @@
-# docs/diagnosis.md explains the answers. Every other key, such as data=…, goes to the jobs.
+# docs/reference/diagnosis.md explains the answers. Every other key, such as data=…, goes to the jobs.
 models: [] # ready-made models, which are not trained: hub ids, folders, runs, or NAME@URL for one behind a chat server
 choosers: [] # with `models`, the systems whose failures choose the rows that need their context; by default the bag of words
 model: null # one model. A language model counts as `models`, and any other is set beside two that the diagnosis trains

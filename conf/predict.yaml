@@ -1,4 +1,4 @@
-# docs/your-data.md explains every key. A model from the hub also takes those of `imsl probe`, such as prompt.template.
+# docs/reference/predictions.md explains every key. A model from the hub also takes those of `imsl probe`, such as prompt.template.
 model: ??? # a run folder, an export, or the hub id or folder of a classifier or a language model
 input: ??? # a table, or a folder of splits
 output: ??? # .csv, .tsv, .jsonl, .parquet, .xlsx, or .lst for a list of labels

@@ -1,4 +1,4 @@
-# A later group overrides an earlier one, and the command line overrides all. docs/configuration.md says more.
+# A later group overrides an earlier one, and the command line overrides all. docs/reference/settings.md says more.
 # A value such as ${by:scale,{paper:3, other:1}} is the entry for the job's `scale`, or else the last entry.
 defaults:
   - _self_
@@ -30,7 +30,7 @@ revisions: [] # NAME@COMMIT for any hub model; by default, the commit that `outp
 objective: null # the metric that a sweeper is told; validation/accuracy by default
 trust_code: false # allow a stored model or run to name code from outside this project
 
-context: # docs/diagnosis.md says what each corpus has by default
+context: # docs/reference/conditions.md says what each corpus has by default
   field: null # the field that the partial input lacks, and that a swap replaces
   default_class: null # the right label when the context has nothing to do with the rest
 

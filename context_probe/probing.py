@@ -1,4 +1,4 @@
-"""Probe any function from texts to probabilities. See docs/probe-api.md."""
+"""Probe any function from texts to probabilities. See docs/reference/library.md."""
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
@@ -102,6 +102,7 @@ def probe(
         positive_class: Which class means yes, from 0. It is needed where there are more than two.
         rule: With more than two classes, yes must beat each other one (`argmax`), or all together (`threshold`).
 
+    >>> from context_probe import probe
     >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
     >>> result = probe(lambda pairs: [first.startswith("He") for first, _ in pairs], rows, conditions=["remove"])
     >>> result["none"].accuracy, result["remove"].accuracy

@@ -1,4 +1,4 @@
-"""Which candidate is best, and does a model read its context? See docs/python.md."""
+"""Which candidate is best, and does a model read its context? See docs/build-on-it.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

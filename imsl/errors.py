@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 class InputError(ValueError):
     """Something the user can fix. The message names the file, row or key, and the remedy.
 
+    >>> import imsl
     >>> imsl.build("loss.gama=1")
     Traceback (most recent call last):
     imsl.jobs.compose.UnknownKeyError: loss.gama is not a key of this config. Did you mean loss.gamma?
@@ -58,6 +59,7 @@ class JobError(Exception):
         message: Why it failed.
         dead_rank: A rank that ended without raising an error.
 
+    >>> from imsl import JobError
     >>> JobError("Rank 1 ended with status 1.", dead_rank=1).dead_rank
     1
     """

@@ -1,10 +1,8 @@
 import gc
 import itertools
 import os
-import pickle
 import re
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -81,27 +79,12 @@ def tiny_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def imsl():
-    """`imsl("train", "seed=1")` is the command's exit status. One-rank jobs run in this process, which is quick.
-
-    tests/api/test_training.py shows that the launcher gives the same results.
-    """
+    """`imsl("train", "seed=1")` is the command's exit status. One-rank jobs run in this process."""
     from imsl.cli.main import main
-    from imsl.jobs import launch
-
-    on_ranks = launch.call_on_ranks
-
-    def call(function, *arguments):
-        import_module("imsl.jobs.preload")
-        function, arguments = pickle.loads(pickle.dumps((function, arguments)))  # as on their way to a child
-        return function(*arguments)
-
-    def call_on_ranks(function, count, where, *arguments):
-        return call(function, *arguments) if count == 1 else on_ranks(function, count, where, *arguments)
+    from tests.in_process import jobs_in_this_process
 
     def run(*arguments):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(launch, "call", call)
-            patch.setattr(launch, "call_on_ranks", call_on_ranks)
+        with jobs_in_this_process():
             return main([str(argument) for argument in arguments])
 
     return run

@@ -50,6 +50,10 @@ KINDS = {
         {"d_model": WIDTH, "d_kv": 8, "d_ff": 48, "num_layers": 1, "num_heads": 4, "decoder_start_token_id": 1},
     ),
 }
+# Deep enough for the default of tuning the top three layers.
+KINDS["bert-3"] = ("bert", "AutoModel", ENCODER | {"num_hidden_layers": 3})
+KINDS["deberta-nli-3"] = ("deberta-v2", CLASSIFIER, KINDS["deberta-nli"][2] | {"num_hidden_layers": 3})
+KINDS["gpt2-3"] = ("gpt2", "AutoModelForCausalLM", GPT | {"n_layer": 3})
 
 
 @cache

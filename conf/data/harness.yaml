@@ -1,5 +1,5 @@
 # @package _global_
-# A multiple-choice task of lm-evaluation-harness. docs/language-models.md explains every key.
+# A multiple-choice task of lm-evaluation-harness. docs/reference/language-models.md explains every key.
 defaults:
   - override /shape: choice
 

@@ -1,5 +1,5 @@
 # @package _global_
-# Is the idiom used figuratively or literally? docs/corpora.md describes the splits.
+# Is the idiom used figuratively or literally? docs/reference/corpora.md describes the splits.
 defaults:
   - override /shape: classification
 

@@ -1,5 +1,5 @@
 # @package _global_
-# Part of SNLI, with premises that were edited to change the label. docs/corpora.md describes the splits.
+# Part of SNLI, with premises that were edited to change the label. docs/reference/corpora.md describes the splits.
 defaults:
   - override /shape: classification
 

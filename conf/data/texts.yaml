@@ -1,5 +1,5 @@
 # @package _global_
-# docs/choices-and-texts.md explains every key.
+# docs/reference/data.md explains the columns and labels, and files.md beside it the other keys.
 defaults:
   - override /shape: classification
 

@@ -1,5 +1,5 @@
 # @package _global_
-# What a language model is asked. docs/language-models.md explains every key.
+# What a language model is asked. docs/reference/language-models.md explains every key.
 evaluate_only: true # marks a job that trains nothing
 conditions: ${by:verb,{probe:null, other:[]}} # those to evaluate under; none by default, and all under `imsl probe`
 prompt:

@@ -1,5 +1,5 @@
 # @package _global_
-# On a GPU, the usual fine-tuning. At the smaller scales, one pass at a higher rate, chosen on MAGPIE (docs/results.md).
+# On a GPU, the usual fine-tuning. At the smaller scales, one pass at a higher rate, chosen on MAGPIE (docs/reference/results.md).
 recipe: by_scale # its name in runs and reports
 backbone:
   dropout: ${by:scale,{paper:null, other:0.0}} # every dropout rate in the backbone; null keeps the model's own

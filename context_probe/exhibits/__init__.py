@@ -1,4 +1,4 @@
-"""The tables, figures and verdicts of the context runs, rebuilt from run folders. See docs/context-exhibits.md."""
+"""The tables, figures and verdicts of the context runs, from their folders. See docs/reference/context-study.md."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

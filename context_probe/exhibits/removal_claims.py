@@ -1,4 +1,4 @@
-"""The paper's claims about removing the context, as comparisons. docs/context-exhibits.md states the rules."""
+"""The paper's claims about removing the context, as comparisons. docs/reference/context-study.md states the rules."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

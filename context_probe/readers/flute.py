@@ -46,13 +46,15 @@ def read_flute(
 
     Args:
         path: Your own copy. Without it, the one in `IMSL_DATA`, or a download.
-        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them.
+            See docs/reference/corpora.md.
         source: `real`, or `demo` for the embedded sample.
         span_overrides: A file that corrects the spans of single examples.
         validation_share: The share of the training examples that chooses checkpoints.
         split_seed: Decides which examples are held out.
         test_path: A file of test rows.
 
+    >>> from context_probe.readers.flute import read_flute
     >>> read_flute(source="demo").label_names
     ('contradiction', 'entailment')
     """

@@ -43,13 +43,15 @@ def read_fnb(
 
     Args:
         path: Your own copy. Without it, the one in `IMSL_DATA`, or a download.
-        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them.
+            See docs/reference/corpora.md.
         source: `real`, or `demo` for the embedded sample.
         span_overrides: A file that corrects the spans of single examples.
         validation_share: The share of the training examples that chooses checkpoints.
         split_seed: Decides which examples are held out.
         test_labels: A file with an answer for each test row.
 
+    >>> from context_probe.readers.fnb import read_fnb
     >>> read_fnb(source="demo").headline
     'dev'
     """

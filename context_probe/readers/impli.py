@@ -52,13 +52,15 @@ def read_impli(
 
     Args:
         path: Your own copy. Without it, the one in `IMSL_DATA`, or a download.
-        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them.
+            See docs/reference/corpora.md.
         source: `real`, or `demo` for the embedded sample.
         span_overrides: A file that corrects the spans of single examples.
         validation_share: The share of the training examples that chooses checkpoints.
         split_seed: Decides which examples are held out.
         magpie_path: Your own copy of MAGPIE, whose list of idioms helps to find spans. `none` does without.
 
+    >>> from context_probe.readers.impli import read_impli
     >>> list(read_impli(source="demo").splits)
     ['train', 'validation', 'test']
     """

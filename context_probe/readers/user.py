@@ -46,6 +46,7 @@ def examples_from(
         first_label: Whether labels count from 0 or 1, if they do not show it.
         positive_label: The label that means yes, if it is none of the usual words.
 
+    >>> from context_probe.readers.user import examples_from
     >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
     >>> examples_from(rows)[0].marked(0)
     ('kicked the bucket',)
@@ -91,7 +92,7 @@ def read_pairs(
 
     Args:
         path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
-        columns: Your column's name for each role, where it is not a usual one. See docs/your-data.md.
+        columns: Your column's name for each role, where it is not a usual one. See docs/reference/data.md.
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         positive_label: The label that means yes, if it is none of the usual words.
@@ -110,6 +111,7 @@ def read_pairs(
         splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
         revision: The branch, tag or commit of a hub data set.
 
+    >>> from context_probe.readers.user import read_pairs
     >>> rows = [{"premise": "He kicked the bucket.", "hypothesis": "He died.", "label": "entailment"}]
     >>> read_pairs(rows, split=False).counts["test"]
     1
@@ -154,7 +156,7 @@ def read_narratives(
 
     Args:
         path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
-        columns: Your column's name for each role, where it is not a usual one. See docs/your-data.md.
+        columns: Your column's name for each role, where it is not a usual one. See docs/reference/data.md.
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         positive_label: The label that means yes, if it is none of the usual words.
@@ -174,6 +176,7 @@ def read_narratives(
         splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
         revision: The branch, tag or commit of a hub data set.
 
+    >>> from context_probe.readers.user import read_narratives
     >>> rows = [{"narrative": "Jo [[hit the hay]].", "option1": "She slept.", "option2": "She ran.", "label": "A"}]
     >>> [example.label for example in read_narratives(rows, split=False).splits["test"]]
     [1, 0]

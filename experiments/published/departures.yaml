@@ -1,5 +1,5 @@
 # Where a job on its paper's own settings still differs from what the authors did. Verdicts print these sentences.
-# docs/papers.md has the whole comparison.
+# docs/reference/departures.md has the whole comparison.
 abductive: # by system
   imsl: IMSL's paper chose its settings on test. It gives no number of epochs, so we take that to be three.
   roberta: RoBERTa's published figure comes with no recipe, so that of ART's BERT baseline is taken for it.

@@ -1,4 +1,4 @@
-# What Li et al. 2021 claim, in our words. docs/statistics.md says how each is tested.
+# What Li et al. 2021 claim, in our words. docs/reference/statistics.md says how each is tested.
 # `rivals` are compared with IMSL, and `sweep` makes their runs. `size` is the stated gain, as a fraction.
 # The measure is held-out accuracy unless it is named, and the share of the data the main one unless `fractions` lists some.
 l2r2:

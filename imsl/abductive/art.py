@@ -60,6 +60,7 @@ def read_art(
         validation_share: The share of the training stories that chooses recipes and checkpoints, so that dev need not.
         split_seed: Decides which stories those are.
 
+    >>> from imsl.abductive.art import read_art
     >>> list(read_art(source="demo", validation_share=0.1).evaluation)
     ['validation', 'dev', 'test']
     """

@@ -79,7 +79,7 @@ def read_stories(
 
     Args:
         path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
-        columns: Your column's name for each role, where it is not a usual one. See docs/your-data.md.
+        columns: Your column's name for each role, where it is not a usual one. See docs/reference/data.md.
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         first_label: Whether labels count from 0 or 1, if they do not show it.
@@ -96,6 +96,7 @@ def read_stories(
         splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
         revision: The branch, tag or commit of a hub data set.
 
+    >>> from imsl.abductive.user_stories import read_stories
     >>> rows = [{"obs1": "Clouds came.", "obs2": "Al got wet.", "hyp1": "It rained.", "hyp2": "He hid.", "label": "A"}]
     >>> read_stories(rows, split=False).evaluation["dev"][0].label
     0

@@ -1,4 +1,4 @@
-"""Comparing systems on the same examples, wherever their predictions were made. See docs/compare.md."""
+"""Comparing systems on the same examples, wherever their predictions were made. See docs/reference/comparisons.md."""
 
 import os
 from collections import defaultdict
@@ -197,6 +197,8 @@ def compare(
         encoding: Of the tables.
         sheet: Of the Excel workbooks.
 
+    >>> import pandas
+    >>> from imsl import compare
     >>> ours = pandas.DataFrame({"id": range(100), "correct": [True] * 80 + [False] * 20})
     >>> theirs = pandas.DataFrame({"id": range(100), "correct": [True] * 70 + [False] * 30})
     >>> result = compare(theirs, ours, names=["Theirs", "Ours"])

@@ -1,4 +1,4 @@
-"""`imsl diagnose`: which kind of diagnosis a command asks for, and running its jobs. See docs/diagnosis.md."""
+"""`imsl diagnose`: the kind of diagnosis that is asked for, and running its jobs. See docs/reference/diagnosis.md."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

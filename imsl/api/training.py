@@ -1,4 +1,4 @@
-"""Building, training and listing jobs from Python. See docs/python.md."""
+"""Building, training and listing jobs from Python. See docs/reference/library.md."""
 
 import os
 import shlex
@@ -44,7 +44,10 @@ def build(*overrides: str, data: Any = None, config_dir: ConfigDirs = ()) -> "tu
         data: Rows in memory, in place of `data.path`, as `train` takes them. They are kept in the cache.
         config_dir: One or more folders with config groups of your own.
 
-    >>> module, data = build(*quick, "system=imsl", "loss.gamma=3")
+    >>> import lightning
+    >>> from imsl import build
+    >>> tiny = "backbone.name=google/bert_uncased_L-2_H-128_A-2"
+    >>> module, data = build("scale=demo", tiny, "tuning.method=full")
     >>> trainer = lightning.Trainer(max_steps=2, logger=False, enable_progress_bar=False, enable_model_summary=False)
     >>> trainer.fit(module, datamodule=data)
     >>> "train/loss" in trainer.callback_metrics
@@ -109,8 +112,10 @@ def results(runs: str | os.PathLike[str] = "runs") -> "pandas.DataFrame":
     Args:
         runs: A folder with run folders in it, at any depth.
 
-    >>> results(runs)[["status", "loss.gamma"]].to_dict("records")
-    [{'status': 'finished', 'loss.gamma': 2.0}]
+    >>> import imsl
+    >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+    >>> imsl.results("example")[["status", "system"]].to_dict("records")
+    [{'status': 'finished', 'system': 'majority'}]
     """
     import pandas
 

@@ -43,6 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     Args:
         arguments: The verb and what follows it. By default, the command line's.
 
+    >>> from imsl.cli.main import main
     >>> main(["report", "--cfg", "job"])  # doctest: +ELLIPSIS
     runs: runs
     ...

@@ -27,6 +27,8 @@ class Condition:
         perturbation: What is done to the context.
         idiom: `kept`, or `random` to replace the marked phrase with random letters.
 
+    >>> from imsl.conditions.condition import Condition
+    >>> from imsl.conditions.phrase import Remove
     >>> Condition(Remove(), idiom="random").name
     'remove_random'
     """
@@ -43,8 +45,10 @@ class Condition:
 
         Args:
             name: Such as `shuffle`, `keep_30`, `remove_random` or `swap_premise`.
-            protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
+            protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them.
+                See docs/reference/conditions.md.
 
+        >>> from imsl.conditions.condition import Condition
         >>> Condition.parse("keep_30").perturbation
         Keep(protocol='paper', percent=30)
         """

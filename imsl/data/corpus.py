@@ -35,6 +35,7 @@ class Corpus:
         has_merged_copies: Whether a row listed a candidate twice, and now has it once.
         describe: Given the corpus and a job's config, returns facts that the run stores as `corpus.json`.
 
+    >>> from imsl import Corpus, Example
     >>> reviews = [Example(id="1", fields={"text": "A fine film."}, label=1)]
     >>> Corpus(name="mine", splits={"test": reviews}, label_names=("bad", "good")).shape
     'classification'

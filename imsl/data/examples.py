@@ -43,6 +43,7 @@ class Example:
         subset: A group that accuracy is also given for. By default it is the example's class.
         origin: Where it stands in its file, such as "train.csv, line 13".
 
+    >>> from imsl import Example
     >>> example = Example(id="1", fields={"context": "What melts?"}, candidates=("Rock", "Ice"), label=1)
     >>> example.prediction((0.2, 0.9)).correct
     True

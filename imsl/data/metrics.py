@@ -23,6 +23,8 @@ def accuracy(predictions: Sequence[Prediction]) -> Floats:
     Args:
         predictions: Those of labelled examples.
 
+    >>> from imsl.data.metrics import accuracy
+    >>> from imsl.data.runs import Prediction
     >>> accuracy([Prediction("a", (2, 1), 0, 0), Prediction("b", (1, 1), None, 0)]).tolist()
     [1.0, 0.0]
     """
@@ -35,6 +37,8 @@ def auc(predictions: Sequence[Prediction]) -> Floats:
     Args:
         predictions: Those of labelled examples.
 
+    >>> from imsl.data.metrics import auc
+    >>> from imsl.data.runs import Prediction
     >>> predictions = [Prediction("a", (2, 1), 0, 0), Prediction("b", (4, 3), 0, 0)]
     >>> float(auc(predictions).mean())
     0.75
@@ -48,6 +52,8 @@ def centred_auc(predictions: Sequence[Prediction]) -> Floats:
     Args:
         predictions: Those of labelled examples.
 
+    >>> from imsl.data.metrics import centred_auc
+    >>> from imsl.data.runs import Prediction
     >>> predictions = [Prediction("a", (2, 1), 0, 0), Prediction("b", (4, 3), 0, 0)]
     >>> float(centred_auc(predictions).mean())
     1.0

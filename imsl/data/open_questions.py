@@ -35,6 +35,7 @@ class OpenQuestion(Example):
         other: What the condition `substitute` gives it, in place of a passage that is changed by rule.
         replaced: Under that condition, the answers that were right before.
 
+    >>> from imsl import OpenQuestion
     >>> fields = {"passage": "Ice melts at 0 °C.", "question": "What melts?"}
     >>> OpenQuestion(id="1", fields=fields, accepted=("ice",)).prediction(answer="The ice.").correct
     True

@@ -1,4 +1,4 @@
-"""The run folder: the one format that training writes and reports read. See docs/runs.md."""
+"""The run folder: the one format that training writes and reports read. See docs/reference/runs.md."""
 
 import json
 import math
@@ -52,6 +52,7 @@ class Prediction:
         label: The right index, if it is known.
         details: A study's own fields, which are stored beside the others.
 
+    >>> from imsl.data.runs import Prediction
     >>> Prediction("a", (0.5, 0.5), prediction=None, label=0).correct
     False
     """
@@ -111,6 +112,7 @@ def winner(scores: Iterable[float]) -> int | None:
     Args:
         scores: One for each candidate or class.
 
+    >>> from imsl.data.runs import winner
     >>> winner([0.1, 0.7]), winner([0.5, 0.5])
     (1, None)
     """
@@ -184,9 +186,10 @@ class Run:
         record: Its run.json, which is empty while the run is unfinished.
         metrics: By `SPLIT/NAME`.
 
-    >>> (run,) = find_runs(runs)
-    >>> run.status, run.config["loss"]["gamma"]
-    ('finished', 2.0)
+    >>> import imsl
+    >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+    >>> run.status, run.config["system"]
+    ('finished', 'majority')
     """
 
     path: Path
@@ -201,7 +204,10 @@ class Run:
         Args:
             path: A run folder.
 
-        >>> Run.open(find_runs(runs)[0].path).status
+        >>> import imsl
+        >>> from imsl.data.runs import Run
+        >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+        >>> Run.open(run.path).status
         'finished'
         """
         path = Path(path).expanduser()
@@ -250,7 +256,9 @@ class Run:
     def prediction_names(self) -> list[str]:
         """Such as `dev` and `test.remove`.
 
-        >>> find_runs(runs)[0].prediction_names()
+        >>> import imsl
+        >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+        >>> run.prediction_names()
         ['dev', 'test']
         """
         return sorted(file.stem for file in (self.path / "predictions").glob("[!.]*.jsonl"))
@@ -261,7 +269,9 @@ class Run:
         Args:
             name: One of `prediction_names`.
 
-        >>> find_runs(runs)[0].predictions("dev")[0].id
+        >>> import imsl
+        >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+        >>> run.predictions("dev")[0].id
         'dev-001'
         """
         file = self.path / "predictions" / f"{name}.jsonl"
@@ -283,8 +293,10 @@ class Run:
         Args:
             name: One of `prediction_names`.
 
-        >>> list(find_runs(runs)[0].to_frame("dev"))
-        ['id', 'scores', 'prediction', 'label', 'cluster', 'texts', 'swapped_scores', 'correct']
+        >>> import imsl
+        >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+        >>> list(run.to_frame("dev"))
+        ['id', 'scores', 'prediction', 'label', 'cluster', 'texts', 'correct']
         """
         import pandas
 
@@ -299,7 +311,10 @@ def find_runs(root: str | os.PathLike[str]) -> list[Run]:
     Args:
         root: A folder.
 
-    >>> [run.status for run in find_runs(runs)]
+    >>> import imsl
+    >>> from imsl.data.runs import find_runs
+    >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+    >>> [found.status for found in find_runs("example")]
     ['finished']
     """
     root = Path(root).expanduser()

@@ -1,4 +1,4 @@
-"""The three questions of a diagnosis, each answered with a figure and its interval. See docs/diagnosis.md."""
+"""The three questions of a diagnosis, each answered with a figure and its interval. See docs/reference/diagnosis.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""How much a finding of an audit matters. The weights are a convention, which docs/audit.md gives."""
+"""How much a finding of an audit matters. The weights are a convention, which docs/reference/audit.md gives."""
 
 from imsl.diagnosis.findings import Finding
 

@@ -1,6 +1,6 @@
 """A prompt and each of its answers as the tokens that a language model scores, cut to the model's length.
 
-The tokens are those of lm-evaluation-harness, except where docs/language-models.md says otherwise.
+The tokens are those of lm-evaluation-harness, except where docs/reference/language-models.md says otherwise.
 """
 
 import re

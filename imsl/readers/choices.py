@@ -71,7 +71,7 @@ def read_choices(
 
     Args:
         path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
-        columns: Your column, or list of columns, for each role, if not a usual one. See docs/choices-and-texts.md.
+        columns: Your column, or list of columns, for each role, if not a usual one. See docs/reference/data.md.
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         first_label: Whether labels count from 0 or 1, if they do not show it.
@@ -86,6 +86,7 @@ def read_choices(
         splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
         revision: The branch, tag or commit of a hub data set.
 
+    >>> from imsl.readers.choices import read_choices
     >>> rows = [{"question": "What melts?", "choices": ["Rock", "Ice", "Wood"], "answer": "B"}]
     >>> read_choices(rows, split=False).evaluation["test"][0].label
     1

@@ -76,7 +76,7 @@ def read_questions(
 
     Args:
         path: A table, SQuAD's nested JSON, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
-        columns: Your column, or list of columns, for each role, if not a usual one. See docs/passages.md.
+        columns: Your column, or list of columns, for each role, if not a usual one. See docs/reference/data.md.
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         split: Whether to divide one table by passage, so that a prompt's solved examples can be drawn from the rest.
@@ -86,6 +86,7 @@ def read_questions(
         splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
         revision: The branch, tag or commit of a hub data set.
 
+    >>> from imsl.readers.open_questions import read_questions
     >>> rows = [{"context": "Ice melts at 0 °C.", "question": "What melts?", "answer": "ice"}]
     >>> read_questions(rows).evaluation["test"][0].accepted
     ('ice',)

@@ -74,7 +74,7 @@ def read_texts(
 
     Args:
         path: A file, a folder of splits, a hub id, a `Dataset`, a DataFrame or a list of dicts.
-        columns: Your column, or list of columns, for each role, if not a usual one. See docs/choices-and-texts.md.
+        columns: Your column, or list of columns, for each role, if not a usual one. See docs/reference/data.md.
         encoding: Of a text file.
         sheet: Of a workbook that has several.
         label_names: The names of numbered labels, from the lowest.
@@ -94,6 +94,7 @@ def read_texts(
         splits: Which parts of a folder or hub data set are `train`, `dev` and `test`, if not those of these names.
         revision: The branch, tag or commit of a hub data set.
 
+    >>> from imsl.readers.texts import read_texts
     >>> rows = [{"text": "A fine film.", "label": "pos"}, {"text": "A dull one.", "label": "Negative"}]
     >>> read_texts(rows, split=False).label_names
     ('negative', 'positive')

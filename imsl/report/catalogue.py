@@ -30,7 +30,9 @@ class Catalogue(Generic[Runs]):
         entries: The exhibits by name. By default, one table of every metric.
         of_paper: Whether they set runs beside a paper's figures and claims. Repaired runs then stay out of them.
 
-    >>> [exhibit.name for exhibit in Catalogue().draw(find_runs(runs))]
+    >>> import imsl
+    >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+    >>> [exhibit.name for exhibit in Catalogue().draw([run])]
     ['metrics']
     """
 

@@ -1,4 +1,4 @@
-"""Whether a model's answers beat chance, or fall below it. See docs/statistics.md."""
+"""Whether a model's answers beat chance, or fall below it. See docs/reference/statistics.md."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Verdicts on a family of claims, corrected for testing them together. See docs/statistics.md."""
+"""Verdicts on a family of claims, corrected for testing them together. See docs/reference/statistics.md."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""How much a set of examples can tell when some of them depend on each other. See docs/statistics.md."""
+"""How much a set of examples can tell when some of them depend on each other. See docs/reference/statistics.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A measured figure with its test and its interval, which agree with each other. See docs/statistics.md.
+"""A measured figure with its test and its interval, which agree with each other. See docs/reference/statistics.md.
 
 Both come from a score test. With one seed and no clusters, an accuracy thus gets Wilson's interval, and a difference
 gets McNemar's test and Tango's interval.

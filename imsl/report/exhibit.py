@@ -229,6 +229,7 @@ class Summary:
         background: A sentence on what the task is.
         rank: How fit it is to open a report.
 
+    >>> from imsl.report.exhibit import Summary
     >>> Summary("Does it work?", "Yes: it gets 90% right.").rank.name
     'MAIN'
     """
@@ -268,6 +269,7 @@ class Exhibit:
         is_printed: Whether a terminal shows it too.
         opens_explorer: Whether the page shows its explorer unfolded.
 
+    >>> from imsl.report.exhibit import Column, Exhibit, Table
     >>> table = Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),))
     >>> Exhibit("mine", "Mine", "Scale: demo.", (table,)).stem(table)
     'mine'

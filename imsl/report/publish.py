@@ -30,6 +30,8 @@ def publish(exhibits: Sequence[Exhibit], output: str | Path, title: str) -> Path
         output: A folder.
         title: Of the page.
 
+    >>> from imsl.report.exhibit import Exhibit
+    >>> from imsl.report.publish import publish
     >>> publish([Exhibit("mine", "My exhibit", "Two runs.")], "report", "My runs").name
     <BLANKLINE>
     My exhibit

@@ -1,4 +1,4 @@
-"""Paired differences whose uncertainty covers both the examples and the seeds. See docs/statistics.md."""
+"""Paired differences whose uncertainty covers both the examples and the seeds. See docs/reference/statistics.md."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -83,6 +83,8 @@ def compare(first: Sample, second: Sample) -> Estimate:
         first: One system's metric.
         second: Another's, on the same examples.
 
+    >>> import numpy as np
+    >>> from imsl.report.statistics import Sample, compare
     >>> first, second = (Sample(np.array([row]), (0,), tuple("abcd")) for row in ([1.0, 1, 1, 0], [1.0, 0, 0, 0]))
     >>> compare(first, second).value
     0.5

@@ -128,8 +128,11 @@ class Variant:
             metric: Such as `imsl.data.metrics.accuracy`.
             cluster: A field of the predictions that dependent examples share, if it is not the field `cluster`.
 
+        >>> import imsl
+        >>> from imsl.report.variants import settings
         >>> from imsl.data.metrics import accuracy
-        >>> settings(find_runs(runs))[0].variants[0].sample("dev", accuracy).values.shape
+        >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+        >>> settings([run])[0].variants[0].sample("dev", accuracy).values.shape
         (1, 60)
         """
         key = name, metric, cluster
@@ -189,7 +192,10 @@ def settings(runs: Iterable[Run]) -> list[Setting]:
     Args:
         runs: Any runs, finished or not.
 
-    >>> [(setting.scale, len(setting.variants)) for setting in settings(find_runs(runs))]
+    >>> import imsl
+    >>> from imsl.report.variants import settings
+    >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+    >>> [(setting.scale, len(setting.variants)) for setting in settings([run])]
     [('demo', 1)]
     """
     # A run that stopped early has recorded neither its variant nor its data's fingerprint. It gets those of a run

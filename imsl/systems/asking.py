@@ -11,7 +11,7 @@ from imsl.config.schema import Rule
 from imsl.data.examples import Example
 from imsl.errors import InputError
 
-# Is given a list of inputs, and returns scores for each. docs/extending.md says what an input is for each shape.
+# Is given a list of inputs, and returns scores for each. docs/reference/library.md has the inputs of each shape.
 Predictor = Callable[[list[Any]], Any]
 Scores = tuple[float, ...]
 

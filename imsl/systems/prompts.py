@@ -139,7 +139,7 @@ class Prompts:
         return self.rotations_of(examples[0])[0]
 
     def shown(self, about_first_prompt: Mapping[str, Any]) -> dict[str, Any]:
-        """The field `prompt` of run.json. docs/runs.md describes it."""
+        """The field `prompt` of run.json. docs/reference/runs.md describes it."""
         return {"template": None if self._of_task else self.prompter.template, **about_first_prompt}
 
     def shown_for_likelihood(self, continuations: Sequence[Continuation], normalise: str) -> dict[str, Any]:

@@ -28,7 +28,11 @@ def gather_predictions(batches: Iterable[Rows], across_ranks: bool = True) -> di
         batches: What `Trainer.predict` returns: for each batch, a row for each of its examples.
         across_ranks: False for a Trainer on one device, in a process that is also a rank of another.
 
-    >>> module, data = imsl.build(*quick)
+    >>> import imsl
+    >>> import lightning
+    >>> from imsl.training.evaluation import gather_predictions
+    >>> tiny = "backbone.name=google/bert_uncased_L-2_H-128_A-2"
+    >>> module, data = imsl.build("scale=demo", tiny, "tuning.method=full")
     >>> trainer = lightning.Trainer(logger=False, enable_progress_bar=False)
     >>> gather_predictions(trainer.predict(module, datamodule=data))["dev"][0].id
     'dev-001'

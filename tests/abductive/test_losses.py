@@ -33,7 +33,7 @@ def stories(limit):
     return st.lists(st.lists(hypothesis, min_size=1, max_size=7), min_size=1, max_size=4)
 
 
-# The formulas of docs/abductive.md in plain Python: each gives the terms that one story adds to the mean.
+# The formulas of docs/reference/imsl.md in plain Python: each gives the terms that one story adds to the mean.
 def sigmoid(x):
     return 1 / (1 + math.exp(-x))
 

@@ -1,16 +1,15 @@
 """Every public name has a docstring, and every example in the source runs."""
 
 import doctest
+import io
+from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
-import lightning
 import pytest
-import torch
 
 import imsl as package
-from imsl.data.examples import Example
-from imsl.data.runs import find_runs
+from tests.in_process import jobs_in_this_process
 
 ROOT = Path(__file__).parents[2]
 
@@ -28,14 +27,36 @@ def test_each_public_name_has_a_docstring(name):
 
 
 @pytest.fixture(scope="module")
-def names(quick, train):
-    """What docs/reference/python.md says that the examples take as given."""
-    libraries = {"imsl": package, "lightning": lightning, "torch": torch, "find_runs": find_runs, "Example": Example}
-    return libraries | {"quick": quick(), "runs": train("trainer.max_steps=1").path.parent}
+def public_names():
+    modules = map(import_module, modules_with("\n__all__ = "))
+    things = [getattr(module, name) for module in modules for name in module.__all__]
+    return {f"{thing.__module__}.{thing.__qualname__}" for thing in things}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The examples share it, so that the one job that several of them train is reused."""
+    return tmp_path_factory.mktemp("examples")
 
 
 @pytest.mark.parametrize("module", modules_with(">>>"))
-def test_the_examples_run(module, names, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    failed, attempted = doctest.testmod(import_module(module), extraglobs=names)
-    assert attempted and not failed
+def test_the_examples_run_and_those_of_public_names_can_be_pasted(module, public_names, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr("imsl.train", quietly(package.train))
+    runner = doctest.DocTestRunner()
+    for example in doctest.DocTestFinder().find(import_module(module)):
+        if {example.name, example.name.rpartition(".")[0]} & public_names:
+            example.globs = {}
+        with jobs_in_this_process():
+            runner.run(example)
+    assert runner.tries and not runner.failures
+
+
+def quietly(function):
+    """A job prints its progress, which the examples leave out."""
+
+    def call(*arguments):
+        with redirect_stdout(io.StringIO()):
+            return function(*arguments)
+
+    return call

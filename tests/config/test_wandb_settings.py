@@ -80,7 +80,7 @@ def test_long_names_fit_and_the_documented_line_finds_every_run(imsl, quick, tin
     longest_name = max(len(run.record["name"]) for run in find_runs("runs"))
     assert max(len(text) for run in logged for text in (run.name, run.group)) <= 128 < longest_name
     assert [options.get("resume") for options in started] == ["allow", "allow", None]
-    guide = (ROOT / "docs/sweeps.md").read_text(encoding="utf-8")
+    guide = (ROOT / "docs/train-and-sweep.md").read_text(encoding="utf-8")
     line = next(line for line in guide.splitlines() if line.startswith("find runs"))
     folder = next(tmp_path.glob("runs/reports/*/wandb/offline-run-*"))
     folder.rename(folder.with_name(folder.name.removeprefix("offline-")))  # as an online run's folder is named

@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +14,7 @@ from context_probe.readers.impli import read_impli
 from imsl.data.examples import Example
 from imsl.data.runs import find_runs
 from imsl.errors import InputError
+from tests.manual.pages import blocks_of
 
 ROOT = Path(__file__).parents[2]
 # The label lies in the context alone. The last example has no span.
@@ -34,13 +34,12 @@ def reads_context(pairs):
 
 
 def test_the_documented_example_runs_without_torch(tmp_path):
-    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/probe-api.md").read_text(encoding="utf-8"), re.DOTALL)
+    [code] = [block.code for block in blocks_of(ROOT / "docs/build-on-it.md") if "context_probe" in block.code]
     checks = "\nimport sys; assert 'torch' not in sys.modules; assert len(result['remove'].flipped) == 3"
     done = subprocess.run(
         [sys.executable, "-c", code + checks], cwd=tmp_path, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stderr
-    assert "remove_random" in done.stdout
     assert 'class="explorer"' in (tmp_path / "probe-report/index.html").read_text(encoding="utf-8")
 
 

@@ -1,9 +1,7 @@
 import json
-import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import torch
@@ -228,26 +226,6 @@ def test_importing_the_package_and_its_verbs_imports_no_model_code():
     code = f"import sys, imsl, {verbs}; imsl.load; print({{'torch', 'datasets', 'sklearn'}} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
     assert package.JointSoftmaxFocalLoss.__name__ == "JointSoftmaxFocalLoss"
-
-
-def test_the_examples_of_the_python_page_run(run, train, quick, tiny_model, tmp_path, monkeypatch):
-    page = "".join((Path(__file__).parents[2] / f"docs/{n}.md").read_text("utf-8") for n in ("python", "lightning"))
-    classifier = train("system=bart", BRIEF, "conditions=[none]", f"backbone.name={tiny_model('bart')}")
-    shutil.copytree(run.path, tmp_path / "my-model")
-    shutil.copytree(classifier.path, tmp_path / "my-classifier")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for function in (package.train, package.build):  # on a tiny model
-        monkeypatch.setattr(
-            package, function.__name__, lambda *keys, call=function, **more: call(*quick(*keys), **more)
-        )
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(example, names)
-    assert len(names["predictions"]) == 60 and len(names["wrong"]) == round(
-        60 * (1 - names["run"].metrics["dev/accuracy"])
-    )
-    assert names["loss"] > 0 and len(names["scores"]) == 2 and 0 < names["probability"] < 1
-    assert names["first"].text == ["75", "71", "12"][names["first"].position]
 
 
 @pytest.mark.parametrize("system", ["pier", "bart_iekg"])

@@ -5,7 +5,6 @@ import random
 import re
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import torch
@@ -71,16 +70,6 @@ def test_resampling_draws_by_its_rates_and_its_bias_undoes_them():
     assert [e.bias[0] - e.bias[1] for e in examples[:4]] == pytest.approx([0] * 4)
     assert [e.bias for e in Resample(power=0)(DATA)] == [e.bias for e in ProductOfExperts()(DATA)]
     assert [e.bias for e in Resample(power=0, strength=0)(DATA)] == [(0, 0)] * 4
-
-
-def test_the_manual_s_own_repair_runs(quick, train, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/repair.md").read_text(encoding="utf-8")
-    (tmp_path / "focal.py").write_text(re.search("```python\n(.*?)```", manual, re.DOTALL)[1])
-    monkeypatch.syspath_prepend(tmp_path)
-    run = train(*re.search("imsl train (.*repair=custom.*)", manual)[1].split(), "partial.folds=2")
-    examples = build_system(JobConfig.of(run.config)).datamodule.training_examples
-    weights = torch.tensor([(1 - example.partial_probability) ** 3 for example in examples])
-    torch.testing.assert_close(torch.tensor([example.weight for example in examples]), weights / weights.mean())
 
 
 @pytest.mark.parametrize("is_choice", [False, True])

@@ -1,4 +1,4 @@
-"""The tables, figures and verdicts of the IMSL paper, rebuilt from run folders. See docs/abductive.md."""
+"""The tables, figures and verdicts of the IMSL paper, rebuilt from run folders. See docs/reference/imsl.md."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -65,7 +65,10 @@ def build(runs: Sequence[Run], names: Collection[str] | None = None) -> list[Exh
         runs: Any runs. Those of other studies are passed over.
         names: Some of `NAMES`. By default, those that the runs say something about.
 
-    >>> [exhibit.title for exhibit in build(find_runs(runs), ["table3"])]
+    >>> import imsl
+    >>> from imsl.abductive.exhibits import build
+    >>> run = imsl.train("system=majority", "scale=demo", "logger=csv", "output=example")
+    >>> [exhibit.title for exhibit in build([run], ["table3"])]
     ['Table 3: all systems']
     """
     return CATALOGUE.draw((run for run in runs if run.config.get("study") == "abductive"), names)

@@ -1,4 +1,4 @@
-"""The paper's claims, each turned into comparisons between runs. docs/statistics.md states the rules."""
+"""The paper's claims, each turned into comparisons between runs. docs/reference/statistics.md states the rules."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

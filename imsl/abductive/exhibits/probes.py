@@ -1,4 +1,4 @@
-"""Abductive scorers with their observations removed or shuffled. See docs/abductive.md."""
+"""Abductive scorers with their observations removed or shuffled. See docs/reference/imsl.md."""
 
 from dataclasses import replace
 

@@ -48,6 +48,7 @@ class KnowledgeAttentionHead(LinearHead):
         steps: How often the cell is applied.
         dropout: The dropout rate.
 
+    >>> import torch
     >>> head = KnowledgeAttentionHead(8, vocabulary_size=10, max_tokens=16)
     >>> head(torch.zeros(2, 3, 8), torch.ones(2, 3, dtype=torch.bool)).shape
     torch.Size([2, 3])

@@ -16,8 +16,11 @@ class Keep(UnderProtocol):
 
     Args:
         percent: From 1 to 100.
-        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them.
+            See docs/reference/conditions.md.
 
+    >>> from imsl import Example
+    >>> from imsl.conditions.phrase import Keep
     >>> fields = {"narrative": "It got late. Jo hit the hay.", "continuation": "She slept."}
     >>> example = Example(id="1", fields=fields, spans=(((16, 27),), ()))
     >>> Keep(50)(example, seed=0).texts[0]

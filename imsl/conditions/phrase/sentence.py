@@ -8,8 +8,11 @@ class Sentence(UnderProtocol):
     """Only the sentences of a narrative that hold the idiom remain.
 
     Args:
-        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them.
+            See docs/reference/conditions.md.
 
+    >>> from imsl import Example
+    >>> from imsl.conditions.phrase import Sentence
     >>> fields = {"narrative": "It got late. Jo hit the hay.", "continuation": "She slept."}
     >>> example = Example(id="1", fields=fields, spans=(((16, 27),), ()))
     >>> Sentence()(example, seed=0).texts[0]

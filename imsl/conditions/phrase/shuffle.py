@@ -15,8 +15,11 @@ class Shuffle(UnderProtocol):
     words, in both texts of a pair, where the words that the two share get the same order.
 
     Args:
-        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them. See docs/corpora.md.
+        protocol: `paper` keeps the faults of the paper's rules, and `corrected` mends them.
+            See docs/reference/conditions.md.
 
+    >>> from imsl import Example
+    >>> from imsl.conditions.phrase import Shuffle
     >>> fields = {"narrative": "It got late. Jo hit the hay.", "continuation": "She slept."}
     >>> example = Example(id="1", fields=fields, spans=(((16, 27),), ()))
     >>> shuffled = Shuffle()(example, seed=0)

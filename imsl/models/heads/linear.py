@@ -11,6 +11,7 @@ class LinearHead(nn.Module):
         dropout: The dropout rate.
         bias: Whether the score has one.
 
+    >>> import torch
     >>> LinearHead(8)(torch.zeros(2, 3, 8), torch.ones(2, 3, dtype=torch.bool)).shape
     torch.Size([2, 3])
     """

@@ -18,6 +18,7 @@ class SetAttentionHead(nn.Module):
         heads: Attention heads, which must divide the width.
         dropout: The dropout rate.
 
+    >>> import torch
     >>> SetAttentionHead(8)(torch.zeros(2, 3, 8), torch.ones(2, 3, dtype=torch.bool)).shape
     torch.Size([2, 3])
     """

@@ -32,6 +32,7 @@ class StoryLoss(nn.Module, ABC):
             targets: Grades from 0 to 1, of the same shape.
             mask: False at padding. By default there is none.
 
+        >>> import imsl
         >>> scores, targets = torch.tensor([[0.0, 0.0, 9.0]]), torch.tensor([[1.0, 0.0, 0.0]])
         >>> round(imsl.JointSoftmaxFocalLoss(gamma=0)(scores, targets, torch.tensor([[1, 1, 0]])).item(), 3)
         0.693

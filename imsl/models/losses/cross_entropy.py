@@ -6,6 +6,7 @@ from imsl.models.losses.base import ABSENT, StoryLoss, correct_and_wrong
 class CrossEntropyLoss(StoryLoss):
     """`−log p`, where p is the softmax's mass on the correct hypotheses: the usual loss for multiple choice.
 
+    >>> import torch
     >>> round(CrossEntropyLoss()(torch.zeros(1, 4), torch.tensor([[1.0, 0, 0, 0]])).item(), 3)
     1.386
     """

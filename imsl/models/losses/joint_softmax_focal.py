@@ -32,6 +32,8 @@ class JointSoftmaxFocalLoss(StoryLoss):
         gamma: γ, the focus on hard hypotheses. 0 is none.
         alpha: α, the weight of the correct hypotheses.
 
+    >>> import torch
+    >>> from imsl import JointSoftmaxFocalLoss
     >>> tie = JointSoftmaxFocalLoss(gamma=0)(torch.tensor([[0.0, 0.0]]), torch.tensor([[1.0, 0.0]]))
     >>> round(tie.item(), 3)  # ln 2
     0.693

@@ -6,6 +6,7 @@ from imsl.models.losses.base import ABSENT, StoryLoss
 class ListNetLoss(StoryLoss):
     """ListNet (Cao et al. 2007): `−Σ softmax(y) · ln softmax(s)` for each story.
 
+    >>> import torch
     >>> round(ListNetLoss()(torch.tensor([[0.5, 0.0]]), torch.tensor([[1.0, 0.0]])).item(), 3)
     0.609
     """

@@ -9,6 +9,7 @@ class PairCrossEntropyLoss(StoryLoss):
 
     The mean is over all (correct, wrong) pairs, so on ART's rows it is the usual multiple-choice loss.
 
+    >>> import torch
     >>> round(PairCrossEntropyLoss()(torch.tensor([[0.5, 0.0]]), torch.tensor([[1.0, 0.0]])).item(), 3)
     0.474
     """

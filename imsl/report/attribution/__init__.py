@@ -1,1 +1,1 @@
-"""Which sentences of the context each answer rests on. See docs/attribution.md."""
+"""Which sentences of the context each answer rests on. See docs/reference/attribution.md."""

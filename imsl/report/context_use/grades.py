@@ -1,4 +1,4 @@
-"""The words in which a diagnosis answers, and the limits between them. docs/diagnosis.md explains them."""
+"""The words in which a diagnosis answers, and the limits between them. docs/reference/diagnosis.md explains them."""
 
 YES = "yes"
 IN_PART = "in part"

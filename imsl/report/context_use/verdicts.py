@@ -1,4 +1,4 @@
-"""Whether a ready-made model reads the context. docs/diagnosis.md gives the rules."""
+"""Whether a ready-made model reads the context. docs/reference/diagnosis.md gives the rules."""
 
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Macro-F1 as one value for each example, so that it is tested like an accuracy. See docs/statistics.md."""
+"""Macro-F1 as one value for each example, so that it is tested like an accuracy. See docs/reference/statistics.md."""
 
 import numpy as np
 from numpy.typing import NDArray

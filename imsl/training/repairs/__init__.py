@@ -1,4 +1,4 @@
-"""Ways to train a model so that it reads its context. docs/repair.md explains them."""
+"""Ways to train a model so that it reads its context. docs/reference/repairs.md explains them."""
 
 from imsl.training.repairs.base import Repair, TrainingExample, TrainingSet
 

@@ -19,6 +19,7 @@ class TrainingExample:
         weight: Of its loss.
         bias: Is added to the model's logits in training, and never when it predicts.
 
+    >>> from imsl.training.repairs import TrainingExample
     >>> TrainingExample(None, answers=(1,), partial=(0.25, 0.75)).partial_probability
     0.75
     """
@@ -47,6 +48,7 @@ class TrainingSet:
         default_class: The label of an example whose context has nothing to do with it, if the data has such a label.
         swapped: Gives those examples the contexts of others. It leaves out any that cannot take one.
 
+    >>> from imsl.training.repairs import TrainingExample, TrainingSet
     >>> len(TrainingSet([TrainingExample(None, answers=(1,))]).examples)
     1
     """
@@ -61,6 +63,7 @@ class TrainingSet:
 class Repair(ABC):
     """Changes what a model is trained on. Its weights are then scaled to a mean of 1.
 
+    >>> from imsl.training.repairs import Repair, TrainingExample, TrainingSet
     >>> class KeepHard(Repair):
     ...     def __call__(self, data):
     ...         return [example for example in data.examples if example.partial_probability < 0.5]

@@ -15,6 +15,7 @@ class Swap(Repair):
     Args:
         share: It copies so much of the examples that are not in that class already.
 
+    >>> from imsl import Example
     >>> pair = Example(id="1", fields={"premise": "Jo hit the hay.", "hypothesis": "Jo slept."}, label=1)
     >>> [example.answers for example in Swap()(TrainingSet([TrainingExample(pair, (1,))], default_class=0))]
     [(1,), (0,)]
