@@ -110,9 +110,7 @@ def test_a_head_needs_trust_and_an_edit_makes_new_jobs(followed):
 
 def test_a_predictor_gets_a_run_and_an_edit_makes_a_new_one(followed):
     (run,) = find_runs("overlap")
-    assert {row["Model"] for row in table(run.path / "report/tables/choices-conditions.csv")} == {
-        "my_predictor.overlap"
-    }
+    assert {row["Model"] for row in table(run.path / "report/tables/choices-conditions.csv")} == {"overlap"}
     Path("my_predictor.py").write_text(Path("my_predictor.py").read_text() + "EDITED = True\n")
     followed.type(command_with("system=predictor"))
     assert len(find_runs("overlap")) == 2

@@ -52,7 +52,7 @@ def test_both_models_get_nine_in_ten_and_do_not_differ_clearly(followed):
 
 
 def test_the_repair_gets_more_pairs_right_at_a_price(followed):
-    with_contrast = [run for run in find_runs("tutorial") if "contrast/pair_accuracy" in run.metrics]
+    with_contrast = [run for run in find_runs("repaired") if "contrast/pair_accuracy" in run.metrics]
     plain, repaired = (run.metrics for run in sorted(with_contrast, key=lambda run: bool(run.config["repair"])))
     assert plain["contrast/pair_accuracy"] < 1 / 3 and repaired["contrast/pair_accuracy"] > 2 / 3
     assert repaired["test/accuracy"] < plain["test/accuracy"]
