@@ -56,7 +56,8 @@ def read_revised_snli(path: FilePath = None, source: DataSource = "real") -> Cor
 def _raw_rows(data: Mapping[str, Any]) -> Cases:
     """The other splits repeat these by design."""
     corpus = read_revised_snli(data["path"], data["source"])
-    return replace(corpus, splits={name: corpus.splits[name] for name in ("train", "dev", "test")}).cases()
+    splits = {name: corpus.splits[name] for name in ("train", "dev", "test")}
+    return replace(corpus, name="revised SNLI", splits=splits).cases()
 
 
 def _download() -> Path:

@@ -66,7 +66,7 @@ def read_usage(path: FilePath = None, source: DataSource = "real", split_seed: W
 @raw_rows_of(read_usage)
 def _raw_rows(data: Mapping[str, Any]) -> Cases:
     cases = [case_of([_example(row)]) for row in read_magpie(data["path"], data["source"], key="data.path")]
-    return Cases("magpie", "real" if data["path"] else data["source"], ("context", "text"), {WHOLE: cases})
+    return Cases("MAGPIE", "real" if data["path"] else data["source"], ("context", "text"), {WHOLE: cases})
 
 
 def _example(row: MagpieSentence) -> Example:

@@ -8,7 +8,7 @@ from imsl.config.schema import DataConfig
 from imsl.data.cases import RAW_READERS, Cases
 from imsl.diagnosis.findings import Finding, find_faults, label_counts, of_split, singly
 from imsl.diagnosis.harm import harm
-from imsl.diagnosis.shortcuts import Artefact, Shortcut, find_artefacts, find_shortcuts, word_reader
+from imsl.diagnosis.shortcuts import HELD_OUT, Artefact, Shortcut, find_artefacts, find_shortcuts, word_reader
 from imsl.diagnosis.word_models import FEWEST_ROWS
 from imsl.errors import InputError
 from imsl.inputs.loading import load_corpus
@@ -53,7 +53,7 @@ class Audit:
         notes = list(data.notes)
         if not shortcuts:
             notes.append(f"No baselines were trained: they need more than {FEWEST_ROWS} rows with differing labels.")
-        findings = [*find_faults(data), *(_as_finding(s) for s in shortcuts if s.beats_constant)]
+        findings = [*find_faults(data), *(_as_finding(s, shortcuts) for s in shortcuts if s.beats_constant)]
         findings.sort(key=harm, reverse=True)
         return cls(data.name, data.source, splits, findings, shortcuts, artefacts, notes)
 
@@ -87,11 +87,18 @@ def read_cases(data: DataConfig, typed: Sequence[str] = ()) -> Cases:
     return load_corpus(data).cases()
 
 
-def _as_finding(shortcut: Shortcut) -> Finding:
+def _as_finding(shortcut: Shortcut, every: Sequence[Shortcut]) -> Finding:
+    """It also gives that baseline's figures on the other scored splits, where the shortcut may be of no use."""
     message = (
         f"The baseline {shortcut.baseline!r} gets {shortcut.accuracy:.1%} of the {of_split(shortcut.split, 'rows')} "
         f"right, where the best constant answer gets {shortcut.constant:.1%}."
     )
+    for other in every:
+        if other.baseline == shortcut.baseline and other is not shortcut and not other.split.startswith(HELD_OUT):
+            message += (
+                f" On the {of_split(other.split, 'rows')} it gets {other.accuracy:.1%}, "
+                f"and the best constant answer gets {other.constant:.1%}."
+            )
     right = round(shortcut.accuracy * shortcut.rows)
     gap_closed = (shortcut.accuracy - shortcut.constant) / (1 - shortcut.constant)
     return Finding("shortcut", shortcut.split, right, shortcut.rows, message, None, singly(shortcut.solved), gap_closed)

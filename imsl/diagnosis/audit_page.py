@@ -90,7 +90,7 @@ class AuditPage:
             if s.split == worst.split
         }
         caption = (
-            f"What simple models that see only a part of the input get on the {of_split(worst.split, 'rows')}, "
+            f"What simple baselines get on the {of_split(worst.split, 'rows')}, "
             "with 95% intervals. On sound data, none beats the constant answer."
         )
         return dot_plot(caption, dots, baselines), baselines
@@ -107,13 +107,9 @@ class AuditPage:
         )
         yield Table.of(caption, ["Check", "Harm", "Number", "Entries", "Finding"], findings, "findings")
 
-        places = (
-            (_check(f), f.split, case.where, _label(case), " | ".join((*case.context, *case.candidates)))
-            for f in audit.findings
-            for case in [case for group in f.groups[:IN_TABLE] for case in group][:IN_TABLE]
-        )
+        places = (place for finding in audit.findings for place in _first_places(finding))
         caption = f"The first rows behind each finding. The page's explorer and {ROWS_FILE} have them all."
-        yield Table.of(caption, ["Check", "Split", "Rows", "Label", "Texts"], places, "places")
+        yield Table.of(caption, ["Check", "Split", "Row", "Label", "Texts"], places, "places")
 
         labels = {name: ", ".join(f"{k}: {n:,}" for k, n in s.labels.items()) for name, s in audit.splits.items()}
         splits = ((name, s.rows, s.distinct_contexts, labels[name] or None) for name, s in audit.splits.items())
@@ -121,14 +117,20 @@ class AuditPage:
         yield Table.of("The rows as the files give them.", columns, splits, "splits")
 
         shortcuts = map(_shortcut_row, audit.shortcuts)
-        caption = "Baselines that do not read both texts, in percent, with a 95% interval, clustered by context."
+        caption = (
+            "The accuracy of simple baselines, which see only a part of the input or go by its length or its words. "
+            "It is in percent, and From and To are the ends of its 95% interval."
+        )
         columns = ["Baseline", "Split", "Rows", "Accuracy", "From", "To", "Chance", "Best constant", "Flags"]
         yield Table.of(caption, columns, shortcuts, "shortcuts")
 
         artefacts = (
             (a.word, a.label, a.candidates, 100 * a.correct_share, 100 * a.expected_share, a.z) for a in audit.artefacts
         )
-        caption = "Words of the candidates that go with one label. Shares are in percent."
+        caption = (
+            "Words that go with a label. Of the candidates that have the word, more have that label than is expected "
+            "from its share among all candidates. Shares are in percent."
+        )
         columns = ["Word", "Label", "Candidates", "With that label", "Expected", "z"]
         yield Table.of(caption, columns, artefacts, "artefacts")
 
@@ -144,6 +146,16 @@ class AuditPage:
             for number, text in enumerate(texts, 1)
         }
         return named | ({"idiom": case.phrase} if case.phrase else {})
+
+
+def _first_places(finding: Finding) -> list[tuple[str, ...]]:
+    """The rows of the table that shows where a finding's first rows are."""
+    places: list[tuple[str, ...]] = []
+    for group in finding.groups[:IN_TABLE]:
+        for split, case in finding.with_splits(group[:IN_TABLE]):
+            texts = " | ".join((*case.context, *case.candidates))
+            places.append((_check(finding), split, case.where, _label(case), texts))
+    return places[:IN_TABLE]
 
 
 def _shortcut_row(shortcut: Shortcut) -> tuple[str | float, ...]:

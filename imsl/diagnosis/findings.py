@@ -41,6 +41,13 @@ class Finding:
             for group in self.groups[:SHOWN]
         ]
 
+    def with_splits(self, group: Sequence[Case]) -> list[tuple[str, Case]]:
+        """Each row of one of its groups, after the name of that row's own split."""
+        if self.against is None:
+            return [(self.split, case) for case in group]
+        earlier, later = group
+        return [(self.against, earlier), (self.split, later)]
+
 
 def of_split(split: str, noun: str) -> str:
     """Such as "dev rows". A file that is not divided has no split to name."""

@@ -5,7 +5,7 @@ from imsl.diagnosis.findings import Finding
 HIGH, MEDIUM = 0.1, 0.01
 # For each check: how far it spoils a result if it holds for every row, and how.
 CHECKS = {
-    "shortcut": (1.0, "A model can score well without reading the whole input."),
+    "shortcut": (1.0, "Where it beats that answer, a model can gain without understanding the input."),
     "shared_rows": (1.0, "A model can answer these from memory, which inflates its score."),
     "conflicting_labels": (1.0, "At least one label of each is wrong."),
     "equal_candidates": (1.0, "No model can choose between equal candidates."),

@@ -1,7 +1,7 @@
 """How far one gets without reading both texts: cheap baselines, and the words that give a label away."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
@@ -19,6 +19,7 @@ from imsl.diagnosis.word_models import FEWEST_ROWS, MOST_TRAINING_ROWS, fit_line
 from imsl.report.chance import Standing
 from imsl.report.statistics import Sample, compare, estimate
 
+HELD_OUT = "held-out "  # the start of the name of a part of the training rows
 HELD_OUT_SHARE = 0.2
 FEWEST_OCCURRENCES = 20
 MOST_ARTEFACTS = 20
@@ -52,7 +53,13 @@ class Artefact:
     correct_share: float
     expected_share: float
     z: float
-    label: str = "correct"  # what `correct_share` is the share of
+    label: str = "correct"  # the one that the word goes with, and that `correct_share` is the share of
+
+    def for_the_others(self, labels: Collection[str]) -> "Artefact":
+        """The same finding about a word that avoids its label, and so goes with the rest of the `labels`."""
+        others = [label for label in labels if label != self.label]
+        name = others[0] if len(others) == 1 else f"any but {self.label}"
+        return Artefact(self.word, self.candidates, 1 - self.correct_share, 1 - self.expected_share, -self.z, name)
 
 
 def word_reader() -> Words:
@@ -83,7 +90,7 @@ def find_shortcuts(data: Cases, read: Words) -> list[Shortcut]:
 
     shortcuts: list[Shortcut] = []
     if held and _is_enough(rest):
-        shortcuts += _trial(data, rest[:MOST_TRAINING_ROWS], {f"held-out {first}": held}, read)
+        shortcuts += _trial(data, rest[:MOST_TRAINING_ROWS], {HELD_OUT + first: held}, read)
     if other_splits and _is_enough(in_random_order):
         shortcuts += _trial(data, in_random_order[:MOST_TRAINING_ROWS], other_splits, read)
     return shortcuts
@@ -251,8 +258,9 @@ def find_artefacts(data: Cases, read: Words) -> list[Artefact]:
         expected = size_of[label] / len(candidates)
         z = (share - expected) / (expected * (1 - expected) / count) ** 0.5
         if abs(z) > threshold and count * min(expected, 1 - expected) >= 1:  # below that, z is far from normal
-            artefacts.append(Artefact(word, count, share, expected, z, label))
-    return sorted(artefacts, key=lambda artefact: (-abs(artefact.z), artefact.word))[:MOST_ARTEFACTS]
+            artefact = Artefact(word, count, share, expected, z, label)
+            artefacts.append(artefact if z > 0 else artefact.for_the_others(size_of))
+    return sorted(artefacts, key=lambda artefact: (-artefact.z, artefact.word))[:MOST_ARTEFACTS]
 
 
 def _labelled_candidates(data: Cases) -> list[tuple[str, str]]:

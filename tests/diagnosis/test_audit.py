@@ -6,8 +6,11 @@ import pytest
 
 from context_probe.readers.copies import SAMPLE
 from imsl.config.schema import DataConfig
-from imsl.diagnosis.audit import read_cases
+from imsl.data.cases import Case, Cases
+from imsl.diagnosis.audit import Audit, read_cases
+from imsl.diagnosis.audit_page import AuditPage
 from imsl.diagnosis.findings import find_faults
+from imsl.diagnosis.shortcuts import find_artefacts, word_reader
 from tests.tables import ODD_TEXTS, long_rows, read, story_rows, write
 
 
@@ -82,7 +85,36 @@ def test_planted_faults_are_counted(audit, tmp_path):
         assert len({row["entry"] for row in rows if row["finding"] == str(rank)}) == finding["count"]
     leaked = [(row["premise"], row["label"]) for row in rows if row["check"] == "shared_rows"]
     assert leaked == [(row["premise"], ("no", "yes")[row["label"]]) for row in (train[5], dev[0])]
-    assert {artefact["word"] for artefact in result["artefacts"]} == {"surely", "hardly"}
+    words = {(found["word"], found["label"], round(found["correct_share"], 1)) for found in result["artefacts"]}
+    assert words == {("surely", "correct", 1), ("hardly", "wrong", 1)}
+    places = read(tmp_path / "audit/tables/audit-places.csv")
+    assert [row["Split"] for row in places if row["Check"] == "shared rows"] == ["train", "dev"]
+    assert all(row["Split"].removeprefix("held-out ") + ".csv" in row["Row"] for row in places)
+
+
+def labelled_texts(texts_and_labels):
+    cases = []
+    for number, (text, label) in enumerate(texts_and_labels):
+        cases.append(Case(f"row {number}", (f"context {number}",), (text,), (True,), label=label))
+    return cases
+
+
+def test_a_word_that_avoids_one_of_three_labels_goes_with_the_others():
+    rows = [("plain" if label == "a" else "odd", label) for label in "abc" * 40]
+    data = Cases("mine", "real", ("context", "text"), {"train": labelled_texts(rows)})
+    found = {artefact.label: artefact for artefact in find_artefacts(data, word_reader()) if artefact.word == "odd"}
+    assert (found["any but a"].correct_share, found["any but a"].expected_share) == pytest.approx((1, 2 / 3))
+    assert "a" not in found
+
+
+def test_the_opening_gives_a_shortcut_s_figure_on_test_too():
+    train = labelled_texts(zip(["good", "poor"] * 100, "ab" * 100, strict=True))
+    test = labelled_texts(zip(["good", "good", "poor", "poor"] * 10, "ab" * 20, strict=True))
+    data = Cases("mine", "real", ("context", "text"), {"train": train, "test": test})
+    exhibit = AuditPage(Audit.of(data), data.parts).exhibit()
+    (opening,) = (sentence for _, sentence in exhibit.summary.points if "'text only'" in sentence)
+    assert "gets 100.0% of the held-out train rows right" in opening
+    assert "On the test rows it gets 50.0%, and the best constant answer gets 50.0%." in opening
 
 
 @pytest.mark.parametrize("layout", [list, long_rows])
