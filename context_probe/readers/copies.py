@@ -8,7 +8,7 @@ import yaml
 
 from context_probe.corpora import TRAINING_SPLITS, idiom_corpus
 from context_probe.readers.splitting import span_notes
-from imsl.data.corpus import Corpus
+from imsl.data.corpus import Corpus, TrainingNote
 from imsl.data.downloads import RemoteFile, fetch, find_corpus
 from imsl.data.examples import Example
 from imsl.data.files import file_digest
@@ -34,9 +34,10 @@ class Copy:
 
     def corpus(self, protocol: str, labels: tuple[str, str], splits: Splits, notes: list[str]) -> Corpus:
         """With notes on the spans of its training and its evaluation examples."""
-        held = {name: examples for name, examples in splits.items() if name not in TRAINING_SPLITS}
-        for name, examples in {"training": (*splits["train"], *splits["validation"]), **held}.items():
-            notes += span_notes(name, examples)
+        notes += map(TrainingNote, span_notes("training", [*splits["train"], *splits["validation"]]))
+        for name, examples in splits.items():
+            if name not in TRAINING_SPLITS:
+                notes += span_notes(name, examples)
         return idiom_corpus(
             splits, name=self.name, protocol=protocol, source=self.source, label_names=labels, notes=notes
         )

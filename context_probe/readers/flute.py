@@ -11,7 +11,7 @@ from context_probe.spans.overrides import apply_overrides
 from context_probe.spans.pairs import locate_named, locate_unnamed
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
-from imsl.data.corpus import Corpus, PublicProtocol
+from imsl.data.corpus import Corpus, PublicProtocol, TrainingNote
 from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
 from imsl.data.forms import PAIR_FIELDS
@@ -80,7 +80,7 @@ def read_flute(
     apart = splitting.without_sentences_of(test, training)
     if shared := len(training) - len(apart):
         fate = "kept" if protocol == "paper" else "dropped"
-        notes.append(f"{shared:,} training rows share a sentence with a test row. They are {fate}.")
+        notes.append(TrainingNote(f"{shared:,} training rows share a sentence with a test row. They are {fate}."))
     if protocol == "corrected":
         training = apart
     splits = splitting.training_splits(training, validation_share, split_seed)

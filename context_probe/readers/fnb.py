@@ -11,7 +11,7 @@ from context_probe.readers.user_examples import LAYOUTS, ExampleReader
 from context_probe.spans.overrides import apply_overrides
 from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
-from imsl.data.corpus import Corpus, PublicProtocol
+from imsl.data.corpus import Corpus, PublicProtocol, TrainingNote
 from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
 from imsl.data.phrases.tags import read_tags
@@ -74,14 +74,14 @@ def read_fnb(
     notes += cleaned.note("Train and dev", protocol)
     if protocol == "paper":
         copy.check_count("FNB training examples", len(training), 6_408)
-        notes += [f"{reuse}, so dev accuracy is not accuracy on new text."] if reused else []
+        notes += [TrainingNote(f"{reuse}, so dev accuracy is not accuracy on new text.")] if reused else []
     else:
         rest, dev = splitting.hold_out(cleaned.kept, len(dev), split_seed)
         tested = {example.idiom_key for example in test}
         training = [e for e in splitting.without_sentences_of(test, rest) if e.idiom_key not in tested]
         notes.append(f"{reuse}. Train and dev are pooled and split anew, so that they share no narrative or idiom.")
         if dropped := len(rest) - len(training):
-            notes.append(f"{dropped:,} training examples with a narrative or idiom of test are dropped.")
+            notes.append(TrainingNote(f"{dropped:,} training examples with a narrative or idiom of test are dropped."))
     if test and test_labels is None:
         notes.append("The test labels are withheld, so test is predicted but not scored. Results are on dev.")
 

@@ -20,7 +20,7 @@ from imsl.config.types import DataSource, FilePath, HeldOutShare, Whole, checked
 from imsl.data import phrases
 from imsl.data.cache import cached_json, entry
 from imsl.data.cases import Case, Cases, case_of, raw_rows_of
-from imsl.data.corpus import Corpus, PublicProtocol
+from imsl.data.corpus import Corpus, PublicProtocol, TrainingNote
 from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
 from imsl.data.forms import PAIR_FIELDS
@@ -89,7 +89,9 @@ def read_impli(
     if not gold or silver_labels != {0, 1}:
         raise InputError(f"{copy.folder} needs gold files (manual_*.tsv), and silver files of both labels (_e, _ne).")
 
-    training = _training_pairs(silver_files, gold, protocol, split_seed, notes)
+    on_silver: list[str] = []
+    training = _training_pairs(silver_files, gold, protocol, split_seed, on_silver)
+    notes += map(TrainingNote, on_silver)
     cleaned = splitting.clean(gold)
     notes += cleaned.note("Gold", protocol)
     if protocol == "paper":

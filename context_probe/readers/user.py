@@ -7,14 +7,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from context_probe.corpora import idiom_corpus
+from context_probe.corpora import TRAINING_SPLITS, idiom_corpus
 from context_probe.readers import splitting
 from context_probe.readers.user_examples import LABEL_NAMES, LAYOUTS, ExampleReader, Kind
 from context_probe.readers.user_splits import IdiomDealer, divide
 from context_probe.spans.overrides import apply_overrides
 from imsl.config.types import FilePath, Flag, HeldOutShare, Whole, checked
 from imsl.data.cases import Cases, raw_rows_of
-from imsl.data.corpus import Corpus, ProtocolName
+from imsl.data.corpus import Corpus, ProtocolName, TrainingNote
 from imsl.data.examples import Example
 from imsl.data.lots import DivisionRule, key_under
 from imsl.data.rows import DEFAULT_ENCODING
@@ -235,7 +235,8 @@ def _read(
         splits = {"train": (), "validation": (), **splits}
     notes += dividing
     for split, part in splits.items():
-        notes += splitting.span_notes(split, part)
+        on_spans = splitting.span_notes(split, part)
+        notes += map(TrainingNote, on_spans) if split in TRAINING_SPLITS else on_spans
 
     return idiom_corpus(
         splits,

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from context_probe.readers import splitting
+from imsl.data.corpus import TrainingNote
 from imsl.data.dealers import Dealer, Dealt, apart
 from imsl.data.examples import Example
 from imsl.data.splitter import Divided, Splitter, Tables, labelled
@@ -52,7 +53,8 @@ def divide(name: str, tables: Tables, splitter: Splitter, protocol: str) -> Divi
     own = splitter.training_table(tables)
     if own:
         cleaned = splitting.clean(labelled(tables[own]), text_key)
-        notes += cleaned.note("The training data", protocol)
+        on_cleaning = cleaned.note("The training data", protocol)
+        notes += map(TrainingNote, on_cleaning) if len(tables) > 1 else on_cleaning  # one table has the scored rows too
         kept = cleaned.kept if protocol == "corrected" else labelled(tables[own])
         unlabelled = [row for row in tables[own] if row.label is None]
         tables[own] = [*sorted(kept, key=lambda row: row.id), *unlabelled]
@@ -63,7 +65,8 @@ def divide(name: str, tables: Tables, splitter: Splitter, protocol: str) -> Divi
         if len(safe) < len(training):
             fate = "kept" if protocol == "paper" else "dropped (data.protocol=paper keeps them)"
             shared = len(training) - len(safe)
-            notes.append(f"{shared:,} training examples share a text with an evaluation example. They are {fate}.")
+            note = f"{shared:,} training examples share a text with an evaluation example. They are {fate}."
+            notes.append(TrainingNote(note))
         return training if protocol == "paper" else safe
 
     splitter = replace(splitter, without_leaks=without_leaks)

@@ -17,6 +17,10 @@ ProtocolName = Literal["paper", "corrected"]
 PublicProtocol = Annotated[ProtocolName, StoredDefault("paper")]  # the parameter of a public corpus's reader
 
 
+class TrainingNote(str):
+    """A note that is only about a corpus's training rows. A job whose model has never met those leaves it out."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Corpus:
     """Examples by split. All have the same fields.

@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from imsl.data import fingerprints
+from imsl.data.corpus import TrainingNote
 from imsl.data.dealers import Dealer, Dealt
 from imsl.data.examples import Example, with_unique_ids
 from imsl.data.files import fingerprint
@@ -16,6 +17,7 @@ from imsl.errors import InputError
 
 Folds = Annotated[int, Field(strict=True, ge=2, le=MOST_FOLDS)]
 Tables = Mapping[str, Sequence[Example]]  # the rows of a user's files, by the split that each file is named after
+KEPT_TOGETHER = "Rows that belong together, such as those with the same first text, are not parted."
 DEFAULT_SHARE = 0.1
 
 
@@ -129,7 +131,7 @@ class Splitter:
         if self.folds:
             training, held = self.dealer.fold(name, training, self.folds, self.fold or 0)
             splits["test"] = _with_ids_for_pooling(held, whole)
-            self._notes.append(f"Each of {self.folds} folds is held out in turn. Rows of one cluster share their fold.")
+            self._notes.append(f"Each of {self.folds} folds is held out in turn. {KEPT_TOGETHER}")
         else:
             training = self._hold_out_for_scoring(name, whole, splits)
         if self.without_leaks:
@@ -141,7 +143,7 @@ class Splitter:
         share = DEFAULT_SHARE if self.validation_share is None else self.validation_share
         if self.validation_share is None and len(given) == 2:
             splits["validation"] = labelled(splits["dev"])
-            self._notes.append("Checkpoints are chosen on dev, so only test gives an unbiased figure.")
+            self._notes.append(TrainingNote("Checkpoints are chosen on dev, so only test gives an unbiased figure."))
         elif share:
             training, splits["validation"] = self.dealer.hold_out(name, training, share, "validation", whole)
 
@@ -163,7 +165,7 @@ class Splitter:
             dealt: Dealt = self.dealer.hold_out(name, training, share, purpose, whole, share_left)
             training, splits[split] = dealt
             share_left -= share
-            self._notes.append(f"{len(dealt.held):,} of {len(whole):,} rows are held out for {split}, by cluster.")
+            self._notes.append(f"{len(dealt.held):,} of {len(whole):,} rows are held out for {split}. {KEPT_TOGETHER}")
         return training
 
     def _missing_splits(self, given: Tables) -> dict[str, float]:
@@ -194,9 +196,11 @@ class Splitter:
         for split, rows in splits.items():
             shared = sum(row.cluster_key in seen for row in rows)
             if shared:
-                self._notes.append(
-                    f"{shared:,} of {len(rows):,} {split} rows share their cluster with train. `imsl audit` shows them."
+                note = (
+                    f"{shared:,} of {len(rows):,} {split} rows belong together with a training row, as rows with the "
+                    "same first text do. `imsl audit` shows the shared texts."
                 )
+                self._notes.append(TrainingNote(note))
 
 
 def labelled(rows: Sequence[Example]) -> list[Example]:

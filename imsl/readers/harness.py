@@ -7,7 +7,7 @@ from itertools import chain
 from imsl.config.types import FilePath, checked
 from imsl.data import fingerprints
 from imsl.data.clustering import with_clusters
-from imsl.data.corpus import Corpus
+from imsl.data.corpus import Corpus, TrainingNote
 from imsl.data.examples import Example
 from imsl.data.files import fingerprint
 from imsl.data.options import are_letters
@@ -129,7 +129,7 @@ def read_harness(
     notes += _notes(examples, own_columns) + loaded.notes()
     unworded = len(documents.get("train", ())) - len(splits.get("train", ()))
     if unworded:
-        notes.append(f"{unworded:,} training documents are left out, since the task cannot word them.")
+        notes.append(TrainingNote(f"{unworded:,} training documents are left out, since the task cannot word them."))
     of_examples = loaded.separator, loaded.between_examples, loaded.takes_first_examples
     digest = fingerprint([fingerprints.of_choices(splits), wordings, of_examples])
     return HarnessCorpus(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, get_type_hints
 
 from imsl.config.schema import JobConfig
-from imsl.data.corpus import Corpus
+from imsl.data.corpus import Corpus, TrainingNote
 from imsl.data.examples import Example, Output
 from imsl.data.memory import gc_paused
 from imsl.data.metrics import class_metrics, multiclass_metrics
@@ -127,7 +127,15 @@ class System:
 
     def notes(self) -> list[str]:
         """Printed before the job starts, and kept in the run."""
-        return list(self.data.summary.notes)
+        notes = self.data.summary.notes
+        return [str(note) for note in notes if self.meets_training_rows or not isinstance(note, TrainingNote)]
+
+    @property
+    def meets_training_rows(self) -> bool:
+        """Whether the corpus's training rows can bear on its answers. A model that was trained here may know them."""
+        config = self.config
+        is_trained_now = not config.only_evaluates and config.trainer.takes_steps
+        return is_trained_now or bool(config.model_path or config.init)
 
     def shown_prompt(self) -> Mapping[str, Any] | None:
         """What a language model is asked, which is printed and kept in the run. See `imsl.report.prompts`."""

@@ -90,6 +90,10 @@ class BehindServer(System, ABC):
     def other_inputs(self) -> Mapping[str, Any]:
         return {**self.prompts.other_inputs(), "model": self.config.model}
 
+    @property
+    def meets_training_rows(self) -> bool:
+        return super().meets_training_rows or bool(self.prompts.settings.examples)
+
     def notes(self) -> list[str]:
         return super().notes() + self.prompts.notes(self.data)
 

@@ -56,5 +56,9 @@ class LocalLanguageModel(ModelSystem):
     def other_inputs(self) -> Mapping[str, Any]:
         return self.prompts.other_inputs()
 
+    @property
+    def meets_training_rows(self) -> bool:
+        return super().meets_training_rows or bool(self.prompts.settings.examples)
+
     def notes(self) -> list[str]:
         return super().notes() + self.prompts.notes(self.data)
