@@ -31,8 +31,7 @@ from imsl.report.contrast_sets import OnContrast
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Interval
 from imsl.report.statistics import Sample, compare, estimate, t_interval
-from imsl.report.tables import cell_text
-from imsl.report.wording import chance_clause
+from imsl.report.wording import chance_clause, percent_with_interval, points_with_interval
 
 NOT_MEASURED = "not measured"
 ON_CONTRAST = "yes, on its contrast set"
@@ -57,11 +56,6 @@ class DiagnosisAnswer:
         return f"{self.headline.capitalize()}: {self.reason}."
 
 
-def percent(figure: Estimate) -> str:
-    low, high = figure.interval()
-    return f"{figure.value:.1%} [{100 * low:.1f}, {100 * high:.1f}]"
-
-
 def shortcut(evidence: Evidence) -> ShortcutFinding:
     """Whether the model of the partial input beats chance."""
     test = partial_input_test(evidence.pairs[1], has_classes=bool(evidence.whole.classes))
@@ -83,15 +77,16 @@ def needs_context(evidence: Evidence) -> DiagnosisAnswer:
     if no_finding:
         return no_finding
 
+    bits = usable_bits(evidence)
     reason = (
         f"training on the whole input gets {whole.mean:.1%} right, and training on {evidence.data['partial_input']} "
-        f"alone gets {partial.mean:.1%}, so the context adds {cell_text(Interval.of(gain))} points and "
-        f"{cell_text(usable_bits(evidence))} bits"
+        f"alone gets {partial.mean:.1%}, so the context adds {points_with_interval(gain)} and "
+        f"{bits.value:+z.2f} bits (95% interval {bits.low:+z.2f} to {bits.high:+z.2f})"
     )
-    if low <= 0 and len(evidence.groups) >= FEWEST_CLUSTERS:
-        return DiagnosisAnswer(
-            question, ON_CONTRAST, f"only the context tells its examples apart. But on {evidence.split}, {reason}", gain
-        )
+    groups = len(evidence.groups_that_need_context)
+    if low <= 0 and groups >= FEWEST_CLUSTERS:
+        in_groups = f"in {groups:,} of its groups, only the context tells the examples apart"
+        return DiagnosisAnswer(question, ON_CONTRAST, f"{in_groups}. But on {evidence.split}, {reason}", gain)
     if low > 0:
         return DiagnosisAnswer(question, YES, reason, gain)
     return DiagnosisAnswer(question, NO if high < NEGLIGIBLE_GAIN else UNDECIDED, reason, gain)
@@ -121,7 +116,7 @@ def _by_changes(evidence: Evidence) -> DiagnosisAnswer:
     most = 1.0 if default is not None else share_that_differs(intact, bool(evidence.whole.classes))
     expected = "all" if most == 1 else f"about {most:.0%}"
     reason = (
-        f"another example's context changes {percent(figure)} of {answers}, "
+        f"another example's context changes {percent_with_interval(figure)} of {answers}, "
         f"where {expected} would change if they followed the context alone"
     )
     cut = cut_share(evidence.model, intact)
@@ -149,7 +144,7 @@ def _by_groups(question: str, evidence: Evidence) -> DiagnosisAnswer:
     chance = on_contrast.baselines.chance / 100
     figure = estimate(on_contrast.groups)
     reason = (
-        f"it gets {percent(figure)} of {len(groups):,} contrast groups wholly right, where guessing "
+        f"it gets {percent_with_interval(figure)} of {len(groups):,} contrast groups wholly right, where guessing "
         f"gets {chance:.1%}, and puts {on_contrast.ordered.mean:.1%} of their pairs in the right order"
     )
     cut = cut_share(evidence.model, by_seed)
@@ -169,7 +164,7 @@ def conclusion(needs: DiagnosisAnswer, reads: DiagnosisAnswer, rightly: Diagnosi
         NO: "The data does not need its context",
         UNDECIDED: "It is undecided whether the data needs its context",
         WITHHELD: "Too many inputs were cut to tell whether the data needs its context",
-        NO_FINDING: "No model of the whole input beat chance",
+        NO_FINDING: "The model of the whole input is not shown to beat chance",
     }[needs.verdict]
     if needs.is_below_chance:
         data = "The model of the whole input is below chance"
@@ -222,7 +217,7 @@ def _at_chance(question: str, evidence: Evidence, by_seed: BySeed, subject: str)
         return DiagnosisAnswer(question, NO_FINDING, f"{subject} was trained on every example of {evidence.split}")
     if test.beats_chance:
         return None
-    reason = f"{subject} gets {percent(test.accuracy)} right, which is {chance_clause(test)}"
+    reason = f"{subject} gets {percent_with_interval(test.accuracy)} right, which is {chance_clause(test)}"
     return DiagnosisAnswer(question, NO_FINDING, reason, is_below_chance=test.standing is Standing.BELOW)
 
 

@@ -18,6 +18,7 @@ from imsl.data.probabilities import SMALLEST_PROBABILITY, label_probability, out
 from imsl.data.runs import DATA_MAP, Prediction, Run, read_versioned
 from imsl.report.changes import BySeed
 from imsl.report.comparison import answer_name, label_name, named_texts
+from imsl.report.context_use.shortcut import input_key
 from imsl.report.statistics import Sample
 from imsl.report.variants import Variant
 
@@ -93,6 +94,17 @@ class Evidence:
     def groups(self) -> list[Group]:
         """Of the contrast set, as the model's first seed answers them."""
         return list(contrast_groups(self._first_on_contrast).values())
+
+    @cached_property
+    def groups_that_need_context(self) -> list[Group]:
+        """Those whose examples have one partial input. A group that a column names may differ in more than context."""
+        by_seed = self.partial.predictions(f"{self.contrast}.{PARTIAL}")
+        inputs = {p.id: input_key(p.details["texts"]) for p in next(iter(by_seed.values()), ())}
+
+        def differs_in_context_alone(group: Group) -> bool:
+            return all(p.id in inputs for p in group) and len({inputs[p.id] for p in group}) == 1
+
+        return list(filter(differs_in_context_alone, self.groups))
 
     @cached_property
     def probabilities(self) -> tuple[Sample, Sample]:

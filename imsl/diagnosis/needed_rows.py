@@ -128,8 +128,8 @@ class NeededRows:
             rows.append([model.label, *on_all, percent_of(after.accuracy), str(after), partial])
 
         caption = (
-            "The share of right answers, in percent, with its 95% interval. A rank's brackets hold the places that "
-            "the model could have, given which differences are clear. A model that chose the rows is not judged."
+            "The share of right answers, in percent, with its 95% interval. Where a rank is not certain, it is "
+            "followed by the places that the model could have. A model that chose the rows is not judged."
         )
         on_needed = grouped(["Rows that need their context"], "whole input", "rank", "partial input")
         return Table.of(caption, ["Model", *grouped(["All rows"], "whole input", "rank"), *on_needed], rows)

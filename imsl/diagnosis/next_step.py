@@ -35,7 +35,7 @@ def next_step(answers: Sequence[DiagnosisAnswer], evidence: Evidence, typed: Typ
     if needs.verdict == NO_FINDING:
         epochs = 2 * max(1, evidence.whole.config.get("trainer.max_epochs") or 1)
         longer = [*(line for line in again if key_of(line) != "trainer.max_steps"), f"trainer.max_epochs={epochs}"]
-        advice = "Nothing was learnt. Train for longer, or name a larger model as backbone.name."
+        advice = "It is not shown that anything was learnt. Train for longer, or name a larger model as backbone.name."
         if needs.is_below_chance:
             advice = "Check that the labels mean the same in every split. If they do, train for longer."
         return NextStep(advice, typed.command("diagnose", *longer))
@@ -46,7 +46,7 @@ def next_step(answers: Sequence[DiagnosisAnswer], evidence: Evidence, typed: Typ
         advice = "Change the context of held-out examples so that their labels change, and save both versions."
         return NextStep(fault + advice, typed.command("diagnose", *again, "data.contrast_path=contrast.csv"))
     if rightly.verdict == YES:
-        advice = "There is nothing to repair. See which parts of the input the model relies on."
+        advice = "The contrast set shows little to repair. See which parts of the input the model relies on."
         if not typed.model:
             return NextStep(advice, typed.command("probe", f"model={evidence.model.finished[0].path}"))
         data = (line for line in typed.training if key_of(line).partition(".")[0] in ("data", "scale"))

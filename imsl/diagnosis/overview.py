@@ -9,7 +9,7 @@ from imsl.diagnosis.lists import CONTRAST, PARTIAL, UNCHANGED, WHOLE
 from imsl.diagnosis.page import Diagnosis
 from imsl.report.context_use.grades import IN_PART, YES
 from imsl.report.dots import Dot, dot_plot
-from imsl.report.exhibit import Cell, Exhibit, Interval, Linked, Summary, Table, grouped
+from imsl.report.exhibit import Cell, Exhibit, Interval, Linked, Percent, Summary, Table, grouped
 from imsl.report.explorer import list_rows
 from imsl.report.variants import STAND_IN
 
@@ -30,13 +30,14 @@ def _overview(named: Mapping[str, Diagnosis]) -> Exhibit:
     needs, reads, rightly = (answer.question for answer in next(iter(diagnoses)).answers)
     caption = (
         f"{needs} Whole and Partial are the accuracies of models of those inputs, in percent, and Constant that of "
-        "the best constant answer. Gains are in points. Brackets hold 95% intervals."
+        "the best constant answer. Gain is what the context adds in points, and Bits what it adds to the "
+        "probability of the label, where one bit doubles it. Each has its 95% interval."
     )
     titles = ("Data", "Answer", "Whole", "Partial", "Chance", "Constant", "Gain", "Bits")
     of_data = Table.of(caption, titles, ((label, *_data_cells(d)) for label, d in named.items()))
     caption = (
         "Changed is the share of the answers that another example's context changes. Pair accuracy is the share of "
-        "the contrast groups that are wholly right. Brackets hold 95% intervals."
+        "the contrast groups that are wholly right. Each is in percent, with its 95% interval."
     )
     columns = ["Data", "Model", *grouped([reads], "answer", "changed"), *grouped([rightly], "answer", "pair accuracy")]
     of_models = Table.of(caption, columns, ((label, *_model_cells(d)) for label, d in named.items()), "models")
@@ -52,7 +53,7 @@ def _summary(named: Mapping[str, Diagnosis]) -> Summary:
     needing = sum(d.answers[0].verdict == YES for d in diagnoses)
     reading = sum(d.answers[1].verdict in (YES, IN_PART) for d in diagnoses)
     answer = (
-        f"The context raises accuracy on ordinary examples in {needing} of the {len(diagnoses)} diagnoses. "
+        f"The context clearly raises accuracy on ordinary examples in {needing} of the {len(diagnoses)} diagnoses. "
         f"The model reads it, at least in part, in {reading}."
     )
     dots: dict[str, list[Dot]] = {label: [*d.accuracies.values(), d.baselines.constant] for label, d in named.items()}
@@ -72,5 +73,5 @@ def _data_cells(diagnosis: Diagnosis) -> tuple[Cell | Linked, ...]:
 def _model_cells(diagnosis: Diagnosis) -> list[Cell | Linked]:
     cells: list[Cell | Linked] = [diagnosis.model_name]
     for answer, kind in zip(diagnosis.answers[1:], (UNCHANGED, CONTRAST), strict=True):
-        cells += [answer.headline, diagnosis.linked(answers.percent(answer.figure) if answer.figure else None, kind)]
+        cells += [answer.headline, diagnosis.linked(Percent.of(answer.figure) if answer.figure else None, kind)]
     return cells

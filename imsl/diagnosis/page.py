@@ -32,6 +32,7 @@ ABOUT_BITS = (
     "One bit means that the context doubles the probability of the right label. "
     "A model that is too sure of its mistakes can gain accuracy and lose bits."
 )
+ABOUT_P = "p is the probability of the right label, by the model of the whole or of the partial input."
 SCORES = (
     "whole_probability", "partial_probability", "bits", "changed_share", "answer", "confidence", "variability",
     "cluster",
@@ -83,13 +84,10 @@ class Diagnosis:
         evidence = self.evidence
         about = (
             f"Data: {evidence.data['label']}. Split: {evidence.split}, {len(evidence.held_out):,} examples. "
-            f"Model: {self.model_name}. Brackets hold 95% intervals."
+            f"Model: {self.model_name}."
         )
         mapped = [row for row in evidence.training if "confidence" in row]
-        caption = (
-            f"The data map of {len(mapped):,} training examples: the mean and the standard deviation of the label's "
-            "probability over training. Dark examples need their context. Those at the bottom were never learnt."
-        )
+        caption = _map_caption(mapped)
         notes = [f"{self.name}.csv has every example's scores.", *self.notes]
         if self.answers[0].figure:
             notes.append(ABOUT_BITS)
@@ -150,16 +148,18 @@ class Diagnosis:
         if needs.figure:
             by_bits = sorted((row for row in self.evidence.held_out if "bits" in row), key=lambda row: -row["bits"])
             columns = {"Bits": "bits", "p, whole": "whole_probability", "p, partial": "partial_probability"}
-            yield _table("The context adds most to these examples.", by_bits[:SHOWN], columns, "needs-context")
+            helped = [row for row in by_bits if row["bits"] > 0][:SHOWN]
+            yield _table(f"The context adds most to these examples. {ABOUT_P}", helped, columns, "needs-context")
             easiest = sorted(by_bits, key=lambda row: -row["partial_probability"])[:SHOWN]
-            yield _table("The partial input gives these away.", easiest, columns, "needs-none")
+            caption = f"The partial input points most to the right label in these examples. {ABOUT_P}"
+            yield _table(caption, easiest, columns, "needs-none")
         if reads.figure:
             yield self._unchanged()
         if rightly.figure:
             yield self._wrong_groups()
         if needs.figure:
             hardest = sorted(mapped, key=lambda row: row["confidence"])[:SHOWN]
-            caption = "The training examples with the lowest confidence. Check their labels."
+            caption = f"The training examples with the lowest confidence. Check their labels. {ABOUT_P}"
             yield _table(caption, hardest, {"Confidence": "confidence", "p, partial": "partial_probability"}, "hard")
 
     def _unchanged(self) -> Table:
@@ -184,7 +184,8 @@ class Diagnosis:
             for number, group in enumerate(groups[:SHOWN], 1)
             for seeds in group[:SHOWN]
         ]
-        caption = "The model gets these contrast groups wrong."
+        in_a_seed = ", in at least one seed" if len(model.finished) > 1 else ""
+        caption = f"The model makes a mistake in each of these contrast groups{in_a_seed}."
         return Table.of(caption, ["Example", "Label", "Group", "Answer"], rows, "contrast")
 
     def _example(self, prediction: Prediction) -> str:
@@ -201,6 +202,25 @@ def _text(row: Row) -> str:
 def _table(caption: str, rows: Sequence[Row], columns: dict[str, str], name: str) -> Table:
     cells = ((_text(row), row["label"], *map(row.get, columns.values())) for row in rows)
     return Table.of(caption, ["Example", "Label", *columns], cells, name)
+
+
+def _map_caption(rows: Sequence[Row]) -> str:
+    """What the data map shows, and how the examples fare that the partial input does not give away."""
+    sentences = [
+        f"The data map of {len(rows):,} training examples. Confidence is the mean of the label's probability over "
+        "training, and variability is its standard deviation.",
+        "The darker an example, the less probable its label is from the partial input.",
+    ]
+    if any("partial_probability" not in row for row in rows):
+        sentences.append("For a grey one, that is not known.")
+    hard = [row for row in rows if row.get("partial_probability", 1) < 0.5]
+    if hard:
+        learnt = sum(row["confidence"] > 0.5 for row in hard)
+        sentences.append(
+            f"That probability is below one half for {len(hard):,} of them. "
+            f"With the whole input, the confidence is above one half for {learnt:,} of those."
+        )
+    return " ".join(sentences)
 
 
 def _draw_map(rows: Sequence[Row], canvas: Canvas) -> None:

@@ -7,11 +7,13 @@ import shlex
 import shutil
 from html import unescape
 from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
-from imsl.data.runs import find_runs
+from imsl.data.runs import Prediction, find_runs
+from imsl.diagnosis.evidence import Evidence
 from tests import known_truth
 from tests.report.explored import entries_of, followed
 
@@ -112,6 +114,30 @@ def test_the_csv_has_each_example_s_scores(shortcut):
     assert fmean(confidences[False]) < 0.4 and fmean(confidences[True]) > 0.7
 
 
+def test_the_captions_say_only_what_the_examples_and_the_tables_show(shortcut):
+    report = shortcut[0] / "reports/diagnosis"
+    training = [row for row in examples_in(shortcut[0]) if row["split"] == "train"]
+    dark = [row for row in training if float(row["partial_probability"]) < 0.5]
+    learnt = [row for row in dark if float(row["confidence"]) > 0.5]
+    page = (report / "report.md").read_text()
+    assert f"below one half for {len(dark)} of them" in page and f"above one half for {len(learnt)} of those" in page
+    assert "interval" not in (report / "tables/diagnosis-accuracy.md").read_text()  # which has none
+
+
+def test_a_group_whose_partial_inputs_differ_does_not_show_that_context_is_needed():
+    def variant(**by_file):
+        return SimpleNamespace(predictions=lambda name: {0: by_file[name.replace(".", "_")]})
+
+    phrases = {"alike": ["at sea", "at sea"], "edited": ["at sea", "on land"]}
+    rows = []
+    for group, texts in phrases.items():
+        for label, text in enumerate(texts):
+            rows.append(Prediction(f"{group}{label}", (0.5, 0.5), 0, label, {"cluster": group, "texts": [text]}))
+    model = variant(contrast=rows)
+    evidence = Evidence(model, variant(contrast_partial=rows), model, (), "test", "contrast", swaps=0)
+    assert [group[0].cluster for group in evidence.groups_that_need_context] == ["alike"]
+
+
 def test_the_figures_of_several_diagnoses_lead_to_their_examples(imsl, shortcut, tmp_path):
     output, lines = shortcut
     runs, page = shutil.copytree(output, tmp_path / "runs"), tmp_path / "runs/reports/diagnosis/index.html"
@@ -122,7 +148,7 @@ def test_the_figures_of_several_diagnoses_lead_to_their_examples(imsl, shortcut,
     assert all(float(text) == round(100 * (1 - len(wrong) / 300), 2) for text, wrong in [*trained, *hardly_trained])
     assert [wrong for [(_, wrong)] in followed(page, "diagnosis-1-texts-accuracy")] == [wrong for _, wrong in trained]
     (_, unchanged), (pair_accuracy, groups) = followed(page, "diagnoses-models")[0]
-    assert pair_accuracy.startswith(f"{1 - len(groups) / 60:.1%}")
+    assert pair_accuracy.startswith(f"{100 * (1 - len(groups) / 60):.1f} [")
     assert len(unchanged) == sum(row["changed_share"] == "0.0" for row in examples_in(output)) > 0
     assert all(own["answer"] == swapped["answer"] and own["phrase"] in swapped["text"] for own, swapped in unchanged)
 
