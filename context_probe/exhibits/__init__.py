@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from context_probe.exhibits import corpus_tables, frequency, grid, removal_claims, seen, verdicts
-from context_probe.exhibits.corpus_runs import CORPUS_NAMES, SYSTEM_NAMES, CorpusRuns, by_corpus, variants_of
+from context_probe.exhibits.corpus_runs import (
+    CORPUS_NAMES,
+    SYSTEM_NAMES,
+    CorpusRuns,
+    by_corpus,
+    shuffle_notes,
+    variants_of,
+)
 from context_probe.exhibits.corpus_tables import distribution
 from context_probe.exhibits.results import SHARES, Contrast
 from imsl.data.forms import NARRATIVE_FIELDS, PAIR_FIELDS
@@ -41,7 +48,11 @@ def _conditions(runs: CorpusRuns) -> Exhibit:
     fields = NARRATIVE_FIELDS if facts.get("kind") == "narrative" else PAIR_FIELDS
     naming = Naming(fields, facts.get("label_names", ()))
     notes, subsets = caveats(variants_of(models)), dict(seen.SUBSETS)
-    subsets |= {frequency.SUBSET.format(band): where for band, where in frequency.subsets(runs).items()}
+    notes += shuffle_notes(models)
+    bands = frequency.subsets(runs)
+    if bands:
+        subsets |= {frequency.subset_name(runs, band): where for band, where in bands.items()}
+        notes.append(frequency.source_note(runs))
     setting, rank = runs.describe(models), Rank.SECONDARY  # where the paper's claims are judged, they come first
     return conditions_exhibit(
         "", "", setting, models, naming, notes, runs.data_name, rank, subsets, removal_claims.correction(runs, INTACT)

@@ -13,10 +13,12 @@ from imsl.errors import InputError
 from imsl.report.caveats import caveats
 from imsl.report.changes import INTACT, ConditionPredictions
 from imsl.report.comparison import system_name
-from imsl.report.exhibit import Exhibit, Figure, Summary, Table
+from imsl.report.departures import lasting_departures
+from imsl.report.exhibit import DEPARTURE, Exhibit, Figure, Summary, Table
 from imsl.report.gains import Probed
 from imsl.report.probes import flag_notes, probed_name
 from imsl.report.variants import Setting, Variant, amount, label_variants, settings
+from imsl.report.wording import with_condition
 
 # Those of the paper.
 CORPUS_NAMES = {name: read_published("names.yaml")["corpora"][name] for name in ("impli", "fnb", "flute")}
@@ -24,6 +26,7 @@ SYSTEM_NAMES: dict[str, str] = read_published("names.yaml")["context"]
 GENERAL = ("bart", "bart_mnli", "mistral", "mistral_ft")
 IDIOM_AWARE = ("bart_iekg", "bart_mnli_iekg", "pier")
 READY_MADE = "probe"
+SHUFFLE = "shuffle"
 TRAINING_CONDITION_KEYS = ("perturbation.", "idiom")
 
 
@@ -128,8 +131,17 @@ def variants_of(models: Iterable[Model]) -> list[Variant]:
     return [model.variant for model in models if model.variant]
 
 
+def shuffle_notes(models: Iterable[Model]) -> list[str]:
+    """How the contexts that those models were scored on were shuffled, if that is not as the paper says."""
+    shuffled = variants_of(model for model in models if SHUFFLE in model.answers.predictions)
+    sentences = (sentence for variant in shuffled for sentence in lasting_departures("shuffling", variant))
+    return [DEPARTURE + sentence for sentence in dict.fromkeys(sentences)]
+
+
 def is_trained(variant: Variant) -> bool:
-    return variant.config["system"] != READY_MADE and not variant.config["evaluate_only"]
+    """Whether its job took any step on the training rows."""
+    takes_steps = 0 not in (variant.config.get("trainer.max_epochs"), variant.config.get("trainer.max_steps"))
+    return takes_steps and variant.config["system"] != READY_MADE and not variant.config["evaluate_only"]
 
 
 def trained_under(variant: Variant) -> str:
@@ -144,10 +156,11 @@ def _name(variant: Variant) -> str:
     system, condition = variant.config["system"], trained_under(variant)
     if system == READY_MADE:
         return probed_name(variant) or variant.config.get("predictor._target_") or f"{variant.backbone}, ready-made"
-    if not is_trained(variant):
+    if variant.config["evaluate_only"]:
         return system_name(variant)
     share = f" on {100 * variant.fraction:g}%" if variant.fraction < 1 else ""
-    return SYSTEM_NAMES.get(system, system) + share + ("" if condition == INTACT else f", trained under {condition}")
+    training = "" if condition == INTACT else f", trained {with_condition(condition)}"
+    return SYSTEM_NAMES.get(system, system) + share + training
 
 
 def _order(model: Model) -> tuple[int, str]:

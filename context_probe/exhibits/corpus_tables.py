@@ -8,7 +8,7 @@ from typing import Any
 
 from context_probe.exhibits import published
 from context_probe.exhibits.corpus_runs import READY_MADE, SYSTEM_NAMES, CorpusRuns
-from imsl.report.exhibit import Cell, Exhibit, Rank, Summary, Table, grouped
+from imsl.report.exhibit import BACKBONE, Cell, Exhibit, Rank, Summary, Table, grouped
 from imsl.report.variants import Variant
 from imsl.report.wording import listed
 
@@ -85,7 +85,7 @@ def hyperparameters(runs: CorpusRuns) -> Exhibit:
             other.append(model.label)
         figures = [figure for pair in pairs for figure in pair]
         body.append((model.label, model.seeds, *figures, *_training_done(model.variant), config.get("backbone.name")))
-    columns = ("System", "Seeds", *grouped(_SETTINGS.values(), "used", "paper"), "Epochs", "Steps", "Backbone")
+    columns = ("System", "Seeds", *grouped(_SETTINGS.values(), "used", "paper"), "Epochs", "Steps", BACKBONE)
     caption = "The settings of the runs, beside those of Cheng and Bhat (2024). Epochs and steps are those done."
     remark = published.FACTS["hyperparameter_remarks"][runs.corpus]
     answer = f"They differ for {listed(other)}." if other else "They are, wherever both are known."

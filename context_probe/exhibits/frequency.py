@@ -22,7 +22,11 @@ from imsl.report.wording import counted, listed
 BANDS = 4
 PANELS_ACROSS = 3
 SIDES = (INTACT, "remove")
-SUBSET = "idiom occurs {} times"  # a quartile's name in the explorer
+SOURCES = {
+    "COCA": "The idioms' counts are those that Cheng and Bhat (2024) took from COCA, a corpus of American English.",
+    "MAGPIE": "An idiom's count is the number of its sentences in MAGPIE, a corpus of idioms in use. "
+    "That is a sample of uses, so its counts are a rough guide.",
+}
 
 
 def accuracy_by_frequency(runs: CorpusRuns) -> Exhibit:
@@ -34,7 +38,7 @@ def accuracy_by_frequency(runs: CorpusRuns) -> Exhibit:
     }
     drawn = {model: by_band for model, by_band in changes.items() if any(by_band.values())}
     rows = [(model, band) for model in models for band in (bands if model in drawn else [""])]
-    gains = [PartGain(model, "remove", bands.get(band), SUBSET.format(band)) for model, band in rows]
+    gains = [PartGain(model, "remove", bands.get(band), subset_name(runs, band)) for model, band in rows]
     body = []
     for (model, band), part, gain in zip(rows, gains, cells_of(runs, gains), strict=True):
         accuracies = [model.accuracy_cell(side, part.where, subset=part.subset) if band else None for side in SIDES]
@@ -46,7 +50,7 @@ def accuracy_by_frequency(runs: CorpusRuns) -> Exhibit:
     )
     table = Table.of(caption, ("System", "Occurrences", "Seeds", *sides, *GAIN_COLUMNS, "Flags"), body)
     if not drawn:
-        return runs.exhibit(models, [table], notes=[_source_note(runs)])
+        return runs.exhibit(models, [table], notes=[source_note(runs)])
     caption = "Accuracy with and without context, by quartile of idiom frequency. The table has the intervals."
     size = 6.5, 0.7 + 1.55 * math.ceil(len(drawn) / PANELS_ACROSS)
     figure = Figure(caption, partial(_draw_accuracy, drawn, runs.facts["frequency"]["source"]), size)
@@ -57,9 +61,12 @@ def accuracy_by_frequency(runs: CorpusRuns) -> Exhibit:
     }
     by_band = listed([f"{100 * mean:+z.1f} points for those that occur {band} times" for band, mean in means.items()])
     question = f"On {runs.data_name}, does the context matter less for common idioms?"
-    answer = f"On average over {counted(len(drawn), 'model')}, removing it changes accuracy by {by_band}."
+    answer = (
+        f"On average over {counted(len(drawn), 'model')}, removing it changes accuracy by {by_band}. "
+        f"The counts are from {runs.facts['frequency']['source']}."
+    )
     summary = Summary(question, answer, (), figure, baselines_of(models), rank=Rank.DETAIL)
-    return runs.exhibit(models, [table], [figure], [_source_note(runs)], summary)
+    return runs.exhibit(models, [table], [figure], [source_note(runs)], summary)
 
 
 def subsets(runs: CorpusRuns) -> dict[str, Filter]:
@@ -69,6 +76,11 @@ def subsets(runs: CorpusRuns) -> dict[str, Filter]:
     frequency = runs.facts["frequency"]
     bands = _bands({id: frequency["counts"][idiom] for id, idiom in frequency["idiom_of"].items()})
     return {name: partial(_is_among, ids) for name, ids in bands.items()}
+
+
+def subset_name(runs: CorpusRuns, band: str) -> str:
+    """What the explorer calls a quartile."""
+    return f"idiom occurs {band} times in {runs.facts['frequency']['source']}"
 
 
 def histogram(runs: CorpusRuns) -> Exhibit:
@@ -93,7 +105,7 @@ def histogram(runs: CorpusRuns) -> Exhibit:
         f"{max(counts):,} times. The median is {median(counts):,g}."
     )
     summary = Summary(f"How common are the idioms of {runs.data_name}?", answer, (), figure, rank=Rank.DETAIL)
-    return runs.exhibit([], [table], [figure], [_source_note(runs)], summary)
+    return runs.exhibit([], [table], [figure], [source_note(runs)], summary)
 
 
 def _obstacle(runs: CorpusRuns) -> str | None:
@@ -105,13 +117,17 @@ def _obstacle(runs: CorpusRuns) -> str | None:
     return None if frequency["counts"] else f"Not drawn. No idiom is listed in {frequency['source']}. {remedy}"
 
 
-def _source_note(runs: CorpusRuns) -> str:
+def source_note(runs: CorpusRuns) -> str:
+    """Where the idioms' counts come from, and how many examples have one."""
     frequency = runs.facts["frequency"]
-    return (
-        f"Frequencies are counts in {frequency['source']}, which lists the idioms of {len(frequency['idiom_of']):,} of "
-        f"the {runs.facts['labelled']:,} examples. The paper used COCA, for about 200 examples."
-        + (" MAGPIE is a sample of uses, so its counts are a rough guide." if frequency["source"] == "MAGPIE" else "")
-    )
+    source = frequency["source"]
+    sentences = [
+        SOURCES.get(source, f"The idioms' counts come from {source}."),
+        f"They cover the idioms of {len(frequency['idiom_of']):,} of the {runs.facts['labelled']:,} examples.",
+    ]
+    if runs.corpus == "impli" and source != "COCA":
+        sentences.append("The paper used COCA, for about 200 examples.")
+    return " ".join(sentences)
 
 
 def _bands(counts: Mapping[str, int]) -> dict[str, set[str]]:

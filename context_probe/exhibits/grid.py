@@ -11,7 +11,7 @@ from imsl.report.changes import INTACT, Change, ConditionPredictions
 from imsl.report.exhibit import CONDITION, Cell, Column, Exhibit, Figure, Linked, Rank, Summary, Table
 from imsl.report.figures import heatmap, wrapped
 from imsl.report.gains import GAIN_COLUMNS, baselines_of, corrected_together, gain_caption, gain_cells
-from imsl.report.wording import condition_clause, condition_title, points_with_interval
+from imsl.report.wording import condition_clause, condition_title, points_with_interval, with_condition
 
 USUAL = (INTACT, "remove", "shuffle")
 
@@ -63,7 +63,7 @@ def _grids(runs: CorpusRuns) -> dict[str, Grid]:
             found = {trained_under(v): m for m, v in variants.items() if v.matches(variant, TRAINING_CONDITION_KEYS)}
             missing = Model("", "missing", ConditionPredictions({}), model.system, None)
             name = found.get(INTACT, model).label
-            plain = name.replace(f", trained under {trained_under(variant)}", "")
+            plain = name.replace(f", trained {with_condition(trained_under(variant))}", "")
             name = name if plain in (*grids, *(other.label for other in variants)) else plain
             grids[name] = dict.fromkeys(USUAL, missing) | found
     return grids
@@ -83,10 +83,11 @@ def _contrasts(grids: Mapping[str, Grid]) -> Table:
                 rows.append((name, condition, question, f"trained intact, tested {_under(tested)}"))
                 changes.append(Change.between(grid[INTACT].answers.accuracy(tested), model.answers.accuracy(condition)))
     caption = (
-        "The gain of a model that is trained and tested under one condition. A familiarity gain above zero is accuracy "
-        "that the usual model loses only because the input is new to it, and one below zero means that training under "
-        "the condition harms. A need gain below zero is accuracy that such training does not win back, so the task "
-        f"needs what was taken away. One at or above zero means that it does not. {gain_caption()}"
+        "The gain of a model that is trained and tested under one condition. A familiarity gain that is clearly above "
+        "zero is accuracy that the usual model loses only because the input is new to it, and one clearly below zero "
+        "means that training under the condition harms. A need gain that is clearly below zero is accuracy that such "
+        "training does not win back, so the task needs what was taken away. Any other does not show that it does. "
+        + gain_caption()
     )
     gains = map(gain_cells, changes, corrected_together(changes))  # unlinked: the explorer shows one model at a time
     body = ((*row, *gain) for row, gain in zip(rows, gains, strict=True))
@@ -94,7 +95,7 @@ def _contrasts(grids: Mapping[str, Grid]) -> Table:
 
 
 def _under(condition: str) -> str:
-    return "intact" if condition == INTACT else f"under {condition}"
+    return "intact" if condition == INTACT else with_condition(condition)
 
 
 def _draw(grids: Mapping[str, Grid], tested: Sequence[str], canvas: Canvas) -> None:

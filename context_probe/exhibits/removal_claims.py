@@ -7,17 +7,15 @@ from functools import lru_cache
 import numpy as np
 
 from context_probe.exhibits.corpus_runs import GENERAL, IDIOM_AWARE, SYSTEM_NAMES, CorpusRuns, Model, variants_of
-from imsl.data.files import read_published
 from imsl.report.chance import ChanceTest, against_chance
 from imsl.report.changes import INTACT, restricted
 from imsl.report.claims import Claim, Comparison, Verdict, judge
-from imsl.report.departures import departures
+from imsl.report.departures import departures, lasting_departures
 from imsl.report.gains import Correction, corrected
 from imsl.report.statistics import Sample, compare
 
 REMOVE = "remove"
 SIDES = {"the answers with context": INTACT, "those without it": REMOVE}
-LASTING = read_published("departures.yaml")["context"]
 
 
 @lru_cache(maxsize=8)  # every table of gains needs them
@@ -73,7 +71,7 @@ def _claim(runs: CorpusRuns, name: str, start: str, systems: Sequence[str], chos
     else:
         comparison = Comparison.of(f"{subject} with context minus that without it", compare(before, after), sides)
     found = [s for m in models if m.variant for s in departures(m.label, m.variant, [f"data={runs.corpus}"])]
-    found += [LASTING[key] for key in ("all", runs.corpus, *systems) if key in LASTING]
+    found += [sentence for variant in variants_of(models) for sentence in lasting_departures("context", variant)]
     stand_in = any(variant.is_stand_in for variant in variants_of(models))
     return replace(claim, comparisons=(comparison,), stand_in=stand_in, departures=tuple(dict.fromkeys(found)))
 

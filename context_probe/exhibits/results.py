@@ -7,9 +7,9 @@ from functools import partial
 from matplotlib.figure import Figure as Canvas
 
 from context_probe.exhibits import published
-from context_probe.exhibits.corpus_runs import GENERAL, IDIOM_AWARE, CorpusRuns, Model
+from context_probe.exhibits.corpus_runs import GENERAL, IDIOM_AWARE, SHUFFLE, CorpusRuns, Model, shuffle_notes
 from context_probe.exhibits.removal_claims import correction
-from imsl.report.changes import BELOW_CONSTANT, INTACT, having, z_test
+from imsl.report.changes import BELOW_CONSTANT, INTACT, Change, having, z_test
 from imsl.report.exhibit import (
     CONDITION,
     Cell,
@@ -29,6 +29,7 @@ from imsl.report.layout import BELOW
 from imsl.report.wording import condition_title
 
 SHARES = tuple(f"keep_{percent}" for percent in range(90, 0, -10))
+ON_Z_TEST = "The z-test is the paper's own. It is neither paired nor clustered, so no verdict rests on it."
 _PANELS = {"remove": "Without any context", "sentence": "With the idiom's sentence only"}
 _PANELS |= {f"{name}_random": f"{title}\n(random strings for idioms)" for name, title in _PANELS.items()}
 _KINDS = {
@@ -80,7 +81,7 @@ class Contrast:
                 _, *tested = gain_cells(
                     change, correction(runs, INTACT).p_values[model.label, best], model.filters(best)
                 )
-                ours = (_percent(best), model.accuracy_cell(best), *tested)
+                ours = (_percent(best), model.accuracy_cell(best), *tested, _z_test_cell(change))
             theirs: tuple[Cell, ...] = (None,) * 3
             top = max(quoted, key=quoted.__getitem__, default="")
             if result := published.result(runs.corpus, model.system, top):
@@ -92,7 +93,7 @@ class Contrast:
         caption = (
             "The share of the narrative at which each system does best (the larger on a tie), and its gain in points "
             f"with a paired, clustered 95% interval. Holm's p is corrected over {correction(runs, INTACT).family}. "
-            f"{published.CAPTION}"
+            f"{ON_Z_TEST} {published.CAPTION}"
         )
         bias = "The best share is chosen on the evaluation set, as in the paper, so its gain is biased upward."
         return self._exhibit(runs, [Table.of(caption, columns, body)], notes=[bias])
@@ -106,7 +107,10 @@ class Contrast:
         )
         if summary and figures:
             summary = replace(summary, figure=figures[0])
-        return runs.exhibit(models, tables, figures, [*notes, *published.remarks(runs.corpus)], summary)
+        notes = [*notes, *published.remarks(runs.corpus)]
+        if SHUFFLE in self.conditions:
+            notes += shuffle_notes(models)
+        return runs.exhibit(models, tables, figures, notes, summary)
 
     def _accuracies(self, runs: CorpusRuns) -> Table:
         classes = published.CLASS_SIZES[runs.corpus]
@@ -144,10 +148,11 @@ class Contrast:
             if any(result and result.flags for result in printed):
                 flags.append("the paper's total disagrees with its classes")
             quoted = self.quoted(runs, model, condition)
-            body.append((model.label, condition, model.seeds, *gain, *quoted, "; ".join(flags)))
-        columns = ("System", CONDITION, "Seeds", *GAIN_COLUMNS, *grouped(["Paper"], "gain", "z-test p"), "Flags")
+            body.append((model.label, condition, model.seeds, *gain, _z_test_cell(change), *quoted, "; ".join(flags)))
+        measured = (*GAIN_COLUMNS, Column("z-test p", "Gain"))
+        columns = ("System", CONDITION, "Seeds", *measured, *grouped(["Paper"], "gain", "z-test p"), "Flags")
         family = correction(runs, self.baseline).family
-        caption = f"Gains over {self._baseline_title}. {gain_caption(family)} {published.CAPTION}"
+        caption = f"Gains over {self._baseline_title}. {gain_caption(family)} {ON_Z_TEST} {published.CAPTION}"
         return Table.of(caption, columns, body, name)
 
     def _is_weak(self, model: Model) -> bool:
@@ -189,6 +194,10 @@ class Contrast:
         panels[0].set_yticks(range(len(models)), [wrapped(m.label, 30) + BELOW * self._is_weak(m) for m in models])
         panels[0].set_ylim(len(models) - 0.4, -0.6)
         canvas.legend([*handles.values(), marks], [*handles, "Paper (full-size)"], loc="outside upper right", ncols=2)
+
+
+def _z_test_cell(change: Change | None) -> PValue | None:
+    return PValue(change.z_test) if change else None
 
 
 def _own_flags(model: Model, condition: str) -> list[str]:

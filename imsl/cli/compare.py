@@ -39,6 +39,8 @@ def run(composer: Composer) -> None:
             paths.append(argument)
         elif key_of(argument).partition(".")[0] in CompareConfig.model_fields:
             own_overrides.append(_for_hydra(argument))
+        elif key_of(argument) == "report":  # which is how `imsl probe` and `imsl diagnose` name their folder
+            raise InputError("report is not a key of imsl compare. Name the folder for its page as output=FOLDER.")
         else:
             model_overrides.append(argument)
 
@@ -78,7 +80,7 @@ def _for_hydra(argument: str) -> str:
 
 
 def _without_effect(key: str) -> InputError:
-    message = f"{key} has no effect: it says how to score `models`, and none is named."
+    message = f"{key} is not a key of imsl compare. Any other key says how to score `models`, and none is named."
     close = get_close_matches(key.removeprefix("data.").partition(".")[0], CompareConfig.model_fields, n=1)
     return InputError(f"{message} Did you mean {close[0]}?" if close else message)
 

@@ -101,7 +101,8 @@ def _doubts(results: Sequence[JobResult], runs: Sequence[Run | None]) -> list[st
         sentences = doubts_of([run])
         if run.metrics and (condition := _condition(run)):
             sentences.append(
-                f"The model was trained under {condition}. Its other figures are for input that it never saw."
+                f"The model was trained on input that was changed by the condition {condition}. "
+                "Its other figures are for input that it never saw."
             )
         for sentence in sentences:
             jobs_by_doubt[sentence].append(_short_name(result.name, shared) or result.name)

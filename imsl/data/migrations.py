@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from imsl.data.files import read_published
 from imsl.data.forms import NARRATIVE_FIELDS, PAIR_FIELDS, STORY_FIELDS
 
 # Each `_target_` of format 1 that has moved, and where it is now. A key that ends in a dot is a whole package.
@@ -90,7 +91,17 @@ def migrate_record(stored: Mapping[str, Any], config: Mapping[str, Any]) -> dict
         record["folder"] = f"{slug[:100]}-{record['id']}"
     if "data" in record and "fields" not in record["data"]:
         record["data"] = {**record["data"], "fields": list(_fields_of_study(config))}
+    if "label" in record.get("data", {}):
+        record["data"] = {**record["data"], "label": _present_label(record["data"]["label"], config)}
     return record
+
+
+def _present_label(label: str, config: Mapping[str, Any]) -> str:
+    """Earlier releases labelled a public corpus by its key, as in `impli (paper protocol)`."""
+    key = config.get("data", {}).get("name")
+    titles = read_published("names.yaml")["corpora"]
+    first_word, space, rest = label.partition(" ")
+    return titles[key] + space + rest if key in titles and first_word == key else label
 
 
 def _names(entry: str, target: str) -> bool:

@@ -9,7 +9,8 @@ from typing import Any, Generic, TypeVar
 from imsl.data.runs import Run
 from imsl.errors import InputError, require_choice
 from imsl.report.caveats import caveats
-from imsl.report.exhibit import SPREAD, Exhibit, Rank, Spread, Summary, Table
+from imsl.report.exhibit import SPREAD, Column, Exhibit, Rank, Spread, Summary, Table
+from imsl.report.metric_names import metric_meanings, metric_title
 from imsl.report.variants import Setting, Variant, label_variants, settings
 
 Runs = TypeVar("Runs")  # those that may meet in one table
@@ -93,6 +94,12 @@ def metrics_exhibit(setting: Setting) -> Exhibit:
     keys = dict.fromkeys(key for variant in setting.variants for run in variant.finished for key in run.metrics)
     labels = label_variants(setting.variants, lambda variant: variant.config["system"])
     rows = tuple((label, v.seeds_text, *(spread(v, key) for key in keys)) for v, label in labels.items())
-    table = Table.of(SPREAD, ["System", "Seeds", *keys], rows)
+    columns = []
+    metrics = []
+    for key in keys:
+        file, _, metric = key.rpartition("/")
+        columns.append(Column(metric_title(metric), file))
+        metrics.append(metric)
+    table = Table.of(f"{SPREAD} {metric_meanings(metrics)}".strip(), ["System", "Seeds", *columns], rows)
     about = setting.describe(setting.variants, [setting.data_label])
     return Exhibit("metrics", "All metrics", about, (table,), notes=tuple(caveats(setting.variants)))

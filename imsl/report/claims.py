@@ -81,6 +81,7 @@ class Verdict:
     """`outcome` is about the claim's direction, and `size` about its stated size.
 
     `deciding` is the comparison least favourable to the claim, and `p_value` its own, against zero, corrected by Holm.
+    `size` goes by intervals at the error rate `size_level`, which is corrected too.
     """
 
     claim: Claim
@@ -89,6 +90,7 @@ class Verdict:
     p_value: float | None = None
     detectable: float | None = None
     size: SizeFinding | None = None
+    size_level: float = LEVEL
 
     @property
     def headline(self) -> str:
@@ -132,6 +134,8 @@ class Verdict:
         if self.size:
             low, high = (100 * edge for edge in _about(self.claim.size))
             sentences.append(f"The stated size is read as {low:g} to {high:g} points.")
+            if self.size_level < LEVEL:
+                sentences.append(self._on_wider_intervals())
         if self.detectable is None:
             sentences.append("There are too few examples, seeds or disagreements to say what could be detected.")
         else:
@@ -139,6 +143,16 @@ class Verdict:
         if not all(comparison.difference.covers_seeds for comparison in comparisons):
             sentences.append("With one seed, seed variance is not covered.")
         return " ".join([figures, *sentences])
+
+    def _on_wider_intervals(self) -> str:
+        """Or a reader would hold the stated size against the 95% interval, and might come to another finding."""
+        spans = []
+        for comparison in self.claim.comparisons:
+            low, high = comparison.difference.interval(self.size_level)
+            spans.append(f"{100 * low:+z.2f} to {100 * high:+z.2f}")
+        which = "interval" if len(spans) == 1 else "intervals of its comparisons"
+        confidence = f"{100 * (1 - self.size_level):.4g}%"
+        return f"To allow for several tests, it is judged by the wider {confidence} {which}: {', '.join(spans)}."
 
 
 def _chance_sentences(comparisons: Sequence[Comparison]) -> list[str]:
@@ -169,8 +183,10 @@ def judge(claims: Sequence[Claim]) -> list[Verdict]:
             continue
         outcome: Outcome = "supported" if deciding.difference.value > 0 else "contradicted"
         outcome = outcome if p_value < LEVEL else "undecided"
-        size = _size_finding(claim, size_level) if claim.size else None
-        verdicts.append(Verdict(claim, outcome, deciding, p_value, deciding.difference.detectable(level), size))
+        own_level = size_level / len(claim.comparisons)
+        size = _size_finding(claim, own_level) if claim.size else None
+        detectable = deciding.difference.detectable(level)
+        verdicts.append(Verdict(claim, outcome, deciding, p_value, detectable, size, own_level))
     return verdicts
 
 
@@ -187,7 +203,7 @@ def _direction_test(claim: Claim) -> tuple[Comparison | None, float]:
 
 def _size_finding(claim: Claim, level: float) -> SizeFinding:
     least, most = _about(claim.size)
-    lows, highs = zip(*(c.difference.interval(level / len(claim.comparisons)) for c in claim.comparisons), strict=True)
+    lows, highs = zip(*(c.difference.interval(level) for c in claim.comparisons), strict=True)
     if min(highs) < least:
         return "smaller than stated"
     if min(lows) > most:

@@ -15,6 +15,7 @@ from imsl.report.caveats import caveats
 from imsl.report.comparison import Contender, short_name
 from imsl.report.exhibit import SPREAD, Column, Exhibit, Figure, Rank, Spread, Summary, Table, grouped
 from imsl.report.figures import GREY, MARKERS, wrapped
+from imsl.report.wording import listed
 
 MOST_COLUMNS = 20  # of a confusion matrix. With more classes, it lists the commonest mistakes
 
@@ -61,8 +62,14 @@ def _summary(systems: Sequence[Contender]) -> Summary:
     best = max(systems, key=lambda system: system.accuracy.mean)
     counts = confusion_matrix(_all(best))
     recalls = {best.classes[index]: row[index] / row.sum() for index, row in enumerate(counts) if row.any()}
-    hardest = min(recalls, key=recalls.__getitem__)
-    answer = f"{best.label} does worst on the class {hardest}, of which it gets {recalls[hardest]:.1%} right."
+    lowest = min(recalls.values())
+    hardest = [name for name, recall in recalls.items() if recall == lowest]
+    if len(hardest) == len(recalls):
+        answer = f"None is: {best.label} gets {lowest:.1%} of each class right."
+    elif len(hardest) > 1:
+        answer = f"{best.label} does worst on the classes {listed(hardest)}, and gets {lowest:.1%} of each right."
+    else:
+        answer = f"{best.label} does worst on the class {hardest[0]}, of which it gets {lowest:.1%} right."
     return Summary("Which class is the hardest?", answer, rank=Rank.DETAIL)
 
 

@@ -17,6 +17,7 @@ from imsl.report.changes import BySeed
 from imsl.report.probes import probed_name
 from imsl.report.statistics import Sample
 from imsl.report.variants import Variant, label_variants
+from imsl.report.wording import with_condition
 
 NEVER = "9999"  # sorts after any date
 
@@ -105,7 +106,7 @@ def system_name(variant: Variant) -> str:
     if repair:
         return f"{name}, repair={repair}"
     if variant.condition:
-        return f"{name}, trained under {variant.condition}"
+        return f"{name}, trained {with_condition(variant.condition)}"
     return name
 
 

@@ -9,7 +9,7 @@ from imsl.report.baselines import Baselines
 from imsl.report.caveats import caveats
 from imsl.report.changes import BySeed
 from imsl.report.comparison import model_name
-from imsl.report.context_use.grades import FEWEST_CLUSTERS, NO, NO_FINDING, RELIABLE, grade
+from imsl.report.context_use.grades import FEWEST_CLUSTERS, IN_PART, NO, NO_FINDING, RELIABLE, YES, grade
 from imsl.report.dots import dot_plot
 from imsl.report.exhibit import Cell, Column, Exhibit, Linked, Percent, Rank, Summary, Table
 from imsl.report.explorer import list_rows, to_list
@@ -19,6 +19,13 @@ from imsl.report.repair_summary import ABOUT_GROUPS
 from imsl.report.statistics import Sample, estimate
 from imsl.report.variants import Variant, label_variants
 from imsl.report.wording import counted, percent_with_interval
+
+FINDINGS = {
+    YES: "reads the context rightly",
+    IN_PART: "reads the context rightly only in part",
+    NO: "is not shown to read the context rightly",
+    NO_FINDING: f"cannot be judged on fewer than {FEWEST_CLUSTERS} groups",
+}
 
 
 @dataclass(frozen=True)
@@ -57,10 +64,10 @@ class OnContrast:
         lowest, _ = estimate(self.groups).interval()
         return NO if lowest <= chance else grade(self.groups.mean, chance, RELIABLE)
 
-    @property
-    def sentence(self) -> str:
+    def sentence(self, model: str) -> str:
+        """The answer for the model of that name, with its figures."""
         return (
-            f"{self.answer.capitalize()}: it gets {percent_with_interval(estimate(self.groups))} of "
+            f"{model} {FINDINGS[self.answer]}: it gets {percent_with_interval(estimate(self.groups))} of "
             f"{counted(len(self.groups.ids), 'group')} wholly right, where guessing gets {self.baselines.chance:.1f}%."
         )
 
@@ -87,7 +94,7 @@ def contrast_exhibit(name: str, variants: Sequence[Variant]) -> Exhibit | None:
     caption = "The share of the groups that are wholly right, with its 95% interval."
     dots = {labels[variant]: [result.groups] for variant, result in results.items()}
     figure = dot_plot(caption, dots, baselines, measure="Pair accuracy")
-    answer = " ".join(f"{labels[variant]}. {result.sentence}" for variant, result in results.items())
+    answer = " ".join(result.sentence(labels[variant]) for variant, result in results.items())
     question = f"Is the context read rightly on the contrast set of {data}?"
     summary = Summary(question, answer, (), figure, baselines, ABOUT_GROUPS, Rank.SECONDARY)
 

@@ -9,7 +9,7 @@ from hydra.errors import HydraException
 from imsl.config.composition import AS_PUBLISHED, compose
 from imsl.config.schema import JobConfig
 from imsl.config.types import Mark, is_under
-from imsl.data.files import shipped
+from imsl.data.files import read_published, shipped
 from imsl.data.runs import flatten
 from imsl.report.variants import DEFAULTS, Variant
 from imsl.report.wording import as_typed
@@ -39,6 +39,19 @@ def departures(label: str, variant: Variant, choices: Sequence[str] = (), varied
         and not key.endswith((".source", ".beside_path"))
     ]
     return sentences + ([f"{label} has {', '.join(differing)}."] if differing else [])
+
+
+def lasting_departures(section: str, variant: Variant) -> list[str]:
+    """The sentences of that section of `departures.yaml` which are true of the variant."""
+
+    def has_listed_values(rule: Mapping[str, Sequence[object]]) -> list[bool]:
+        return [variant.config.get(key) in values for key, values in rule.items()]
+
+    sentences = []
+    for entry in read_published("departures.yaml")[section]:
+        if all(has_listed_values(entry.get("when", {}))) and not any(has_listed_values(entry.get("unless", {}))):
+            sentences.append(entry["says"])
+    return sentences
 
 
 def _unread(config: Mapping[str, Any]) -> list[str]:

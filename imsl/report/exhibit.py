@@ -110,6 +110,7 @@ class Column:
         best: Which value is marked as the best, if any.
         baselines: For a column of accuracies. They stand at its foot, and an accuracy below them is marked.
         names_conditions: Whether its title or its cells are names of conditions. `none` is then shown as "intact".
+        is_aside: Whether most of its cells repeat one text. LaTeX then gives it in the caption, to save room.
 
     >>> Column("measured", "Accuracy").full_title
     'Accuracy, measured'
@@ -120,6 +121,7 @@ class Column:
     best: Literal["highest", "lowest"] | None = None
     baselines: Baselines | None = None
     names_conditions: bool = False
+    is_aside: bool = False
 
     @classmethod
     def of_accuracy(cls, title: str, group: str, baselines: Baselines | None) -> Self:
@@ -131,6 +133,8 @@ class Column:
 
 
 CONDITION = Column("Condition", names_conditions=True)
+BACKBONE = Column("Backbone", is_aside=True)
+DEPARTURE = "Departure from the paper: "  # the start of a note
 
 
 def grouped(groups: Iterable[str], *titles: str) -> list[str | Column]:
@@ -311,13 +315,18 @@ class Exhibit:
         """The notes other than its doubts, and those departures that they do not give as stand-ins."""
         notes = (note for note in self.notes if note not in self.doubts)
         others = (sentence for sentence in self.departures if STAND_IN + sentence not in self.notes)
-        return tuple(dict.fromkeys([*notes, *(f"Departure from the paper: {sentence}" for sentence in others)]))
+        return tuple(dict.fromkeys([*notes, *(DEPARTURE + sentence for sentence in others)]))
 
     @property
     def verdict_table(self) -> Table:
         tested = ("Comparison", "Difference", "Holm p", "Detectable", "Covers seeds")
         columns = ("Claim", "Verdict", *tested, "Stated size", "Size", "Departures from the paper")
-        caption = "Verdicts on claims. Differences are in points, and Holm's p is corrected over the claims."
+        caption = (
+            "Verdicts on claims. A difference is in points, with its 95% interval. "
+            "The verdict goes by Holm's p, which is corrected over the claims and so is stricter than that interval."
+        )
+        if any(verdict.size for verdict in self.verdicts):
+            caption += " The finding on a stated size goes by intervals that are corrected too, and so may be wider."
         return Table.of(caption, columns, map(_verdict_row, self.verdicts), "verdicts")
 
     @property

@@ -21,7 +21,7 @@ from imsl.report.wording import (
     points_with_interval,
 )
 
-GAIN_COLUMNS = ("Pairs", *grouped(["Gain"], "measured", "Holm p", "z-test p"))
+GAIN_COLUMNS = ("Pairs", *grouped(["Gain"], "measured", "Holm p"))
 MOST_POINTS = 4
 PValues = Mapping[tuple[str, str], float]  # by a model's label and a condition
 
@@ -61,7 +61,7 @@ def baselines_of(models: Sequence[Probed]) -> Baselines | None:
 def gain_caption(family: str = "this table") -> str:
     return (
         "A gain is in points, with its 95% interval, over the labelled examples that both conditions have (Pairs). "
-        f"The interval and Holm's p, corrected over {family}, are paired and clustered. The z-test is neither."
+        f"The interval and Holm's p, corrected over {family}, are paired and clustered."
     )
 
 
@@ -92,7 +92,7 @@ def gain_cells(
         return (None,) * len(GAIN_COLUMNS)
     gain = Interval.of(change.gain)
     linked = Linked(gain, {**filters, "answers": "flipped"}) if filters else gain
-    return change.pairs, linked, PValue(p_value), PValue(change.z_test)
+    return change.pairs, linked, PValue(p_value)
 
 
 def gains_summary(

@@ -5,8 +5,9 @@ A narrow table takes one column and a wider one the page. One that is wider or l
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from pylatexenc.latexencode import unicode_to_latex
@@ -69,7 +70,7 @@ class Part:
 def table_file(table: Table, exhibit: Exhibit) -> str:
     if table.compact:
         return _compact_file(table.compact, exhibit.small_print, exhibit.stem(table))
-    layout = TableLayout(table)
+    layout = TableLayout(_with_asides_in_caption(table, exhibit.small_print))
     widths = _widths(layout)
     parts = layout.parts(widths, GAP, PAGE - GAP)
     is_narrow = len(parts) == 1 and sum(widths[x] + GAP for x in parts[0]) <= COLUMN
@@ -89,6 +90,26 @@ def table_file(table: Table, exhibit: Exhibit) -> str:
         label=exhibit.stem(table),
         text=text,
     )
+
+
+def _with_asides_in_caption(table: Table, small_print: str) -> Table:
+    """A column that mostly repeats one name can push a table into a second float. So it is said in a sentence."""
+    for x, column in enumerate(table.columns):
+        if column.is_aside:
+            sentence = _aside(column.title, [(str(row[0]), str(row[x])) for row in table.rows if row[x]])
+            caption = table.caption if sentence in small_print else f"{table.caption} {sentence}"
+            emptied = tuple((*row[:x], "", *row[x + 1 :]) for row in table.rows)  # which the layout leaves out
+            table = replace(table, caption=caption, rows=emptied)
+    return table
+
+
+def _aside(title: str, cells: Sequence[tuple[str, str]]) -> str:
+    """Such as "Backbone: a, but b for GPT." `cells` are the names of the rows, each with its text."""
+    if not cells:
+        return ""
+    ((usual, _),) = Counter(value for _, value in cells).most_common(1)
+    exceptions = "; ".join(f"{value} for {name}" for name, value in cells if value != usual)
+    return f"{title}: {usual}, but {exceptions}." if exceptions else f"{title}: {usual}."
 
 
 def _compact_file(table: CompactTable, small_print: str, label: str) -> str:

@@ -21,12 +21,13 @@ from imsl.report.exhibit import (
     grouped,
 )
 from imsl.report.explorer import to_list
+from imsl.report.metric_names import metric_meanings, metric_title
 from imsl.report.paired.contest import Contest, Entrant
 from imsl.report.paired.disagreements import Disagreements, name_of_mistakes
 from imsl.report.paired.measures import our_name
-from imsl.report.paired.pairs import BETTER, UNCLEAR, WORSE
+from imsl.report.paired.pairs import BETTER, ON_VERDICTS, UNCLEAR, WORSE
 from imsl.report.paired.paper_table import paper_table
-from imsl.report.wording import chance_points, highest, listed, percent_with_interval
+from imsl.report.wording import chance_points, counted, highest, listed, percent_with_interval
 
 Point = tuple[str, str]  # of a summary: a heading and a sentence
 
@@ -36,14 +37,15 @@ def comparison_exhibit(name: str, contest: Contest) -> Exhibit:
     metric = contest.metric
     dots = {entrant.name: [entrant.sample] for entrant in contest.entrants}
     figure = dot_plot(f"{metric.title}, with its 95% interval.", dots, contest.baselines, name="", measure=metric.title)
+    disagreements = Disagreements(contest)
     return Exhibit(
         name,
         "All systems" if contest.leads else metric.title,
         contest.setting,
-        (_main_table(contest), *_other_metrics(contest)),
+        (_main_table(contest), *_other_metrics(contest), *_who_is_right(disagreements)),
         (figure,),
         notes=contest.notes,
-        explorer=Disagreements(contest).explorer(),
+        explorer=disagreements.explorer(),
         summary=_summary(contest, figure),
     )
 
@@ -53,11 +55,12 @@ def _main_table(contest: Contest) -> Table:
     measured = Column("measured", metric.title, "highest" if metric.higher_is_better else "lowest", contest.baselines)
     columns = ["System", "Seeds", measured, *grouped([metric.title], "from", "to")]
     caption = f"{metric.title} in percent (mean ± standard deviation over seeds), with its 95% interval."
+    caption = f"{caption} {metric_meanings([metric.name])}".strip()
     if contest.leads:
         columns += grouped(["Against the baseline"], "difference", "Holm p", "detectable", "verdict")
         caption += (
             " A difference is in points, paired by example, with its 95% interval. "
-            f"Holm's p is corrected over {'all pairs' if contest.all_pairs else 'this table'}. "
+            f"Holm's p is corrected over {'all pairs' if contest.all_pairs else 'this table'}. {ON_VERDICTS} "
             "Detectable is the smallest difference that these examples and seeds would show four times in five."
         )
     columns.append("Flags")
@@ -98,8 +101,35 @@ def _other_metrics(contest: Contest) -> list[Table]:
         return []
 
     rows = [[system, *map(own.get, names)] for system, own in figures.items()]
-    caption = f"The other figures of each system, over all of its own examples. {SPREAD}"
-    return [Table.of(caption, ["System", *names.values()], rows, "metrics")]
+    caption = f"The other figures of each system, over all of its own examples. {SPREAD} {metric_meanings(names)}"
+    return [Table.of(caption.strip(), ["System", *map(metric_title, names.values())], rows, "metrics")]
+
+
+def _who_is_right(disagreements: Disagreements) -> list[Table]:
+    """A table of how each system does on the examples where the systems differ, if there are any."""
+    positions = disagreements.positions
+    if not positions:
+        return []
+    metric = disagreements.contest.metric
+    examples = f"the {counted(len(positions), 'example')} on which the systems differ"
+
+    rows: list[list[Cell]] = []
+    for entrant in disagreements.systems:
+        mean = float(entrant.scoring.values[:, positions].mean())
+        count = mean * len(positions)
+        if len(entrant.sample.seeds) == 1:
+            count = round(count)
+        rows.append([entrant.name, count, 100 * mean] if metric.counts_right_answers else [entrant.name, 100 * mean])
+
+    if metric.counts_right_answers:
+        caption = f"How many of {examples} each gets right."
+        columns = ["System", "Right", "Percent"]
+    else:
+        caption = f"{metric.title} in percent, on {examples}."
+        columns = ["System", metric.title]
+    if any(len(entrant.sample.seeds) > 1 for entrant in disagreements.systems):
+        caption += " Several seeds count by their mean."
+    return [Table.of(caption, columns, rows, "right")]
 
 
 def _spread(values: Sequence[float]) -> Spread:

@@ -1,8 +1,10 @@
 """The general exhibit of a probe: any models under any conditions, with their examples to explore."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from imsl.data.runs import Prediction
 from imsl.report.changes import INTACT, Filter
@@ -172,5 +174,25 @@ def _class_tables(models: Sequence[Probed], naming: Naming) -> list[Table]:
         for condition in model.answers.predictions
     )
     columns = ("Model", CONDITION, *grouped(["Accuracy"], *classes))
-    caption = "Accuracy in each class, in percent. A constant answer gets 100 in one class, and 0 in the others."
+    examples = max((model.answers.examples() for model in models), key=len)
+    caption = f"Accuracy in each class, in percent. {_on_constant_answer(examples, naming)}".strip()
     return [Table.of(caption, columns, body, "classes")]
+
+
+def _on_constant_answer(examples: Sequence[Prediction], naming: Naming) -> str:
+    """A sentence on what the best constant answer gets in each class. Several classes may share one label."""
+    labelled = [example for example in examples if example.label is not None and example.scores]
+    if not labelled:  # open questions have no list of answers to choose one from
+        return ""
+    times_right = Counter(answer for example in labelled for answer in example.answers if answer is not None)
+    constant = max(sorted(times_right), key=times_right.__getitem__)
+
+    right_by_class = defaultdict(list)
+    for example in labelled:
+        right_by_class[naming.class_of(example)].append(constant in example.answers)
+    classes_by_percent = defaultdict(list)
+    for name, right in sorted(right_by_class.items()):
+        classes_by_percent[round(100 * fmean(right))].append(name)
+
+    parts = [f"{percent} in {listed(names)}" for percent, names in sorted(classes_by_percent.items(), reverse=True)]
+    return f"The best constant answer, “{naming.answer(constant)}”, gets {', and '.join(parts)}."

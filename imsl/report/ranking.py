@@ -2,7 +2,7 @@
 
 from imsl.report.exhibit import Cell, Column, Exhibit, PValue, Rank, Spread, Summary, Table
 from imsl.report.paired.contest import Contest
-from imsl.report.paired.pairs import UNCLEAR, from_the_side_of
+from imsl.report.paired.pairs import ON_VERDICTS, UNCLEAR, from_the_side_of
 from imsl.report.wording import counted, listed
 
 
@@ -44,6 +44,6 @@ def _pairs_table(contest: Contest) -> Table:
         rows.append([pair.system, pair.against, pair.points, PValue(pair.holm_p), pair.verdict])
     caption = (
         f"Differences in {contest.metric.noun}, in points, paired by example, with their 95% intervals. "
-        "Holm's p is corrected over all these pairs."
+        f"Holm's p is corrected over all these pairs. {ON_VERDICTS}"
     )
     return Table.of(caption, ["System", "Against", "Difference", "Holm p", "Verdict"], rows, "pairs")

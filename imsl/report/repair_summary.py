@@ -8,7 +8,7 @@ from imsl.report.exhibit import Rank, Summary
 from imsl.report.repair_rows import CONTRAST_DEV, CONTROLS, PLAIN, RepairRow, best_of, difference_of
 from imsl.report.wording import listed, points_with_interval
 
-ABOUT_GROUPS = "The examples of a contrast group differ only in their context and their label."
+ABOUT_GROUPS = "A contrast group has examples that belong together and differ in their label, such as edited twins."
 
 
 def repairs_summary(data: str, rows: Sequence[RepairRow], natural: str, split: str) -> Summary:
@@ -35,7 +35,7 @@ def repairs_summary(data: str, rows: Sequence[RepairRow], natural: str, split: s
     if not repairs:
         question = f"Does the model get the contrast set of {data} right?"
         return Summary(question, answer, points, figure, baselines, ABOUT_GROUPS, Rank.DETAIL)
-    question = f"On {data}, does a repair help where only the context decides?"
+    question = f"On {data}, does a repair help on the contrast set?"
     return Summary(question, answer, points, figure, baselines, ABOUT_GROUPS)
 
 

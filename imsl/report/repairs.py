@@ -27,9 +27,8 @@ from imsl.report.repair_rows import (
 from imsl.report.repair_summary import repairs_summary
 from imsl.report.statistics import Sample
 from imsl.report.threshold import MOST_CLASSES, best_offsets, shifted
-from imsl.report.variants import Setting, Variant, label_variants
+from imsl.report.variants import SCORING, Setting, Variant, label_variants
 
-SCORING = ("conditions", "evaluate", "data_map")  # which do not change the model
 NO_CONTRAST = (
     "Only a contrast set shows what a repair gains: name one as data.contrast_path. "
     "Under cross-validation, its figures are in each fold's metrics.json."

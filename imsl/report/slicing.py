@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, PValue, Rank, Spread, Summary, Table
 from imsl.report.paired.contest import Contest
-from imsl.report.paired.pairs import BETTER, UNCLEAR, WORSE
+from imsl.report.paired.pairs import BETTER, ON_VERDICTS, UNCLEAR, WORSE
 from imsl.report.paired.slices import Slice
 from imsl.report.wording import counted, listed
 
@@ -37,12 +37,14 @@ def _differences_table(contest: Contest, column: str, slices: Sequence[Slice]) -
             rows.append([part.value, lead.system, part.size, lead.points, PValue(lead.holm_p), lead.verdict])
     caption = (
         f"Differences in {contest.metric.noun} from {contest.baseline.name}, in points, paired by example, with their "
-        "95% intervals. Holm's p is corrected over this table."
+        f"95% intervals. Holm's p is corrected over this table. {ON_VERDICTS}"
     )
     return Table.of(caption, [column, "System", "Examples", "Difference", "Holm p", "Verdict"], rows, "differences")
 
 
 def _summary(contest: Contest, column: str, slices: Sequence[Slice]) -> Summary:
+    if not contest.leads:
+        return _of_one_system(contest, column, slices)
     points = []
     for system in contest.leads:
         for verdict in (BETTER, WORSE):
@@ -55,3 +57,12 @@ def _summary(contest: Contest, column: str, slices: Sequence[Slice]) -> Summary:
         f"A system differs clearly from {contest.baseline.name} in {len(clear)} of {counted(len(slices), 'slice')}."
     )
     return Summary(f"How do the systems compare for each {column}?", answer, tuple(points), rank=Rank.SECONDARY)
+
+
+def _of_one_system(contest: Contest, column: str, slices: Sequence[Slice]) -> Summary:
+    """The seeds of one system have nothing to be compared with."""
+    name = contest.baseline.name
+    means = [part.samples[name].mean for part in slices]
+    span = f"from {min(means):.1%} to {max(means):.1%}"
+    answer = f"Over {counted(len(slices), 'slice')}, its {contest.metric.noun} ranges {span}."
+    return Summary(f"How does {name} do for each {column}?", answer, rank=Rank.SECONDARY)

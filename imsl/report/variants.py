@@ -27,6 +27,7 @@ DEFAULTS = {key.name: key.default for key in JobConfig.declared_keys() if isinst
 STAND_IN = "Stand-in: "
 LEFT_OUT = "Left out: "
 TELLING_KEYS = ("backbone.name", "system", "recipe", "head.name", "loss.name", "repair.name")
+SCORING = ("conditions", "evaluate", "data_map")  # keys that do not change the model
 
 
 def describing_config(run: Run) -> dict[str, Any]:
@@ -64,7 +65,9 @@ class Variant:
 
     @property
     def backbone(self) -> str | None:
-        return self.config.get("backbone.name")
+        """None for a system without a model, although a sweep hands its `backbone.name` to every job."""
+        has_model = self.record.get("execution", "not recorded") is not None
+        return self.config.get("backbone.name") if has_model else None
 
     @property
     def fraction(self) -> float:
@@ -229,7 +232,8 @@ def distinguish(variants: Sequence[Variant], ignored: Sequence[str] = ()) -> lis
     all_keys: set[str] = set()
     for variant in variants:
         all_keys.update(variant.config)
-    other_keys = sorted(all_keys, key=lambda key: ("._" in key, key))  # a `_target_` is a last resort
+    # A `_target_` is a last resort, and so is a key that cannot explain a difference between two models.
+    other_keys = sorted(all_keys, key=lambda key: (key.startswith(SCORING), "._" in key, key))
 
     # A key is taken if it tells apart more variants than those before it do.
     keys: list[str] = []
@@ -241,11 +245,18 @@ def distinguish(variants: Sequence[Variant], ignored: Sequence[str] = ()) -> lis
     needs_id = _told_apart(variants, keys) < len(variants)
     names = []
     for variant in variants:
-        parts = [f"{key}={as_typed(variant.config[key])}" for key in keys if key in variant.config]
+        parts = [f"{key}={as_typed(variant.config[key])}" for key in keys if _is_worth_naming(variant, key)]
         if needs_id:
             parts.append(f"variant={variant.id}")
         names.append(", ".join(parts))
     return names
+
+
+def _is_worth_naming(variant: Variant, key: str) -> bool:
+    """Not if the variant lacks the key, or was simply scored in the usual way."""
+    if key.startswith(SCORING):
+        return variant.config.get(key) is not None
+    return key in variant.config
 
 
 def _told_apart(variants: Sequence[Variant], keys: Sequence[str]) -> int:

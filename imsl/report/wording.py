@@ -49,6 +49,12 @@ def condition_label(name: str) -> str:
     return re.sub(r"\b(the|is|are) ", "", condition_clause(name)) + f" ({name})"
 
 
+def with_condition(name: str) -> str:
+    """What follows "trained" or "scored", such as "with the context removed"."""
+    clause = condition_clause(name).replace("another example's", "swapped")
+    return "with " + re.sub(r" (is|are) ", " ", clause)
+
+
 def despite_interval(difference: Estimate) -> str:
     """For a difference that is called unclear although its uncorrected interval leaves zero out."""
     return " once the number of comparisons is allowed for" * (difference.p_value() < LEVEL)

@@ -1,8 +1,10 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +15,14 @@ from sklearn.metrics import roc_auc_score
 
 from imsl.abductive.exhibits import NAMES, build, dashboard
 from imsl.abductive.exhibits.paper_claims import departures_of
+from imsl.data.files import read_published
 from imsl.data.metrics import accuracy
-from imsl.data.runs import Run, find_runs
+from imsl.data.runs import Run, find_runs, flatten, write_predictions
 from imsl.errors import InputError
 from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.experiments import Experiment
 from imsl.report.dashboard import build_workspace, write_spec
+from imsl.report.latex import table_file
 from imsl.report.publish import publish, write_report
 from imsl.report.variants import Variant, settings
 from tests.art_files import write_art
@@ -330,3 +334,69 @@ def test_a_report_says_when_runs_do_not_record_their_stories(tmp_path, data, is_
     run = write_run(tmp_path)
     [table] = build([replace(run, config={**run.config, "data": {"name": data, "fraction": 1.0}})], ["table3"])
     assert any("do not record the story of each row" in note for note in table.notes) == is_noted
+
+
+def with_answers_of(source, run):
+    shutil.copytree(source.path / "predictions", run.path / "predictions", dirs_exist_ok=True)
+    return Run.open(run.path)
+
+
+def test_rows_that_are_one_model_count_once_and_their_lead_is_judged(tmp_path):
+    first = write_run(tmp_path, "gpt", skill=2)
+    copies = [with_answers_of(first, write_run(tmp_path, system)) for system in ("bert", "roberta")]
+    [exhibit] = build([first, *copies, write_run(tmp_path, skill=0.2)], ["table3"])
+    alike = (
+        "GPT, BERT and RoBERTa start from tiny-encoder and give the same answer to every test example, "
+        "so they count as one result."
+    )
+    assert alike in exhibit.notes
+    assert re.search(rf"{alike} Their lead over IMSL, .*, is clear\.", exhibit.summary.answer)
+
+
+def test_rows_that_tie_with_other_answers_are_not_called_one_model(tmp_path):
+    first = write_run(tmp_path, "gpt", skill=2)
+    second = write_run(tmp_path, "bert")
+    predictions = first.predictions("test")
+    exchanged = next(p for p in predictions if p.correct), next(p for p in predictions if not p.correct)
+    turned = [replace(p, prediction=1 - p.prediction) if p in exchanged else p for p in predictions]
+    write_predictions(second.path, "test", turned)
+    answer = build([first, second, write_run(tmp_path, skill=0.2)], ["table3"])[0].summary.answer
+    assert "2 share it: GPT and BERT. Their lead over IMSL" in answer
+
+
+@pytest.mark.parametrize(("method", "trains_all"), [("full", True), ("top", False)])
+def test_all_weights_are_said_to_be_trained_only_if_they_were(tmp_path, method, trains_all):
+    mhka = with_config(write_run(tmp_path, "mhka"), tuning={"method": method})
+    departures = " ".join(verdict([write_run(tmp_path), mhka], "table3", "mhka").claim.departures)
+    assert ("We train all weights" in departures) == trains_all
+    assert "MHKA's code trains only the backbone." in departures and "“batch size is fixed at 1”" in departures
+
+
+def test_every_key_that_a_departure_depends_on_exists():
+    composer = Composer(Invocation(), "train", lambda: False)
+    config = flatten(composer.config(["system=bart", "data=flute"]))
+    for entry in chain(*read_published("departures.yaml").values()):
+        assert {*entry.get("when", ()), *entry.get("unless", ())} <= set(config)
+
+
+def test_majority_has_no_backbone_although_its_sweep_names_one(tmp_path):
+    majority = with_config(write_run(tmp_path, "majority"), backbone={"name": "of-the-sweep"})
+    majority = replace(majority, record={**majority.record, "execution": None})
+    [exhibit] = build([majority, write_run(tmp_path)], ["table3"])
+    assert by_row(exhibit.tables[0])["Majority"]["Backbone"] is None and "of-the-sweep" not in exhibit.setting
+
+
+def test_latex_names_the_usual_backbone_in_the_caption_of_one_table(tmp_path):
+    long_name = "sentence-transformers/all-MiniLM-L6-v2"
+    runs = [write_run(tmp_path, system, backbone=long_name, dev=20, test=20) for system in ("imsl", "bert", "mhka")]
+    [alone] = build(runs, ["table3"])
+    assert table_file(alone.tables[0], alone).count(long_name) == 1
+    [mixed] = build([*runs, write_run(tmp_path, "gpt", backbone="small-gpt", dev=20, test=20)], ["table3"])
+    source = table_file(mixed.tables[0], mixed)
+    assert f"Backbone: {long_name}, but small-gpt for GPT." in source and "& Backbone" not in source
+
+
+def test_a_lone_cell_is_not_the_best_of_many_and_all_the_data_is_not_little(tmp_path):
+    figure5, figure7 = build([write_run(tmp_path)], ["figure5", "figure7"])
+    assert figure5.summary.question == "Which system is the most accurate with all of the training stories?"
+    assert not any("biased upward" in note for note in figure7.notes)

@@ -3,8 +3,10 @@
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
+import pandas
 import pytest
 from sklearn.metrics import f1_score
 from statsmodels.stats.contingency_tables import mcnemar
@@ -155,3 +157,40 @@ def test_the_table_fits_one_column_without_shrinking_and_keeps_names_as_text(tmp
     done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert float(re.search(r"WIDTH ([\d.]+)pt", done.stdout)[1]) <= COLUMN
+
+
+@pytest.mark.parametrize("models", [[], ["models=[some-model]"]])
+def test_the_folder_of_other_commands_is_refused_with_the_key_of_this_one(imsl, capsys, models):
+    assert imsl("compare", "a.csv", "b.csv", *models, "report=out") == 2
+    assert "output=FOLDER" in capsys.readouterr().err
+
+
+def table_named(name, result):
+    return next(table for table in result.exhibits[0].tables if table.name == name)
+
+
+def test_the_page_says_who_is_right_where_the_systems_differ():
+    # They agree on the first two. Of the other four, the first system gets one, the second two, and neither one.
+    result = compare(answers("aaaaaa", "ababbb"), answers("aaaaaa", "abbaac"), names=["First", "Second"])
+    table = table_named("right", result)
+    assert table.caption == "How many of the 4 examples on which the systems differ each gets right."
+    assert table.rows == (("First", 1, 25), ("Second", 2, 50))
+
+
+def test_a_metric_that_is_no_accuracy_is_not_said_to_count_right_answers(tmp_path):
+    result = compare(write_run(tmp_path), write_run(tmp_path, "roberta"), metric="flip_rate")
+    assert table_named("right", result).caption.startswith("Share of flipped answers in percent, on the ")
+
+
+def test_other_metrics_have_plain_titles_and_are_explained(tmp_path):
+    figures = {"test/centred_auc": 0.5, "test/flip_rate": 0.5}
+    runs = [replace(write_run(tmp_path, system), metrics=figures) for system in ("imsl", "roberta")]
+    table = table_named("metrics", compare(*runs))
+    assert [column.title for column in table.columns] == ["System", "Centred AUC", "Share of flipped answers"]
+    assert "An answer is flipped if" in table.caption
+
+
+def test_the_slices_of_one_system_are_not_compared_with_itself():
+    seeds = pandas.concat([marks(10, seed=seed, half=[n // 20 for n in range(40)]) for seed in (0, 1)])
+    answer = compare(seeds, by="half").exhibits[1].summary.answer
+    assert answer.startswith("Over 2 slices, its ") and answer.endswith("ranges from 0.0% to 50.0%.")

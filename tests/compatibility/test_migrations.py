@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from imsl.config.targets import import_target
-from imsl.data.migrations import RENAMED_TARGETS, first_name, migrate_config, present_name
+from imsl.data.migrations import RENAMED_TARGETS, first_name, migrate_config, migrate_record, present_name
 from imsl.data.runs import find_runs, read_config, write_config
 from imsl.systems.base import build_system
 from tests.systems import job_of
@@ -57,3 +57,16 @@ def test_a_record_of_the_first_release_gets_its_folder_and_its_fields():
     (run,) = find_runs(HERE / "format-1/pairs")
     assert run.record["folder"] == run.path.name
     assert run.record["data"]["fields"] == ["premise", "hypothesis"]
+
+
+@pytest.mark.parametrize(
+    ("data", "stored", "shown"),
+    [
+        ("impli", "impli (paper protocol)", "IMPLI (paper protocol)"),
+        ("magpie", "magpie", "MAGPIE"),
+        ("pairs", "impli", "impli"),
+    ],
+)
+def test_a_public_corpus_in_a_stored_run_gets_its_proper_name(data, stored, shown):
+    record = migrate_record({"data": {"label": stored}}, {"data": {"name": data}})
+    assert record["data"]["label"] == shown

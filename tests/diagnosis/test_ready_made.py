@@ -165,6 +165,9 @@ def test_a_model_that_ignores_the_context_of_a_balanced_set_gets_a_no(diagnose, 
         name: (row["Pair accuracy"], row["Reads it rightly"]) for name, row in table(folder, "contrast").items()
     }
     assert verdicts == {"sentiment_reader": ("100.0", "yes"), "topic_reader": ("0.0", "no")}
+    page = (folder / "report.md").read_text().replace("\\", "")
+    assert "sentiment_reader reads the context rightly: it gets 100.0%" in page
+    assert "topic_reader is not shown to read the context rightly: it gets 0.0%" in page
 
     # The same figures stand in the other reports of these runs.
     runs = folder.parents[1]

@@ -77,7 +77,7 @@ def test_one_table_has_the_sweep_its_ensembles_and_a_verdict_on_an_own_method(im
     mine = own_method("reads_the_context")
     assert imsl("compare", f"runs=[{folds},{mine}]", "ensemble=true", f"output={tmp_path / 'out'}") == 0
     rows = {row["System"]: row for row in read(tmp_path / "out/tables/comparison.csv")}
-    without, own = "imsl, trained under remove_context", "reads_the_context"
+    without, own = "imsl, trained with the context removed", "reads_the_context"
     assert [*rows] == ["imsl", "imsl, ensemble", without, f"{without}, ensemble", own]
     verdicts = [rows[name]["Against the baseline, verdict"] for name in ("imsl", without, own)]
     assert verdicts == ["baseline", "no clear difference", "better"]

@@ -74,3 +74,11 @@ def test_systems_that_always_agree_give_no_detectable_difference_and_favour_no_s
     [verdict] = judge([claim(0, error=0)])
     assert verdict.detectable is None and "Smallest detectable" not in verdict.evidence
     assert verdict.point[1].endswith("the difference is 0.0 points.")
+
+
+def test_a_size_is_given_with_the_interval_that_it_was_judged_by():
+    # The 95% interval ends at 3.68, below the 3.75 that "about 5" allows. The corrected one does not.
+    [alone], [among, _] = judge([claim(2.7, size=5)]), judge([claim(2.7, size=5), claim(size=5)])
+    assert (alone.size, among.size) == ("smaller than stated", "undecided")
+    assert "judged by the wider 97.5% interval: +1.58 to +3.82." in among.evidence
+    assert "wider" not in alone.evidence

@@ -6,7 +6,7 @@ from imsl.report.changes import ConditionPredictions
 from imsl.report.explorer import explore
 from imsl.report.gains import Probed
 from imsl.report.probes import conditions_exhibit
-from imsl.report.wording import condition_clause
+from imsl.report.wording import condition_clause, with_condition
 from tests.report.examples import NAMING, answered, answers
 
 
@@ -64,3 +64,26 @@ def test_one_model_s_summary_is_about_the_removal_of_its_context():
     assert [(heading, text[:15]) for heading, text in summary.points] == [
         ("When the input is changed by same:", "no clear change")
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("partial", "with the context removed"),
+        ("swap_1", "with the context swapped"),
+        ("remove_random", "with the context removed and the idiom replaced by random letters"),
+    ],
+)
+def test_a_training_condition_is_given_in_words(name, words):
+    assert with_condition(name) == words
+
+
+def test_what_a_constant_answer_gets_in_each_class_is_computed():
+    labels_by_class = {"easy": [1, 1, 1, 1], "mixed": [0, 0, 0, 1]}
+    predictions = []
+    for subset, labels in labels_by_class.items():
+        for index, label in enumerate(labels):
+            predictions.append(Prediction(f"{subset}{index}", (0.0, 1.0), 1, label, {"subset": subset}))
+    model = Probed("Mine", "1", ConditionPredictions({"none": {0: predictions}}))
+    caption = conditions_exhibit("", "", "", [model], NAMING).tables[1].caption
+    assert caption.endswith("The best constant answer, “yes”, gets 100 in easy, and 25 in mixed.")

@@ -6,6 +6,7 @@ import pytest
 from imsl.data.metrics import accuracy
 from imsl.data.runs import find_runs
 from imsl.errors import InputError
+from imsl.report.catalogue import Catalogue
 from imsl.report.caveats import caveats
 from imsl.report.variants import distinguish, settings
 from tests.report.synthetic import write_run
@@ -57,3 +58,19 @@ def test_damaged_predictions_are_named(tmp_path, keep, message):
     file.write_text(keep(file.read_text()))
     with pytest.raises(InputError, match=message):
         settings(runs)[0].variants[0].sample("dev", accuracy)
+
+
+def test_how_a_variant_was_scored_names_it_last_and_only_if_that_was_chosen(tmp_path):
+    plain = write_run(tmp_path)
+    plain = replace(plain, config=plain.config | {"conditions": None})
+    probed = replace(plain, config=plain.config | {"conditions": ["swap_1"]}, record={**plain.record, "variant": "b"})
+    assert sorted(distinguish(settings([plain, probed])[0].variants)) == ["", "conditions=[swap_1]"]
+    faster = replace(probed, config=probed.config | {"optimizer": {"lr": 0.1}})
+    assert sorted(distinguish(settings([plain, faster])[0].variants)) == ["optimizer.lr=0.1", "optimizer.lr=1e-05"]
+
+
+def test_the_table_of_all_metrics_has_plain_titles(tmp_path):
+    run = replace(write_run(tmp_path), metrics={"dev/flip_rate": 0.1, "dev/place_2_rate": 0.5, "dev/mine": 0.2})
+    [exhibit] = Catalogue().draw([run])
+    titles = [column.full_title for column in exhibit.tables[0].columns[2:]]
+    assert titles == ["dev, Share of flipped answers", "dev, Share of answers in place 2", "dev, mine"]

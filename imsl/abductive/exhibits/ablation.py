@@ -34,7 +34,7 @@ def informative(variants: Sequence[Variant]) -> bool:
 
 def parts(variants: Sequence[Variant]) -> measures.Parts:
     rows = systems.rows([*EXPECTED, *systems.present(variants)], variants)
-    tables = [measures.systems_table(SPREAD, "Head + loss", rows, _label, MEASURES)]
+    tables = [measures.systems_table(f"{SPREAD} {measures.ON_AUC}", "Head + loss", rows, _label, MEASURES)]
     shown = (measures.reported_accuracy(variants), measures.DEV_AUC, measures.DEV_CENTRED_AUC)
     if changes := measures.gains(rows, _label, IMSL, shown):
         caption = "The change from IMSL (BiLSTM + joint softmax focal), in points, with its paired 95% interval."

@@ -17,7 +17,7 @@ from imsl.abductive.exhibits.measures import (
 )
 from imsl.abductive.exhibits.ranking import ranking
 from imsl.abductive.exhibits.systems import IMSL, L2R2, MHKA, ROBERTA
-from imsl.report.exhibit import SPREAD, Column, Figure, Table
+from imsl.report.exhibit import BACKBONE, SPREAD, Column, Figure, Table
 from imsl.report.figures import COLOURS, MARKERS, draw_baselines
 from imsl.report.variants import Setting, Variant, distinguish
 
@@ -63,7 +63,8 @@ def parts(variants: Sequence[Variant]) -> Parts:
     has_results = any(variant.finished for variant in variants)
 
     least = min(fractions)
-    question = f"Which system is the most accurate with only {percent(least)} of the training stories?"
+    amount = f"only {percent(least)}" if least < 1 else "all"
+    question = f"Which system is the most accurate with {amount} of the training stories?"
     at_least_share = {system_name: curve.get(least) for system_name, curve in curves.items()}
     return Parts(
         tables=[_table(by_row_name, variants)],
@@ -75,7 +76,7 @@ def parts(variants: Sequence[Variant]) -> Parts:
 
 def _table(by_row_name: Mapping[str, Variant], variants: Sequence[Variant]) -> Table:
     accuracies = DEV_ACCURACY.column(variants), TEST_ACCURACY.column(variants)
-    columns: list[str | Column] = ["Share and system", "Stories", "Seeds", *accuracies, "Backbone"]
+    columns: list[str | Column] = ["Share and system", "Stories", "Seeds", *accuracies, BACKBONE]
     rows = []
     for name, variant in by_row_name.items():
         stories = variant.count("train_stories") or None

@@ -35,10 +35,7 @@ def informative(variants: Sequence[Variant]) -> bool:
 
 def parts(variants: Sequence[Variant]) -> Parts:
     rows = systems.rows([WITHOUT_BILSTM, IMSL, *systems.present(variants)], variants)
-    caption = (
-        f"{SPREAD} Centred AUC takes each example's mean score away first. "
-        "Flips are the answers that change when the hypotheses swap places."
-    )
+    caption = f"{SPREAD} {measures.MEANINGS}"
     tables = [measures.systems_table(caption, "Head", rows, _head, (*MEASURES, DEV_FLIPS))]
     if gains := measures.gains(rows, _head, WITHOUT_BILSTM, MEASURES):
         caption = "The gain over the linear head, in points, with its paired 95% interval."
@@ -49,8 +46,8 @@ def parts(variants: Sequence[Variant]) -> Parts:
     row_height = (3.4 if len(drawn) < PANELS_PER_ROW else 2.25) + 0.16 * title_lines
     height = row_height * math.ceil(len(drawn) / PANELS_PER_ROW) + 0.4
     caption = (
-        "The two scores of each dev example, for the lowest seed. An answer is right when its point lies "
-        "on its colour's side of the diagonal: blue below, orange above."
+        "The scores of each dev example that has two hypotheses, for the lowest seed. An answer is right when its "
+        "point lies on its colour's side of the diagonal: blue below, orange above."
     )
     figures = [Figure(caption, partial(_draw, drawn), (6.5, height))] if drawn else []
     summary = ranking("Does it help to let the hypotheses interact, as the BiLSTM head does?", drawn, DEV_ACCURACY)

@@ -68,7 +68,10 @@ def parts(every_variant: Sequence[Variant]) -> Parts:
         caption = "Accuracy in percent: mean ± standard deviation over seeds."
         if len(best) == 1:
             caption += " The frame marks the best cell on dev."
-            notes.append(f"Best on dev: {_label(best[0])}. Being the best of many, its dev figure is biased upward.")
+            scored = sum(systems.dev_accuracy(variant) >= 0 for variant in grid)
+            if scored > 1:
+                bias = f"Being the best of {scored}, its dev figure is biased upward."
+                notes.append(f"Best on dev: {_label(best[0])}. {bias}")
         else:
             notes.append(f"No cell is best on dev: {len(best)} tie ({'; '.join(map(_label, best))}).")
         framed = best[0].system if len(best) == 1 else None

@@ -11,11 +11,14 @@ from imsl.report.changes import Change
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Cell, Column, Figure, Interval, Linked, Spread, Summary, Table
 from imsl.report.explorer import to_list
+from imsl.report.metric_names import metric_meanings
 from imsl.report.mistakes import has_texts
 from imsl.report.statistics import Sample
 from imsl.report.variants import Setting, Variant, amount
 
 Label = Callable[[SystemRow], str]
+ON_AUC = metric_meanings(["auc", "centred_auc"])
+MEANINGS = f"{ON_AUC} Flips are the answers that change when the hypotheses swap places."
 
 
 class Parts(NamedTuple):

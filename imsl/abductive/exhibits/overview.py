@@ -7,10 +7,11 @@ from imsl.abductive.exhibits import measures, systems
 from imsl.abductive.exhibits.measures import DEV_ACCURACY, DEV_AUC, DEV_CENTRED_AUC, DEV_FLIPS, TEST_ACCURACY
 from imsl.abductive.exhibits.ranking import ranking
 from imsl.report.caveats import caveats
-from imsl.report.exhibit import SPREAD, Exhibit, Rank, Summary, Table
+from imsl.report.exhibit import BACKBONE, SPREAD, Exhibit, Rank, Summary, Table
 from imsl.report.explorer import list_rows
 from imsl.report.mistakes import mistakes
 from imsl.report.variants import Setting, Variant
+from imsl.report.wording import with_condition
 
 MEASURES = [
     replace(measure, follows_training=True)
@@ -26,7 +27,7 @@ def _by_label(setting: Setting) -> dict[str, Variant]:
             assert row.variant
             label = f"{row.label} at {measures.percent(share)}" if share < 1 else row.label
             if row.variant.condition:
-                label += f", trained and scored under {row.variant.condition}"
+                label += f", trained and scored {with_condition(row.variant.condition)}"
             variants[label] = row.variant
     return variants
 
@@ -46,9 +47,10 @@ def exhibit(setting: Setting) -> Exhibit:
     variants = _by_label(setting)
     body = ((label, v.seeds_text, *(m.cell(v) for m in MEASURES), v.backbone) for label, v in variants.items())
     columns = [m.column(setting.variants, m.title.split(maxsplit=1)[1], m.split.capitalize()) for m in MEASURES]
-    table = Table.of(SPREAD, ["System", "Seeds", *columns, "Backbone"], body)
+    table = Table.of(f"{SPREAD} {measures.MEANINGS}", ["System", "Seeds", *columns, BACKBONE], body)
     question = "Which run is the most accurate?"
-    summary = ranking(question, variants, MEASURES[0]) or Summary(question, "None has finished with labelled examples.")
+    unanswered = Summary(question, "None has finished with labelled dev examples.")
+    summary = ranking(question, variants, MEASURES[0]) or unanswered
     return Exhibit(
         "runs",
         "All runs",

@@ -11,10 +11,9 @@ from imsl.abductive.exhibits.systems import IMSL, PaperSystem
 from imsl.data.files import read_published
 from imsl.report.chance import against_chance
 from imsl.report.claims import Claim, Comparison, Verdict, judge
-from imsl.report.departures import departures
+from imsl.report.departures import departures, lasting_departures
 from imsl.report.variants import Setting, Variant
 
-LASTING = read_published("departures.yaml")["abductive"]
 RIVALS = {
     **{name: [system] for name, system in systems.USUAL.items()},
     "imsl_with_cross_entropy": [IMSL.with_loss(systems.CROSS_ENTROPY)],
@@ -43,7 +42,7 @@ def _claim(setting: Setting, name: str, stated: Mapping[str, Any]) -> Claim:
     stand_in = any(variant.is_stand_in for variant in involved) or ("fractions" not in stated and main < 1)
     varied = ("loss.gamma", "loss.alpha", *(["data.fraction"] if "fractions" in stated else []))
     found = [sentence for variant in dict.fromkeys(involved) for sentence in departures_of(variant, varied)]
-    found += [text for name, text in LASTING.items() if any(variant.config["system"] == name for variant in involved)]
+    found += [sentence for variant in involved for sentence in lasting_departures("abductive", variant)]
     return replace(claim, comparisons=comparisons, stand_in=stand_in, departures=tuple(dict.fromkeys(found)))
 
 

@@ -13,11 +13,11 @@ from imsl.abductive.exhibits.measures import (
     reported_accuracy,
     without_runs,
 )
-from imsl.abductive.exhibits.ranking import ranking
+from imsl.abductive.exhibits.ranking import alike_sentences, ranking
 from imsl.abductive.exhibits.systems import BERT, GPT, IMSL, L2R2, MAJORITY, MHKA, ROBERTA, PaperSystem, SystemRow
 from imsl.data.files import read_published
 from imsl.report.dots import dot_plot
-from imsl.report.exhibit import SPREAD, Cell, Column, Interval, Linked, PValue, Table, grouped
+from imsl.report.exhibit import BACKBONE, SPREAD, Cell, Column, Interval, Linked, PValue, Table, grouped
 from imsl.report.statistics import compare, holm, mcnemar_by_seed
 from imsl.report.variants import Setting, Variant
 
@@ -58,6 +58,7 @@ def parts(variants: Sequence[Variant]) -> Parts:
         is_best = all(sample.mean >= other.mean for row in drawn if (other := measure.sample(row.variant)))
         summary = summary if is_best else replace(summary, answer=f"{summary.answer} IMSL gets {sample.mean:.1%}.")
     notes = without_runs(row.label for row in every if row not in rows)
+    notes += alike_sentences({row.label: row.variant for row in drawn}, measure)
     return Parts([_results(rows, published), *_leads(drawn, measure)], [figure] if drawn else [], notes, summary)
 
 
@@ -78,7 +79,7 @@ def _results(rows: Sequence[SystemRow], published: Published) -> Table:
     for measure in NAMED_MEASURES.values():
         columns += [measure.column(variants, "measured", measure.title), Column("paper", measure.title)]
     caption = f"{SPREAD} The paper's figures (Li et al. 2021) are for full-size models on all of ART."
-    return Table.of(caption, ("System", "Seeds", *columns, "Backbone"), body)
+    return Table.of(caption, ("System", "Seeds", *columns, BACKBONE), body)
 
 
 def _leads(rows: Sequence[SystemRow], measure: Measure) -> list[Table]:

@@ -26,6 +26,7 @@ from imsl.report.paired.pairs import (
 )
 from imsl.report.sources.sheets import AnswerSheet, Scoring, SeenExample, some_of
 from imsl.report.statistics import Sample, estimate
+from imsl.report.wording import with_condition
 
 BY_ID_ALONE = "Paired by id alone: "  # the start of a note
 
@@ -167,7 +168,8 @@ class Contest:
 
         for sheet in systems:
             if sheet.condition_file:
-                notes.append(f"{sheet.name} is scored on {sheet.condition_file}.")
+                split, _, condition = sheet.condition_file.partition(".")
+                notes.append(f"{sheet.name} is scored on {split} {with_condition(condition)}.")
         for sheet in self.matching.sheets:
             notes += sheet.notes
         if len({example.task for example in self.examples}) > 1:

@@ -9,6 +9,7 @@ import numpy as np
 
 from imsl.data.metrics import Floats, auc, centred_auc
 from imsl.errors import InputError
+from imsl.report.metric_names import TITLES
 from imsl.report.paired.macro_f1 import macro_f1_by_example
 from imsl.report.sources.sheets import AnswerSheet, Objects, Scoring, SeenExample, some_of
 from imsl.report.wording import counted
@@ -22,7 +23,6 @@ AUCS = {"auc": auc, "centred_auc": centred_auc}
 MACRO_F1 = "macro_f1"
 MOST_CLASSES = 2000  # more different labels are taken for free answers
 FEW_OF_A_CLASS = 10  # examples. With fewer, the simulated intervals of a macro-F1 miss far too often
-TITLES = {MACRO_F1: "Macro-F1", "auc": "AUC", "centred_auc": "Centred AUC", "exact_match": "Exact match", "f1": "F1"}
 
 
 def our_name(metric: str) -> str:
@@ -44,6 +44,11 @@ class ComparedMetric:
     @property
     def is_accuracy(self) -> bool:
         return _kind(self.name) in {"accuracy", *LIKELIHOOD_ACCURACIES}
+
+    @property
+    def counts_right_answers(self) -> bool:
+        """Whether the score behind it says of each example that its answer is right, or that it is wrong."""
+        return self.is_accuracy or _kind(self.name) in {"exact_match", MACRO_F1, *AUCS}
 
     @property
     def title(self) -> str:

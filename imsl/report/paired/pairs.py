@@ -9,6 +9,7 @@ from imsl.report.exhibit import Interval
 from imsl.report.statistics import Sample, compare, holm
 
 BETTER, WORSE, UNCLEAR = "better", "worse", "no clear difference"
+ON_VERDICTS = "It decides the verdict, and is stricter than the interval where several differences are tested."
 
 
 class Pairing(NamedTuple):

@@ -97,7 +97,14 @@ def test_the_grid_tells_familiarity_from_need(whole):
     familiarity, need = rows_of(whole["context-grid-impli"].tables[1])[:2]
     assert familiarity["Gain, measured"].value == pytest.approx(100 * 30 / 36)
     assert need["Gain, measured"].value == pytest.approx(100 * 3 / 36)
-    assert not any("trained under" in row[0] for row in whole["context-table8"].tables[0].rows)
+    assert familiarity["System"] == "BART"
+    of_all, of_paper = (
+        {row[0] for row in whole[f"context-{n}"].tables[0].rows} for n in ("conditions-impli", "table8")
+    )
+    assert of_all - of_paper == {
+        "BART, trained with the context removed",
+        "BART, trained with the words of the context shuffled",
+    }
 
 
 def test_seen_sentences_are_told_from_unseen_ones(tmp_path):
@@ -118,7 +125,8 @@ def test_accuracy_is_split_by_frequency(tmp_path):
         ("2", 18, -50),
         ("9,000", 12, 0),
     ]
-    assert "mine.csv, which lists the idioms of 30 of the 36" in exhibit.notes[0]
+    assert exhibit.notes[0].startswith("The idioms' counts come from mine.csv. They cover the idioms of 30 of the 36")
+    assert exhibit.summary.answer.endswith("The counts are from mine.csv.")
 
 
 def test_exhibits_that_need_magpie_say_when_it_was_missing(tmp_path):
@@ -289,3 +297,53 @@ def test_an_accuracy_on_fewer_examples_meets_their_own_constant_answer(tmp_path)
     layout = TableLayout(one([write_run(tmp_path, answer=answer)], "table8").tables[0])
     cell = layout.table.rows[1][4]
     assert 50 < cell.mean <= 100 * 24 / 36 and layout.table.own_baselines[1, 4].constant == 50 and not layout.below
+
+
+def test_the_z_test_stands_only_beside_the_paper_s_figures(whole):
+    with_test = set()
+    for name, exhibit in whole.items():
+        for table in exhibit.tables:
+            has_test = any(column.title == "z-test p" for column in table.columns)
+            assert has_test == ("z-test" in table.caption)
+            if has_test:
+                assert any(column.group == "Paper" for column in table.columns)
+                with_test.add(name)
+    assert {"context-table1", "context-table8"} < with_test
+
+
+def test_the_explorer_s_counts_of_idioms_name_their_source(whole):
+    assert "The idioms' counts come from the embedded stand-in for MAGPIE." in " ".join(
+        whole["context-conditions-impli"].notes
+    )
+
+
+def test_the_constant_answer_gets_both_classes_of_impli_that_share_its_label(whole):
+    caption = whole["context-conditions-impli"].tables[1].caption
+    assert caption.endswith("gets 100 in antonym and non_entailment, and 0 in entailment.")
+
+
+@pytest.mark.parametrize(
+    ("protocol", "name", "is_noted"),
+    [
+        ("paper", "table16", True),
+        ("paper", "conditions", True),
+        ("paper", "table8", False),
+        ("corrected", "table16", False),
+    ],
+)
+def test_shuffling_each_side_apart_is_noted_where_it_was_done(tmp_path, protocol, name, is_noted):
+    run = write_run(tmp_path, protocol=protocol, conditions=["none", "remove", "shuffle"])
+    assert any("each side of the idiom apart" in note for note in one([run], name).notes) == is_noted
+
+
+def test_a_verdict_gives_only_the_departures_of_its_own_system(whole):
+    departures = {v.claim.name: " ".join(v.claim.departures) for v in whole["context-claims-impli"].verdicts}
+    assert "We inject the knowledge ourselves." in departures["bart_iekg"]
+    assert "inject" not in departures["bart"]
+    assert "We use a softmax." in departures["mistral_ft"]
+    assert "softmax" not in departures["mistral"]  # which is never trained
+
+
+def test_a_model_that_takes_no_step_has_seen_nothing(whole):
+    systems = {row[0] for row in whole["context-seen-impli"].tables[0].rows}
+    assert "Mistral-FT" in systems and "Mistral" not in systems
