@@ -77,7 +77,10 @@ class BagOfWords:
     def note(self) -> str:
         if self.training_rows:
             return f"The bag of words learnt from the partial input of {self.training_rows:,} training rows."
-        return f"The bag of words was cross-validated on the partial input, in {FOLDS} folds that keep clusters whole."
+        return (
+            f"The bag of words was cross-validated on the partial input, in {FOLDS} folds. "
+            "Rows that belong together are in the same fold."
+        )
 
 
 def _for_cross_validation(test: ChanceTest) -> ChanceTest:

@@ -14,7 +14,7 @@ from scipy.stats import norm
 from imsl.data.cases import Case, Cases
 from imsl.data.phrases.words import words
 from imsl.data.splits import random_bytes
-from imsl.diagnosis.findings import SIGNIFICANCE, has_placeholders
+from imsl.diagnosis.findings import SIGNIFICANCE, has_placeholders, label_of
 from imsl.diagnosis.word_models import FEWEST_ROWS, MOST_TRAINING_ROWS, fit_linear_model, most_similar, with_pairs
 from imsl.report.chance import Standing
 from imsl.report.statistics import Sample, compare, estimate
@@ -249,7 +249,7 @@ def find_artefacts(data: Cases, read: Words) -> list[Artefact]:
 
     labels = sorted(size_of)
     if len(labels) == 2:  # a word that goes with one of two labels avoids the other, so one test is enough
-        labels = ["correct"] if "correct" in labels else labels[1:]
+        labels = labels[:1]
     threshold = norm.isf(0.025 / max(1, len(frequent) * len(labels)))
 
     artefacts = []
@@ -268,6 +268,6 @@ def _labelled_candidates(data: Cases) -> list[tuple[str, str]]:
     distinct = {}
     for case in scorable(data).get(next(iter(data.splits)), []):
         for key, text, is_right in zip(case.candidate_keys, case.candidates, case.correct or (), strict=True):
-            label = case.label or ("correct" if is_right else "wrong")
+            label = ("correct" if is_right else "wrong") if data.is_choice else label_of(case)
             distinct[case.context_key, key, label] = text, label
     return list(distinct.values())

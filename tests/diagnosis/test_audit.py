@@ -86,7 +86,7 @@ def test_planted_faults_are_counted(audit, tmp_path):
     leaked = [(row["premise"], row["label"]) for row in rows if row["check"] == "shared_rows"]
     assert leaked == [(row["premise"], ("no", "yes")[row["label"]]) for row in (train[5], dev[0])]
     words = {(found["word"], found["label"], round(found["correct_share"], 1)) for found in result["artefacts"]}
-    assert words == {("surely", "correct", 1), ("hardly", "wrong", 1)}
+    assert words == {("surely", "yes", 1), ("hardly", "no", 1)}
     places = read(tmp_path / "audit/tables/audit-places.csv")
     assert [row["Split"] for row in places if row["Check"] == "shared rows"] == ["train", "dev"]
     assert all(row["Split"].removeprefix("held-out ") + ".csv" in row["Row"] for row in places)

@@ -150,7 +150,9 @@ def test_a_diagnosis_says_below_chance():
     answers = [ask(evidence) for ask in (diagnosis.needs_context, diagnosis.reads_context, diagnosis.reads_rightly)]
     for answer in answers:
         assert answer.verdict == diagnosis.NO_FINDING
-        assert answer.reason.endswith("gets 6.0% [2.8, 12.5] right, which is below chance: guessing gets 50.0%")
+        assert answer.reason.endswith(
+            "gets 6.0% (95% interval 2.8 to 12.5) right, which is below chance: guessing gets 50.0%"
+        )
     assert diagnosis.conclusion(*answers).startswith("The model of the whole input is below chance")
 
 
@@ -161,7 +163,9 @@ def test_a_diagnosis_says_below_chance_of_a_contrast_set():
     ]
     files = {"test": predictions_of(GOOD), "contrast": [prediction for group in groups for prediction in group]}
     rightly = diagnosis.reads_rightly(evidence_of(files, groups))
-    assert rightly.sentence.startswith("No: it is below chance, as it gets 0.0% [0.0, 11.4] of 30 contrast groups")
+    assert rightly.sentence.startswith(
+        "No: it is below chance, as it gets 0.0% (95% interval 0.0 to 11.4) of 30 contrast groups"
+    )
     needs = diagnosis.DiagnosisAnswer("", diagnosis.YES, "")
     reads = diagnosis.DiagnosisAnswer("", diagnosis.NO, "", rightly.figure)
     assert diagnosis.conclusion(needs, reads, rightly).endswith("On the contrast set it is below chance.")
