@@ -7,13 +7,13 @@ from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlencode
 
-from imsl.report.layout import TableLayout
 from imsl.report.outline import Outline
+from imsl.report.page_table import PageTable
 from imsl.report.templating import render
 from imsl.report.variants import STAND_IN
 
 MARK = b"""content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-"""
-SCRIPTS = ("elements.js", "conditions.js", "rows.js", "shading.js", "explorer.js", "page.js")
+SCRIPTS = ("elements.js", "conditions.js", "rows.js", "shading.js", "explorer.js", "tables.js", "page.js")
 MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "svg": "image/svg+xml", "pdf": "application/pdf"}
 
 
@@ -32,7 +32,7 @@ def page_file(outline: Outline, folder: Path, pictures: Mapping[str, bytes]) -> 
         download=download,
         script=script,
         digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        TableLayout=TableLayout,
+        PageTable=PageTable,
         urlencode=urlencode,
         STAND_IN=STAND_IN,
     )

@@ -15,14 +15,14 @@ def unpacked(explorer):
 def followed(page, table):
     """For each row of a table on the page, its links: their text, and the entries of the list that they lead to."""
     html = page.read_text(encoding="utf-8")
-    body = html.partition(f'<figure id="table-{table}">')[2].partition("<tbody>")[2].partition("</tbody>")[0]
+    body = html.partition(f'<figure id="table-{table}">')[2].partition("<tbody")[2].partition("</tbody>")[0]
     explorers = _explorers(html)
     return [
         [
             (re.sub("<.*?>", "", text), _entries(explorers[anchor], parse_qs(unescape(query))["list"][0]))
             for anchor, query, text in re.findall(r'<a href="#(.*?)\?(.*?)">(.*?)</a>', row)
         ]
-        for row in body.split("<tr>")[1:]
+        for row in body.split("<tr ")[1:]
     ]
 
 

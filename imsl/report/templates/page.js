@@ -19,6 +19,7 @@ async function follow() {
   const { target } = place();
   const section = target?.closest("details");
   for (let part = section; part; part = part.parentElement.closest("details")) part.open = true;
+  fitTables(); // now, since it can move the place that is scrolled to
   const shown = [...document.querySelectorAll(".explorer")].filter((root) => root === target || root.open || explorers.has(root));
   await Promise.all(shown.map(showExplorer));
   if (departure?.hash === location.hash && departure.link.hash !== location.hash) {
