@@ -5,12 +5,14 @@ import json
 import math
 import pickle
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from imsl.data.rows import Row
 from imsl.errors import InputError
@@ -120,7 +122,23 @@ def _write_workbook(path: Path, names: Sequence[str], rows: Rows, has_header: bo
         sheet.append(list(map(cell, names)))
     for row in rows:
         sheet.append([cell(row.get(name)) for name in names])
-    book.save(path)
+    _save_without_dates(book, path)
+
+
+def _save_without_dates(book: Any, path: Path) -> None:
+    """So that the same rows give the same bytes. `book.save` would put the time into the workbook and its parts."""
+    from openpyxl.writer.excel import ExcelWriter
+
+    book.properties.created = book.properties.modified = datetime(1980, 1, 1)
+    with tempfile.TemporaryFile(dir=path.parent) as draft:
+        ExcelWriter(book, ZipFile(draft, "w")).save()
+        with ZipFile(draft) as dated, ZipFile(path, "w") as undated:
+            for part in dated.infolist():
+                entry = ZipInfo(part.filename)
+                entry.compress_type = ZIP_DEFLATED
+                entry.file_size = part.file_size  # by which a very large part gets the format that it needs
+                with dated.open(part) as source, undated.open(entry, "w") as target:
+                    shutil.copyfileobj(source, target)
 
 
 def _write_parquet(path: Path, names: Sequence[str], rows: Rows) -> None:
