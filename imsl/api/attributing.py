@@ -99,6 +99,7 @@ def write_attribution(answers: Run, ablations: Run, folder: Path) -> tuple[Path,
     if cut:
         left_out.append(f"{len(cut):,} further examples {WAS_CUT}, such as {min(cut)}.")
     found = attributions([answer for answer in answers.predictions(split) if answer.id not in cut], scored)
-    exhibits = [attribution_exhibit(variant, split, found, left_out), *prompt_exhibits([answers])]
     files = {FILE: partial(write_rows, rows=sentence_rows(variant, found))}
-    return write_report(exhibits, folder, "Attribution", files), exhibits
+    main = replace(attribution_exhibit(variant, split, found, left_out), files=files)
+    exhibits = [main, *prompt_exhibits([answers])]
+    return write_report(exhibits, folder, "Attribution"), exhibits

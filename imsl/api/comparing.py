@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
@@ -119,7 +119,7 @@ class ComparisonResult:
     def exhibits(self) -> list[Exhibit]:
         """The sections of its page, for a report of your own."""
         main = comparison_exhibit("comparison", self._contest)
-        exhibits = [replace(main, tables=(*main.tables, *self._first_differences()))]
+        exhibits = [replace(main, tables=(*main.tables, *self._first_differences()), files=self._files())]
         if self._contest.ranks:
             exhibits.append(ranking_exhibit("ranking", self._contest))
         if self._by:
@@ -129,15 +129,17 @@ class ComparisonResult:
     @gc_paused()
     def save(self, output: str | os.PathLike[str] = "comparison", title: str = "Comparison") -> Path:
         """Writes the page, the tables and the lists of examples into the folder `output`, and returns the page."""
-        lists = {DIFFERENCES: self._differing}
-        if self._unmatched.rows:
-            lists[UNMATCHED] = self._unmatched
-        files = {name: partial(write_table, names=own.columns, rows=own.rows) for name, own in lists.items()}
-        return write_report(self.exhibits, Path(output).expanduser(), title, files)
+        return write_report(self.exhibits, Path(output).expanduser(), title)
 
     def __repr__(self) -> str:
         shown = self.systems[["value", "low", "high", "difference", "holm_p", "verdict", "flags"]]
         return "\n".join([shown.to_string(float_format="{:.3f}".format), self._contest.setting, *self._contest.doubts])
+
+    def _files(self) -> dict[str, Callable[[Path], object]]:
+        lists = {DIFFERENCES: self._differing}
+        if self._unmatched.rows:
+            lists[UNMATCHED] = self._unmatched
+        return {name: partial(write_table, names=own.columns, rows=own.rows) for name, own in lists.items()}
 
     @cached_property
     def _differing(self) -> RowsOfFile:
@@ -159,7 +161,7 @@ class ComparisonResult:
             f"in {DIFFERENCES}. These are the first."
         )
         cells = [[_shortened(row.get(column)) for column in columns] for row in rows[:SHOWN_EXAMPLES]]
-        return [Table.of(caption, columns, cells, "examples")]
+        return [replace(Table.of(caption, columns, cells, "examples"), quotes_data=True)]
 
 
 def compare(

@@ -1,6 +1,6 @@
 """`imsl diagnose models=[…]`: a probe for each model, and what their runs show."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -118,7 +118,6 @@ def diagnosis_of_runs(job: Job, runs: Sequence[Run], choosers: Sequence[str], fo
     needed = _needed_rows(use, bag, choosers)
 
     exhibits: list[Exhibit] = []
-    files: dict[str, Callable[[Path], object]] = {}
     if has_context:
         main = use.exhibit("diagnosis")
         notes = [*main.notes, *([bag.note] if bag else []), *([] if needed else [NOTHING_SET_ASIDE])]
@@ -126,17 +125,17 @@ def diagnosis_of_runs(job: Job, runs: Sequence[Run], choosers: Sequence[str], fo
     if needed:
         examples = [example for example in data.examples.evaluation[data.split] if example.id in needed.ids]
         rows = row_file(config.data, data.corpus, data.split, examples)
-        exhibits.append(needed.exhibit(f"needs-context{rows.ending}"))
-        if examples:
-            files[f"needs-context{rows.ending}"] = rows.write
+        name = f"needs-context{rows.ending}"
+        exhibits.append(replace(needed.exhibit(name), files={name: rows.write} if examples else {}))
     exhibits += filter(None, [contrast_exhibit("contrast", variants)])
     exhibits += prompt_exhibits(runs)
 
     answers = []
     for model in models:
         answers += example_rows(model, needed.ids if needed else None)
-    files["diagnosis.csv"] = partial(write_rows, rows=answers)
-    return DiagnosisResult(exhibits, model_rows(use), answers, files, folder)
+    if exhibits:
+        exhibits[0] = replace(exhibits[0], files={"diagnosis.csv": partial(write_rows, rows=answers)})
+    return DiagnosisResult(exhibits, model_rows(use), answers, folder)
 
 
 def _variants_of(runs: Sequence[Run]) -> list[Variant]:

@@ -1,8 +1,8 @@
 """A diagnosis that trains its own models: the ordinary jobs that it needs, and what their runs show."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
@@ -174,14 +174,15 @@ def trained_result(planned: Sequence[Plan], runs: Iterable[Run], folder: Path) -
     shown = exhibits(diagnoses) if diagnoses else []
     models = list(map(trained_row, diagnoses))
     examples: list[Row] = []
-    files: dict[str, Callable[[Path], object]] = {}
+    files = {}
     for diagnosis in diagnoses:
         columns, rows = diagnosis.examples()
-        files[f"{diagnosis.name}.csv"] = partial(write_table, names=columns, rows=rows)
+        files[diagnosis.name] = {f"{diagnosis.name}.csv": partial(write_table, names=columns, rows=rows)}
         examples += [{column: row.get(column) for column in columns} for row in rows]
+    shown = [replace(exhibit, files=files.get(exhibit.name, {})) for exhibit in shown]
     for number, model in enumerate(on_contrast_alone, 1):
         name = "contrast" if len(planned) == 1 else f"contrast-{number}"
         shown += filter(None, [contrast_exhibit(name, [model.variant])])
         models += model_rows(ContextUse([model]))
         examples += example_rows(model, needed=None)
-    return DiagnosisResult(shown, models, examples, files, folder)
+    return DiagnosisResult(shown, models, examples, folder)

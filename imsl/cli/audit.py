@@ -1,9 +1,10 @@
+from dataclasses import replace
 from pathlib import Path
 
 from imsl.config.composition import key_of
 from imsl.config.schema import DataConfig
-from imsl.data.files import atomic, write_json
-from imsl.data.outputs import remember, require_replaceable
+from imsl.data.files import write_json
+from imsl.data.outputs import require_replaceable
 from imsl.data.tables.writing import write_table
 from imsl.diagnosis.audit import Audit, read_cases
 from imsl.diagnosis.audit_page import ROWS_FILE, AuditPage
@@ -27,9 +28,9 @@ def run(composer: Composer) -> None:
     print(f"Checking {sum(map(len, cases.splits.values())):,} rows, and training the baselines.", flush=True)
     audit = Audit.of(cases)
     shown = AuditPage(audit, cases.parts)
-    page = publish([shown.exhibit()], output, f"Audit of {audit.data}")
-    with atomic(output / ROWS_FILE) as draft:
-        write_table(draft, *shown.rows())
-    write_json(output / "audit.json", audit.as_json())
-    remember([output / "audit.json", output / ROWS_FILE])
+    files = {
+        ROWS_FILE: lambda path: write_table(path, *shown.rows()),
+        "audit.json": lambda path: write_json(path, audit.as_json()),
+    }
+    page = publish([replace(shown.exhibit(), files=files)], output, f"Audit of {audit.data}")
     print(f"Page: {page}. Beside it, audit.json has the findings and {ROWS_FILE} their rows.")

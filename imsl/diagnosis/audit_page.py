@@ -15,7 +15,7 @@ from imsl.diagnosis.shortcuts import Shortcut
 from imsl.report.baselines import Baselines
 from imsl.report.dots import dot_plot
 from imsl.report.exhibit import Exhibit, Figure, Interval, Summary, Table
-from imsl.report.explorer import ListedExample, RowList, list_rows, to_list
+from imsl.report.explorer import ListedExample, RowList, Tag, list_rows, to_list
 from imsl.report.variants import STAND_IN
 from imsl.report.wording import counted, listed
 
@@ -134,8 +134,13 @@ class AuditPage:
 
     def _entries(self, finding: Finding) -> Iterator[list[ListedExample]]:
         for group in finding.groups:
-            rows = [ListedExample.of(f"{case.where} · label: {_label(case)}", self._texts(case)) for case in group]
+            rows = [self._listed(case) for case in group]
             yield from (rows[start : start + LONGEST_ENTRY] for start in range(0, len(rows), LONGEST_ENTRY))
+
+    def _listed(self, case: Case) -> ListedExample:
+        right = [f"{self.parts[1]} {n}" for n, is_right in enumerate(case.correct or (), 1) if is_right]
+        tags = map(Tag.right, right) if len(case.candidates) > 1 and case.label is None else ()
+        return ListedExample.of(f"{case.where} · label: {_label(case)}", self._texts(case), tags)
 
     def _texts(self, case: Case) -> dict[str, str]:
         named = {

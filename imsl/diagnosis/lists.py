@@ -14,7 +14,9 @@ def example_lists(evidence: Evidence, label: str) -> dict[str, RowList]:
     lists = {
         WHOLE: mistakes(f"{label}: mistakes with the whole input", evidence.whole, whole),
         PARTIAL: mistakes(f"{label}: mistakes with the partial input", evidence.partial, partial),
-        UNCHANGED: RowList(f"{label}: answers that no swap of the context changes", _unchanged(evidence)),
+        UNCHANGED: RowList(
+            f"{label}: answers that no swap of the context changes", _unchanged(evidence), marks_changes=True
+        ),
     }
     if evidence.contrast:
         title = f"{label}: contrast groups with a mistake"

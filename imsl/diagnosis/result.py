@@ -1,7 +1,7 @@
 """What a diagnosis of any kind comes to: a few sentences, its figures, its page, and the files beside that."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,6 @@ class DiagnosisResult:
     _exhibits: Sequence[Exhibit]
     _model_rows: Sequence[Row]
     _example_rows: Sequence[Row]
-    _files: Mapping[str, Callable[[Path], object]]  # by name, what writes each file beside the page
     _folder: Path
 
     @property
@@ -52,7 +51,7 @@ class DiagnosisResult:
 
         By default, that folder is the one which the command writes to.
         """
-        return write_report(self._exhibits, Path(output or self._folder).expanduser(), "Diagnosis", self._files)
+        return write_report(self._exhibits, Path(output or self._folder).expanduser(), "Diagnosis")
 
     def __repr__(self) -> str:
         return self.summary

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 from matplotlib.figure import Figure as Canvas
@@ -267,6 +268,8 @@ class Exhibit:
         next_step: What it ends with.
         is_printed: Whether a terminal shows it too.
         opens_explorer: Whether the page shows its explorer unfolded.
+        files: Further files by name, each with a function that writes it to the path that it is given. They are
+            written beside the page, which holds them too. Where a sentence names one, the name downloads it.
 
     >>> table = Table("Seeds.", (Column("System"), Column("Seeds")), (("IMSL", 5),))
     >>> Exhibit("mine", "Mine", "Scale: demo.", (table,)).stem(table)
@@ -287,6 +290,7 @@ class Exhibit:
     next_step: NextStep | None = None
     is_printed: bool = True
     opens_explorer: bool = False
+    files: Mapping[str, Callable[[Path], object]] = field(default_factory=dict, compare=False)
 
     def stem(self, part: Table | Figure) -> str:
         return f"{self.name}-{part.name}" if part.name else self.name

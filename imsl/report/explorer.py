@@ -1,17 +1,20 @@
 """The data behind the page's example explorer. The scripts in `templates/` read it."""
 
-import base64
-import gzip
+import io
 import json
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from imsl.data.runs import Prediction
 from imsl.report.changes import INTACT, ConditionPredictions, Filter
 from imsl.report.exhibit import Cell, Linked
+from imsl.report.packing import pack
+from imsl.report.terms import condition_term
 from imsl.report.wording import condition_title
+
+RIGHT_ANSWER = "Right answer"  # what a list calls it, after an example's texts
 
 
 @dataclass(frozen=True)
@@ -36,21 +39,40 @@ class Naming:
         return self.answer(prediction.label) if prediction.scores else "labelled"
 
 
+class Tag(NamedTuple):
+    """A few words beside the name of a candidate, which say that it is right or that it was chosen."""
+
+    field: str
+    kind: Literal["right", "chosen"]
+    words: str
+
+    @classmethod
+    def right(cls, field: str) -> "Tag":
+        return cls(field, "right", "right answer")
+
+    @classmethod
+    def chosen(cls, field: str, by: str = "the model") -> "Tag":
+        return cls(field, "chosen", f"chosen by {by}")
+
+
 class ListedExample(NamedTuple):
-    """An example in a list: a line on where it is and what its label is, and its texts with their names."""
+    """An example in a list: a line that says which it is, its texts with their names, and its candidates' tags."""
 
     about: str
     fields: tuple[str, ...]
     texts: tuple[str, ...]
+    tags: tuple[Tag, ...] = ()
 
     @classmethod
-    def of(cls, about: str, texts: Mapping[str, str]) -> "ListedExample":
-        return cls(about, tuple(texts), tuple(texts.values()))
+    def of(cls, about: str, texts: Mapping[str, str], tags: Iterable[Tag] = ()) -> "ListedExample":
+        """Tags for what is not among the texts, such as a class, are left out."""
+        return cls(about, tuple(texts), tuple(texts.values()), tuple(tag for tag in tags if tag.field in texts))
 
 
 class RowList(NamedTuple):
     title: str
     entries: Sequence[Sequence[ListedExample]]  # rows that belong together, such as a row and its copies
+    marks_changes: bool = False  # whether each entry is an example and a changed form of it
 
 
 class _AnswerTable:
@@ -70,7 +92,7 @@ class _AnswerTable:
         for prediction in predictions:
             answers.append(prediction and self._index(prediction))
             marks.append(prediction.correct if prediction and prediction.label is not None else None)
-            labels.append(prediction and " | ".join(prediction.right_names(self.naming.answer)))
+            labels.append(prediction and prediction.right_names(self.naming.answer))
         return {"answers": answers, "marks": marks, "labels": _index_of(tuple(labels), self.labels)}
 
     def _index(self, prediction: Prediction) -> int | None:
@@ -117,11 +139,13 @@ def explore(
                 "subsets": _members(own, subsets or {}),
                 "conditions": [],
             }
-        about = {"name": condition, "title": condition_title(condition), "input": _index_of(column, inputs)}
+        about = _condition(condition) | {"input": _index_of(column, inputs)}
         runs[label, seed]["conditions"].append(about | answers.of(own))
     return packed(
         view="conditions",
         textNames=list(map(naming.text, range(max(len(p.details.get("texts", ())) for p in examples.values())))),
+        firstCandidate=len(naming.texts),
+        isOpen=not any(p.scores for p in examples.values()),
         answerNames=answers.names,
         labels=list(answers.labels),
         examples=[_example(prediction, naming) for prediction in examples.values()],
@@ -136,13 +160,21 @@ def list_rows(label: str, lists: Mapping[str, RowList]) -> str | None:
     rows: dict[Any, int] = {}
     fields: dict[Hashable, int] = {}
     texts: dict[Hashable, int] = {}
-    indexed = [
-        {"name": name, "title": title, "entries": [[_index_of(row, rows) for row in entry] for entry in entries]}
-        for name, (title, entries) in lists.items()
-    ]
-    shown = [(row.about, _index_of(row.fields, fields), [_index_of(t, texts) for t in row.texts]) for row in rows]
-    content = {"label": label, "lists": indexed, "rows": shown, "fields": list(fields), "texts": list(texts)}
-    return packed(view="rows", **content) if lists else None
+    tags: dict[Hashable, int] = {}
+    if not lists:
+        return None
+
+    indexed = []
+    for name, own in lists.items():
+        entries = [[_index_of(row, rows) for row in entry] for entry in own.entries]
+        indexed.append({"name": name, "title": own.title, "entries": entries, "marksChanges": own.marks_changes})
+    shown = []
+    for row in rows:
+        own_texts = [_index_of(text, texts) for text in row.texts]
+        shown.append((row.about, _index_of(row.fields, fields), own_texts, _index_of(row.tags, tags)))
+    return packed(
+        view="rows", label=label, lists=indexed, rows=shown, fields=list(fields), texts=list(texts), tags=list(tags)
+    )
 
 
 def to_list(cell: Cell, name: str) -> Linked:
@@ -151,8 +183,14 @@ def to_list(cell: Cell, name: str) -> Linked:
 
 
 def packed(**content: Any) -> str:
-    """Gzipped JSON in base64, in which no text can be taken for markup."""
-    return base64.b64encode(gzip.compress(json.dumps(content, separators=(",", ":")).encode(), 6, mtime=0)).decode()
+    """The content as JSON, in the form in which the page holds it."""
+    return pack(io.BytesIO(json.dumps(content, separators=(",", ":")).encode()))
+
+
+def _condition(name: str) -> dict[str, Any]:
+    title = condition_title(name)
+    term = condition_term(title)
+    return {"name": name, "title": title, "meaning": term and term.meaning}
 
 
 def _example(prediction: Prediction, naming: Naming) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from imsl.data.contrast import GroupMetric, all_right, contrast_groups
 from imsl.data.runs import Prediction
 from imsl.report.changes import BySeed
-from imsl.report.comparison import answer_name, label_name, named_texts
-from imsl.report.explorer import ListedExample, RowList
+from imsl.report.comparison import given_name, named_texts, right_names
+from imsl.report.explorer import RIGHT_ANSWER, ListedExample, RowList, Tag
 from imsl.report.variants import Variant
 from imsl.report.wording import counted
 
@@ -38,22 +38,31 @@ def mistakes(title: str, variant: Variant, by_seed: BySeed, group_metric: GroupM
 
 def example_row(variant: Variant, predictions: Sequence[Prediction]) -> ListedExample:
     """`predictions` has one for each seed."""
-    texts = named_texts(predictions[0].details.get("texts", ()), variant.fields)
-    return _row(predictions[0], variant.classes, texts, {"answer": answers_of_seeds(predictions, variant.classes)})
+    example = predictions[0]
+    texts = named_texts(example.details.get("texts", ()), variant.fields)
+    if words := phrase_of(example):
+        texts["phrase"] = words
+    right = right_names(example, variant.classes)
+    heading = "The model chose" if example.scores else "The model answered"
+    texts[heading] = answers_of_seeds(predictions, variant.classes)
+    texts[RIGHT_ANSWER] = ", ".join(right) or "not given"
+
+    tags = [Tag.right(name) for name in right]
+    for name, count in _counts_of_answers(predictions, variant.classes):
+        is_unanimous = count == len(predictions)
+        tags.append(Tag.chosen(name) if is_unanimous else Tag.chosen(name, f"{count} of {len(predictions)} seeds"))
+    has_candidates = bool(example.scores) and not variant.classes
+    return ListedExample.of(example.id, texts, tags if has_candidates else ())
 
 
 def answers_of_seeds(predictions: Sequence[Prediction], classes: Sequence[str]) -> str:
     """Such as "literal (2 seeds), figurative (1 seed)"."""
-    counts = Counter(answer_name(prediction.prediction, classes) for prediction in predictions).most_common()
+    counts = _counts_of_answers(predictions, classes)
     return ", ".join(f"{name} ({counted(n, 'seed')})" if len(predictions) > 1 else name for name, n in counts)
 
 
-def _row(example: Prediction, classes: Sequence[str], texts: dict[str, str], answers: dict[str, str]) -> ListedExample:
-    words = phrase_of(example)
-    phrase = {"phrase": words} if words else {}
-    return ListedExample.of(
-        f"{example.id} · label: {label_name(example.answers, classes) or 'none'}", texts | phrase | answers
-    )
+def _counts_of_answers(predictions: Sequence[Prediction], classes: Sequence[str]) -> list[tuple[str, int]]:
+    return Counter(given_name(prediction, classes) for prediction in predictions).most_common()
 
 
 def phrase_of(example: Prediction) -> str:

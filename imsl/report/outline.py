@@ -1,12 +1,14 @@
 """The order in which a report is read: the answer that it opens with, its sections, and where each note stands."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from imsl.data.runs import ON_SAMPLE
-from imsl.report.exhibit import Exhibit, Figure
+from imsl.errors import InputError
+from imsl.report.exhibit import Exhibit, Figure, Summary
 from imsl.report.paired.contest import BY_ID_ALONE
 from imsl.report.probes import flag_note
 from imsl.report.variants import LEFT_OUT, STAND_IN
@@ -48,6 +50,16 @@ class Outline:
         found = [(figure, exhibit) for exhibit in self.exhibits for figure in exhibit.figures]
         found += [(self.lead_figure, self.lead)] if self.lead and self.lead_figure else []
         return {exhibit.stem(figure): (figure, exhibit) for figure, exhibit in found}
+
+    @cached_property
+    def files(self) -> dict[str, Callable[[Path], object]]:
+        """By name, what writes each of the exhibits' further files."""
+        found: dict[str, Callable[[Path], object]] = {}
+        for exhibit in self.exhibits:
+            for name, write in exhibit.files.items():
+                if found.setdefault(name, write) is not write:
+                    raise InputError(f"Two exhibits have a file {name}. Give each a report of its own.")
+        return found
 
     def figures_in(self, exhibit: Exhibit) -> list[Figure]:
         """Those of its section."""
@@ -97,6 +109,35 @@ class Outline:
         caveat = " These runs use stand-ins, such as a smaller model or less data."
         return " ".join((exhibit.summary.answer + caveat * _has_stand_ins(exhibit), *exhibit.doubts))
 
+    @property
+    def opening_texts(self) -> list[str]:
+        """All the sentences that stand before the first section."""
+        assert self.lead and self.lead.summary
+        summary = self.lead.summary
+        texts = [*_texts_of(summary), summary.background, self.lead.setting, *self.stand_ins, *self.warnings]
+        if summary.baselines:
+            texts.append(summary.baselines.sentence)
+        if summary.figure:
+            texts.append(summary.figure.caption)
+        for exhibit in self.answering:
+            assert exhibit.summary
+            texts += [exhibit.summary.question, self.short_answer(exhibit)]
+        return texts
+
+    def introduction_of(self, exhibit: Exhibit) -> list[str]:
+        """The sentences of its section that stand before its tables."""
+        texts = [exhibit.title]
+        if exhibit is not self.lead:
+            texts += [*_texts_of(exhibit.summary), exhibit.small_print]
+        for verdict in exhibit.verdicts:
+            texts += [verdict.claim.quoted, verdict.headline, verdict.evidence]
+        return texts
+
+    def ending_of(self, exhibit: Exhibit) -> list[str]:
+        """The sentences of its section that stand after its tables."""
+        advice = [exhibit.next_step.advice] if exhibit.next_step else []
+        return [*self.notes_in(exhibit), *advice]
+
     @cached_property
     def explorers(self) -> dict[str, Exhibit]:
         """The exhibits that hold one, by the name under which it is shared."""
@@ -106,6 +147,12 @@ class Outline:
         """The anchor of the explorer that its tables link to."""
         holder = self.explorers.get(exhibit.shared_explorer or exhibit.name)
         return f"{holder.name}-explorer" if holder else None
+
+
+def _texts_of(summary: Summary | None) -> list[str]:
+    if not summary:
+        return []
+    return [summary.question, summary.answer, *(" ".join(point) for point in summary.points)]
 
 
 def _has_stand_ins(exhibit: Exhibit) -> bool:

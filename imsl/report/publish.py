@@ -1,7 +1,7 @@
 """Print exhibits and write them out as files and one page."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
@@ -46,13 +46,10 @@ def print_report(exhibits: Sequence[Exhibit]) -> None:
     terminal.show(exhibits, Console(width=shutil.get_terminal_size((PIPED_WIDTH, 24)).columns))
 
 
-def write_report(
-    exhibits: Sequence[Exhibit], output: Path, title: str, beside: Mapping[str, Callable[[Path], object]] | None = None
-) -> Path:
-    """`publish`, without the printing. `beside` has further files by name, each with the function that writes it."""
+def write_report(exhibits: Sequence[Exhibit], output: Path, title: str) -> Path:
+    """`publish`, without the printing."""
     outline = Outline(title, exhibits)
-    others = {output / name: write for name, write in (beside or {}).items()}
-    files = [*_files_of(outline, output), *others]
+    files = _files_of(outline, output)
     with taking_turns(output):
         stale = [file for file in earlier_files(output) if file not in files]
         require_replaceable([*files, *stale], is_report(output), backups_in=output)
@@ -60,9 +57,6 @@ def write_report(
             discard(stale)
             remove_drafts_of([*files, *stale])
             _write_files(outline, output)
-            for file, write in others.items():
-                with atomic(file) as draft:
-                    write(draft)
         except OSError as error:
             raise InputError(f"output: cannot write to {output} ({error.strerror}). Choose another folder.") from error
         finally:
@@ -77,7 +71,7 @@ def _files_of(outline: Outline, output: Path) -> list[Path]:
             files += table_files(output, exhibit.stem(table))
     for stem in outline.figures:
         files += figure_files(output, stem)
-    return files
+    return files + [output / name for name in outline.files]
 
 
 def _write_files(outline: Outline, output: Path) -> None:
@@ -87,6 +81,9 @@ def _write_files(outline: Outline, output: Path) -> None:
         stem: figures.save(figure, exhibit.small_print, output / "figures", stem)
         for stem, (figure, exhibit) in outline.figures.items()
     }
+    for name, write in outline.files.items():
+        with atomic(output / name) as draft:
+            write(draft)
     write_text(output / "report.md", markdown.report_file(outline))
     write_text(output / "index.html", page.page_file(outline, output, pictures))
 

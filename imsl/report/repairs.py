@@ -32,7 +32,7 @@ from imsl.report.variants import Setting, Variant, label_variants
 SCORING = ("conditions", "evaluate", "data_map")  # which do not change the model
 NO_CONTRAST = (
     "Only a contrast set shows what a repair gains: name one as data.contrast_path. "
-    "Under cross-validation, its figures are in each fold's metrics.json."
+    "Under cross-validation, its figures are stored with each fold's run."
 )
 METRICS = ("accuracy", "pair accuracy", "ordered share")
 # What a list behind each of them holds, and by which metric of a group.

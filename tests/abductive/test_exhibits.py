@@ -83,7 +83,8 @@ def test_an_accuracy_leads_to_the_mistakes_of_its_own_runs(tmp_path):
             first, second = ({p.id for p in run.predictions(split) if not p.correct} for run in runs)
             ids = [row["candidate 1"].removeprefix(f"{split} ").removesuffix(", one") for (row,) in entries]
             assert sorted(ids) == sorted(first | second) and set(ids[: len(first & second)]) == first & second
-            assert entries[0][0]["answer"].endswith("(2 seeds)") and entries[-1][0]["answer"].count("(1 seed)") == 2
+            assert entries[0][0]["The model chose"].endswith("(2 seeds)")
+            assert entries[-1][0]["The model chose"].count("(1 seed)") == 2
 
 
 def test_a_trained_run_holds_the_stories_that_table3_leads_to(train, tmp_path):
@@ -93,7 +94,15 @@ def test_a_trained_run_holds_the_stories_that_table3_leads_to(train, tmp_path):
     assert float(accuracy.strip(" †")) == pytest.approx(
         100 * (1 - len(entries) / len(run.predictions("dev"))), abs=0.01
     )
-    assert list(entries[0][0]) == ["about", "obs1", "obs2", "candidate 1", "candidate 2", "answer"]
+    assert list(entries[0][0]) == [
+        "about",
+        "obs1",
+        "obs2",
+        "candidate 1",
+        "candidate 2",
+        "The model chose",
+        "Right answer",
+    ]
 
 
 def test_a_verdict_does_not_depend_on_the_exhibits_asked_for(every_sweep):

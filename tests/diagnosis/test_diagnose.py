@@ -32,7 +32,7 @@ def answers_in(output):
 
 def next_command(output):
     page = (output / "reports/diagnosis/index.html").read_text()
-    return shlex.split(unescape(re.search("<code>(.*?)</code>", page)[1]))[1:]
+    return shlex.split(unescape(re.search("<pre><code>(.*?)</code>", page)[1]))[1:]
 
 
 def examples_in(output):
@@ -124,7 +124,8 @@ def test_the_figures_of_several_diagnoses_lead_to_their_examples(imsl, shortcut,
     (_, unchanged), (pair_accuracy, groups) = followed(page, "diagnoses-models")[0]
     assert pair_accuracy.startswith(f"{1 - len(groups) / 60:.1%}")
     assert len(unchanged) == sum(row["changed_share"] == "0.0" for row in examples_in(output)) > 0
-    assert all(own["answer"] == swapped["answer"] and own["phrase"] in swapped["text"] for own, swapped in unchanged)
+    assert all(own["The model chose"] == swapped["The model chose"] for own, swapped in unchanged)
+    assert all(own["phrase"] in swapped["text"] for own, swapped in unchanged)
 
 
 def test_the_table_of_wrong_groups_has_every_seed_s_answer_as_the_explorer_does(imsl, shortcut, tmp_path):
@@ -134,7 +135,7 @@ def test_the_table_of_wrong_groups_has_every_seed_s_answer_as_the_explorer_does(
     with (report / "tables/diagnosis-contrast.csv").open() as stream:
         shown = [(row["Example"].partition(" | ")[0], row["Answer"]) for row in csv.DictReader(stream)]
     worst = entries_of(report / "index.html", "diagnosis-contrast")[:5]
-    assert shown == [(row["text"], row["answer"]) for group in worst for row in group]
+    assert shown == [(row["text"], row["The model chose"]) for group in worst for row in group]
     assert len(shown) == 10 and any(answer.endswith("(2 seeds)") for _, answer in shown)
 
 

@@ -113,7 +113,9 @@ def test_a_run_without_texts_takes_them_from_another(tmp_path):
     result = compare(old, new, split="dev")
     first = result.differences.iloc[0]
     assert (first["obs1"], first["candidate 1"]) == (f"dev {first['id']}, one", f"dev {first['id']}, two")
-    assert unpacked(result.exhibits[0].explorer)["fields"] == [["obs1", "candidate 1", "answers"]]
+    assert unpacked(result.exhibits[0].explorer)["fields"] == [
+        ["obs1", "candidate 1", "The systems' answers", "Right answer"]
+    ]
 
 
 @pytest.mark.parametrize("backbone", ["tiny-encoder", "large-encoder"])

@@ -39,7 +39,7 @@ def _explorers(html):
 def _entries(content, name):
     """An entry is a list of rows, and a row has its texts by their names, and its heading as `about`."""
 
-    def row(about, fields, texts):
+    def row(about, fields, texts, _tags):
         return {"about": about} | dict(
             zip(content["fields"][fields], (content["texts"][t] for t in texts), strict=True)
         )

@@ -129,7 +129,9 @@ def _card(own: Attribution, variant: Variant) -> dict[str, Any]:
     return {
         "id": answer.id,
         "answer": given_name(answer, variant.classes),
-        "label": " | ".join(right_names(answer, variant.classes)),
+        "right": right_names(answer, variant.classes),
+        "isOpen": not answer.scores,
+        "firstCandidate": len(variant.fields),
         "mark": "" if answer.label is None else "right" if answer.correct else "wrong",
         "texts": texts,
     }

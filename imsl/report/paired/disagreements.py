@@ -1,13 +1,13 @@
 """The examples behind a comparison: those on which the systems differ, and each system's mistakes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from imsl.report.explorer import ListedExample, RowList, list_rows
+from imsl.report.explorer import RIGHT_ANSWER, ListedExample, RowList, Tag, list_rows
 from imsl.report.paired.contest import Contest, Entrant
 from imsl.report.sources.sheets import SeenExample
 from imsl.report.wording import counted
@@ -95,9 +95,19 @@ class Disagreements:
         if example.columns.get("phrase"):
             texts["phrase"] = example.columns["phrase"]
         lines = [f"{name}: {answers[position]}" for name, answers in self._shown_answers.items()]
-        heading = "the systems' answers" if "answers" in texts else "answers"
-        texts[heading] = "\n".join(lines)
-        return ListedExample.of(f"{example.id} · label: {', '.join(example.right) or 'not given'}", texts)
+        texts["The systems' answers"] = "\n".join(lines)
+        texts[RIGHT_ANSWER] = ", ".join(example.right) or "not given"
+        return ListedExample.of(example.id, texts, self._tags(position) if example.candidates else ())
+
+    def _tags(self, position: int) -> list[Tag]:
+        """For the right candidates, and for each that a system has chosen in any of its seeds."""
+        choosers = defaultdict(list)
+        for entrant in self.contest.entrants:
+            if entrant.scoring.answers is not None:
+                for answer in dict.fromkeys(entrant.scoring.answers[:, position].tolist()):
+                    choosers[answer].append(entrant.name)
+        right = [Tag.right(name) for name in self.contest.examples[position].right]
+        return right + [Tag.chosen(answer, "; ".join(names)) for answer, names in choosers.items()]
 
 
 def _free_name(name: str, kind: str, taken: dict[str, str]) -> str:

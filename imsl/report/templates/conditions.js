@@ -8,9 +8,9 @@ function conditionsView(data) {
     ["broken", "flipped from right to wrong"],
     ["mended", "flipped from wrong to right"],
     ["same", "unchanged"],
-    ["absent", "could not be perturbed"],
+    ["absent", "not applicable"],
   ];
-  const searchable = data.texts.map((pieces) => pieces.join("").toLowerCase());
+  const searchable = data.texts.map((pieces) => searchForm(pieces.join("")));
   const classes = [...new Set(data.examples.map((example) => example.group))].sort();
 
   const runsOf = (state) => data.runs.filter((run) => run.model === state.model);
@@ -27,19 +27,39 @@ function conditionsView(data) {
     return ["flipped", second, first === second ? "" : second === "right" ? "mended" : "broken"];
   }
 
-  function side(index, condition) {
-    const [heading, places] = [element("h3", "", condition.title), data.inputs[condition.input][index]];
-    if (!places) return element("div", "side", heading, element("p", "", "Could not be perturbed."));
-    const [answer, mark] = [condition.answers[index], markOf(index, condition)];
-    const prediction = answer === null ? "The model gives no answer, or its scores tie. " : `The model says “${data.answerNames[answer]}”. `;
-    const verdict = { right: "That matches the label.", wrong: `The label is “${data.labels[condition.labels][index]}”.`, "": "" }[mark];
-    const texts = textList(places.map((place, position) => [data.textNames[position], data.texts[place]]));
-    return element("div", "side", heading, element("p", "answer", prediction, element("span", mark, verdict)), texts);
+  // The words that the `other` condition's texts lack go into elements of the type `changeTag`.
+  function side(index, condition, other, changeTag) {
+    const heading = element("h3", "", condition.title);
+    const places = data.inputs[condition.input][index];
+    if (!places) return element("div", "side", heading, element("p", "", "The condition does not apply to this example."));
+
+    const outcome = {
+      answer: data.answerNames[condition.answers[index]],
+      right: data.labels[condition.labels][index],
+      mark: markOf(index, condition),
+      isOpen: data.isOpen,
+    };
+    const otherPlaces = other && data.inputs[other.input][index];
+    const texts = places.map((place, position) => {
+      const name = data.textNames[position];
+      const otherText = data.texts[otherPlaces?.[position] ?? place];
+      return {
+        name,
+        content: markedText(data.texts[place], otherText, changeTag),
+        tags: position >= data.firstCandidate ? tagsOf(name, outcome) : [],
+      };
+    });
+    return element("div", "side", heading, answerLine(outcome), textList(texts));
   }
 
   return {
     noun: "examples",
     searchLabel: "Text, idiom or id",
+    legend(state) {
+      const { title, meaning } = sidesOf(state)[1];
+      const onCondition = meaning ? `${title}: ${meaning} ` : "";
+      return `${onCondition}${CHANGES_LEGEND} An answer has flipped if the two sides get different ones.`;
+    },
     // The options of each may depend on those before it. The first option is the default.
     filters: [
       ["model", "Model", () => plainOptions([...new Set(data.runs.map((run) => run.model))])],
@@ -63,7 +83,7 @@ function conditionsView(data) {
         if (!places || (state.class && group !== state.class)) return false;
         const found = outcomes(index, before, after);
         if (state.answers ? !found.includes(state.answers) : found.includes("absent")) return false;
-        if (id.toLowerCase() === words || idiom.toLowerCase().includes(words)) return true;
+        if (searchForm(id) === words || searchForm(idiom).includes(words)) return true;
         return places.some((place) => searchable[place].includes(words));
       });
     },
@@ -72,7 +92,9 @@ function conditionsView(data) {
       const [{ id, idiom, group }, sides] = [data.examples[index], sidesOf(state)];
       const about = element("p", "about", "class: ", element("strong", "", group), idiom && ` · idiom: ${idiom}`, ` · ${id}`);
       const isFlipped = outcomes(index, ...sides).includes("flipped");
-      return element("li", isFlipped ? "flipped" : "", about, ...[...new Set(sides)].map((own) => side(index, own)));
+      const [before, after] = sides;
+      const shown = before === after ? [side(index, before)] : [side(index, before, after, "del"), side(index, after, before, "ins")];
+      return element("li", isFlipped ? "flipped" : "", about, ...shown);
     },
   };
 }

@@ -2,14 +2,9 @@
 const PAGE_SIZE = 10;
 const VIEWS = { conditions: conditionsView, rows: rowsView, shading: shadingView };
 
-async function unpack(base64) {
-  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-}
-
 // Returns the function that shows the examples for the parameters of a URL.
 async function startExplorer(root) {
-  const data = await unpack(root.dataset.content);
+  const data = await unpack(root.dataset.content).json();
   const view = VIEWS[data.view](data);
   const controls = {};
   let current = {};
@@ -54,12 +49,13 @@ async function startExplorer(root) {
 
   function show(wanted) {
     current = settle(wanted);
-    const matches = view.matches(current, current.search.trim().toLowerCase());
+    const matches = view.matches(current, searchForm(current.search).trim());
     const pages = Math.max(1, Math.ceil(matches.length / PAGE_SIZE));
     current.page = Math.min(current.page, pages);
     const first = (current.page - 1) * PAGE_SIZE;
     const cards = matches.slice(first, first + PAGE_SIZE).map((match) => view.card(match, current));
     root.querySelector("ol").replaceChildren(...cards);
+    root.querySelector(".legend").textContent = view.legend?.(current) ?? "";
     showControls();
 
     const [found, all] = [matches.length, view.total(current)].map((count) => count.toLocaleString("en"));

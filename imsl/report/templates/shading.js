@@ -4,7 +4,7 @@ function shadingView(data) {
   const MARKS = [["", "all"], ["right", "right"], ["wrong", "wrong"]];
   const FULL_WEIGHT = 1; // a context whose weights are all smaller than this stays pale
   const piecesOf = (example) => example.texts.flatMap(([, pieces]) => pieces);
-  const searchable = data.examples.map((example) => piecesOf(example).map(([text]) => text).join(" ").toLowerCase());
+  const searchable = data.examples.map((example) => searchForm(piecesOf(example).map(([text]) => text).join(" ")));
 
   // The number is there for those who cannot see the shade, and for comparing two contexts.
   function shaded([text, weight], largest) {
@@ -25,20 +25,18 @@ function shadingView(data) {
 
     matches(state, words) {
       const hasMark = (example) => !state.answers || example.mark === state.answers;
-      const hasWords = (example, index) => example.id.toLowerCase() === words || searchable[index].includes(words);
+      const hasWords = (example, index) => searchForm(example.id) === words || searchable[index].includes(words);
       return data.examples.filter((example, index) => hasMark(example) && hasWords(example, index));
     },
 
     card(example) {
       const largest = piecesOf(example).reduce((most, [, weight]) => Math.max(most, Math.abs(weight)), FULL_WEIGHT);
-      const entries = example.texts.flatMap(([name, pieces]) => {
-        const text = element("dd", "", ...pieces.map((piece) => shaded(piece, largest)));
-        text.dir = "auto";
-        return [element("dt", "", name), text];
-      });
-      const verdict = { right: "That matches the label.", wrong: `The label is “${example.label}”.`, "": "" }[example.mark];
-      const answer = element("p", "answer", `The model says “${example.answer}”. `, element("span", example.mark, verdict));
-      const side = element("div", "side", answer, element("dl", "", ...entries));
+      const texts = example.texts.map(([name, pieces], position) => ({
+        name,
+        content: pieces.map((piece) => shaded(piece, largest)),
+        tags: position >= example.firstCandidate ? tagsOf(name, example) : [],
+      }));
+      const side = element("div", "side", answerLine(example), textList(texts));
       return element("li", "", element("p", "about", example.id), side);
     },
   };
