@@ -1,9 +1,16 @@
 """Pages in Chromium, offline. Whatever a page logs or throws fails its test."""
 
 import shutil
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
 from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.pages import KINDS
+from tests.browser.screens import DESKTOP
 
 FLAGS = [
     "--disable-gpu",
@@ -13,7 +20,6 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-HEIGHTS = {1280: 800, 390: 844}
 
 
 @pytest.fixture(scope="module")
@@ -25,29 +31,52 @@ def browser():
         yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
 
 
-@pytest.fixture(params=HEIGHTS)
-def width(request):
-    return request.param
+@pytest.fixture(scope="session")
+def built(imsl, tmp_path_factory):
+    """`built("audit")` is the file of that kind of page. It is made once."""
+
+    save = Figure.savefig
+
+    def save_only_for_the_page(figure, target, **options):
+        """The figures' own files stay empty. Drawing them would take most of the time."""
+        if isinstance(target, Path):
+            target.touch()
+        else:
+            save(figure, target, **options)
+
+    @cache
+    def build(kind):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Figure, "savefig", save_only_for_the_page)
+            return KINDS[kind](tmp_path_factory.mktemp(kind), imsl)
+
+    return build
+
+
+@pytest.fixture(scope="module")
+def opened(browser, tmp_path_factory):
+    """`with opened(file, "#place") as page` opens a copy of the page that has no other file beside it."""
+    context = browser.new_context(offline=True)  # one for all pages, since a new one takes long to start
+
+    @contextmanager
+    def open_page(file, place="", screen=DESKTOP):
+        address = shutil.copy(file, tmp_path_factory.mktemp("alone") / "alone.html").as_uri()
+        complaints = []
+        page = context.new_page()
+        page.set_viewport_size(screen)
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", lambda error: complaints.append(str(error)))
+        page.on("request", lambda request: request.url.startswith(("data:", address)) or complaints.append(request))
+        page.goto(address + place)
+        yield page
+        page.close()
+        assert complaints == []
+
+    return open_page
 
 
 @pytest.fixture
-def visit(browser, width, tmp_path):
-    """`visit(file, "#place")` opens a copy of the page that has no other file beside it."""
-    pages, complaints = [], []
-
-    def open_page(file, place="", theme="light"):
-        alone = shutil.copy(file, tmp_path / "alone.html")
-        page = browser.new_page(viewport={"width": width, "height": HEIGHTS[width]}, color_scheme=theme, offline=True)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(str(error)))
-        page.on(
-            "request", lambda request: request.url.startswith(("data:", alone.as_uri())) or complaints.append(request)
-        )
-        page.goto(alone.as_uri() + place)
-        pages.append(page)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert complaints == []
+def visit(opened):
+    """`visit(file, "#place")` is `opened`, until the test ends."""
+    with ExitStack() as pages:
+        yield lambda *arguments, **options: pages.enter_context(opened(*arguments, **options))
