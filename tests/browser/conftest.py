@@ -2,7 +2,7 @@
 
 import shutil
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 
 import pytest
@@ -37,6 +37,7 @@ def built(imsl, tmp_path_factory):
 
     save = Figure.savefig
 
+    @wraps(save)  # pyplot checks the method's name when it is imported
     def save_only_for_the_page(figure, target, **options):
         """The figures' own files stay empty. Drawing them would take most of the time."""
         if isinstance(target, Path):
