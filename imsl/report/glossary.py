@@ -30,9 +30,9 @@ class Glossary:
             names: Of systems, in which only a few terms can occur.
             conditions: Their names.
         """
-        text = "\n".join(texts)
+        text = self._prose.without_names_of_data("\n".join(texts))
         with_names = "\n".join([text, *names])
-        used = list(_terms_in(self._prose.own_words(text), with_names))
+        used = list(_terms_in(self._prose.without_names_of_systems(text), with_names))
         for name in [*_NAMED_CONDITION.findall(with_names), *conditions]:
             used += filter(None, [condition_term(name)])
 

@@ -1,15 +1,11 @@
 """The page's sentences: which of their words are a user's, and which are code or the name of a file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from imsl.report.exhibit import Exhibit
 from imsl.report.outline import Outline
 
-# Sentences and titles may repeat what the user has named in these columns, or after these words.
-NAMING_COLUMNS = ("System", "Model", "Data", "Label", "Class")
-_NAMING_WORDS = re.compile(r"\b(?:Data|Models?|Backbones?|classes): (.+?)\.(?: |$)")
 _CODE = r"(?<!\w)`(?P<code>[^`]+)`(?!\w)"
 _NOTHING = "(?!)"
 
@@ -36,28 +32,39 @@ class Prose:
                 position = match.end()
         yield "plain", text[position:]
 
-    def own_words(self, text: str) -> str:
-        """The text without the names that the user has given to systems, data and classes."""
-        return re.sub(self._users_names, "…", text)
+    def without_names_of_data(self, text: str) -> str:
+        """The text without what the user has called the data and its classes."""
+        return re.sub(self._names_of_data, "…", text)
+
+    def without_names_of_systems(self, text: str) -> str:
+        return re.sub(self._names_of_systems, "…", text)
 
     @cached_property
-    def _users_names(self) -> str:
-        return _any_of({name for exhibit in self.outline.exhibits for name in _names_in(exhibit)})
+    def _names_of_data(self) -> str:
+        return self._pattern_of_names(columns=("Data", "Label", "Class"), introductions="Data|classes")
+
+    @cached_property
+    def _names_of_systems(self) -> str:
+        return self._pattern_of_names(columns=("System", "Model"), introductions="Models?|Backbones?")
 
     @cached_property
     def _marked_parts(self) -> re.Pattern[str]:
-        """A user's name comes first, so that it stays as it is, whatever it looks like."""
-        return re.compile(f"{self._users_names}|{_CODE}|(?P<file>{_any_of(set(self.outline.files))})")
+        """The user's names come first, so that they stay as they are, whatever they look like."""
+        files = f"(?P<file>{_any_of(set(self.outline.files))})"
+        return re.compile("|".join([self._names_of_data, self._names_of_systems, _CODE, files]))
 
-
-def _names_in(exhibit: Exhibit) -> Iterator[str]:
-    for text in (exhibit.setting, *exhibit.notes):
-        for names in _NAMING_WORDS.findall(text):
-            yield from names.split(", ")
-    for table in exhibit.tables:
-        for x, column in enumerate(table.columns):
-            if column.title in NAMING_COLUMNS:
-                yield from (cell for row in table.rows if isinstance(cell := row[x], str))
+    def _pattern_of_names(self, columns: Sequence[str], introductions: str) -> str:
+        """Matches the cells of those columns, and what is listed after an introduction, as in "Data: mine.csv."."""
+        names: set[str] = set()
+        for exhibit in self.outline.exhibits:
+            for text in (exhibit.setting, *exhibit.notes):
+                for listing in re.findall(rf"\b(?:{introductions}): (.+?)\.(?: |$)", text):
+                    names.update(listing.split(", "))
+            for table in exhibit.tables:
+                for x, column in enumerate(table.columns):
+                    if column.title in columns:
+                        names.update(cell for row in table.rows if isinstance(cell := row[x], str))
+        return _any_of(names)
 
 
 def _any_of(names: set[str]) -> str:

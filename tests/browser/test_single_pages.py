@@ -195,3 +195,11 @@ def test_odd_texts_stay_text_and_each_table_and_figure_can_be_downloaded(visit, 
         with page.expect_download() as download:
             page.get_by_role("link", name=link).click()
         assert download.value.path().read_bytes() == (file.parent / name).read_bytes()
+
+
+def test_an_audit_of_choices_marks_each_rows_right_candidate(visit, imsl, tmp_path):
+    row = {"context": "It fell.", "choices": ["It flew.", "It broke."]}
+    file = made_up.write(tmp_path / "mine.jsonl", [row | {"answer": "A"}, row | {"answer": "B"}])
+    assert imsl("audit", "data=choices", f"data.path={file}", f"output={tmp_path / 'audit'}") == 0
+    first, second = sides(visit(tmp_path / "audit/index.html", "#audit-explorer"))
+    assert (tagged(first), tagged(second)) == ({"candidate 1": ["right answer"]}, {"candidate 2": ["right answer"]})

@@ -54,7 +54,7 @@ def test_the_users_texts_and_names_bring_no_explanation(page_of):
         "Mine",
         "Data: seed.",
         (systems, replace(examples, quotes_data=True)),
-        notes=("The 2 classes: flips, bits.", "cluster.csv was read with seed=3."),
+        notes=("The 2 classes: flips, repair.", "cluster.csv was read with seed=3."),
         summary=Summary("Which is best on seed?", "AUC is."),
     )
     assert terms_in(page_of(exhibit)) == []

@@ -131,7 +131,6 @@ terms:
   MAGPIE:
     pattern: counts in (the embedded stand-in for )?MAGPIE
     meaning: A corpus of English sentences with idioms. An idiom's count is the number of its sentences there.
-    in_names: true
   COCA:
     pattern: COCA
     meaning: The Corpus of Contemporary American English.
