@@ -27,6 +27,7 @@ from imsl.data.tables.labels import (
     BinaryLabels,
     LabelledChoice,
     chosen_index,
+    first_label_of,
     first_number,
     labels_by_split,
     require_labels,
@@ -116,16 +117,17 @@ def read_stories(
     records = reader.load(reader.tables(path))
     training = splitter.training_table(records)
     tables, notes = stories_from(records, first_label, positive_label, [training] if training else [])
+    has_own_labels = is_long(next(iter(records.values()))[0])
+    first = 1 if has_own_labels else first_label_of(records, tables)
 
     if not split:
         tables = {"dev": [row for rows in tables.values() for row in rows]}
     divided = splitter.divide(name, tables)
     notes += reader.notes + divided.notes
     digest = splitter.digest(tables) if folds else ""
-    corpus = Corpus(name=name, splits=ready_to_score(divided.splits), notes=notes, digest=digest)
+    corpus = Corpus(name=name, splits=ready_to_score(divided.splits), notes=notes, digest=digest, first_label=first)
 
     # Where each hypothesis has a label of its own, copies with different labels are votes.
-    has_own_labels = is_long(next(iter(records.values()))[0])
     return without_copies(corpus, fmean if has_own_labels else max)
 
 

@@ -45,6 +45,8 @@ def predict_file(request: PredictConfig, ready_made: JobConfig | None = None) ->
     first_label: int | None = request.data.first_label
     if first_label is None and output.suffix.lower() != LABEL_LIST:
         first_label = config.data.to_dict().get("first_label")
+        if isinstance(model, SavedModel) and model.first_label == 0:
+            first_label = 0
     found = survey(reader.records(table), questions, output, first_label)
     with replacing(output) as draft:
         notes = launch.call(_score_and_write, request, ready_made, found, draft)

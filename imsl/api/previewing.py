@@ -1,6 +1,7 @@
 """`imsl preview`: examples before and after a condition, with no model."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from imsl.config.schema import JobConfig
@@ -25,22 +26,26 @@ def preview(keys: Mapping[str, Any]) -> None:
     for name in names if request.format == "jsonl" else [corpus.headline]:
         examples = corpus.splits[name]
         changed = context.apply(condition, examples, request.seed)
-        splits[name] = list(map(_shown, examples, changed))
+        splits[name] = list(map(partial(_shown, has_phrases=corpus.has_phrases), examples, changed))
 
-    protocol = f", {corpus.protocol} protocol" if corpus.label_names else ""
+    protocol = f", {corpus.protocol} protocol" if corpus.has_phrases else ""
     title = f"{corpus.name} ({corpus.source} data{protocol})"
     show(request, title, condition, splits, corpus.headline, corpus.notes)
 
 
-def _shown(before: Example, after: Example | None) -> Previewed:
+def _shown(before: Example, after: Example | None, has_phrases: bool) -> Previewed:
     texts_after = _texts_by_name(after) if after else None
     if before.form.shape != "classification":  # which alone may mark a phrase
-        return Previewed(before.id, _texts_by_name(before), texts_after, {"label": before.label})
+        right = [f"candidate {index + 1} is right" for index in before.answers if before.candidates]
+        title = " | ".join([before.id, *right])
+        return Previewed(before.id, _texts_by_name(before), texts_after, {"label": before.label}, title)
 
     facts = {key: getattr(before, key) for key in ("label", "subset", "idiom", "span_method", "origin")}
     title = " | ".join(filter(None, [before.id, before.origin, before.subset, before.idiom]))
+    if has_phrases:
+        title += f" | span: {before.span_method}"
     spans = _spans_by_name(before), _spans_by_name(after or before)
-    return Previewed(before.id, before.fields, texts_after, facts, f"{title} | span: {before.span_method}", spans)
+    return Previewed(before.id, before.fields, texts_after, facts, title, spans)
 
 
 def _texts_by_name(example: Example) -> dict[str, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from imsl.api.model_jobs import jobs_for_models
 from imsl.api.probing import probe_job
-from imsl.conditions.context import NO_PARTIAL_INPUT, PARTIAL, SWAP, ContextChange
+from imsl.conditions.context import NO_PARTIAL_INPUT, OR_NAME_GROUPS, PARTIAL, SWAP, ContextChange
 from imsl.config.schema import JobConfig
 from imsl.data.corpus import Corpus
 from imsl.data.doubts import doubts_of
@@ -76,7 +76,7 @@ class DiagnosedData:
             return list(OPEN_CONDITIONS)
         if not self.examples.summary.partial_input:
             if not self.contrast:
-                raise InputError(f"{corpus.name} {NO_PARTIAL_INPUT}")
+                raise InputError(f"{corpus.name} {NO_PARTIAL_INPUT} {OR_NAME_GROUPS}")
             return []
 
         conditions = [PARTIAL, *(ContextChange(SWAP, draw).name for draw in range(1, (swaps or 1) + 1))]

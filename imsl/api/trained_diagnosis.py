@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from imsl.api.probing import probe_job
-from imsl.conditions.context import NO_PARTIAL_INPUT, PARTIAL, SWAP, ContextChange
+from imsl.conditions.context import NO_PARTIAL_INPUT, OR_NAME_GROUPS, PARTIAL, SWAP, ContextChange
 from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
 from imsl.config.targets import deferred
@@ -139,7 +139,7 @@ def _splits_to_score(values: Mapping[str, object]) -> tuple[str, str | None, boo
     contrast = next((name for name in labelled if name in CONTRAST_SPLITS), None)
     if not data.summary.partial_input:
         if not contrast:
-            raise InputError(f"{data.summary.label} {NO_PARTIAL_INPUT}")
+            raise InputError(f"{data.summary.label} {NO_PARTIAL_INPUT} {OR_NAME_GROUPS}")
         return split, contrast, False
 
     held_out = scored[split]

@@ -81,7 +81,7 @@ def _run(verb: str, options: argparse.Namespace, command: str) -> int:
     import yaml
 
     from imsl.jobs import launch, multirun, torchrun
-    from imsl.jobs.compose import Composer, Invocation
+    from imsl.jobs.compose import Composer, Invocation, UnknownKeyError
     from imsl.jobs.overrides import for_hydra
 
     # torchrun starts this command once for each rank. Only the first reads it, and tells the others what to do.
@@ -116,6 +116,13 @@ def _run(verb: str, options: argparse.Namespace, command: str) -> int:
         else:
             return import_module(f"imsl.cli.{verb}").run(composer) or 0
         return 0
+    except UnknownKeyError as error:
+        if not ((options.cfg or options.resolve) and VERBS[verb].get("passes_keys_on")):
+            raise
+        raise InputError(
+            f"Here --cfg job shows only the keys of `imsl {verb}` itself, and {error.key} is not among them. "
+            "To see the keys that it passes on to its jobs, give them to `imsl train --cfg job`."
+        ) from error
     finally:
         if torchrun.is_active() and not isinstance(sys.exception(), KeyboardInterrupt | Stopped):
             torchrun.dismiss()

@@ -13,9 +13,9 @@ PARTIAL = "partial"
 SWAP = "swap"
 NO_PARTIAL_INPUT = (
     "has no context to take away. That needs two texts, a text with a phrase, or candidates with a context. "
-    "Name the missing column as data.columns.text2, data.columns.idiom or data.columns.context. "
-    "If a column links each text with an edited twin, name it as data.columns.group."
+    "Name the missing column as data.columns.text2, data.columns.idiom or data.columns.context."
 )
+OR_NAME_GROUPS = "If a column links each text with an edited twin, name it as data.columns.group."  # for a diagnosis
 _SLOT = "\0"  # where the phrase stands in a context
 
 

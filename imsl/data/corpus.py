@@ -37,6 +37,7 @@ class Corpus:
         conditions: The names of the conditions that a job scores unless it is given others.
         digest: Its fingerprint, if that is not computed from these very splits.
         has_merged_copies: Whether a row listed a candidate twice, and now has it once.
+        first_label: The number that its files give the first candidate. A model's predictions then count from it too.
         describe: Given the corpus and a job's config, returns facts that the run stores as `corpus.json`.
 
     >>> from imsl import Corpus, Example
@@ -55,6 +56,7 @@ class Corpus:
     conditions: Sequence[str] = ()
     digest: str = ""
     has_merged_copies: bool = False
+    first_label: int = 1
     describe: Callable[["Corpus", Any], Mapping[str, Any]] | None = field(default=None, compare=False)
 
     @property

@@ -98,8 +98,11 @@ def flags_of(predictions_by_seed: Iterable[Iterable[Prediction]]) -> list[str]:
     return flags
 
 
-def doubts_of(runs: Iterable[Run]) -> list[str]:
-    """A sentence for each kind of doubt, about the predictions file in which it is commonest."""
+def doubts_of(runs: Iterable[Run], shown: str | None = None) -> list[str]:
+    """A sentence for each kind of doubt, about the predictions file in which it is commonest.
+
+    If a report shows only one such file, and that has the doubt too, the sentence is about the one that is `shown`.
+    """
     runs = [run for run in runs if run.status == "finished"]
     files = [(name, counts) for run in runs for name, counts in _stored_counts(run).items()]
     files.sort(key=lambda file: (file[0] == "validation", len(file[0])))  # of equals, the one that tables report
@@ -107,6 +110,7 @@ def doubts_of(runs: Iterable[Run]) -> list[str]:
     for kind, phrase in PHRASES.items():
         affected = [(name, counts) for name, counts in files if kind in counts]
         reported = [(name, counts) for name, counts in affected if name != "validation"] or affected
+        reported = [(name, counts) for name, counts in affected if name == shown] or reported
         named = _with_examples_named(runs, kind)
         if named:
             sentences += named

@@ -39,15 +39,24 @@ class AuditPage:
     def entries(self) -> dict[int, list[list[ListedExample]]]:
         return {rank: list(self._entries(finding)) for rank, finding in self.findings.items()}
 
+    @property
+    def _strongest_shortcut(self) -> Shortcut | None:
+        """The baseline that leads the constant answer by most, on any split."""
+        return max(self.audit.shortcuts, key=lambda shortcut: shortcut.accuracy - shortcut.constant, default=None)
+
     def exhibit(self) -> Exhibit:
         audit = self.audit
         is_sample, rows = audit.source == "demo", sum(split.rows for split in audit.splits.values())
         notes = [STAND_IN + ON_SAMPLE] * is_sample + list(audit.notes)
         lists = {str(n): RowList(f"{n}. {f.message}", self.entries[n]) for n, f in self.findings.items()}
+        about = f"Data: {audit.data}{' (embedded sample)' * is_sample}, {counted(rows, 'row')} as the files give them."
+        if shortcut := self._strongest_shortcut:
+            scored = of_split(shortcut.split, "rows")
+            about += f" Guessing and the constant answer are scored on {shortcut.rows:,} {scored}."
         return Exhibit(
             "audit",
             "Audit",
-            f"Data: {audit.data}{' (embedded sample)' * is_sample}, {counted(rows, 'row')} as the files give them.",
+            about,
             tuple(table for table in self._tables() if table.rows),
             notes=tuple(notes),
             explorer=list_rows("Finding", lists),
@@ -79,10 +88,10 @@ class AuditPage:
         return Summary(f"Can a result on {self.audit.data} be trusted?", answer, points, *self._figure())
 
     def _figure(self) -> tuple[Figure | None, Baselines | None]:
-        """Of the split on which a baseline leads the constant answer by most."""
-        if not self.audit.shortcuts:
+        """Of the split of the strongest shortcut."""
+        worst = self._strongest_shortcut
+        if worst is None:
             return None, None
-        worst = max(self.audit.shortcuts, key=lambda shortcut: shortcut.accuracy - shortcut.constant)
         baselines = Baselines(100 * worst.chance, 100 * worst.constant)
         dots = {
             s.baseline: [Interval(100 * s.accuracy, 100 * s.low, 100 * s.high)]
@@ -105,7 +114,7 @@ class AuditPage:
             "The findings, worst first. An entry is a row, or some rows that belong together. Texts count as equal "
             "whatever their case, spacing and punctuation."
         )
-        yield Table.of(caption, ["Check", "Harm", "Number", "Entries", "Finding"], findings, "findings")
+        yield Table.of(caption, ["Check", "Harm", "Rank", "Entries", "Finding"], findings, "findings")
 
         places = (place for finding in audit.findings for place in _first_places(finding))
         caption = f"The first rows behind each finding. The page's explorer and {ROWS_FILE} have them all."

@@ -109,7 +109,7 @@ def _repeats(split: str, cases: Sequence[Case]) -> Iterator[Finding]:
     copies = _groups(cases, lambda case: case.key)
     count = sum(len(group) - 1 for group in copies)
     exact = total - len({(case.context, case.candidates) for case in cases})
-    message = f"{count:,} of {total:,} {rows} repeat the texts of an earlier row ({exact:,} exactly)."
+    message = f"{count:,} of {total:,} {rows} repeat the texts of an earlier row ({exact:,} letter for letter)."
     yield Finding("duplicates", split, count, total, message, groups=copies)
 
     labelled = ([case for case in group if case.correct is not None] for group in copies)
@@ -190,7 +190,7 @@ def _overlap(data: Cases, earlier: str, later: str) -> Iterator[Finding]:
         verbatim = set(map(exact, before))
         message = (
             f"{len(found):,} of {len(cases):,} {later} rows share their {what} with {earlier} "
-            f"({sum(exact(case) in verbatim for _, case in found):,} exactly)."
+            f"({sum(exact(case) in verbatim for _, case in found):,} letter for letter)."
         )
         return Finding(check, later, len(found), len(cases), message, earlier, found)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from imsl.conditions.condition import Condition
 from imsl.conditions.context import NO_PARTIAL_INPUT, ContextChange
 from imsl.conditions.fields import sides_of
+from imsl.conditions.marked import context_sides
 from imsl.config.schema import ContextKeys
 from imsl.data.corpus import Corpus
 from imsl.data.examples import Example
@@ -66,13 +67,22 @@ def _usual_field(corpus: Corpus) -> str | None:
 
 def _partial_input(corpus: Corpus, field: str | None) -> str | None:
     if field is None:
-        return _WITHOUT_SURROUNDINGS.get(corpus.form, "the phrase") if corpus.has_phrases else None
+        return _without_surroundings(corpus) if corpus.has_phrases else None
 
     removed = sides_of(field, corpus.field_names, field)
     left = [name for side, name in enumerate(corpus.field_names) if side not in removed]
     if corpus.shape == "choice":
         left.append("candidates")
     return " and ".join(f"the {_IN_WORDS.get(name, name)}" for name in left)
+
+
+def _without_surroundings(corpus: Corpus) -> str:
+    """What is left when the words around the marked phrase go. A text that lacks the phrase stays whole."""
+    if corpus.form in _WITHOUT_SURROUNDINGS:
+        return _WITHOUT_SURROUNDINGS[corpus.form]
+    marked = [example for example in corpus.splits[corpus.headline] if example.has_span]
+    keeps_a_text = any(len(context_sides(example)) < len(example.fields) for example in marked)
+    return "the phrase and the other text" if keeps_a_text else "the phrase"
 
 
 def _default_class(corpus: Corpus, typed: str | None) -> int | None:

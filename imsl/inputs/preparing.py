@@ -47,7 +47,8 @@ class _Preparation:
     def run(self, classes: Sequence[str]) -> JobData:
         config = self.config
         corpus = self.corpus
-        intact = self._splits_to_score()
+        # A fold of the partial model predicts its own training examples, and nothing else.
+        intact = self._splits_to_score() if config.partial.fold is None else {}
 
         # A job that trains does so under its own condition, and is validated on input like that.
         selection = Selection()
@@ -61,8 +62,6 @@ class _Preparation:
                 evaluation["validation"] = self._under(own, "validation", corpus.splits["validation"])
 
         if selection.held_out:
-            # A fold of the partial model predicts its own training examples, and nothing else.
-            intact = {}
             fold = [replace(example, id=content_key(example)) for example in examples_of(selection.held_out, config)]
             evaluation[HELD_OUT_FOLD] = self._under(own, "training", fold)
         for name, examples in self._under_each_condition(intact).items():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from imsl.conditions.context import NO_PARTIAL_INPUT
 from imsl.config.composition import key_of
 from imsl.config.schema import JobConfig
 from imsl.data.runs import flatten
@@ -91,7 +92,7 @@ def _identified(job: Job) -> Identified:
 
     # The jobs that must finish before this one are checked in the same way.
     stage = _stage_of(job, system, automatic)
-    partials = [check(fold) for fold in partial_jobs(job)] if system.needs_partial_model else []
+    partials = _partial_model_of(job, system)
 
     config = _config_to_store(job, system, use, stage, partials)
     facts = _facts(config, system, use, stage)
@@ -172,6 +173,19 @@ def _facts(config: JobConfig, system: System, use: KeyUse, stage: CheckedJob | N
         "hardware_notes": hardware.notes(config) if system.has_model else [],
         "stand_ins": list(dict.fromkeys(stand_ins)),
     }
+
+
+def _partial_model_of(job: Job, system: System) -> list[CheckedJob]:
+    """The jobs that train it, if the job's repair needs one."""
+    if not system.needs_partial_model:
+        return []
+    data = system.data.summary
+    if not data.partial_input:
+        raise InputError(
+            f"This repair learns a shortcut from the input without its context, but {data.label} {NO_PARTIAL_INPUT} "
+            "On single texts, only repair=class_weights can be used."
+        )
+    return [check(fold) for fold in partial_jobs(job)]
 
 
 def _name_without_unread_keys(job: Job, use: KeyUse) -> str:

@@ -21,6 +21,7 @@ class SavedModel:
     config: JobConfig
     base_revision: str | None  # of the pretrained weights that were left out; None if all are here
     base_folder: Path | None = None  # where those were, if not on the hub
+    first_label: int | None = None  # the number that its training data gave the first candidate, if that is known
 
     @classmethod
     def find(cls, path: str | os.PathLike[str], trust_code: bool = False, key: str = "model") -> "SavedModel":
@@ -50,7 +51,8 @@ class SavedModel:
             raise InputError(f"{folder / WEIGHTS} is missing.")
         config = JobConfig.of({**stored, "trust_code": trust_code})  # trust is the reader's to give
         base_folder = description.get("base_folder")
-        return cls(folder, config, description["base_revision"], base_folder and Path(base_folder))
+        first_label = description.get("first_label")
+        return cls(folder, config, description["base_revision"], base_folder and Path(base_folder), first_label)
 
     @property
     def exact_config(self) -> JobConfig:

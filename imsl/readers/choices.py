@@ -22,7 +22,14 @@ from imsl.data.splits import in_parts
 from imsl.data.splitter import Folds, Splitter
 from imsl.data.tables.candidates import candidates_of, grades_of, label_of, letters_of
 from imsl.data.tables.columns import ColumnMap, Layout, Record
-from imsl.data.tables.labels import LABEL_COLUMNS, LabelledChoice, chosen_indices, labels_by_split, require_labels
+from imsl.data.tables.labels import (
+    LABEL_COLUMNS,
+    LabelledChoice,
+    chosen_indices,
+    first_label_of,
+    labels_by_split,
+    require_labels,
+)
 from imsl.data.tables.parts import SplitMap
 from imsl.data.tables.reader import Reader, Source, column_note, name_of
 from imsl.data.tables.roles import GROUP
@@ -112,7 +119,9 @@ def read_choices(
 
     notes += reader.notes + divided.notes
     by_name = dict(sorted(divided.splits.items()))
-    return without_copies(Corpus(name=name, splits=by_name, notes=notes, digest=splitter.digest(tables)))
+    first = first_label_of(records, tables)
+    corpus = Corpus(name=name, splits=by_name, notes=notes, digest=splitter.digest(tables), first_label=first)
+    return without_copies(corpus)
 
 
 @raw_rows_of(read_choices)

@@ -15,7 +15,7 @@ from rich.text import Text
 from imsl.conditions.condition import Condition
 from imsl.config.schema import DataConfig
 from imsl.config.types import Component, Count, Section, Whole
-from imsl.report.changes import removed_share
+from imsl.report.changes import INTACT, removed_share
 
 DEFAULT_LIMIT = 8
 _CONTROL = regex.compile(r"[\p{Cc}--[\n\t]]", regex.V1)
@@ -70,9 +70,11 @@ def show(
         return
     console, rows = Console(markup=False, emoji=False, highlight=False), splits[headline]
     count = min(config.limit or DEFAULT_LIMIT, len(rows))
-    console.print(_plain(f"{data} under {condition.name}: {count} of {len(rows):,} {headline} examples", "bold"))
+    is_changed = condition.name != INTACT
+    subject = f"{data} under {condition.name}" if is_changed else data
+    console.print(_plain(f"{subject}: {count} of {len(rows):,} {headline} examples", "bold"))
     for number in range(count):
-        console.print(_comparison(rows[number * len(rows) // count]))
+        console.print(_comparison(rows[number * len(rows) // count], is_changed))
     pairs = [([*row.before.values()], [*row.after.values()]) for row in rows if row.after is not None]
     if (removed := removed_share(condition.name, pairs)) is not None:
         console.print(f"It removes {removed:.1%} of the words.")
@@ -83,13 +85,16 @@ def show(
         console.print(_plain(f"Note: {note}"))
 
 
-def _comparison(row: Previewed) -> Table:
-    table = Table("", "before", "after", title=_plain(row.title or row.id), title_justify="left", expand=True)
+def _comparison(row: Previewed, is_changed: bool) -> Table:
+    """The example's texts, and beside them what the condition makes of them if there is one."""
+    headings = ["before", "after"] if is_changed else ["text"]
+    table = Table("", *headings, title=_plain(row.title or row.id), title_justify="left", expand=True)
     for column in table.columns[1:]:
         column.ratio, column.overflow = 1, "fold"
     for name, text in row.before.items():
         after = "not perturbed" if row.after is None else _marked(row.after[name], row.spans[1].get(name, ()))
-        table.add_row(name, _marked(text, row.spans[0].get(name, ())), after)
+        before = _marked(text, row.spans[0].get(name, ()))
+        table.add_row(name, before, *([after] if is_changed else []))
     return table
 
 

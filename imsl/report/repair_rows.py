@@ -34,6 +34,11 @@ class RepairRow:
     def pairs(self, split: str = CONTRAST) -> Sample | None:
         return self.contrast[split][1]
 
+    def group_count(self, split: str) -> int:
+        """The number of contrast groups behind its pair accuracy."""
+        pairs = self.pairs(split)
+        return len(pairs.ids) if pairs else 0
+
     def pair_baselines(self, split: str) -> Baselines:
         first = next(iter(self.variant.predictions(split).values()))
         return Baselines.of_groups(list(contrast_groups(first).values()))

@@ -6,7 +6,7 @@ from imsl.report.dots import dot_plot
 from imsl.report.estimates import Estimate
 from imsl.report.exhibit import Rank, Summary
 from imsl.report.repair_rows import CONTRAST_DEV, CONTROLS, PLAIN, RepairRow, best_of, difference_of
-from imsl.report.wording import listed, points_with_interval
+from imsl.report.wording import counted, listed, points_with_interval
 
 ABOUT_GROUPS = "A contrast group has examples that belong together and differ in their label, such as edited twins."
 
@@ -20,7 +20,8 @@ def repairs_summary(data: str, rows: Sequence[RepairRow], natural: str, split: s
     compared = shown if plain is None or plain is shown[0] else [*shown, plain]
     shares = listed([f"{pairs.mean:.1%} with {_name(row)}" for row in compared if (pairs := row.pairs(split))])
     answer = f"The best repair on {CONTRAST_DEV} is {shown[0].label}. " * is_chosen
-    answer += f"The share of the contrast groups that are wholly right is {shares}."
+    groups = counted(rows[0].group_count(split), "contrast group")
+    answer += f"Of {groups}, the share that is wholly right is {shares}."
     if len(shown) == 1:
         leads = _leads(shown[0], rows, natural, split)
     else:
@@ -41,7 +42,9 @@ def repairs_summary(data: str, rows: Sequence[RepairRow], natural: str, split: s
 
 def _leads(ours: RepairRow, rows: Sequence[RepairRow], natural: str, split: str) -> dict[str, Estimate | None]:
     controls = (row for kind in CONTROLS if (row := best_of(rows, kind, ours)) and row is not ours)
-    leads = {f"Its lead over {_name(row)}:": difference_of(ours.pairs(split), row.pairs(split)) for row in controls}
+    leads = {}
+    for row in controls:
+        leads[f"The lead of {_name(ours)} over {_name(row)}:"] = difference_of(ours.pairs(split), row.pairs(split))
     if (plain := best_of(rows, PLAIN, ours)) and plain is not ours:
         order = difference_of(ours.contrast[split][2], plain.contrast[split][2])
         leads["The change in how often a group's examples are ranked correctly:"] = order

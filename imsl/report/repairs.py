@@ -7,8 +7,10 @@ from functools import partial
 from matplotlib.figure import Figure as Canvas
 
 from imsl.data.contrast import all_right, ordered_share
+from imsl.data.doubts import DOUBT
 from imsl.report.caveats import caveats
 from imsl.report.comparison import in_order_of_running, labelled_file, repair_name
+from imsl.report.context_use.grades import FEWEST_CLUSTERS
 from imsl.report.exhibit import SPREAD, Cell, Column, Exhibit, Figure, Interval, Linked, Spread, Table
 from imsl.report.explorer import list_rows, to_list
 from imsl.report.figures import COLOURS, MARKERS, wrapped
@@ -28,6 +30,7 @@ from imsl.report.repair_summary import repairs_summary
 from imsl.report.statistics import Sample
 from imsl.report.threshold import MOST_CLASSES, best_offsets, shifted
 from imsl.report.variants import SCORING, Setting, Variant, label_variants
+from imsl.report.wording import counted
 
 NO_CONTRAST = (
     "Only a contrast set shows what a repair gains: name one as data.contrast_path. "
@@ -63,6 +66,9 @@ def repairs_exhibit(setting: Setting) -> Exhibit | None:
     about = replace(setting, scale=variants[0].config["scale"]).describe(variants, [setting.data_label])
     notes = caveats([v for v in setting.variants if v in variants or not v.finished])
     notes += [] if splits else [NO_CONTRAST]
+    groups = drawn[0].group_count(shown) if drawn else 0
+    if 0 < groups < FEWEST_CLUSTERS:
+        notes.append(f"{DOUBT}The split {shown} has only {counted(groups, 'group')}, which is too few to judge by.")
     summary = repairs_summary(setting.data_label, drawn, natural, shown) if drawn else None
     explorer = _explorer(rows, natural, splits)
     return Exhibit(

@@ -256,7 +256,14 @@ class ModelSystem(System, ABC):
     def save(self, module: SystemModule, folder: Path, whole: bool = False) -> None:
         """Writes the model. Unless it must be `whole`, it lacks the frozen weights that can be loaded again."""
         omitted = set() if whole else self.omitted_weights(module)
-        weights.save(module, self.source, folder, omitted, self.trained_rows())
+        weights.save(module, self.source, folder, omitted, self.trained_rows(), self._first_label)
+
+    @property
+    def _first_label(self) -> int | None:
+        """The number that its training data gave the first candidate, if that has candidates."""
+        if self.saved:
+            return self.saved.first_label
+        return self.corpus.first_label if self.config.shape == "choice" else None
 
     def omitted_weights(self, module: SystemModule) -> set[Tensor]:
         """Those that a run need not store. So a head on a 7B model takes kilobytes."""

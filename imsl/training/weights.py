@@ -19,7 +19,14 @@ from imsl.models.source import BackboneSource
 from imsl.training.module import SystemModule
 
 
-def save(module: SystemModule, source: BackboneSource, folder: Path, omitted: set[Tensor], rows: TrainedRows) -> None:
+def save(
+    module: SystemModule,
+    source: BackboneSource,
+    folder: Path,
+    omitted: set[Tensor],
+    rows: TrainedRows,
+    first_label: int | None,
+) -> None:
     """The `omitted` weights are those of the pretrained model, which is then named by its revision."""
     with atomic(folder) as draft:
         module.backbone.model.config.save_pretrained(draft / BACKBONE)
@@ -32,7 +39,8 @@ def save(module: SystemModule, source: BackboneSource, folder: Path, omitted: se
         base: dict[str, str | None] = {"base_revision": pretrained.revision(source.base) if omitted else None}
         if omitted and Path(source.base).is_dir():
             base["base_folder"] = str(Path(source.base).resolve())
-        write_json(draft / DESCRIPTION, {"format_version": FORMAT_VERSION, **base, "config": module.config.to_dict()})
+        about = {"format_version": FORMAT_VERSION, **base, "first_label": first_label}
+        write_json(draft / DESCRIPTION, {**about, "config": module.config.to_dict()})
         rows.write(draft)
         share_weights(draft)
 

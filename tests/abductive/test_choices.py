@@ -204,6 +204,12 @@ def test_a_trained_ranker_is_probed_and_predicts(imsl, train, data, tmp_path, ca
     assert "no column context" in capsys.readouterr().err
 
 
+def test_preview_names_the_right_candidate_and_shows_intact_input_once(imsl, data, capsys):
+    assert imsl("preview", *data, "limit=1") == 0
+    printed = capsys.readouterr().out
+    assert f"candidate {ROWS[0]['label'] + 1} is right" in printed and "after" not in printed
+
+
 def test_preview_shows_the_swapped_field_and_how_much_goes(imsl, data, capsys):
     assert imsl("preview", *data, "perturbation=swap_context", "format=jsonl") == 0
     shown = list(map(json.loads, capsys.readouterr().out.splitlines()))

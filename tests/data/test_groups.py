@@ -4,11 +4,12 @@ import pytest
 
 from context_probe.readers.user import read_narratives, read_pairs
 from imsl.abductive.user_stories import read_stories
-from imsl.config.schema import DataConfig
+from imsl.config.schema import ContextKeys, DataConfig
 from imsl.data.contrast import contrast_metrics
 from imsl.data.forms import TEXTS
 from imsl.data.runs import Prediction
 from imsl.errors import InputError
+from imsl.inputs.context import Context
 from imsl.inputs.loading import load_corpus
 from imsl.readers.choices import read_choices
 from imsl.readers.texts import read_texts
@@ -101,3 +102,42 @@ def test_revised_imdb_is_a_contrast_set(public_data):
     corpus = load_corpus(DataConfig.of({"_target_": TEXTS.reader, **keys}))
     assert corpus.counts == {"test": 490, "contrast": 490}
     assert len({example.group for example in corpus.splits["contrast"]}) == 245
+
+
+def test_a_repair_on_single_texts_is_refused_with_the_one_that_can_be_used(imsl, quick, tmp_path, capsys):
+    keys = "data=texts", f"data.path={write(tmp_path / 'reviews.csv', twins(range(40)))}", "data.columns.group=batch"
+    assert imsl("train", *quick(*keys, "repair=resample", f"output={tmp_path / 'runs'}")) == 2
+    message = capsys.readouterr().err
+    assert "only repair=class_weights" in message and "data.columns.group" not in message
+
+
+def test_the_partial_model_needs_no_groups_in_the_main_file(imsl, quick, tmp_path):
+    def pairs(rows):
+        return [row | {"text2": "So it goes."} for row in rows]
+
+    originals = [twins([number])[number % 2] for number in range(40)]
+    main, contrast = write(tmp_path / "main.csv", pairs(originals)), write(tmp_path / "twins.csv", pairs(twins([77])))
+    keys = "data=texts", f"data.path={main}", f"data.contrast_path={contrast}", "data.columns.group=batch"
+    assert imsl("train", *quick(*keys, "repair=resample", "dry_run=true", f"output={tmp_path / 'runs'}")) == 0
+
+
+def test_a_report_on_few_groups_says_so_beside_its_figures(imsl, train, tmp_path):
+    file = write(tmp_path / "reviews.csv", twins(range(40)))
+    run = train("data=texts", f"data.path={file}", "data.columns.group=batch", "trainer.max_steps=1")
+    count = len(run.predictions("contrast")) // 2
+    assert imsl("report", f"runs={run.path}", "exhibits=[repairs]", f"output={tmp_path / 'report'}") == 0
+    assert f"Of {count} contrast groups," in (tmp_path / "report/report.md").read_text()
+    assert f"only {count} groups, which is too few" in (tmp_path / "report/tables/repairs.tex").read_text()
+
+
+@pytest.mark.parametrize(
+    ("texts", "partial_input"),
+    [
+        ({"text": "Jo [[hit the hay]]."}, "the phrase"),
+        ({"text": "Jo slept.", "text2": "Jo [[hit the hay]]."}, "the phrase and the other text"),
+        ({"text": "Jo [[slept]].", "text2": "Jo [[hit the hay]]."}, "the phrase"),
+    ],
+)
+def test_the_partial_input_is_named_by_all_that_it_keeps(texts, partial_input):
+    corpus = read_texts([texts | {"label": label} for label in "ab"], split=False)
+    assert Context.of(corpus, ContextKeys()).partial_input == partial_input

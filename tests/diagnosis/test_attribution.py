@@ -11,7 +11,7 @@ import transformers
 from imsl.conditions.ablation import draw_omissions, sentences_of, without
 from imsl.data.examples import Example
 from imsl.data.runs import find_runs
-from imsl.report.attribution.weights import sentence_weights
+from imsl.report.attribution.weights import Attribution, sentence_weights
 from tests import made_up_models as made_up
 
 
@@ -136,3 +136,8 @@ def test_random_halves_find_the_few_sentences_that_matter():
 )
 def test_refusals(attribute, overrides, status, message):
     assert message in attribute("questions", made_up.questions(3, 0), *overrides, status=status)[1]
+
+
+@pytest.mark.parametrize(("weights", "rests_on_one"), [([-0.076, -0.074, 0.007], False), ([2.0, -0.5, 0.4], True)])
+def test_a_sentence_outweighs_the_others_only_if_it_outweighs_those_against_the_answer_too(weights, rests_on_one):
+    assert Attribution(None, (), weights).rests_on_one == rests_on_one

@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+import re
 
 import pytest
 
@@ -114,6 +115,8 @@ def test_the_opening_gives_a_shortcut_s_figure_on_test_too():
     exhibit = AuditPage(Audit.of(data), data.parts).exhibit()
     (opening,) = (sentence for _, sentence in exhibit.summary.points if "'text only'" in sentence)
     assert "gets 100.0% of the held-out train rows right" in opening
+    scored = re.search(r"constant answer are scored on \d+ (.*)\.", exhibit.setting)[1]
+    assert f"baselines get on the {scored}," in exhibit.summary.figure.caption
     assert "On the test rows it gets 50.0%, and the best constant answer gets 50.0%." in opening
 
 
@@ -162,9 +165,9 @@ def faults(reader, path):
 def test_the_faults_of_impli(public_data):
     found = faults("impli.read_impli", public_data / "impli")
     overlap = found["shared_contexts", "test", "train"]
-    assert (overlap.count, overlap.total, "(6 exactly)" in overlap.message) == (459, 1157, True)
+    assert (overlap.count, overlap.total, "(6 letter for letter)" in overlap.message) == (459, 1157, True)
     assert found["conflicting_labels", "train", None].count == 12
-    assert "(1,106 exactly)" in found["duplicates", "train", None].message
+    assert "(1,106 letter for letter)" in found["duplicates", "train", None].message
 
 
 def test_the_faults_of_fnb(public_data):

@@ -49,3 +49,19 @@ def test_a_part_is_chosen_by_its_name_and_nested_keys_add_no_column(predict, ims
 
     assert imsl("predict", f"model={run.path}", f"input={tmp_path}", f"output={tmp_path / 'other.csv'}") == 2
     assert "input_split=dev_easy.jsonl" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("first_label", [0, 1])
+@pytest.mark.parametrize("data", ["choices", "stories"])
+def test_predictions_count_as_the_training_labels_did(imsl, train, tmp_path, data, first_label):
+    rows = []
+    for number in range(30):
+        texts = {"context": f"Day {number}."} if data == "choices" else {"obs1": f"Day {number}.", "obs2": "Then."}
+        rows.append(texts | {"choices": ["Ice.", "Rock."]})
+    labelled = [row | {"label": first_label + number % 2} for number, row in enumerate(rows)]
+    run = train(f"data={data}", f"data.path={write(tmp_path / 'old.jsonl', labelled)}", "trainer.max_steps=1")
+    assert imsl("export", f"model={run.path}", f"output={tmp_path / 'export'}") == 0
+
+    new, output = write(tmp_path / "new.jsonl", rows[:2]), tmp_path / "scored.jsonl"
+    assert imsl("predict", f"model={tmp_path / 'export'}", f"input={new}", f"output={output}") == 0
+    assert all(row["choices"].index(row["predicted_text"]) == row["prediction"] - first_label for row in read(output))

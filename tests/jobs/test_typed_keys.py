@@ -359,3 +359,8 @@ def test_a_probe_refuses_keys_that_its_trained_model_has_fixed(imsl, train, caps
 def test_the_keys_are_listed_without_the_required_ones(imsl, capsys, command):
     assert imsl(*command.split(), "scale=demo" if "train" in command else "trust_code=false", "--cfg", "job") == 0
     assert ": REQUIRED" in capsys.readouterr().out
+
+
+def test_a_job_s_key_beside_the_config_of_a_sweep_leads_to_the_command_that_shows_it(imsl, capsys):
+    assert imsl("reproduce", "experiment=figure6", "scale=small", "--cfg", "job") == 2
+    assert "scale is not among them. To see the keys" in capsys.readouterr().err

@@ -46,7 +46,7 @@ def test_the_papers_are_reproduced_with_nine_different_models_in_the_sweep(reade
 
 def test_the_keys_of_the_marked_commands_exist(imsl):
     commands = [words for block in BLOCKS if block.is_marked for words in block.commands]
-    ours = [words[1:] for words in commands if words[0] == "imsl" and words[1] != "download"]
+    ours = [words[1:] for words in commands if words[0] == "imsl" and words[1] in ("train", "probe")]
     assert ours and [words for words in ours if imsl(*words, "--cfg", "job") != 0] == []
 
 

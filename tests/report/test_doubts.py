@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -48,6 +49,10 @@ def test_inputs_that_were_cut(train, data, assert_shown):
     run = train(*data(ROWS[:30], [*long, *ROWS[33:]]), "backbone.max_length=64", "trainer.max_steps=1")
     assert [bool(p.details.get("cut")) for p in run.predictions("test")] == [True] * 3 + [False] * 7
     assert_shown(run, "3 of the 10 examples of test were cut", "3 of 10 cut")
+
+    in_two_splits = {"test": {"examples": 10, "cut": 3}, "validation": {"examples": 20, "cut": 1}}
+    (doubt,) = doubts_of([replace(run, record={**run.record, "doubts": in_two_splits})], shown="validation")
+    assert doubt.startswith("1 of the 20 examples of validation were cut")
 
     earlier = {key: value for key, value in run.record.items() if key != "doubts"}
     (run.path / "run.json").write_text(json.dumps(earlier))

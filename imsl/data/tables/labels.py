@@ -8,6 +8,7 @@ from functools import lru_cache
 from string import ascii_lowercase
 from typing import Any
 
+from imsl.data.examples import Example
 from imsl.data.rows import column_key
 from imsl.data.tables.candidates import label_of
 from imsl.data.tables.columns import Record
@@ -230,6 +231,16 @@ def first_number(questions: Iterable[LabelledChoice], given: int | None) -> tupl
         )
     [(first, proof)] = proofs.items()
     return first, [f"Labels count from {first}: {proof}."]
+
+
+def first_label_of(records: Mapping[str, Sequence[Record]], examples: Mapping[str, Sequence[Example]]) -> int:
+    """0 if each label was its candidate's index, and else 1. In each split, there is an example for each record."""
+    is_index = []
+    for split, labels in labels_by_split(records).items():
+        for label, example in zip(labels, examples[split], strict=True):
+            if label and example.label is not None:
+                is_index.append(as_number(label) == example.label)
+    return 0 if is_index and all(is_index) else 1
 
 
 def chosen_index(question: LabelledChoice, first: int) -> int | None:

@@ -1,7 +1,7 @@
 """The exhibit of an attribution: what it shows over all the answers, and each context with its sentences shaded."""
 
 from collections.abc import Sequence
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +54,9 @@ def attribution_exhibit(variant: Variant, split: str, found: Sequence[Attributio
     else:
         sentences.append("Each context has only one sentence, so its weight is that of the whole context.")
 
+    if found:  # a sentence can outweigh the others and still hardly matter
+        highest = median(max(own.weights) for own in found)
+        sentences.append(f"In the median, the highest weight of an answer's sentences is {highest:z.2f}.")
     unmoved = sum(max(own.weights) <= 0 for own in found)
     if unmoved:
         sentences.append(f"No sentence adds anything to {unmoved:,} of the {len(found):,} answers.")

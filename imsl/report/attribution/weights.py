@@ -45,8 +45,8 @@ class Attribution:
 
     @property
     def rests_on_one(self) -> bool:
-        """Whether the first sentence adds more than all the others that add anything, together."""
-        return self.first is not None and 2 * max(self.weights) > sum(max(0.0, weight) for weight in self.weights)
+        """Whether the first sentence adds more than all the others together add or take away."""
+        return self.first is not None and 2 * max(self.weights) > sum(map(abs, self.weights))
 
     @cached_property
     def holding_answer(self) -> set[int]:

@@ -45,7 +45,7 @@ def sheet_of(system: Contender) -> AnswerSheet:
         traits={"label": system.label},
         facts={"Data": variant.record["data"]["label"], "Split": system.split, "Folds": str(folds or "")},
         backbone=short_name(variant.backbone) if variant.backbone else "",
-        doubts=doubts_of(variant.finished),
+        doubts=doubts_of(variant.finished, shown=system.file),
         flags=flags_of(variant.predictions(system.file).values()),
         notes=notes,
         stored_figures=_stored_figures(system),
