@@ -80,6 +80,7 @@ def test_it_is_accessible_in_both_themes_on_both_screens(visit, built, kind):
 def test_without_javascript_every_cell_is_still_seen(browser, built):
     page = browser.new_page(viewport=PHONE, java_script_enabled=False, offline=True)
     page.goto(built("comparison").as_uri())
+    page.locator("details").evaluate_all("parts => parts.forEach((part) => (part.open = true))")
     found = measured(page, "cellFaults")
     page.close()
     assert found["count"] > 0 and found["faults"] == []
