@@ -129,7 +129,7 @@ terms:
     pattern: Protocol|(paper|corrected) protocol
     meaning: How the data is prepared. “paper” keeps the faults of the paper's rules, and “corrected” mends them.
   MAGPIE:
-    pattern: counts in (the embedded stand-in for )?MAGPIE
+    pattern: counts (are|come) from (the embedded stand-in for )?MAGPIE
     meaning: A corpus of English sentences with idioms. An idiom's count is the number of its sentences there.
   COCA:
     pattern: COCA
