@@ -44,7 +44,7 @@ class Audit:
     @classmethod
     def of(cls, data: Cases) -> "Audit":
         splits = {
-            name: Split(len(cases), len({case.context_key for case in cases}), label_counts(cases))
+            name: Split(len(cases), len({case.context_key for case in cases if case.context}), label_counts(cases))
             for name, cases in data.splits.items()
         }
         read = word_reader()

@@ -121,7 +121,7 @@ class AuditPage:
         yield Table.of(caption, ["Check", "Split", "Row", "Label", "Texts"], places, "places")
 
         labels = {name: ", ".join(f"{k}: {n:,}" for k, n in s.labels.items()) for name, s in audit.splits.items()}
-        splits = ((name, s.rows, s.distinct_contexts, labels[name] or None) for name, s in audit.splits.items())
+        splits = ((name, s.rows, s.distinct_contexts or None, labels[name] or None) for name, s in audit.splits.items())
         columns = ["Split", "Rows", "Distinct contexts", "Labels"]
         yield Table.of("The rows as the files give them.", columns, splits, "splits")
 

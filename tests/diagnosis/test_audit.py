@@ -108,6 +108,12 @@ def test_a_word_that_avoids_one_of_three_labels_goes_with_the_others():
     assert "a" not in found
 
 
+def test_single_texts_have_no_contexts_to_count():
+    cases = [Case(f"row {number}", (), (f"text {number}",), (True,), label="a") for number in range(3)]
+    audit = Audit.of(Cases("mine", "real", ("context", "text"), {"train": cases}))
+    assert audit.splits["train"].distinct_contexts == 0
+
+
 def test_the_opening_gives_a_shortcut_s_figure_on_test_too():
     train = labelled_texts(zip(["good", "poor"] * 100, "ab" * 100, strict=True))
     test = labelled_texts(zip(["good", "good", "poor", "poor"] * 10, "ab" * 20, strict=True))

@@ -20,18 +20,7 @@ from tests.manual.reader import Reader
 GUIDE = ROOT / "docs/build-on-it.md"
 COMMANDS = [words for block in blocks_of(GUIDE) if block.language == "bash" for words in block.commands]
 
-# Two parts that the reference describes without an example.
-READER_OF_TEXTS = """
-from imsl.readers.texts import read_texts
-
-def read_parity(count):
-    return read_texts([{"text": f"She counted {n} sheep.", "label": ("even", "odd")[n % 2]} for n in range(count)])
-"""
-ITS_CONFIG = """# @package _global_
-defaults:
-  - override /shape: classification
-data: {_target_: my_texts.read_parity, count: 80}
-"""
+# The reference describes it without an example.
 CONDITION_AROUND_A_PHRASE = """
 class DropEnding:
     name = "drop_ending"
@@ -48,10 +37,8 @@ class DropEnding:
 def followed(imsl, tiny_models, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, jobs_in_this_process():
         reader = Reader(imsl, patch, tmp_path_factory.mktemp("guide"), tiny_models)
-        Path("my_texts.py").write_text(READER_OF_TEXTS)
         Path("my_ending.py").write_text(CONDITION_AROUND_A_PHRASE)
         reader.follow(GUIDE)
-        Path("my_conf/data/parity.yaml").write_text(ITS_CONFIG)
         Path("my_conf/perturbation/drop_ending.yaml").write_text("_target_: my_ending.DropEnding")
         yield reader
 
@@ -85,7 +72,6 @@ def test_a_corpus_a_loss_and_a_perturbation_reach_the_report(followed):
 
 
 def test_a_reader_of_texts_is_trained_on(followed):
-    followed.type(shlex.split("imsl train --config-dir my_conf data=parity output=parity-runs"))
     (run,) = find_runs("parity-runs")
     assert run.record["data"]["classes"] == ["even", "odd"] and len(run.predictions("test")) == 8
 
