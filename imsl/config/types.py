@@ -211,9 +211,11 @@ class Component(Section):
             raise InputError(f"{self.name or self.target}: {error}.") from error
         return self.load()(*first, **arguments)
 
-    def create_in(self, key: str, folder: Path) -> Any:
+    def create_in(self, key: str, folder: Path, **extra: Any) -> Any:
         """As `create`, with `folder` for the argument `key` if that is null."""
-        return self.create(**{key: folder} if self.to_dict().get(key, "") is None else {})
+        if self.to_dict().get(key, "") is None:
+            extra[key] = folder
+        return self.create(**extra)
 
 
 def is_under(key: str, names: set[str]) -> bool:

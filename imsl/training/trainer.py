@@ -7,13 +7,14 @@ from pathlib import Path
 
 import lightning as L
 import torch
-from lightning.pytorch.callbacks import Checkpoint, ProgressBar
+from lightning.pytorch.callbacks import Checkpoint, EarlyStopping, ProgressBar
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from torch import nn
 
 from imsl.config.schema import JobConfig
+from imsl.config.types import Component
 from imsl.errors import InputError
 from imsl.inputs.job_data import JobData
 from imsl.training.callbacks import AtomicCheckpointIO, ResumePoint
@@ -90,7 +91,22 @@ def _refuse_choosing_on_test(metric: str | None, validation_split: str | None) -
 
 
 def user_callbacks(config: JobConfig, folder: Path) -> list[L.Callback]:
-    return [node.create_in("dirpath", folder / "checkpoints" / name) for name, node in config.callbacks.items()]
+    callbacks = []
+    for name, node in config.callbacks.items():
+        callbacks.append(node.create_in("dirpath", folder / "checkpoints" / name, **_when_to_check(node)))
+    return callbacks
+
+
+def _when_to_check(callback: Component) -> dict[str, bool]:
+    """Early stopping looks at a validation figure after each validation.
+
+    By default it would look after each epoch, and fail if `trainer.max_steps` ends the first before any validation.
+    """
+    keys = callback.to_dict()
+    watches_validation = not str(keys.get("monitor")).startswith("train/")
+    if callback.load() is EarlyStopping and watches_validation and "check_on_train_epoch_end" not in keys:
+        return {"check_on_train_epoch_end": False}
+    return {}
 
 
 def build_trainer(module: SystemModule, folder: Path, observers: Sequence[L.Callback] = ()) -> L.Trainer:

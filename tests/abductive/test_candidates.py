@@ -104,5 +104,5 @@ def test_predict_names_a_best_candidate_that_is_listed_twice(imsl, trained_on_qu
     new = write(tmp_path / "new.jsonl", [{"question": "What was red?", "choices": choices} for choices in lists])
     assert imsl("predict", f"model={trained_on_questions.path}", f"input={new}", f"output={tmp_path / 'o.jsonl'}") == 0
     twice, alike = read(tmp_path / "o.jsonl")
-    assert twice["prediction"] == (1 if twice["score_1"] > twice["score_2"] else 2)
+    assert twice["prediction"] == (0 if twice["score_1"] > twice["score_2"] else 1)  # as its training labels count
     assert alike["prediction"] is None

@@ -27,3 +27,7 @@ def test_a_figure_of_another_kind_of_system_is_named_without_a_traceback(imsl, q
     (run,) = find_runs(tmp_path)
     assert run.record["error"].startswith("EarlyStopping has monitor=validation/macro_f1, which this job does not log")
     assert "validation/auc" in run.record["error"]
+
+
+def test_early_stopping_lets_a_job_end_before_its_first_validation(train):
+    assert train(*STOPPING, "trainer.max_steps=1").record["training"]["steps"] == 1
