@@ -9,12 +9,15 @@ import tomllib
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from imsl import __version__
 from imsl.errors import InputError, JobError, Stopped
 from imsl.jobs.signals import STOP_SIGNALS
 from imsl.jobs.streams import outliving_their_reader
+
+if TYPE_CHECKING:
+    from imsl.jobs.compose import Composer
 
 __all__ = ["main"]
 
@@ -78,10 +81,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(verb: str, options: argparse.Namespace, command: str) -> int:
     """Hands the command to the function `run` in `imsl/cli/VERB.py`, unless it only asks to see its config."""
-    import yaml
-
     from imsl.jobs import launch, multirun, torchrun
-    from imsl.jobs.compose import Composer, Invocation, UnknownKeyError
+    from imsl.jobs.compose import Composer, Invocation
     from imsl.jobs.overrides import for_hydra
 
     # torchrun starts this command once for each rank. Only the first reads it, and tells the others what to do.
@@ -111,21 +112,32 @@ def _run(verb: str, options: argparse.Namespace, command: str) -> int:
             for_hydra_itself = [*map(for_hydra, overrides), *launcher, *sweeper]
             multirun.show_info(options.info, invocation, composer.config_name, for_hydra_itself)
         elif options.cfg or options.resolve:
-            jobs = composer.jobs_of(composer.expand(overrides, options.multirun), complete=False)
-            print(yaml.safe_dump_all((job.config for job in jobs), sort_keys=False), end="")
+            _print_configs(verb, composer)
         else:
             return import_module(f"imsl.cli.{verb}").run(composer) or 0
         return 0
+    finally:
+        if torchrun.is_active() and not isinstance(sys.exception(), KeyboardInterrupt | Stopped):
+            torchrun.dismiss()
+
+
+def _print_configs(verb: str, composer: "Composer") -> None:
+    """Answers `--cfg job`, with one config for each job."""
+    import yaml
+
+    from imsl.jobs.compose import UnknownKeyError
+
+    invocation = composer.invocation
+    try:
+        jobs = composer.jobs_of(composer.expand(invocation.overrides, invocation.multirun), complete=False)
     except UnknownKeyError as error:
-        if not ((options.cfg or options.resolve) and VERBS[verb].get("passes_keys_on")):
+        if not VERBS[verb].get("passes_keys_on"):
             raise
         raise InputError(
             f"Here --cfg job shows only the keys of `imsl {verb}` itself, and {error.key} is not among them. "
             "To see the keys that it passes on to its jobs, give them to `imsl train --cfg job`."
         ) from error
-    finally:
-        if torchrun.is_active() and not isinstance(sys.exception(), KeyboardInterrupt | Stopped):
-            torchrun.dismiss()
+    print(yaml.safe_dump_all((job.config for job in jobs), sort_keys=False), end="")
 
 
 def _overrides_of_plugin(kind: str, overrides: Sequence[str]) -> list[str]:

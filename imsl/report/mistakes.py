@@ -47,12 +47,15 @@ def example_row(variant: Variant, predictions: Sequence[Prediction]) -> ListedEx
     texts[heading] = answers_of_seeds(predictions, variant.classes)
     texts[RIGHT_ANSWER] = ", ".join(right) or "not given"
 
+    has_candidates = bool(example.scores) and not variant.classes
+    if not has_candidates:
+        return ListedExample.of(example.id, texts)
+
     tags = [Tag.right(name) for name in right]
     for name, count in _counts_of_answers(predictions, variant.classes):
         is_unanimous = count == len(predictions)
         tags.append(Tag.chosen(name) if is_unanimous else Tag.chosen(name, f"{count} of {len(predictions)} seeds"))
-    has_candidates = bool(example.scores) and not variant.classes
-    return ListedExample.of(example.id, texts, tags if has_candidates else ())
+    return ListedExample.of(example.id, texts, tags)
 
 
 def answers_of_seeds(predictions: Sequence[Prediction], classes: Sequence[str]) -> str:
