@@ -141,9 +141,16 @@ class Estimate:
     def _margin(self, tail: float) -> Callable[[float], float]:
         """For each true value, the distance that the measured one exceeds on one side with the probability `tail`."""
         # Banerjee's rule, a quantile for each source. Pooled degrees of freedom reject too often with few seeds.
-        of_seeds = sum(variance * _t_quantile(freedom, tail) ** 2 for variance, freedom in self.sources[1:])
         quantile = self._example_quantile(tail)
+        of_seeds = self.squared_margin_of_seeds(tail, quantile)
         return lambda null: math.sqrt(self._example_variance(null) * quantile**2 + of_seeds)
+
+    def squared_margin_of_seeds(self, tail: float, example_quantile: float) -> float:
+        """What the seeds add to the squared margin of the examples."""
+        measured = sum(variance * _t_quantile(freedom, tail) ** 2 for variance, freedom in self.sources[1:])
+        # A few seeds may have equal means by luck. They must still give back what was taken from the examples for them.
+        taken = self.examples.counted_with_seeds * example_quantile**2 if self.examples else 0.0
+        return max(measured, taken)
 
     def _example_quantile(self, tail: float) -> float:
         """The normal one, widened as far as the effective size is itself an estimate (after Korn and Graubard)."""

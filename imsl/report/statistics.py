@@ -71,8 +71,10 @@ def estimate(sample: Sample) -> Estimate:
 
 def t_interval(sample: Sample) -> tuple[float, float]:
     """For a figure without bounds, which `estimate` does not suit. It covers the examples and the seeds."""
-    sources = _combine([sample.values], sample.clusters).sources
-    margin = math.sqrt(sum(variance * stats.t.ppf(1 - LEVEL / 2, freedom) ** 2 for variance, freedom in sources))
+    mean = _combine([sample.values], sample.clusters)
+    variance, freedom = mean.sources[0]
+    quantile = float(stats.t.ppf(1 - LEVEL / 2, freedom))
+    margin = math.sqrt(variance * quantile**2 + mean.squared_margin_of_seeds(LEVEL / 2, quantile))
     return sample.mean - margin, sample.mean + margin
 
 

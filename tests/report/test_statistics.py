@@ -153,6 +153,18 @@ def test_agreement_on_a_few_examples_is_not_certainty():
     assert difference.interval()[1] > 0.2
 
 
+def test_seeds_whose_means_are_equal_by_luck_leave_the_error_of_the_examples():
+    rng = np.random.default_rng(0)
+    answers = (np.arange(len(IDS)) < 0.7 * len(IDS)).astype(float)
+    first, second = (Sample(np.stack([rng.permutation(answers) for _ in range(2)]), (0, 1), IDS) for _ in range(2))
+
+    # Unrelated mistakes make each of a system's answers an independent one.
+    margin = 1.96 * math.sqrt(0.7 * 0.3 / first.values.size)
+    assert np.ptp(estimate(first).interval()) / 2 == pytest.approx(margin, rel=0.15)
+    assert np.ptp(t_interval(first)) / 2 == pytest.approx(margin, rel=0.15)
+    assert np.ptp(compare(first, second).interval()) / 2 == pytest.approx(math.sqrt(2) * margin, rel=0.15)
+
+
 def test_different_examples_are_refused():
     with pytest.raises(InputError, match="different examples"):
         compare(Sample(np.ones((1, 2)), (0,), ("a", "b")), Sample(np.ones((1, 2)), (0,), ("a", "c")))
