@@ -16,6 +16,8 @@ defaults:
   - system: imsl
 
 verb: train # the command, which a few defaults go by
+scale_without_gpu: demo # what scale=auto becomes on a machine that has none
+default_encoder: ${by:scale,{paper:FacebookAI/roberta-large, small:MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli, demo:cross-encoder/nli-deberta-v3-base}} # the backbone of IMSL and `ranker`, unless backbone.name is typed
 seed: 0 # of the new weights, the order of the data, dropout and perturbations
 output: runs # the folder that gets a run folder for each job
 execution: auto # packed (no padding) or padded; auto packs the models that can be

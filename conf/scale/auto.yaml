@@ -1,3 +1,3 @@
 # @package _global_
-# Becomes `paper` where there is a GPU, and `demo` elsewhere.
+# Becomes `paper` where there is a GPU, and `scale_without_gpu` elsewhere.
 scale: auto # its name in runs and reports

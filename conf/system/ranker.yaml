@@ -10,5 +10,5 @@ system: ranker # its name in runs and reports
 tuning:
   method: ${by:scale,{paper:full, other:top}} # full, top, lora or head
 backbone:
-  name: ${by:scale,{paper:FacebookAI/roberta-large, small:MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli, demo:cross-encoder/nli-deberta-v3-base}} # a hub id, or a folder written by save_pretrained
+  name: ${default_encoder} # a hub id, or a folder written by save_pretrained
   dropout: ${by:scale,{paper:null, other:0.0}} # every dropout rate in the backbone; null keeps the model's own

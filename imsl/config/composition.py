@@ -21,7 +21,7 @@ from imsl.data.runs import flatten
 # `imsl reproduce` takes a paper's own splits and spans, faults and all, since that is what its figures are for.
 AS_PUBLISHED = ("verb=reproduce",)
 # These only choose the defaults of other keys. They are no part of a job's config.
-LOOKUP_KEYS = ("hydra", "verb", "default_system", "published_recipe")
+LOOKUP_KEYS = ("hydra", "verb", "default_system", "default_encoder", "published_recipe", "scale_without_gpu")
 
 
 def key_of(override: str) -> str:

@@ -127,7 +127,7 @@ def _can_be_learnt_from(examples: Sequence[Example]) -> bool:
 def _answers(training: Sequence[Example], examples: Sequence[Example], class_count: int) -> list[Output]:
     shape = examples[0].form.shape
     if shape == "choice":
-        return _of_candidates(training, examples)
+        return choose_by_words(training, examples)
     if shape == "open":
         return _of_similar_questions(training, examples)
     model = fit_linear_model(list(map(_bag_of, training)), [example.label for example in training], has_classes=True)
@@ -142,7 +142,7 @@ def _bag_of(example: Example) -> list[str]:
     return bag
 
 
-def _of_candidates(training: Sequence[Example], examples: Sequence[Example]) -> list[Output]:
+def choose_by_words(training: Sequence[Example], examples: Sequence[Example]) -> list[Output]:
     """Each candidate is scored by its own words."""
     is_right = []
     for example in training:

@@ -217,10 +217,12 @@ class Composer:
         """Hydra's composition, with a scale in place of `auto`, and with the user's own conditions."""
         composition = self._compose(overrides, complete)
         if composition.values.get("scale") == "auto":
-            if self._runs_on_gpu(composition):
-                composition = self._compose(merged(overrides, ["scale=paper"]), complete)
-            else:
+            without_gpu = composition.unresolved.get("scale_without_gpu", "demo")
+            scale = "paper" if self._runs_on_gpu(composition) else without_gpu
+            if scale == "demo":
                 composition.values["scale"] = "demo"  # `auto` has the demo's defaults already
+            else:
+                composition = self._compose(merged(overrides, [f"scale={scale}"]), complete)
 
         for name in self._own_conditions(composition.values.get("conditions")):
             plugin = self._compose(merged(overrides, [f"perturbation={name}"]), complete).values["perturbation"]

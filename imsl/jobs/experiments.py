@@ -47,8 +47,7 @@ class Experiment:
             raise InputError(f"experiment: {path} is not a sweep file (title, grids, seeds): {error}") from error
 
     def jobs(self, composer: Composer, overrides: Sequence[str]) -> list[Job]:
-        placing = [line for line in overrides if key_of(line) in {"scale", "trainer.accelerator"}]
-        scale = composer.single(placing)["scale"]
+        scale = _scale_of(composer, overrides)
         combinations = []
         for grid in self.grids:
             by_scale = {**self.seeds, **grid.get("seeds", {})}
@@ -69,6 +68,13 @@ class Experiment:
             return jobs
         # Reports need no weights, and those of 45 large runs would take 64 GB.
         return [job if job.config["seed"] == jobs[0].config["seed"] else _without_weights(job) for job in jobs]
+
+
+def _scale_of(composer: Composer, overrides: Sequence[str]) -> str:
+    """It follows from what is typed, from the hardware and from the recipe. Of several recipes, the first counts."""
+    placing = [line for line in overrides if key_of(line) in {"scale", "trainer.accelerator"}]
+    recipes = composer.expand([line for line in overrides if key_of(line) == "recipe"], multirun=True)
+    return composer.single([*placing, *recipes[0]])["scale"]
 
 
 def _without_weights(job: Job) -> Job:
