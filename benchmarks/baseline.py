@@ -57,14 +57,12 @@ class InOrder(IterableDataset):
 class Imsl(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.encoder = transformers.AutoModel.from_pretrained(
-            name, attn_implementation="sdpa", dtype=torch.float32, add_pooling_layer=False
-        )
-        self.config, self.head, self.loss = (
-            self.encoder.config,
-            BiLSTMHead(self.encoder.config.hidden_size),
-            JointSoftmaxFocalLoss(),
-        )
+        # The library takes SDPA wherever a model has it. DeBERTa has not.
+        self.encoder = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
+        self.encoder.pooler = None  # nothing reads it
+        self.config = self.encoder.config
+        self.head = BiLSTMHead(self.config.hidden_size)
+        self.loss = JointSoftmaxFocalLoss()
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, slots: Tensor, targets: Tensor) -> dict[str, Tensor]:
         states = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state

@@ -27,10 +27,15 @@ def second_step(prepared):
     return task, collate(task.datamodule.encoded.tables, pack)
 
 
-def test_the_baseline_trains_the_same_imsl_on_the_same_steps(tiny_model):
-    prepared = works.prepare("imsl_4", Settings(steps=1, encoder=str(tiny_model("roberta")), source="demo"))
+@pytest.mark.parametrize(
+    ("work", "kind", "attention"), [("imsl_4", "roberta", "sdpa"), ("deberta_4", "deberta-nli", "eager")]
+)
+def test_the_baseline_trains_the_same_imsl_on_the_same_steps(tiny_model, work, kind, attention):
+    model = str(tiny_model(kind))
+    prepared = works.prepare(work, Settings(steps=1, encoder=model, deberta=model, source="demo"))
     task, batch = second_step(prepared)
     ours, theirs = task.build_module().eval(), baseline.load(prepared.script).eval()
+    assert theirs.config._attn_implementation == attention
     theirs.head.load_state_dict(ours.head.state_dict())
     padded = baseline.collate(prepared.script.examples[1], "imsl", pad_id=1)
     torch.testing.assert_close(theirs(**padded)["loss"], ours.batch_loss(batch))
