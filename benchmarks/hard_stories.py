@@ -6,17 +6,17 @@ stories on which a bag of the hypotheses' words is right exactly half the time. 
 """
 
 import argparse
-import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from imsl.abductive.art import read_art
 from imsl.abductive.stories import StoryDealer
 from imsl.data.examples import Example
+from imsl.data.files import write_text
+from imsl.data.runs import winner
 from imsl.data.splits import shuffled
+from imsl.data.tables.writing import write_rows
 from imsl.diagnosis.bag_of_words import choose_by_words
 from imsl.errors import InputError
 
@@ -27,10 +27,8 @@ def hard_rows(training: Sequence[Example], held_out: Sequence[Example], count: i
     """One row from each of `count` held-out stories. The bag of words gets half of them wrong."""
     rows = shuffled(held_out, "hard stories ", lambda row: repr(row.all_texts))
     stories = StoryDealer("by_size", 0).groups_of(rows)
-    is_solved = [
-        np.argmax(output["scores"]) == row.label
-        for row, output in zip(rows, choose_by_words(training, rows), strict=True)
-    ]
+    outputs = choose_by_words(training, rows)
+    is_solved = [winner(output["scores"]) == row.label for row, output in zip(rows, outputs, strict=True)]
 
     chosen: dict[str, Example] = {}
     for wanted in (False, True):  # the wrong ones are scarcer, so they have the first pick of the stories
@@ -45,15 +43,15 @@ def hard_rows(training: Sequence[Example], held_out: Sequence[Example], count: i
 
 def write_split(rows: Sequence[Example], folder: Path, split: str) -> None:
     """In the layout of ART's official files."""
-    lines = []
+    records = []
     labels = []
     for row in rows:
         assert row.label is not None, "ART's reader keeps only labelled rows for training"
         first, second = row.candidates
-        lines.append(json.dumps({"story_id": row.id, **row.fields, "hyp1": first, "hyp2": second}) + "\n")
+        records.append({"story_id": row.id, **row.fields, "hyp1": first, "hyp2": second})
         labels.append(f"{row.label + 1}\n")
-    (folder / f"{split}.jsonl").write_text("".join(lines), encoding="utf-8")
-    (folder / f"{split}-labels.lst").write_text("".join(labels), encoding="utf-8")
+    write_rows(folder / f"{split}.jsonl", records)
+    write_text(folder / f"{split}-labels.lst", "".join(labels))
 
 
 def main(art: Path, folder: Path, count: int) -> None:
