@@ -1,5 +1,5 @@
 # @package _global_
-# Our recipe for the highest accuracy on ART. It trains on all the data with a GPU, and overnight on two cores.
+# Our recipe for the highest accuracy on ART. It trains on all the data with a GPU, and for some hours on two cores.
 # docs/reference/results.md says how it was chosen, and what its backbone was trained on.
 recipe: best # its name in runs and reports
 scale_without_gpu: small # what scale=auto becomes on a machine that has none

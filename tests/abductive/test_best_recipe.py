@@ -1,7 +1,5 @@
 """`recipe=best` is one command on any machine, and its settings are chosen on stories that need their observations."""
 
-import json
-
 import pytest
 
 from benchmarks import hard_stories
@@ -9,6 +7,7 @@ from imsl.abductive.art import read_art
 from imsl.errors import InputError
 from imsl.jobs.compose import Composer, Invocation
 from imsl.jobs.experiments import Experiment
+from tests.tables import write
 
 DEBERTA = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 
@@ -62,9 +61,9 @@ def art(tmp_path):
             for place in ("home", "away"):
                 observations = {"obs1": f"Day {number} began.", "obs2": f"Day {number} ended."}
                 hypotheses = {"hyp1": f"He went {place} happily.", "hyp2": f"He went {place} sadly."}
-                rows.append(json.dumps({"story_id": str(number), **observations, **hypotheses}))
+                rows.append({"story_id": str(number), **observations, **hypotheses})
                 labels.append("1" if number % 5 else "2")
-        (folder / f"{split}.jsonl").write_text("\n".join(rows))
+        write(folder / f"{split}.jsonl", rows)
         (folder / f"{split}-labels.lst").write_text("\n".join(labels))
     return folder
 
