@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from imsl.systems.model import ModelSystem
 
 TRIAL_TOKENS = 256  # several sequences of unequal length, and seconds for a large model on a CPU
+TRIAL_BATCHES = 8  # the most that a trial looks through for one that rounding hardly changes
 
 Packs = Sequence[Sequence[Item]]
 
@@ -67,18 +68,16 @@ def fast_paths(system: "ModelSystem", module: SystemModule, trains: bool) -> lis
 def accelerate(system: "ModelSystem", module: SystemModule, steps: Packs, ddp: bool, folder: Path) -> dict[str, float]:
     """`steps` are the training packs of all ranks, if the job trains. Returns each path's error in its trial."""
     paths = fast_paths(system, module, trains=bool(steps))
-    examples = steps[0] if steps else next(iter(system.datamodule.encoded.evaluation.values()), ())[:32]
-    if not paths or not examples:
+    batches = _trial_batches(system, steps) if paths else []
+    if not batches:
         return {}
-    tables, device, backbone = system.datamodule.encoded.tables, hardware.own_device(system.config), module.backbone
-    sample = fill_packs(examples, size_in(tables[TEXT]), TRIAL_TOKENS)[0]
-    batch = collate(tables, sample).to(device)
+    backbone = module.backbone
     half = HALF_PRECISIONS.get(system.config.trainer.precision)
 
-    module.to(device)
+    module.to(hardware.own_device(system.config))
     backbone.use(Execution(backbone))
     try:
-        trial = Trial(module, batch, half, trains=bool(steps))
+        trial = Trial(module, batches, half, trains=bool(steps))
         if "bfloat16" not in paths:
             trial.calibrate()
     except Exception as error:  # if the fault is the job's and not the trial's, training will meet and report it
@@ -86,7 +85,9 @@ def accelerate(system: "ModelSystem", module: SystemModule, steps: Packs, ddp: b
     errors = {}
     for path in paths:
         with _blaming(path, folder):
-            if path == "oneDNN":
+            if path == "bfloat16":
+                trial.calibrate()
+            elif path == "oneDNN":
                 use_onednn(module)
             elif path == "packed":
                 backbone.use(Packed(backbone))
@@ -97,16 +98,28 @@ def accelerate(system: "ModelSystem", module: SystemModule, steps: Packs, ddp: b
                 _cache_layers(system, module)
             elif path in {"graph", "compiled graph"}:
                 with without_dropout(module):
-                    _capture(system, module, batch, steps, compiled=path == "compiled graph", ddp=ddp)
+                    _capture(system, module, trial.batch, steps, compiled=path == "compiled graph", ddp=ddp)
             errors[path] = trial.compare(LIKELIHOOD_TOLERANCE) if path == "shared prefixes" else trial.compare()
-            if path == "bfloat16":
-                trial.calibrate()
+    batch = trial.batch
     del trial  # its gradients
     if "graph" in paths:  # a graph keeps the dropout that it was captured with, so training needs its own
         with _blaming(paths[-1], folder):
             _capture(system, module, batch, steps, compiled="compiled graph" in paths, ddp=ddp)
             _rehearse(system, module, batch, steps, half)
     return errors
+
+
+def _trial_batches(system: "ModelSystem", steps: Packs) -> list[Batch]:
+    """A small batch from each of the first training packs, or else one from the first split that is scored."""
+    encoded = system.datamodule.encoded
+    to_score = next(iter(encoded.evaluation.values()), ())[:32]
+    packs = [pack for pack in steps or [to_score] if pack]
+
+    batches = []
+    for pack in packs[:TRIAL_BATCHES]:
+        sample = fill_packs(pack, size_in(encoded.tables[TEXT]), TRIAL_TOKENS)[0]
+        batches.append(collate(encoded.tables, sample).to(hardware.own_device(system.config)))
+    return batches
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Trying a fast path against the plain one on a real batch: the same loss and gradients, or else the same scores."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import torch
@@ -26,20 +27,44 @@ class MismatchError(Exception):
 
 
 class Trial:
-    """Make it while the module is still plain. `half` is the type that the job's autocast uses, if any."""
+    """Compares a module with what it gave while it was still plain, which is when the trial must be made.
 
-    def __init__(self, module: SystemModule, batch: Batch, half: torch.dtype | None, trains: bool) -> None:
-        self.module, self.batch, self.half, self.trains = module, batch, half, trains
+    Args:
+        module: The job's module.
+        batches: The trial runs on the first, unless `calibrate` finds that one unfit.
+        half: The type that the job's autocast uses, if any.
+        trains: Whether to compare the loss and the gradients, in place of the scores.
+    """
+
+    def __init__(self, module: SystemModule, batches: Sequence[Batch], half: torch.dtype | None, trains: bool) -> None:
+        self.module, self.half, self.trains = module, half, trains
+        self.batch = batches[0]
+        self._batches = batches
         # Weights that are themselves in half precision give no exact result to measure rounding by.
         self._exact = all(weight.dtype == torch.float32 for weight in module.parameters())
         self._expected = self._observe(None if self._exact else half)
         self._limits = dict.fromkeys(self._expected, WIDEST_TOLERANCE if half else FLOAT32_TOLERANCE)
 
     def calibrate(self) -> None:
-        """In half precision, runs the plain path once more to see what rounding alone does."""
-        if self.half and self._exact:
-            for name, error in self._errors().items():
-                self._limits[name] = min(WIDEST_TOLERANCE, HALF_TOLERANCE + TIMES_THE_PLAIN_ERROR * error)
+        """In half precision, sees what rounding alone does to the plain path, and sets the limits by that.
+
+        On some texts, rounding changes most of a sound model's gradient: RoBERTa-large has many such. They cannot tell
+        a fault from rounding, so the trial moves on to the first batch that is steady, or else to the steadiest.
+        """
+        if not (self.half and self._exact):
+            return
+        tried = []
+        for batch in self._batches:
+            self._move_to(batch)
+            errors = self._errors()
+            tried.append((batch, errors))
+            if _largest(errors) <= HALF_TOLERANCE:
+                break
+
+        batch, errors = min(tried, key=lambda pair: _largest(pair[1]))
+        self._move_to(batch)
+        for name, error in errors.items():
+            self._limits[name] = min(WIDEST_TOLERANCE, HALF_TOLERANCE + TIMES_THE_PLAIN_ERROR * error)
 
     def compare(self, at_most: float = WIDEST_TOLERANCE) -> float:
         """The module's largest relative error, as it is now. Raises if that is more than rounding."""
@@ -47,7 +72,12 @@ class Trial:
         for name, error in errors.items():
             if not error <= min(self._limits[name], at_most):  # so also where it is NaN
                 raise MismatchError(f"{name} differed from the plain path's by {error:.1%}")
-        return max(errors.values(), default=0.0)
+        return _largest(errors)
+
+    def _move_to(self, batch: Batch) -> None:
+        if batch is not self.batch:
+            self.batch = batch
+            self._expected = self._observe(None)
 
     def _errors(self) -> dict[str, float]:
         found, errors = self._observe(self.half), {}
@@ -72,6 +102,11 @@ class Trial:
             name = "the backbone's gradient" if weight in below else "the head's gradient"
             observation.setdefault(name, []).append(gradient)
         return observation
+
+
+def _largest(errors: dict[str, float]) -> float:
+    """An overflow gives NaN, which counts as the worst."""
+    return max((math.inf if math.isnan(error) else error for error in errors.values()), default=0.0)
 
 
 def loss_and_gradients(

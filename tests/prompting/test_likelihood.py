@@ -191,7 +191,7 @@ def test_the_output_layer_is_float32_in_a_half_precision_job_and_in_its_trial(ke
     batch = first_batch(task, split="test").to(torch.device(device))
     layer, calls = module.backbone.model.get_output_embeddings(), []
     layer.register_forward_hook(lambda _, states, logits: calls.append((states[0], logits)))
-    assert Trial(module, batch, torch.bfloat16, trains=False).compare() < 1e-3
+    assert Trial(module, [batch], torch.bfloat16, trains=False).compare() < 1e-3
     assert len(calls) == 2  # for the result to compare with, and for the job's own
     for states, logits in calls:
         torch.testing.assert_close(logits, states.float() @ layer.weight.float().T)
