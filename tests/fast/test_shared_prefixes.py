@@ -139,7 +139,9 @@ def test_an_encoder_reads_each_prompt_once(keys):
 
 def test_a_job_whose_trial_fails_goes_on_in_the_plain_way(imsl, keys, tmp_path, monkeypatch, without_pages):
     def scores(name, *more):
-        assert imsl("probe", *keys("mistral", rows=4), "conditions=[]", *more, f"output={tmp_path / name}") == 0
+        # Some CPUs would also try oneDNN.
+        settings = ["conditions=[]", "backbone.kernels=default", *more]
+        assert imsl("probe", *keys("mistral", rows=4), *settings, f"output={tmp_path / name}") == 0
         (run,) = find_runs(tmp_path / name)
         return run.record, [prediction.scores for prediction in run.predictions("test")]
 
