@@ -7,6 +7,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from imsl.data.files import forget_reads
 from tests.manual.pages import ROOT, blocks_of
 
 # What stands in for each model that the manual's commands load, by its kind in tests/tiny.py.
@@ -44,6 +45,7 @@ class Reader:
 
     def enter(self, folder):
         self.patch.chdir(folder)
+        forget_reads()  # a model's id may have named a tiny one in the last folder
         for name, tiny in self.models.items():
             Path(name).parent.mkdir(exist_ok=True)
             Path(name).symlink_to(tiny)
