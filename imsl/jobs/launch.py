@@ -38,6 +38,10 @@ DEFAULT_ENVIRONMENT = {
     "THP_MEM_ALLOC_ENABLE": "1",  # large tensors in huge pages, which spares a CPU step most of its page faults
     # And glibc keeps what one step frees for the next, up to 1 GiB, where it would hand it back to be zeroed again.
     "GLIBC_TUNABLES": f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold={2**25}:glibc.malloc.trim_threshold={2**30}",
+    # oneDNN and PyTorch each keep the CPU kernels of 1,024 shapes by default. Shapes seldom recur after their step,
+    # and a large model's job would grow by gigabytes.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
+    "LRU_CACHE_CAPACITY": "64",
     "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # libraries that look for a GPU on import then leave CUDA unstarted
 }
 OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "cublas_status_alloc_failed")  # in PyTorch's errors
